@@ -1,0 +1,148 @@
+package auditlog
+
+import (
+	"cmp"
+	"net/url"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// event is what is used of one audit event, whichever service exported it.
+type event struct {
+	id          string
+	began, done time.Time
+	// wrote is set for a create, update or patch that succeeded and was no dry run.
+	wrote       bool
+	target      target
+	subresource string
+	user        string
+	client      string
+	// manager is empty if the export does not show the request's parameters.
+	manager string
+}
+
+type target struct{ group, resource, namespace, name string }
+
+// nested reads a T that may have been written out as a JSON string, as Azure's tables do.
+type nested[T any] struct{ value T }
+
+func (n *nested[T]) UnmarshalJSON(text []byte) error {
+	if text[0] == '"' {
+		var err error
+		if text, err = jsontext.AppendUnquote(nil, text); err != nil || len(text) == 0 {
+			return err
+		}
+	}
+	return json.Unmarshal(text, &n.value, anyCase)
+}
+
+var anyCase = json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+type userInfo struct {
+	Username string `json:"username"`
+}
+
+// kubernetesEvent is an audit.k8s.io Event. Azure's AKSAudit table has the same fields in another case, and two times renamed.
+type kubernetesEvent struct {
+	AuditID      string           `json:"auditID"`
+	Stage        string           `json:"stage"`
+	Verb         string           `json:"verb"`
+	RequestURI   string           `json:"requestURI"`
+	UserAgent    string           `json:"userAgent"`
+	User         nested[userInfo] `json:"user"`
+	Impersonated nested[userInfo] `json:"impersonatedUser"`
+	ObjectRef    nested[struct {
+		APIGroup    string `json:"apiGroup"`
+		Resource    string `json:"resource"`
+		Namespace   string `json:"namespace"`
+		Name        string `json:"name"`
+		Subresource string `json:"subresource"`
+	}] `json:"objectRef"`
+	ResponseStatus nested[struct {
+		Code int `json:"code"`
+	}] `json:"responseStatus"`
+	Received      time.Time `json:"requestReceivedTimestamp"`
+	Staged        time.Time `json:"stageTimestamp"`
+	AzureReceived time.Time `json:"requestReceivedTime"`
+	AzureStaged   time.Time `json:"stageReceivedTime"`
+}
+
+func isWrite(verb string) bool { return verb == "create" || verb == "update" || verb == "patch" }
+
+func (k *kubernetesEvent) event() event {
+	ref, code := k.ObjectRef.value, k.ResponseStatus.value.Code
+	e := event{id: k.AuditID, began: cmp.Or(k.Received, k.AzureReceived, k.Staged), done: cmp.Or(k.Staged, k.AzureStaged, k.Received, k.AzureReceived)}
+	if !isWrite(k.Verb) || code < 200 || code > 299 || k.Stage != "" && k.Stage != "ResponseComplete" {
+		return e
+	}
+	_, query, _ := strings.Cut(k.RequestURI, "?")
+	parameters, _ := url.ParseQuery(query) // The server went by the parameters that parse, too.
+	e.wrote, e.target, e.subresource = !parameters.Has("dryRun"), target{ref.APIGroup, ref.Resource, ref.Namespace, ref.Name}, ref.Subresource
+	e.user, e.client = actingAs(k.User.value.Username, k.Impersonated.value.Username), clientOf(k.UserAgent)
+	e.manager = cmp.Or(parameters.Get("fieldManager"), e.client, "unknown")
+	return e
+}
+
+func actingAs(user, impersonated string) string {
+	if impersonated == "" {
+		return user
+	}
+	return user + " (as " + impersonated + ")"
+}
+
+// clientOf derives a name from a User-Agent as the API server does.
+func clientOf(userAgent string) string {
+	const longest = 128
+	name, _, _ := strings.Cut(userAgent, "/")
+	name = strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return -1
+	}, name)
+	return strings.ToValidUTF8(name[:min(len(name), longest)], "")
+}
+
+// googlePayload is the AuditLog of a Cloud Logging entry. It has no request URI, so no fieldManager.
+type googlePayload struct {
+	MethodName   string `json:"methodName"`
+	ResourceName string `json:"resourceName"`
+	Status       struct {
+		Code int `json:"code"`
+	} `json:"status"`
+	Authentication struct {
+		Email     string `json:"principalEmail"`
+		Subject   string `json:"principalSubject"`
+		Authority string `json:"authoritySelector"`
+	} `json:"authenticationInfo"`
+	RequestMetadata struct {
+		UserAgent string `json:"callerSuppliedUserAgent"`
+	} `json:"requestMetadata"`
+}
+
+func (g *googlePayload) event(id string, at time.Time) event {
+	// The entry has one time, taken as the response went out, and the write was a moment earlier.
+	e := event{id: id, began: at, done: at}
+	// A resource's name reads GROUP/VERSION[/namespaces/NAMESPACE]/RESOURCE/NAME[/SUBRESOURCE].
+	steps := strings.Split(g.ResourceName, "/")
+	if !isWrite(g.MethodName[strings.LastIndexByte(g.MethodName, '.')+1:]) || g.Status.Code != 0 || len(steps) < 4 {
+		return e
+	}
+	if e.target.group = steps[0]; steps[0] == "core" {
+		e.target.group = ""
+	}
+	if steps = steps[2:]; steps[0] == "namespaces" && len(steps) >= 4 {
+		e.target.namespace, steps = steps[1], steps[2:]
+	}
+	e.target.resource, e.target.name = steps[0], steps[1]
+	if len(steps) > 2 {
+		e.subresource = steps[2]
+	}
+	e.wrote, e.client = true, clientOf(g.RequestMetadata.UserAgent)
+	e.user = actingAs(cmp.Or(g.Authentication.Email, g.Authentication.Subject), g.Authentication.Authority)
+	return e
+}

@@ -1,0 +1,83 @@
+package decode
+
+import (
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/fluxaudit/fluxaudit/collect/internal/shape"
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+const (
+	lastAppliedKey = "kubectl.kubernetes.io/last-applied-configuration"
+	// longestValue is the longest that a label selector can name, and so the longest worth keeping.
+	longestValue = 63
+)
+
+func (d *Decoder) readAnnotations(text []byte, object *snapshot.Object) (err error) {
+	if text == nil {
+		return nil
+	}
+	var lastApplied map[string]any
+	d.reset(text)
+	object.Annotations, err = d.readPairs(func(key string, value []byte) string {
+		if key == lastAppliedKey && json.Unmarshal(value, &lastApplied, lenient) != nil {
+			lastApplied = nil // kubectl cannot use it either.
+		}
+		return keptValue(object.GroupKind, key, string(value))
+	})
+	if lastApplied != nil {
+		fieldsV1, _ := shape.Of(lastApplied, object).Fields.MarshalJSON() // It cannot fail.
+		if set, err := d.pool.Fields(fieldsV1); err == nil {
+			detailOf(object).LastApplied = set
+		}
+	}
+	return err
+}
+
+// Metadata reduces labels and annotations as Decode does.
+func Metadata(kind snapshot.GroupKind, labels, annotations map[string]string) snapshot.Metadata {
+	kept := snapshot.PairsOf(annotations)
+	for i, pair := range kept {
+		kept[i].Value = keptValue(kind, pair.Key, pair.Value)
+	}
+	return snapshot.Metadata{Labels: snapshot.PairsOf(labels), Annotations: kept}
+}
+
+// keptValue decides what is kept of an annotation's value, since any may hold a credential or a copy of its object.
+func keptValue(kind snapshot.GroupKind, key, value string) string {
+	read := isReadByRules(key)
+	switch {
+	case len(value) > longestValue || strings.ContainsAny(value, "{["):
+		if read {
+			return "(not kept)"
+		}
+		return ""
+	case read:
+		return value
+	case kind.IsSecret() || strings.HasPrefix(key, "reconcile.fluxcd.io/"):
+		return ""
+	}
+	return snapshot.Digest(value)
+}
+
+// isReadByRules reports whether the key is one of Flux's markers, could be a misspelling of one, or is Helm's.
+func isReadByRules(key string) bool {
+	key = strings.ToLower(key)
+	slash := strings.LastIndexByte(key, '/')
+	domain, name := key[:max(slash, 0)], key[slash+1:]
+	switch name {
+	case "reconcile", "ssa", "prune", "driftdetection", "ignore", "reconcileevery", "suspendedby":
+		return true
+	case "requestedat", "forceat", "resetat", "token":
+		return false
+	}
+	switch domain {
+	case "meta.helm.sh", "helm.sh", "flux.weave.works":
+		return true
+	case "event.toolkit.fluxcd.io":
+		return false
+	}
+	return strings.Contains(domain, "fluxcd") || strings.Contains(domain, "toolkit.flux")
+}

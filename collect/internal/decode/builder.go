@@ -1,0 +1,108 @@
+package decode
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+// Builder puts decoded items together into a context. It is safe for concurrent use.
+type Builder struct {
+	mu      sync.Mutex
+	objects []versioned
+	unread  []snapshot.Unread
+	extras  []Item
+	newest  snapshot.Time
+}
+
+type versioned struct {
+	*snapshot.Object
+	resourceVersion uint64
+	newest          snapshot.Time
+	position        int64
+}
+
+// Add takes an item. Of two copies of an object the newer is kept, and failing that the one at the later position.
+func (b *Builder) Add(item Item, position int64) {
+	if item.set != nil && !item.set.MayDisable() {
+		item.set = nil
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.objects = append(b.objects, versioned{item.Object, item.ResourceVersion, item.Newest, position})
+	b.newest = max(b.newest, item.Newest)
+	if item.clusterUID != "" || item.defines != nil || item.set != nil {
+		b.extras = append(b.extras, item)
+	}
+	for _, problem := range item.Problems {
+		b.unread = append(b.unread, Malformed(item.Object, item.Object.Ref().String(), problem))
+	}
+}
+
+// Malformed describes something that could not be decoded; object is what was learnt of it, if anything.
+func Malformed(object *snapshot.Object, where, reason string) snapshot.Unread {
+	unread := snapshot.Unread{Resource: where, Cause: snapshot.Malformed, Reason: reason}
+	if object != nil {
+		unread.GroupKind, unread.Namespace, unread.Name = object.GroupKind, object.Namespace, object.Name
+	}
+	return unread
+}
+
+// Miss records a part that could not be read.
+func (b *Builder) Miss(unread snapshot.Unread) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.unread = append(b.unread, unread)
+}
+
+// Newest returns the latest timestamp on any item.
+func (b *Builder) Newest() snapshot.Time { return b.newest }
+
+// Finish fills the context with the items.
+func (b *Builder) Finish(context *snapshot.Context) {
+	slices.SortFunc(b.objects, func(x, y versioned) int {
+		if order := x.Ref().Compare(y.Ref()); order != 0 {
+			return order
+		}
+		return cmp.Or(cmp.Compare(y.resourceVersion, x.resourceVersion), cmp.Compare(y.newest, x.newest), cmp.Compare(y.position, x.position))
+	})
+	b.objects = slices.CompactFunc(b.objects, func(x, y versioned) bool { return x.Ref() == y.Ref() })
+	context.Objects = make([]*snapshot.Object, len(b.objects))
+	for i, object := range b.objects {
+		context.Objects[i] = object.Object
+	}
+	b.objects = nil
+	b.finishExtras(context)
+	slices.SortFunc(b.unread, func(x, y snapshot.Unread) int {
+		return cmp.Or(strings.Compare(x.Resource, y.Resource), strings.Compare(x.Namespace, y.Namespace), strings.Compare(x.Reason, y.Reason))
+	})
+	context.Unread = slices.CompactFunc(b.unread, func(x, y snapshot.Unread) bool {
+		return x.Resource == y.Resource && x.Namespace == y.Namespace && x.Reason == y.Reason
+	})
+}
+
+func (b *Builder) finishExtras(context *snapshot.Context) {
+	kept := slices.DeleteFunc(b.extras, func(item Item) bool { return context.Find(item.Object.Ref()) != item.Object })
+	slices.SortFunc(kept, func(x, y Item) int { return x.Object.Ref().Compare(y.Object.Ref()) })
+	providers := sync.OnceValue(func() []*resourceset.Provider { return resourceset.Providers(context) })
+	for _, item := range kept {
+		context.ClusterUID = cmp.Or(item.clusterUID, context.ClusterUID)
+		if item.defines != nil && context.Origin == snapshot.Dump {
+			context.Kinds = append(context.Kinds, *item.defines)
+		}
+		if item.set != nil {
+			item.RenderTemplates(providers())
+		}
+	}
+}
+
+// RenderTemplates records what a ResourceSet's templates disable. It does nothing for any other item.
+func (item Item) RenderTemplates(providers []*resourceset.Provider) {
+	if item.set != nil {
+		item.Object.Detail.Applier.Templates = item.set.Render(providers)
+	}
+}

@@ -1,0 +1,170 @@
+// Package decode reduces a Kubernetes object's JSON to the snapshot's form. Live lists and dumps both
+// pass through it, and it is the one place that decides what of an object is kept.
+package decode
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+// MaxObjectSize bounds one object's text. etcd stores 1.5 MiB by default, and indentation can multiply that.
+const MaxObjectSize = 32 << 20
+
+// ErrEmptyList reports a List whose items are null or absent.
+var ErrEmptyList = errors.New("an empty list")
+
+// Item is an object, with the facts about it that are needed only while its context is put together.
+type Item struct {
+	Object          *snapshot.Object
+	ResourceVersion uint64
+	// Newest is the latest timestamp on the object.
+	Newest snapshot.Time
+	// Problems describes the parts that could not be read.
+	Problems []string
+
+	clusterUID string
+	defines    *snapshot.Kind
+	set        *resourceset.Set
+}
+
+// Decoder decodes one object at a time.
+type Decoder struct {
+	pool   *snapshot.Pool
+	tokens jsontext.Decoder
+	buffer bytes.Buffer
+	pairs  snapshot.Pairs
+	// shared spares most strings an allocation and the pool's lock.
+	shared map[string]string
+}
+
+// NewDecoder returns a Decoder whose objects share values through the pool.
+func NewDecoder(pool *snapshot.Pool) *Decoder {
+	return &Decoder{pool: pool, shared: map[string]string{}}
+}
+
+// parts holds what can be interpreted only once the kind is known.
+type parts struct {
+	apiVersion, kind, uid string
+	spec, status          []byte
+	annotations           []byte
+}
+
+var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+// Decode reads one object. The items of a typed or metadata-only list take the given type.
+func (d *Decoder) Decode(text []byte, listed snapshot.Type) (Item, error) {
+	return d.decode(text, listed, "")
+}
+
+// DecodeIn reads a manifest, which takes the given namespace if it names none.
+func (d *Decoder) DecodeIn(text []byte, namespace string) (Item, error) {
+	return d.decode(text, snapshot.Type{}, namespace)
+}
+
+func (d *Decoder) decode(text []byte, listed snapshot.Type, namespace string) (Item, error) {
+	item := Item{Object: &snapshot.Object{Namespace: namespace}}
+	var p parts
+	d.reset(text)
+	err := d.eachMember(func(name []byte) (err error) {
+		switch string(name) {
+		case "apiVersion":
+			p.apiVersion, err = d.sharedString()
+		case "kind":
+			p.kind, err = d.sharedString()
+		case "metadata":
+			err = d.readMetadata(text, &item, &p)
+		case "spec":
+			p.spec, err = d.slice(text)
+		case "status":
+			p.status, err = d.slice(text)
+		default:
+			_, err = d.tokens.ReadValue()
+		}
+		return err
+	})
+	object := item.Object
+	if p.kind != "" && p.kind != "PartialObjectMetadata" {
+		listed = snapshot.TypeOf(p.apiVersion, p.kind)
+	}
+	switch {
+	case err != nil:
+		return Item{}, withoutContent(err)
+	case object.Name == "" && strings.HasSuffix(p.kind, "List"):
+		return Item{}, ErrEmptyList
+	case listed.Kind == "" || listed.Version == "":
+		return Item{}, errors.New("it has no apiVersion and kind, so it is no Kubernetes object")
+	case object.Name == "":
+		return Item{}, fmt.Errorf("a %.60s has no metadata.name", listed.Kind)
+	}
+	object.Type = d.pool.Type(listed)
+	if err := d.readAnnotations(p.annotations, object); err != nil {
+		item.damage("metadata.annotations", err)
+	}
+	if err := d.readDetail(&item, &p); err != nil {
+		return Item{Object: object}, fmt.Errorf("%s: %w", object.Ref(), withoutContent(err))
+	}
+	return item, nil
+}
+
+func (item *Item) damage(where string, err error) {
+	item.Object.Flags |= snapshot.Damaged
+	item.Problems = append(item.Problems, where+": "+withoutContent(err).Error())
+}
+
+// withoutContent rewords the JSON library's errors, which quote the values they stumble on.
+func withoutContent(err error) error {
+	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return fmt.Errorf("invalid JSON at byte %d", syntax.ByteOffset)
+	}
+	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
+		return fmt.Errorf("%.100s has a value of the wrong type", semantic.JSONPointer)
+	}
+	return err
+}
+
+func (d *Decoder) readMetadata(text []byte, item *Item, p *parts) error {
+	object := item.Object
+	return d.eachMember(func(name []byte) (err error) {
+		var value []byte
+		switch string(name) {
+		case "name":
+			value, err = d.scalar()
+			object.Name = string(value)
+		case "namespace":
+			object.Namespace, err = d.sharedString()
+		case "uid":
+			if value, err = d.scalar(); object.Name == "" || object.Name == "kube-system" {
+				p.uid = string(value)
+			}
+		case "resourceVersion":
+			value, err = d.scalar()
+			item.ResourceVersion, _ = strconv.ParseUint(string(value), 10, 64) // An opaque version orders nothing.
+		case "creationTimestamp":
+			value, err = d.scalar()
+			object.Created, _ = parseTime(value)
+			item.Newest = max(item.Newest, object.Created)
+		case "deletionTimestamp":
+			if value, err = d.scalar(); len(value) > 0 {
+				object.Flags |= snapshot.Deleting
+			}
+		case "labels":
+			object.Labels, err = d.readPairs(func(_ string, value []byte) string { return string(value) })
+		case "annotations":
+			p.annotations, err = d.slice(text)
+		case "managedFields":
+			err = d.readEntries(item)
+		default:
+			_, err = d.tokens.ReadValue()
+		}
+		return err
+	})
+}

@@ -1,0 +1,135 @@
+package decode
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"k8s.io/apimachinery/pkg/version"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+// Kinds of which more than metadata is read.
+var (
+	Deployment   = snapshot.GroupKind{Group: "apps", Kind: "Deployment"}
+	Namespace    = snapshot.GroupKind{Kind: "Namespace"}
+	hpa          = snapshot.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}
+	scaledObject = snapshot.GroupKind{Group: "keda.sh", Kind: "ScaledObject"}
+	definition   = snapshot.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+)
+
+// NeedsSpec reports whether every object of the kind must be read whole.
+func NeedsSpec(kind snapshot.GroupKind) bool { return kind.IsFlux() || IsAutoscaler(kind) }
+
+// IsAutoscaler reports whether objects of the kind scale a workload.
+func IsAutoscaler(kind snapshot.GroupKind) bool { return kind == hpa || kind == scaledObject }
+
+func detailOf(object *snapshot.Object) *snapshot.Detail {
+	if object.Detail == nil {
+		object.Detail = &snapshot.Detail{}
+	}
+	return object.Detail
+}
+
+func unmarshal[T any](text []byte) (value T, err error) {
+	if text != nil {
+		err = json.Unmarshal(text, &value, lenient)
+	}
+	return value, err
+}
+
+func (d *Decoder) readDetail(item *Item, p *parts) (err error) {
+	switch object := item.Object; {
+	case snapshot.ApplierKindOf(object.GroupKind) != nil:
+		return d.readApplier(item, p)
+	case object.IsFlux():
+		return d.readFluxObject(item, p)
+	case IsAutoscaler(object.GroupKind):
+		detailOf(object).Scales, err = ScaleTarget(object.Namespace, p.spec)
+	case MayBeController(object):
+		err = readController(object, p)
+	case object.GroupKind == definition:
+		item.defines, err = readDefinition(p.spec)
+	case object.GroupKind == Namespace && object.Name == "kube-system":
+		item.clusterUID = p.uid
+	}
+	return err
+}
+
+func (d *Decoder) readFluxObject(item *Item, p *parts) error {
+	object := item.Object
+	spec, err := unmarshal[struct {
+		Suspend  bool    `json:"suspend"`
+		Ignore   *string `json:"ignore"`
+		Operator struct {
+			Version string `json:"version"`
+		} `json:"operator"`
+	}](p.spec)
+	if spec.Suspend {
+		object.Flags |= snapshot.Suspended
+	}
+	switch {
+	case err != nil:
+	case spec.Operator.Version != "":
+		detailOf(object).OperatorVersion = spec.Operator.Version
+	case object.Kind == "ResourceSetInputProvider":
+		detailOf(object).ProviderStatus = append([]byte{}, p.status...)
+	case slices.Contains([]string{"GitRepository", "OCIRepository", "Bucket", "ExternalArtifact"}, object.Kind):
+		var status struct {
+			Artifact *snapshot.Artifact `json:"artifact"`
+		}
+		if p.status != nil {
+			err = json.Unmarshal(p.status, &status, lenient)
+		}
+		if status.Artifact != nil {
+			status.Artifact.Ignore = spec.Ignore
+			detailOf(object).Artifact = status.Artifact
+		}
+	}
+	return err
+}
+
+// ScaleTarget returns the workload that an autoscaler's spec names.
+func ScaleTarget(namespace string, specJSON []byte) (*snapshot.Ref, error) {
+	spec, err := unmarshal[struct {
+		Target struct {
+			APIVersion string `json:"apiVersion"`
+			Kind       string `json:"kind"`
+			Name       string `json:"name"`
+		} `json:"scaleTargetRef"`
+	}](specJSON)
+	kind := snapshot.TypeOf(cmp.Or(spec.Target.APIVersion, "apps/v1"), cmp.Or(spec.Target.Kind, Deployment.Kind))
+	return &snapshot.Ref{GroupKind: kind.GroupKind, Namespace: namespace, Name: spec.Target.Name}, err
+}
+
+func readDefinition(specJSON []byte) (*snapshot.Kind, error) {
+	spec, err := unmarshal[struct {
+		Group string `json:"group"`
+		Scope string `json:"scope"`
+		Names struct {
+			Kind       string   `json:"kind"`
+			Plural     string   `json:"plural"`
+			ShortNames []string `json:"shortNames"`
+		} `json:"names"`
+		Versions []struct {
+			Name   string `json:"name"`
+			Served bool   `json:"served"`
+		} `json:"versions"`
+	}](specJSON)
+	if err != nil || len(spec.Versions) == 0 {
+		return nil, err
+	}
+	kind := &snapshot.Kind{
+		GroupKind: snapshot.GroupKind{Group: spec.Group, Kind: spec.Names.Kind},
+		Plural:    spec.Names.Plural, ShortNames: spec.Names.ShortNames, Namespaced: strings.EqualFold(spec.Scope, "Namespaced"),
+	}
+	for _, served := range spec.Versions {
+		if served.Served {
+			kind.Versions = append(kind.Versions, served.Name)
+		}
+	}
+	slices.SortFunc(kind.Versions, func(a, b string) int { return version.CompareKubeAwareVersionStrings(b, a) })
+	return kind, nil
+}

@@ -1,0 +1,93 @@
+package decode
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+// readEntries reads managedFields. A malformed entry becomes a problem of the item, and costs no other entry.
+func (d *Decoder) readEntries(item *Item) error {
+	if kind := d.tokens.PeekKind(); kind != '[' {
+		if kind != 'n' {
+			item.damage("managedFields", errors.New("it is not a list"))
+		}
+		_, err := d.tokens.ReadValue()
+		return err
+	}
+	if _, err := d.tokens.ReadToken(); err != nil {
+		return err
+	}
+	entries := make([]snapshot.Entry, 0, 8)
+	for i := 0; d.tokens.PeekKind() != ']'; i++ {
+		entry, problem, err := d.readEntry()
+		switch {
+		case err != nil:
+			return err
+		case problem != nil:
+			item.damage(fmt.Sprintf("managedFields[%d] (manager %.128q)", i, entry.Manager), problem)
+		default:
+			entries = append(entries, entry)
+			item.Newest = max(item.Newest, entry.Time)
+		}
+	}
+	if len(entries) > 0 {
+		item.Object.Entries = make([]snapshot.Entry, len(entries))
+		copy(item.Object.Entries, entries)
+	}
+	_, err := d.tokens.ReadToken()
+	return err
+}
+
+var noFields = snapshot.NewFieldSet()
+
+// readEntry returns a problem if only this entry is lost, and an error if the JSON cannot be read on.
+func (d *Decoder) readEntry() (entry snapshot.Entry, problem, err error) {
+	var writer snapshot.Writer
+	entry.Fields = noFields
+	err = d.eachMember(func(name []byte) (err error) {
+		var text string
+		var value []byte
+		var wrong error
+		switch string(name) {
+		case "manager":
+			writer.Manager, err = d.sharedString()
+		case "operation":
+			text, err = d.sharedString()
+			writer.Operation = snapshot.Operation(text)
+		case "subresource":
+			writer.Subresource, err = d.sharedString()
+		case "apiVersion":
+			writer.APIVersion, err = d.sharedString()
+		case "time":
+			value, err = d.scalar()
+			entry.Time, wrong = parseTime(value)
+		case "fieldsType":
+			if text, err = d.sharedString(); text != "FieldsV1" && text != "" {
+				wrong = errors.New("its fieldsType is not FieldsV1")
+			}
+		case "fieldsV1":
+			if value, err = d.tokens.ReadValue(); err == nil && value[0] != 'n' {
+				entry.Fields, wrong = d.pool.Fields(value)
+			}
+		default:
+			_, err = d.tokens.ReadValue()
+		}
+		if errors.Is(err, errNotScalar) {
+			wrong, err = err, nil
+		}
+		problem = cmp.Or(problem, wrong)
+		return err
+	})
+	if errors.Is(err, errNotObject) {
+		problem, err = err, nil
+	}
+	if writer.Operation != snapshot.Apply && writer.Operation != snapshot.Update && problem == nil {
+		problem = errors.New("its operation is neither Apply nor Update")
+	}
+	writer.Manager = cmp.Or(writer.Manager, "unknown") // As the API server names a write with no name.
+	entry.Writer = d.pool.Writer(writer)
+	return entry, problem, err
+}

@@ -1,0 +1,259 @@
+// Package dump reads what kubectl printed, as people save it.
+package dump
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"regexp"
+	"runtime"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
+	"github.com/fluxaudit/fluxaudit/collect/internal/jsonstream"
+	"github.com/fluxaudit/fluxaudit/collect/internal/yamljson"
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+const (
+	// mostMalformed is where a file stops being a dump with some bad entries.
+	mostMalformed = 1000
+	batchSize     = 256 << 10
+	howToDump     = "save it with `kubectl get KINDS -A -o json --show-managed-fields`"
+)
+
+// piece is the text of one object.
+type piece struct {
+	text   []byte
+	line   int
+	listed snapshot.Type
+	// fromYAML, if set, converts the text.
+	fromYAML func(text []byte) ([]byte, error)
+	// unterminated marks the end of a file that has no final newline.
+	unterminated bool
+}
+
+type reader struct {
+	name    string
+	ordinal int
+	into    *decode.Builder
+
+	batches chan []piece
+	batch   []piece
+	arena   []byte
+	// lists counts the List wrappers, which tell an empty answer from an empty file.
+	lists int
+
+	mu               sync.Mutex
+	objects, tracked int
+	malformed        int
+	// first is the earliest malformed piece, and fatal the earliest reason to refuse the file.
+	first, fatal lineError
+}
+
+type lineError struct {
+	line int
+	err  error
+}
+
+func (e *lineError) keepEarliest(line int, err error) {
+	if e.err == nil || line < e.line {
+		*e = lineError{line, err}
+	}
+}
+
+// Read adds a dump's objects to the builder. Of equal copies of an object, the file with the higher ordinal wins.
+func Read(text *bufio.Reader, name string, ordinal int, pool *snapshot.Pool, into *decode.Builder) error {
+	r := &reader{name: name, ordinal: ordinal, into: into, batches: make(chan []piece, 2)}
+	var workers sync.WaitGroup
+	for range runtime.GOMAXPROCS(0) {
+		workers.Go(func() { r.decodeBatches(pool) })
+	}
+	err := r.split(text)
+	r.batches <- r.batch
+	close(r.batches)
+	workers.Wait()
+	switch {
+	case r.fatal.err != nil:
+		return fmt.Errorf("line %d: %w", r.fatal.line, r.fatal.err)
+	case err != nil:
+		return err
+	case r.objects == 0 && r.malformed > 0:
+		return fmt.Errorf("no Kubernetes object could be read: line %d: %w", r.first.line, r.first.err)
+	case r.objects == 0 && r.lists == 0:
+		return errors.New("it is empty; " + howToDump)
+	case r.objects > 0 && r.tracked == 0:
+		return errors.New("no object in it has managedFields, which kubectl hides by default; " + howToDump)
+	}
+	return nil
+}
+
+var (
+	// chatter is what kubectl, klog and shells print around the output.
+	chatter = regexp.MustCompile(`^(?i:warning|w\d{4} |i\d{4} |e\d{4} |no resources found|kubectl(\.exe)? ?: |\$ |PS .*> |` + "```)")
+	// complaint is kubectl saying that part of what was asked for is missing.
+	complaint   = regexp.MustCompile(`^(?i:error( from server[^:]*)?|unable to connect to the server): `)
+	tableHeader = regexp.MustCompile(`^(NAMESPACE|NAME|KIND)(\s+[A-Z][A-Z ()/_.-]*)?$`)
+)
+
+// remark deals with a line that is no part of any object, and reports whether it was one.
+func (r *reader) remark(text []byte, line int) (bool, error) {
+	if text[0] == ' ' || text[0] == '-' {
+		return false, nil
+	}
+	text = bytes.TrimSpace(text)
+	switch {
+	case tableHeader.Match(text):
+		return true, errors.New("this is a kubectl table, which holds no managedFields; " + howToDump)
+	case complaint.Match(text):
+		r.reject(piece{line: line}, nil, fmt.Errorf("kubectl reported: %.300s", text))
+		return true, nil
+	}
+	return chatter.Match(text), nil
+}
+
+// split skips what precedes the first object, and goes on in that object's syntax.
+func (r *reader) split(text *bufio.Reader) error {
+	for line := 1; ; line++ {
+		ahead, err := text.Peek(4096)
+		first, _, complete := bytes.Cut(ahead, []byte("\n"))
+		trimmed := bytes.TrimSpace(first)
+		if len(trimmed) > 0 && (trimmed[0] == '{' || trimmed[0] == '[') {
+			return r.splitJSON(text, line)
+		}
+		if len(trimmed) > 0 && trimmed[0] != '#' {
+			if skip, err := r.remark(first, line); err != nil {
+				return err
+			} else if !skip {
+				return r.splitYAML(text, line)
+			}
+		}
+		if !complete && err != nil {
+			return ignoreEOF(err)
+		}
+		for more := true; more; {
+			if _, more, err = text.ReadLine(); err != nil {
+				return ignoreEOF(err)
+			}
+		}
+	}
+}
+
+func (r *reader) splitJSON(text *bufio.Reader, firstLine int) error {
+	var listed snapshot.Type
+	splitter := jsonstream.Splitter{
+		Envelopes: []string{"items"}, MaxSize: decode.MaxObjectSize,
+		Value: func(value []byte, line int) error { return r.emit(piece{text: value, line: line, listed: listed}) },
+		Envelope: func(object []byte, whole bool) error {
+			var list listHeader
+			_ = json.Unmarshal(object, &list) // The items matter, and a wrapper that makes no sense types none.
+			if listed = list.itemType(); whole {
+				listed = snapshot.Type{}
+				r.endList(list)
+			}
+			return nil
+		},
+		Text: func(text []byte, line int) error {
+			skip, err := r.remark(text, line)
+			if !skip && text[0] != '#' && !bytes.HasPrefix(text, []byte("---")) {
+				r.reject(piece{line: line}, nil, errors.New("it is not JSON"))
+			}
+			return errors.Join(err, r.stopped())
+		},
+	}
+	r.lists++ // A bare empty array is an empty answer too.
+	return splitter.Split(text, firstLine)
+}
+
+type listHeader struct {
+	APIVersion string `json:"apiVersion" yaml:"apiVersion"`
+	Kind       string `json:"kind" yaml:"kind"`
+	Metadata   struct {
+		Continue string `json:"continue" yaml:"continue"`
+	} `json:"metadata" yaml:"metadata"`
+}
+
+// itemType is the type of a typed list's items, which the API server does not repeat on each.
+func (l listHeader) itemType() snapshot.Type {
+	return snapshot.TypeOf(l.APIVersion, strings.TrimSuffix(l.Kind, "List"))
+}
+
+func (r *reader) endList(list listHeader) {
+	r.lists++
+	if list.Metadata.Continue != "" {
+		r.into.Miss(decode.Malformed(nil, r.name, "a list in it has a continue token, so its later pages may be missing"))
+	}
+}
+
+func (r *reader) stopped() error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.fatal.err
+}
+
+func (r *reader) emit(p piece) error {
+	if len(r.arena)+len(p.text) > cap(r.arena) {
+		r.batches <- r.batch
+		r.batch, r.arena = nil, make([]byte, 0, max(batchSize, len(p.text)))
+	}
+	start := len(r.arena)
+	r.arena = append(r.arena, p.text...)
+	p.text = r.arena[start:len(r.arena):len(r.arena)]
+	r.batch = append(r.batch, p)
+	return r.stopped()
+}
+
+func (r *reader) decodeBatches(pool *snapshot.Pool) {
+	decoder := decode.NewDecoder(pool)
+	for batch := range r.batches {
+		for _, p := range batch {
+			r.decodePiece(decoder, p)
+		}
+	}
+}
+
+func (r *reader) decodePiece(decoder *decode.Decoder, p piece) {
+	var item decode.Item
+	var err error
+	text := p.text
+	if p.fromYAML != nil {
+		if text, err = p.fromYAML(text); text == nil && err == nil {
+			return
+		}
+	}
+	if err == nil {
+		item, err = decoder.Decode(text, p.listed)
+	}
+	if err != nil {
+		if !errors.Is(err, decode.ErrEmptyList) {
+			r.reject(p, item.Object, err)
+		}
+		return
+	}
+	r.into.Add(item, int64(r.ordinal)<<40|int64(p.line))
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.objects++
+	if len(item.Object.Entries) > 0 || len(item.Problems) > 0 {
+		r.tracked++
+	}
+}
+
+func (r *reader) reject(p piece, object *snapshot.Object, err error) {
+	r.into.Miss(decode.Malformed(object, fmt.Sprintf("%s, line %d", r.name, p.line), err.Error()))
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.first.keepEarliest(p.line, err)
+	switch r.malformed++; {
+	case errors.Is(err, yamljson.ErrLimit):
+		r.fatal.keepEarliest(p.line, err)
+	case p.unterminated && p.line > 1:
+		r.fatal.keepEarliest(p.line, errors.New("the file is cut off: it ends inside a YAML document"))
+	case r.malformed > mostMalformed:
+		r.fatal.keepEarliest(r.first.line, fmt.Errorf("%w, and over %d more entries cannot be read; %s", r.first.err, mostMalformed, howToDump))
+	}
+}

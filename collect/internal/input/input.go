@@ -1,0 +1,119 @@
+// Package input turns a file, however it was compressed or encoded, into UTF-8 text.
+package input
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	// MaxSize bounds what one compressed file may expand to.
+	MaxSize = 16 << 30
+	// MaxRatio bounds the expansion once it passes ratioFreeSize. Real dumps stay under 200 to 1.
+	MaxRatio      = 1000
+	ratioFreeSize = 64 << 20
+
+	bufferSize    = 64 << 10
+	largestWindow = 128 << 20
+)
+
+// ErrCutOff reports a compressed stream that ends early.
+var ErrCutOff = errors.New("the file is cut off: its compressed data ends early")
+
+// Text is a file's content as UTF-8, without a byte order mark.
+type Text struct {
+	*bufio.Reader
+	release func()
+}
+
+// Close frees the decompressor. It does not close the file.
+func (t *Text) Close() { t.release() }
+
+// Open undoes gzip or zstd, and UTF-16.
+func Open(r io.Reader) (*Text, error) {
+	text := &Text{bufio.NewReaderSize(r, bufferSize), func() {}}
+	start, _ := text.Peek(4) // A short file is the caller's to judge, and a read error comes again.
+	packed := &counter{Reader: text.Reader}
+	switch {
+	case bytes.HasPrefix(start, []byte{0x1f, 0x8b}):
+		unpacked, err := gzip.NewReader(packed)
+		if err != nil {
+			return nil, describe(err)
+		}
+		text.Reader = bufio.NewReaderSize(&guard{counter{Reader: unpacked}, packed}, bufferSize)
+	case bytes.HasPrefix(start, []byte{0x28, 0xb5, 0x2f, 0xfd}):
+		unpacked, err := zstd.NewReader(packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(largestWindow))
+		if err != nil {
+			return nil, describe(err)
+		}
+		text.Reader, text.release = bufio.NewReaderSize(&guard{counter{Reader: unpacked}, packed}, bufferSize), unpacked.Close
+	case bytes.HasPrefix(start, []byte("PK\x03\x04")):
+		return nil, errors.New("this is a zip archive or a workbook; unpack it and pass the files inside")
+	}
+	text.Reader = asUTF8(text.Reader)
+	return text, nil
+}
+
+func asUTF8(r *bufio.Reader) *bufio.Reader {
+	start, _ := r.Peek(3)
+	order := unicode.LittleEndian
+	switch {
+	case len(start) < 3:
+		return r
+	case string(start) == "\ufeff":
+		_, _ = r.Discard(3)
+		return r
+	case start[0] == 0xff && start[1] == 0xfe, start[0] != 0 && start[1] == 0:
+	case start[0] == 0xfe && start[1] == 0xff, start[0] == 0 && start[1] != 0:
+		order = unicode.BigEndian
+	default:
+		return r
+	}
+	return bufio.NewReaderSize(transform.NewReader(r, unicode.UTF16(order, unicode.UseBOM).NewDecoder()), bufferSize)
+}
+
+type counter struct {
+	io.Reader
+	bytes int64
+}
+
+func (c *counter) Read(p []byte) (int, error) {
+	n, err := c.Reader.Read(p)
+	c.bytes += int64(n)
+	return n, err
+}
+
+// guard stops a decompression bomb.
+type guard struct {
+	unpacked counter
+	packed   *counter
+}
+
+func (g *guard) Read(p []byte) (int, error) {
+	switch size := g.unpacked.bytes; {
+	case size > MaxSize:
+		return 0, fmt.Errorf("the file decompresses to more than the limit of %d GiB", MaxSize>>30)
+	case size > ratioFreeSize && size > MaxRatio*g.packed.bytes:
+		return 0, fmt.Errorf("the file decompresses to more than the limit of %d times its size", MaxRatio)
+	}
+	n, err := g.unpacked.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		err = describe(err)
+	}
+	return n, err
+}
+
+func describe(err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		return ErrCutOff
+	}
+	return fmt.Errorf("the compressed data is damaged: %w", err)
+}

@@ -1,0 +1,149 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"golang.org/x/time/rate"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+const longestStall = 70 * time.Second // The API server gives up on a request after 60.
+
+type client struct {
+	config    *rest.Config
+	server    *url.URL
+	http      *http.Client
+	transport *patient
+}
+
+func newClient(config *rest.Config, options Options) (*client, error) {
+	server, _, err := rest.DefaultServerUrlFor(config)
+	if err != nil {
+		return nil, errors.New("the server's address is not a valid URL")
+	}
+	config.UserAgent, config.QPS, config.WarningHandler = options.UserAgent, -1, rest.NoWarnings{}
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return readOnly{next} })
+	if address := net.ParseIP(server.Hostname()); address != nil && address.IsLoopback() {
+		config.DisableCompression = true // It would only cost both sides time.
+	}
+	authenticated, err := rest.TransportFor(config)
+	if err != nil {
+		return nil, err
+	}
+	transport := &patient{
+		next: authenticated, stall: min(longestStall, options.Timeout/2),
+		limiter: rate.NewLimiter(rate.Limit(options.QPS), max(1, int(options.QPS))),
+	}
+	noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &client{config, server, &http.Client{Transport: transport, CheckRedirect: noRedirects}, transport}, nil
+}
+
+// refusal is an answer other than 200.
+type refusal struct {
+	code   int
+	status metav1.Status
+}
+
+func (r *refusal) Error() string {
+	return strings.TrimSuffix(fmt.Sprintf("%d %s: %.300s", r.code, http.StatusText(r.code), r.status.Message), ": ")
+}
+
+func refusedWith(err error, code int) bool {
+	refused, ok := errors.AsType[*refusal](err)
+	return ok && refused.code == code
+}
+
+func (c *client) get(ctx context.Context, path string, query url.Values, accept string) (io.ReadCloser, error) {
+	address := c.server.JoinPath(path)
+	address.RawQuery = query.Encode()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Accept", accept)
+	response, err := c.http.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode == http.StatusOK {
+		return response.Body, nil
+	}
+	refused := &refusal{code: response.StatusCode}
+	_ = json.UnmarshalRead(response.Body, &refused.status) // A proxy's page is not repeated: it may echo the request.
+	return nil, errors.Join(refused, response.Body.Close())
+}
+
+// discover returns the kinds that the server can list, and the groups that would not say.
+func (c *client) discover(ctx context.Context) ([]snapshot.Kind, []snapshot.Unread, error) {
+	discoverer, err := discovery.NewDiscoveryClientForConfigAndClient(c.config, c.http)
+	if err != nil {
+		return nil, nil, err
+	}
+	groups, lists, err := discoverer.ServerGroupsAndResourcesWithContext(ctx)
+	failed, partial := discovery.GroupDiscoveryFailedErrorGroups(err)
+	if err != nil && !partial {
+		return nil, nil, err
+	}
+	var unread []snapshot.Unread
+	for version, err := range failed {
+		unread = append(unread, snapshot.Unread{
+			GroupKind: snapshot.GroupKind{Group: version.Group}, Resource: version.String(),
+			Cause: snapshot.Failed, Reason: "the API group did not answer discovery: " + explain(err),
+		})
+	}
+	preferred := map[string]bool{}
+	for _, group := range groups {
+		preferred[group.PreferredVersion.GroupVersion] = true
+	}
+	kinds := map[snapshot.GroupKind]snapshot.Kind{}
+	for _, list := range lists {
+		for _, resource := range list.APIResources {
+			if strings.Contains(resource.Name, "/") || !slices.Contains(resource.Verbs, "list") {
+				continue
+			}
+			served := snapshot.TypeOf(list.GroupVersion, resource.Kind)
+			versions := append(kinds[served.GroupKind].Versions, served.Version)
+			if last := len(versions) - 1; preferred[list.GroupVersion] {
+				versions[0], versions[last] = versions[last], versions[0]
+			}
+			kinds[served.GroupKind] = snapshot.Kind{
+				GroupKind: served.GroupKind, Plural: resource.Name, ShortNames: resource.ShortNames, Versions: versions, Namespaced: resource.Namespaced,
+			}
+		}
+	}
+	sorted := make([]snapshot.Kind, 0, len(kinds))
+	for _, kind := range kinds {
+		sorted = append(sorted, kind)
+	}
+	slices.SortFunc(sorted, func(a, b snapshot.Kind) int { return strings.Compare(a.Resource(), b.Resource()) })
+	return sorted, unread, nil
+}
+
+// explain words an error for a report, without the request's URL.
+func explain(err error) string {
+	if errors.Is(err, context.DeadlineExceeded) {
+		return "not read before the deadline; raise --timeout if the cluster is only slow"
+	}
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err
+	}
+	// client-go quotes the body of an answer that is no Status.
+	if before, _, quotes := strings.Cut(err.Error(), ` ("`); quotes {
+		return before
+	}
+	return fmt.Sprintf("%.400s", err)
+}

@@ -1,0 +1,109 @@
+package live
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+// Focus names one object.
+type Focus struct {
+	// Kind is any name that kubectl takes for it.
+	Kind, Name string
+	// AllAppliers lists every applier, for a cluster that may be another's hub.
+	AllAppliers bool
+}
+
+// readFocus reads the object and follows its owner labels. It lists every applier only if the labels do not settle things.
+func (r *reading) readFocus(ctx context.Context) {
+	var surroundings sync.WaitGroup
+	surroundings.Go(func() { r.readSurroundings(ctx) })
+	defer surroundings.Wait()
+	settled, seen := !r.Focus.AllAppliers, map[snapshot.Ref]*snapshot.Object{}
+	for _, item := range r.readFocused(ctx) {
+		settled = settled && r.followOwners(ctx, item.Object, seen) && (item.Object.IsFlux() || len(seen) > 0)
+	}
+	if settled {
+		return
+	}
+	var appliers []query
+	for _, applier := range snapshot.ApplierKinds {
+		if kind, served := r.context.Kind(applier.GroupKind); served {
+			appliers = append(appliers, query{kind: kind})
+		}
+	}
+	r.readAppliers(ctx, appliers)
+}
+
+func (r *reading) readFocused(ctx context.Context) (found []decode.Item) {
+	for _, kind := range r.context.Kinds {
+		if !kind.IsCalled(r.Focus.Kind) {
+			continue
+		}
+		if kind.IsSecret() && !r.IncludeSecrets {
+			r.skipSecrets(kind)
+			continue
+		}
+		namespaces := r.Namespaces
+		if len(namespaces) == 0 || !kind.Namespaced {
+			namespaces = []string{""}
+		}
+		for _, namespace := range namespaces {
+			whole := kind.GroupKind == decode.Deployment // It may be a controller, whose whole copy this one must not displace.
+			found = append(found, r.require(ctx, query{kind: kind, namespace: namespace, name: r.Focus.Name, whole: whole})...)
+		}
+	}
+	return found
+}
+
+// followOwners reads the chain of appliers above an object, and reports whether each is there and accounts for the one below.
+func (r *reading) followOwners(ctx context.Context, object *snapshot.Object, seen map[snapshot.Ref]*snapshot.Object) bool {
+	for _, kind := range snapshot.ApplierKinds {
+		ref, named := kind.NamedBy(object.Labels)
+		if !named {
+			continue
+		}
+		owner, known := seen[ref]
+		if !known {
+			owner, _ = r.fetch(ctx, ref)
+			if seen[ref] = owner; owner == nil || r.looksIdle(owner) || !r.followOwners(ctx, owner, seen) {
+				return false
+			}
+			for _, dependency := range owner.Detail.Applier.DependsOn {
+				if _, err := r.fetch(ctx, dependency); err != nil {
+					return false
+				}
+			}
+		}
+		if owner == nil || !slices.Contains(owner.Detail.Applier.Inventory, object.Ref().InventoryID()) {
+			return false
+		}
+	}
+	return true
+}
+
+func (r *reading) fetch(ctx context.Context, ref snapshot.Ref) (*snapshot.Object, error) {
+	kind, served := r.context.Kind(ref.GroupKind)
+	if !served || ref.Namespace == "" {
+		return nil, nil
+	}
+	items, err := r.take(ctx, query{kind: kind, namespace: ref.Namespace, name: ref.Name})
+	if len(items) == 0 {
+		return nil, err
+	}
+	return items[0].Object, err
+}
+
+// looksIdle reports whether an applier has missed a turn, which only its peers' activity can interpret.
+func (r *reading) looksIdle(object *snapshot.Object) bool {
+	applier := object.Detail.Applier
+	interval, err := time.ParseDuration(applier.Interval)
+	if err != nil {
+		interval = time.Hour
+	}
+	return len(applier.History) > 0 && !object.Is(snapshot.Suspended) && r.context.ReadAt.Sub(applier.History[0].Ended.UTC()) > 2*interval
+}

@@ -1,0 +1,137 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"net/url"
+	"path"
+	"strconv"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
+	"github.com/fluxaudit/fluxaudit/collect/internal/jsonstream"
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+const (
+	acceptWhole        = "application/json"
+	acceptMetadataList = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1," + acceptWhole
+	mostRestarts       = 2
+)
+
+// query is one list to read.
+type query struct {
+	kind            snapshot.Kind
+	namespace, name string
+	labelSelector   string
+	// whole asks for more than metadata, which is the rule for some kinds.
+	whole bool
+}
+
+func (q query) path() string {
+	prefix, scope := "apis/"+q.kind.Group, ""
+	if q.kind.Group == "" {
+		prefix = "api"
+	}
+	if q.namespace != "" && q.kind.Namespaced {
+		scope = "namespaces/" + q.namespace
+	}
+	return path.Join(prefix, q.kind.Versions[0], scope, q.kind.Plural)
+}
+
+// listing is what a query returned, or the part that was read before it failed.
+type listing struct {
+	items     []decode.Item
+	malformed []snapshot.Unread
+	// version is the resourceVersion at which the list began.
+	version uint64
+}
+
+type pageMetadata struct {
+	Metadata struct {
+		Continue        string `json:"continue"`
+		ResourceVersion string `json:"resourceVersion"`
+	} `json:"metadata"`
+	Kind string `json:"kind"`
+}
+
+func (r *reading) list(ctx context.Context, q query) (listing, error) {
+	var result listing
+	decoder := decode.NewDecoder(r.pool)
+	for token, restarts := "", 0; ; {
+		page, err := r.page(ctx, q, token, decoder, &result)
+		refused, _ := errors.AsType[*refusal](err)
+		switch {
+		case refused != nil && refused.code == http.StatusGone && token != "" && restarts < mostRestarts:
+			// The token expired. The server may offer to go on from the same key at a later moment.
+			restarts++
+			if token = refused.status.Continue; token == "" {
+				result = listing{}
+			}
+			continue
+		case err != nil || page.Metadata.Continue == "":
+			return result, err
+		case page.Metadata.Continue == token:
+			return result, errors.New("the server sent the same page twice")
+		}
+		token = page.Metadata.Continue
+	}
+}
+
+func (r *reading) page(ctx context.Context, q query, token string, decoder *decode.Decoder, into *listing) (page pageMetadata, err error) {
+	parameters := url.Values{"limit": {strconv.Itoa(r.PageSize)}}
+	set := func(name, prefix, value string) {
+		if value != "" {
+			parameters.Set(name, prefix+value)
+		}
+	}
+	set("continue", "", token)
+	set("labelSelector", "", q.labelSelector)
+	set("fieldSelector", "metadata.name=", q.name)
+	accept := acceptMetadataList
+	if q.whole || decode.NeedsSpec(q.kind.GroupKind) {
+		accept = acceptWhole
+	}
+	body, err := r.client.get(ctx, q.path(), parameters, accept)
+	if err != nil {
+		return page, err
+	}
+	defer func() { err = errors.Join(err, body.Close()) }()
+	before := len(into.items)
+	if page, err = splitPage(body, q, decoder, into); into.version == 0 {
+		into.version, _ = strconv.ParseUint(page.Metadata.ResourceVersion, 10, 64) // An opaque version orders nothing.
+	}
+	r.Progress(len(into.items) - before)
+	return page, err
+}
+
+func splitPage(body io.Reader, q query, decoder *decode.Decoder, into *listing) (page pageMetadata, err error) {
+	listed, enveloped := snapshot.Type{GroupKind: q.kind.GroupKind, Version: q.kind.Versions[0]}, false
+	splitter := jsonstream.Splitter{
+		Envelopes: []string{"items"}, MaxSize: decode.MaxObjectSize,
+		Envelope: func(object []byte, _ bool) error {
+			enveloped = true
+			return json.Unmarshal(object, &page)
+		},
+		Value: func(text []byte, _ int) error {
+			item, err := decoder.Decode(text, listed)
+			switch {
+			case errors.Is(err, decode.ErrEmptyList):
+				enveloped = true
+				return json.Unmarshal(text, &page)
+			case err != nil:
+				into.malformed = append(into.malformed, decode.Malformed(item.Object, q.kind.Resource(), err.Error()))
+			default:
+				into.items = append(into.items, item)
+			}
+			return nil
+		},
+	}
+	if err = splitter.Split(body, 1); errors.Is(err, jsonstream.ErrCutOff) || err == nil && !enveloped {
+		err = errors.New("the server's answer is not a whole list")
+	}
+	return page, err
+}

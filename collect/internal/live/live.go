@@ -1,0 +1,212 @@
+// Package live reads one cluster through its API server.
+package live
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/rest"
+
+	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+// listsAtOnce bounds the requests that one server has open.
+const listsAtOnce = 8
+
+// Options say what to read and how gently. Every field that is not a list or a switch must be set.
+type Options struct {
+	Namespaces     []string
+	IncludeSecrets bool
+	// KeepAll keeps the objects that have nothing to do with Flux, too.
+	KeepAll bool
+	// Focus, if set, narrows the reading to one object and what its verdicts need.
+	Focus     *Focus
+	Timeout   time.Duration
+	QPS       float64
+	PageSize  int
+	UserAgent string
+	Console   Console
+	// Progress is told of each batch of objects, from any goroutine.
+	Progress func(objects int)
+}
+
+// reading is the state of one cluster while it is read.
+type reading struct {
+	Options
+	pool    *snapshot.Pool
+	client  *client
+	context *snapshot.Context
+	builder decode.Builder
+
+	mu    sync.Mutex
+	items []decode.Item
+	// appliersVersion is the earliest resourceVersion at which appliers were listed.
+	appliersVersion uint64
+	lists           int
+	failure         error
+}
+
+// Read returns the cluster's context. Whatever goes wrong is recorded in it.
+func Read(ctx context.Context, name, user string, config *rest.Config, pool *snapshot.Pool, options Options) *snapshot.Context {
+	ctx, cancel := context.WithTimeout(ctx, options.Timeout)
+	defer cancel()
+	r := &reading{Options: options, pool: pool, context: &snapshot.Context{Name: name, Origin: snapshot.Live}}
+	if server, err := url.Parse(config.Host); err == nil {
+		server.User, server.RawQuery = nil, ""
+		r.context.Server = server.String()
+	}
+	if err := r.read(ctx, rest.CopyConfig(config), user); err != nil {
+		r.context.Failure = explain(err)
+	}
+	return r.context
+}
+
+func (r *reading) read(ctx context.Context, config *rest.Config, user string) (err error) {
+	if err := resolveCredentials(ctx, config, r.Console); err != nil {
+		return err
+	}
+	r.context.Reader = identity(config, user)
+	if r.client, err = newClient(config, r.Options); err != nil {
+		return err
+	}
+	began := time.Now().Unix()
+	kinds, unread, err := r.client.discover(ctx)
+	if err != nil {
+		return err
+	}
+	if serverTime := r.client.transport.firstDate.Load(); serverTime != 0 {
+		began = serverTime // Entries are stamped by the server's clock, so ours would not compare.
+	}
+	r.context.ReadAt, r.context.Kinds, r.context.Whole, r.context.Namespaces = snapshot.Time(began).UTC(), kinds, true, r.Namespaces
+	for _, group := range unread {
+		r.builder.Miss(group)
+	}
+	var reads sync.WaitGroup
+	reads.Go(func() { r.readClusterUID(ctx) })
+	if r.Focus != nil {
+		r.readFocus(ctx)
+	} else {
+		r.readAll(ctx)
+	}
+	reads.Wait()
+	if r.lists == 0 && r.failure != nil {
+		if refusedWith(r.failure, http.StatusForbidden) {
+			return errors.New("every list was denied (403 Forbidden); grant get and list, or name the namespaces you may read with -n")
+		}
+		return r.failure
+	}
+	r.finish()
+	return nil
+}
+
+// readClusterUID leaves the UID empty if it may not be read: the server's address identifies the cluster then.
+func (r *reading) readClusterUID(ctx context.Context) {
+	body, err := r.client.get(ctx, "api/v1/namespaces/kube-system", nil, acceptWhole)
+	if err != nil {
+		return
+	}
+	var namespace struct {
+		Metadata struct {
+			UID string `json:"uid"`
+		} `json:"metadata"`
+	}
+	if errors.Join(json.UnmarshalRead(body, &namespace), body.Close()) == nil {
+		r.context.ClusterUID = namespace.Metadata.UID
+	}
+}
+
+// take runs a query and keeps what it returned, even if it then failed.
+func (r *reading) take(ctx context.Context, q query) ([]decode.Item, error) {
+	result, err := r.list(ctx, q)
+	for _, malformed := range result.malformed {
+		r.builder.Miss(malformed)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.items = append(r.items, result.items...)
+	if err == nil {
+		r.lists++
+	} else if r.failure == nil {
+		r.failure = err
+	}
+	if snapshot.ApplierKindOf(q.kind.GroupKind) != nil && result.version != 0 && (r.appliersVersion == 0 || result.version < r.appliersVersion) {
+		r.appliersVersion = result.version
+	}
+	return result.items, err
+}
+
+// require runs a query and records its failure.
+func (r *reading) require(ctx context.Context, q query) []decode.Item {
+	items, err := r.take(ctx, q)
+	if err != nil {
+		r.builder.Miss(unreadFor(q, err))
+	}
+	return items
+}
+
+func unreadFor(q query, err error) snapshot.Unread {
+	unread := snapshot.Unread{GroupKind: q.kind.GroupKind, Resource: q.kind.Resource(), Namespace: q.namespace, Name: q.name, Cause: snapshot.Failed, Reason: explain(err)}
+	switch {
+	case refusedWith(err, http.StatusForbidden):
+		unread.Cause, unread.Reason = snapshot.Denied, "access denied (403 Forbidden)"
+	case refusedWith(err, http.StatusNotFound):
+		unread.Reason = "discovery lists it but the server does not serve it (404 Not Found); it may have been deleted during the run"
+	}
+	return unread
+}
+
+func inParallel[T any](values []T, do func(T)) {
+	var group errgroup.Group
+	group.SetLimit(listsAtOnce)
+	for _, value := range values {
+		group.Go(func() error {
+			do(value)
+			return nil
+		})
+	}
+	_ = group.Wait() // No task fails.
+}
+
+// finish keeps the objects that concern Flux.
+func (r *reading) finish() {
+	listed := map[string]bool{}
+	for _, item := range r.items {
+		if applier := item.Object.Details().Applier; applier != nil {
+			for _, id := range applier.Inventory {
+				listed[id] = true
+			}
+		}
+	}
+	for position, item := range r.items {
+		object := item.Object
+		if r.Focus == nil && !r.KeepAll && !concernsFlux(object) && !listed[object.Ref().InventoryID()] {
+			continue
+		}
+		if r.appliersVersion != 0 && item.ResourceVersion > r.appliersVersion && appliedSince(object, r.context.ReadAt) {
+			object.Flags |= snapshot.Recent
+		}
+		r.builder.Add(item, int64(position))
+	}
+	r.builder.Finish(r.context)
+}
+
+func concernsFlux(object *snapshot.Object) bool {
+	return decode.NeedsSpec(object.GroupKind) || object.GroupKind == decode.Namespace || object.Details().Controller != nil ||
+		slices.ContainsFunc(object.Entries, func(e snapshot.Entry) bool { return snapshot.IsApplierManager(e.Manager) }) ||
+		slices.ContainsFunc(snapshot.ApplierKinds, func(k *snapshot.ApplierKind) bool { return object.Labels.Has(k.NameLabel) })
+}
+
+// appliedSince backs up the comparison of resource versions, which means nothing across separate stores.
+func appliedSince(object *snapshot.Object, start time.Time) bool {
+	return slices.ContainsFunc(object.Entries, func(e snapshot.Entry) bool {
+		return snapshot.IsApplierManager(e.Manager) && !e.Time.UTC().Before(start.Add(-time.Second))
+	})
+}

@@ -1,0 +1,144 @@
+package live
+
+import (
+	"bytes"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"regexp"
+	"strconv"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"golang.org/x/time/rate"
+)
+
+// readOnly is the innermost layer of every client, and refuses whatever could change a cluster.
+type readOnly struct{ next http.RoundTripper }
+
+// tunnel matches the subresources through which even a GET can act.
+var tunnel = regexp.MustCompile(`/(pods|services|nodes)/[^/]+/(exec|attach|portforward|proxy)(/|$)`)
+
+var errNotReadOnly = errors.New("fluxaudit only reads")
+
+func (t readOnly) RoundTrip(request *http.Request) (*http.Response, error) {
+	if request.Method != http.MethodGet || request.Header.Get("Upgrade") != "" || tunnel.MatchString(request.URL.Path) {
+		return nil, fmt.Errorf("%w: refused %s %s", errNotReadOnly, request.Method, request.URL.Path)
+	}
+	return t.next.RoundTrip(request)
+}
+
+const (
+	largestResponse = 1 << 30
+	firstBackoff    = 200 * time.Millisecond
+	attempts        = 4
+	// throttledAttempts is higher because a server that says "later" is working.
+	throttledAttempts = 7
+)
+
+// patient paces requests and retries them. It reads each response whole before handing it on,
+// so that a connection cut mid-page is retried and never half used.
+type patient struct {
+	next    http.RoundTripper
+	limiter *rate.Limiter
+	// stall is how long a response may send nothing.
+	stall time.Duration
+	// firstDate is the server's clock at its first response, in Unix seconds.
+	firstDate atomic.Int64
+}
+
+func (t *patient) RoundTrip(request *http.Request) (*http.Response, error) {
+	ctx := request.Context()
+	for attempt := 1; ; attempt++ {
+		if t.limiter.Wait(ctx) != nil {
+			return nil, context.DeadlineExceeded
+		}
+		response, err := t.once(request)
+		wait, again := retryAfter(response, err, attempt)
+		if deadline, set := ctx.Deadline(); !again || ctx.Err() != nil || set && time.Until(deadline) < wait {
+			if response != nil {
+				response.Header.Del("Retry-After") // Or client-go would start over.
+			}
+			return response, err
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+var errStalled = errors.New("the server stopped responding")
+
+func retryAfter(response *http.Response, err error, attempt int) (time.Duration, bool) {
+	backoff := firstBackoff << (attempt - 1)
+	if err != nil {
+		_, badCertificate := errors.AsType[*tls.CertificateVerificationError](err)
+		_, badName := errors.AsType[*net.DNSError](err)
+		switch {
+		case badCertificate || errors.Is(err, errNotReadOnly) || errors.Is(err, errTooLarge):
+			return 0, false
+		case badName || errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, errStalled):
+			return backoff, attempt < 2
+		}
+		return backoff, attempt < attempts
+	}
+	if response.StatusCode != http.StatusTooManyRequests && response.StatusCode < http.StatusInternalServerError {
+		return 0, false
+	}
+	asked := response.Header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(asked, 10, 31); err == nil {
+		return max(time.Duration(seconds)*time.Second, firstBackoff), attempt < throttledAttempts
+	}
+	if date, err := http.ParseTime(asked); err == nil {
+		return max(time.Until(date), firstBackoff), attempt < throttledAttempts
+	}
+	if response.StatusCode == http.StatusTooManyRequests {
+		return min(backoff, 2*time.Second), attempt < throttledAttempts
+	}
+	return backoff, attempt < attempts
+}
+
+var errTooLarge = fmt.Errorf("a response is larger than the limit of %d GiB; lower --page-size", largestResponse>>30)
+
+func (t *patient) once(request *http.Request) (*http.Response, error) {
+	ctx, cancel := context.WithCancelCause(request.Context())
+	defer cancel(nil)
+	watchdog := time.AfterFunc(t.stall, func() { cancel(errStalled) })
+	defer watchdog.Stop()
+	response, err := t.next.RoundTrip(request.WithContext(ctx))
+	var body bytes.Buffer
+	if err == nil {
+		_, err = body.ReadFrom(io.LimitReader(watched{response.Body, func() { watchdog.Reset(t.stall) }}, largestResponse))
+		_ = response.Body.Close()
+	}
+	switch {
+	case err != nil && ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case err != nil:
+		return nil, err
+	case body.Len() == largestResponse:
+		return nil, errTooLarge
+	}
+	if date, err := http.ParseTime(response.Header.Get("Date")); err == nil {
+		t.firstDate.CompareAndSwap(0, date.Unix())
+	}
+	response.Body = io.NopCloser(&body)
+	return response, nil
+}
+
+type watched struct {
+	io.Reader
+	alive func()
+}
+
+func (w watched) Read(p []byte) (int, error) {
+	w.alive()
+	return w.Reader.Read(p)
+}

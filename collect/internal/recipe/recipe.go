@@ -1,0 +1,88 @@
+// Package recipe keeps the part of a Kustomization's spec that shapes its build. Patches and variables
+// can hold Secret data and Helm values, so the copy that is stored keeps their structure and not their content.
+package recipe
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+// Spec has the fields of a Kustomization that its build depends on.
+type Spec struct {
+	TargetNamespace         string         `json:"targetNamespace,omitempty"`
+	NamePrefix              string         `json:"namePrefix,omitempty"`
+	NameSuffix              string         `json:"nameSuffix,omitempty"`
+	Components              []string       `json:"components,omitempty"`
+	IgnoreMissingComponents bool           `json:"ignoreMissingComponents,omitzero"`
+	BuildMetadata           []string       `json:"buildMetadata,omitempty"`
+	Images                  jsontext.Value `json:"images,omitzero"`
+	Patches                 []Patch        `json:"patches,omitempty"`
+	PostBuild               *PostBuild     `json:"postBuild,omitzero"`
+}
+
+// Patch is an item of spec.patches.
+type Patch struct {
+	Patch  string         `json:"patch"`
+	Target jsontext.Value `json:"target,omitzero"`
+}
+
+// PostBuild is spec.postBuild.
+type PostBuild struct {
+	Strategy       string            `json:"substituteStrategy,omitempty"`
+	Substitute     map[string]string `json:"substitute,omitempty"`
+	SubstituteFrom []struct {
+		Kind string `json:"kind"`
+		Name string `json:"name"`
+	} `json:"substituteFrom,omitempty"`
+}
+
+// Keep returns the recipe of a spec, or nil if it has none. isMarker tells the annotations whose values matter.
+func Keep(spec Spec, inventory []string, isMarker func(key string) bool) (*snapshot.Recipe, error) {
+	exact, err := json.Marshal(spec, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	if err != nil || string(exact) == "{}" {
+		return nil, err
+	}
+	spec.Patches = slices.Clone(spec.Patches)
+	for i := range spec.Patches {
+		spec.Patches[i].Patch = redactor{isMarker}.patch(spec.Patches[i].Patch)
+	}
+	if spec.PostBuild != nil {
+		spec.PostBuild = redactVariables(*spec.PostBuild, inventory)
+	}
+	redacted, err := json.Marshal(spec, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+	return &snapshot.Recipe{Exact: exact, Redacted: redacted}, err
+}
+
+// Of returns the best spec that a recipe, which may be nil, still holds.
+func Of(recipe *snapshot.Recipe) (spec Spec, err error) {
+	switch {
+	case recipe == nil:
+	case recipe.Exact != nil:
+		err = json.Unmarshal(recipe.Exact, &spec)
+	default:
+		err = json.Unmarshal(recipe.Redacted, &spec)
+	}
+	return spec, err
+}
+
+// harmless matches the values that decide whether a field or an opt-out is declared, and can hide nothing.
+var harmless = regexp.MustCompile(`(?i)^(|true|false|enabled|disabled|ignore|merge|override|ifnotpresent|\d{1,2})$`)
+
+// redactVariables keeps a value that is part of an object's name, since the inventory shows it anyway.
+func redactVariables(post PostBuild, inventory []string) *PostBuild {
+	kept := make(map[string]string, len(post.Substitute))
+	for name, value := range post.Substitute {
+		if !harmless.MatchString(value) && !slices.ContainsFunc(inventory, func(id string) bool { return strings.Contains(id, value) }) {
+			value = snapshot.UnknownValue
+		}
+		kept[name] = value
+	}
+	post.Substitute = kept
+	return &post
+}

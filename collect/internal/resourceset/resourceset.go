@@ -1,0 +1,137 @@
+// Package resourceset renders a ResourceSet's templates to find the objects that they mark as disabled.
+package resourceset
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"go.yaml.in/yaml/v3"
+	kubeyaml "sigs.k8s.io/yaml"
+
+	"github.com/fluxaudit/fluxaudit/collect/internal/yamljson"
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+const reconcileKey = "fluxcd.controlplane.io/reconcile"
+
+// Set is a ResourceSet with its whole spec, which is never stored.
+type Set struct {
+	Object *snapshot.Object
+	Spec   jsontext.Value
+}
+
+type step struct {
+	Resources []jsontext.Value `json:"resources"`
+	Template  string           `json:"resourcesTemplate"`
+}
+
+type setSpec struct {
+	Resources []jsontext.Value `json:"resources"`
+	Template  string           `json:"resourcesTemplate"`
+	Steps     []step           `json:"steps"`
+	inputSpec `json:",embed"`
+}
+
+var mayHoldMarker = regexp.MustCompile(`(?i)controlplane\.io\\?/reconcile\b|annotations[^<]{0,40}(<<|\\u003c)`)
+
+// MayDisable reports whether rendering the set could show a disabled object. Most sets need no rendering.
+func (s *Set) MayDisable() bool {
+	return (bytes.Contains(s.Spec, []byte("controlplane")) || bytes.Contains(s.Spec, []byte("annotations"))) && mayHoldMarker.Match(s.Spec)
+}
+
+type rendered struct {
+	APIVersion string `yaml:"apiVersion"`
+	Kind       string `yaml:"kind"`
+	Metadata   struct {
+		Name        string            `yaml:"name"`
+		Namespace   string            `yaml:"namespace"`
+		Annotations map[string]string `yaml:"annotations"`
+	} `yaml:"metadata"`
+}
+
+type renderer struct {
+	budget
+	inputs   []input
+	kept     map[snapshot.Ref]bool
+	disabled []snapshot.Ref
+}
+
+// Render returns what the templates disable, or nil if they disable nothing.
+func (s *Set) Render(providers []*Provider) *snapshot.Templates {
+	r := renderer{kept: map[snapshot.Ref]bool{}}
+	var spec setSpec
+	failure := json.Unmarshal(s.Spec, &spec, jsontext.AllowDuplicateNames(true))
+	if failure != nil {
+		return &snapshot.Templates{Failure: "its spec is malformed"}
+	}
+	r.inputs, failure = spec.combine(s.Object, providers)
+	for _, step := range append(spec.Steps, step{spec.Resources, spec.Template}) {
+		for _, resource := range step.Resources {
+			text, err := kubeyaml.JSONToYAML(resource)
+			// The operator reads the marker in spec.resources only while it expands inputs.
+			failure = cmp.Or(failure, err, r.render(string(text), len(r.inputs) > 0 || len(spec.InputsFrom) > 0))
+		}
+		if step.Template != "" {
+			failure = cmp.Or(failure, r.render(step.Template, true))
+		}
+	}
+	// An object stays in the set if any one input enables it.
+	templates := snapshot.Templates{Disabled: sorted(slices.DeleteFunc(r.disabled, func(ref snapshot.Ref) bool { return r.kept[ref] }))}
+	if failure != nil {
+		templates.Failure = failure.Error()
+	} else if len(templates.Disabled) == 0 {
+		return nil
+	}
+	return &templates
+}
+
+func sorted(refs []snapshot.Ref) []snapshot.Ref {
+	slices.SortFunc(refs, snapshot.Ref.Compare)
+	return slices.Compact(refs)
+}
+
+func (r *renderer) render(text string, markerIsRead bool) error {
+	template, err := r.parse(text)
+	if err != nil {
+		return err
+	}
+	inputs := r.inputs
+	if len(inputs) == 0 {
+		inputs = []input{nil}
+	}
+	for _, values := range inputs {
+		output, err := r.execute(template, values)
+		if err != nil {
+			return err
+		}
+		for decoder := yaml.NewDecoder(bytes.NewReader(output)); ; {
+			var object rendered
+			if err := decoder.Decode(&object); errors.Is(err, io.EOF) {
+				break
+			} else if err != nil {
+				return fmt.Errorf("a template's output is not valid: %w", yamljson.Describe(err))
+			}
+			r.classify(object, markerIsRead)
+		}
+	}
+	return nil
+}
+
+func (r *renderer) classify(object rendered, markerIsRead bool) {
+	metadata := object.Metadata
+	ref := snapshot.Ref{GroupKind: snapshot.TypeOf(object.APIVersion, object.Kind).GroupKind, Namespace: metadata.Namespace, Name: metadata.Name}
+	switch {
+	case ref.Kind == "":
+	case metadata.Annotations[reconcileKey] == "disabled" && markerIsRead:
+		r.disabled = append(r.disabled, ref)
+	default:
+		r.kept[ref] = true
+	}
+}

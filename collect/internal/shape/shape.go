@@ -1,0 +1,143 @@
+// Package shape tells which fields a manifest declares when its schema is not at hand.
+// The live object's managedFields show which lists are keyed, and by what.
+package shape
+
+import (
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+// Shape is a manifest without its values.
+type Shape struct {
+	Fields *snapshot.FieldSet
+	// Empty lists the fields that are an empty map or list.
+	Empty []snapshot.Path
+	// Order lists the items of keyed lists that have more than one.
+	Order []snapshot.Path
+}
+
+// Walker visits a manifest's fields.
+type Walker struct {
+	// Guides are field sets of the same object. A list that none of them splits into items is taken as atomic.
+	Guides []*snapshot.FieldSet
+	// Leaf, if set, is called with each field that has none beneath it.
+	Leaf func(path snapshot.Path, value any)
+
+	items   map[snapshot.Path][]snapshot.Path
+	members []snapshot.Path
+	shape   Shape
+}
+
+// Of returns the shape of a manifest of the live object.
+func Of(manifest map[string]any, live *snapshot.Object) Shape {
+	return (&Walker{Guides: GuidesOf(live)}).Walk(manifest)
+}
+
+// GuidesOf returns the field sets of a live object, which may be nil.
+func GuidesOf(live *snapshot.Object) (guides []*snapshot.FieldSet) {
+	if live != nil {
+		for _, entry := range live.Entries {
+			guides = append(guides, entry.Fields)
+		}
+	}
+	return guides
+}
+
+// Walk returns the manifest's shape, less the identity and status that no manager owns.
+func (w *Walker) Walk(manifest map[string]any) Shape {
+	w.items = map[snapshot.Path][]snapshot.Path{}
+	for _, guide := range w.Guides {
+		for path := range guide.Paths() {
+			if path.IsItem() {
+				w.items[path.Parent()] = append(w.items[path.Parent()], path)
+			}
+		}
+	}
+	for name, value := range manifest {
+		switch name {
+		case "apiVersion", "kind", "status":
+		case "metadata":
+			metadata, _ := value.(map[string]any)
+			for _, name := range []string{"labels", "annotations", "finalizers", "ownerReferences"} {
+				w.walk(snapshot.PathOf("metadata", name), metadata[name])
+			}
+		default:
+			w.walk(snapshot.PathOf(name), value)
+		}
+	}
+	w.shape.Fields = snapshot.NewFieldSet(w.members...)
+	return w.shape
+}
+
+func (w *Walker) walk(path snapshot.Path, value any) {
+	empty := false
+	switch value := value.(type) {
+	case nil:
+		return
+	case map[string]any:
+		for name, child := range value {
+			w.walk(path.Field(name), child)
+		}
+		if empty = len(value) == 0; !empty {
+			return
+		}
+	case []any:
+		if empty = len(value) == 0; !empty && len(w.items[path]) > 0 {
+			w.walkItems(path, value)
+			return
+		}
+	}
+	w.members = append(w.members, path)
+	if empty {
+		w.shape.Empty = append(w.shape.Empty, path)
+	}
+	if w.Leaf != nil {
+		w.Leaf(path, value)
+	}
+}
+
+func (w *Walker) walkItems(list snapshot.Path, items []any) {
+	known := w.items[list]
+	for _, item := range items {
+		fields, isMap := item.(map[string]any)
+		if !isMap || !strings.HasPrefix(known[0].Key(), "k:") {
+			if path, err := snapshot.ParsePath(list.String() + "[=" + string(jsonOf(item)) + "]"); err == nil {
+				w.members = append(w.members, path)
+			}
+			continue
+		}
+		path, err := list.Item(keysOf(fields, known))
+		if err != nil {
+			continue // Without its keys the API server would refuse the item too.
+		}
+		w.members = append(w.members, path)
+		if len(items) > 1 {
+			w.shape.Order = append(w.shape.Order, path)
+		}
+		w.walk(path, fields)
+	}
+}
+
+func keysOf(item map[string]any, known []snapshot.Path) map[string]jsontext.Value {
+	keys := map[string]jsontext.Value{}
+	for name, example := range known[0].ItemKeys() {
+		switch value, present := item[name]; {
+		case present:
+			keys[name] = jsonOf(value)
+		case name == "protocol":
+			keys[name] = jsontext.Value(`"TCP"`)
+		default:
+			keys[name] = example // A key that was left out has a default, which the live item shows.
+		}
+	}
+	return keys
+}
+
+func jsonOf(value any) jsontext.Value {
+	text, _ := json.Marshal(value, json.Deterministic(true)) // What was decoded from JSON encodes.
+	return text
+}

@@ -1,0 +1,194 @@
+// Package source builds a Kustomization's manifests as kustomize-controller would, and keeps only their shape.
+package source
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/fluxcd/pkg/kustomize"
+	fluxfs "github.com/fluxcd/pkg/kustomize/filesys"
+	"github.com/go-json-experiment/json"
+	"github.com/opencontainers/go-digest"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/types"
+	"sigs.k8s.io/yaml"
+
+	"github.com/fluxaudit/fluxaudit/collect/internal/recipe"
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+// Job is one Kustomization to build.
+type Job struct {
+	Kustomization *snapshot.Object
+	Tree          *Tree
+	// Live returns the live object that a manifest describes, or nil.
+	Live func(snapshot.Ref) *snapshot.Object
+	// Variables holds the ConfigMaps that Kustomizations substitute from. A build fills in those that it makes.
+	Variables map[snapshot.Ref]map[string]string
+}
+
+// Build returns what the source declares, or why that cannot be told.
+func Build(ctx context.Context, job Job) *snapshot.Build {
+	build := &snapshot.Build{Revision: job.Tree.Revision}
+	if err := job.build(ctx, build); err != nil {
+		return &snapshot.Build{Revision: build.Revision, Failure: describe(err, job.Tree.Dir)}
+	}
+	slices.SortFunc(build.Manifests, func(a, b snapshot.Manifest) int { return a.Compare(b.Ref) })
+	return build
+}
+
+func (job Job) build(ctx context.Context, build *snapshot.Build) error {
+	applier := job.Kustomization.Detail.Applier
+	spec, err := recipe.Of(applier.Recipe)
+	if err != nil {
+		return err
+	}
+	resources, files, err := kustomizeBuild(job.Tree.Dir, applier.Path, spec)
+	if err != nil {
+		return err
+	}
+	if build.Unresolved, err = job.substitute(ctx, spec.PostBuild, resources); err != nil {
+		return err
+	}
+	text, err := resources.AsYaml()
+	if err != nil {
+		return err
+	}
+	build.Digest = digest.FromBytes(text).String()
+	for i, resource := range resources.Resources() {
+		object := &unstructured.Unstructured{}
+		if text, err = resource.MarshalJSON(); err != nil || object.UnmarshalJSON(text) != nil || object.GetName() == "" {
+			return fmt.Errorf("a manifest in %s lacks its apiVersion, kind or name", cmp.Or(files[i], "the source"))
+		}
+		manifest, named, err := job.manifestOf(object)
+		if err != nil {
+			return err
+		}
+		if manifest.File = files[i]; named {
+			build.Manifests = append(build.Manifests, manifest)
+		} else {
+			build.Unnamed++
+		}
+	}
+	return nil
+}
+
+func kustomizationWith(spec recipe.Spec) (kustomization unstructured.Unstructured, err error) {
+	text, err := json.Marshal(struct {
+		Spec recipe.Spec `json:"spec"`
+	}{spec})
+	if err == nil {
+		err = json.Unmarshal(text, &kustomization.Object)
+	}
+	return kustomization, err
+}
+
+// kustomizeBuild returns the resources and, for each, the file that it came from if that is known.
+func kustomizeBuild(root, path string, spec recipe.Spec) (resmap.ResMap, []string, error) {
+	inside := filepath.Clean("/" + path)
+	dir := filepath.Join(root, inside)
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return nil, nil, fmt.Errorf("the source has no folder %s", path)
+	}
+	kustomization, err := kustomizationWith(spec)
+	if err != nil {
+		return nil, nil, err
+	}
+	text, file, _, err := kustomize.NewGenerator(root, kustomization).GenerateManifest(dir)
+	if err != nil {
+		return nil, nil, err
+	}
+	text, wantsOrigins, err := withOrigins(text)
+	if err != nil {
+		return nil, nil, err
+	}
+	disk, err := fluxfs.MakeFsOnDiskSecure(root)
+	if err != nil {
+		return nil, nil, err
+	}
+	files := &offline{FileSystem: fluxfs.MakeFsInMemory(disk)}
+	if err := files.WriteFile(file, text); err != nil {
+		return nil, nil, err
+	}
+	resources, err := runKustomize(files, dir)
+	if err != nil {
+		return nil, nil, cmp.Or(files.refusal, err)
+	}
+	origins := make([]string, resources.Size())
+	for i, resource := range resources.Resources() {
+		if origin, _ := resource.GetOrigin(); origin != nil {
+			origins[i] = strings.TrimPrefix(filepath.ToSlash(filepath.Join(inside, cmp.Or(origin.Path, origin.ConfiguredIn))), "/")
+		}
+	}
+	if !wantsOrigins {
+		err = resources.RemoveOriginAnnotations()
+	}
+	return resources, origins, err
+}
+
+// kustomizeState guards kustomize's global schema.
+var kustomizeState sync.Mutex
+
+// runKustomize builds with Flux's options. Flux's own Build parses Kubernetes' whole schema anew each time, which takes
+// most of a build, so it is used only when a kustomization brings a schema of its own that must not outlast it.
+func runKustomize(files *offline, dir string) (resources resmap.ResMap, err error) {
+	kustomizeState.Lock()
+	defer kustomizeState.Unlock()
+	defer func() {
+		if recover() != nil {
+			err = errors.New("kustomize crashed on it")
+		}
+		if files.ownSchema {
+			resources, err = kustomize.Build(files, dir)
+		}
+	}()
+	options := &krusty.Options{LoadRestrictions: types.LoadRestrictionsNone, PluginConfig: types.DisabledPluginConfig()}
+	return krusty.MakeKustomizer(options).Run(files, dir)
+}
+
+// withOrigins makes kustomize note each resource's file, and reports whether the kustomization already asked for that.
+func withOrigins(text []byte) (_ []byte, asked bool, err error) {
+	var file types.Kustomization
+	if err := yaml.Unmarshal(text, &file); err != nil || slices.Contains(file.BuildMetadata, types.OriginAnnotations) {
+		return text, true, err
+	}
+	file.BuildMetadata = append(file.BuildMetadata, types.OriginAnnotations)
+	text, err = yaml.Marshal(file)
+	return text, false, err
+}
+
+var (
+	missingFile = regexp.MustCompile(`(?:lstat|open) (\S+): no such file`)
+	brokenYAML  = regexp.MustCompile(`yaml: (line \d+: [a-z ]+)`)
+	namedFile   = regexp.MustCompile(`[\w./-]+\.ya?ml`)
+	// content is where an error's text may begin to quote a manifest.
+	content = regexp.MustCompile("(?s)[\"`{\\[\\n].*")
+)
+
+// describe words a build's error without quoting a manifest, which may be a Secret.
+func describe(err error, root string) string {
+	if resolved, err := filepath.EvalSymlinks(root); err == nil {
+		root = resolved
+	}
+	text := strings.NewReplacer(root+"/", "", root, ".").Replace(err.Error())
+	if _, outside := errors.AsType[*fluxfs.ConstraintError](err); outside || strings.Contains(text, "is not in or below") {
+		return "it refers to a path outside the source"
+	}
+	if file := missingFile.FindStringSubmatch(text); file != nil {
+		return "it refers to " + file[1] + ", which is not in the source"
+	}
+	if fault := brokenYAML.FindStringSubmatch(text); fault != nil {
+		return cmp.Or(namedFile.FindString(text), "a file") + " is not valid YAML: " + strings.TrimSpace(fault[1])
+	}
+	return fmt.Sprintf("%.300s", strings.TrimRight(content.ReplaceAllString(text, ""), ": "))
+}

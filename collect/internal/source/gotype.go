@@ -1,0 +1,190 @@
+package source
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/fluxcd/pkg/ssa/normalize"
+	"github.com/go-json-experiment/json/jsontext"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+// unknownNumber is the placeholder where a number is wanted.
+const unknownNumber = 1987654321
+
+// typeCheck compares a manifest with its kind's Go type.
+type typeCheck struct {
+	dropped []snapshot.Dropped
+	// guessed names the fields whose placeholder stands for a value that, if zero, would not be declared at all.
+	guessed map[string]bool
+	// trail is the way from the object to the value being checked.
+	trail []spot
+}
+
+// spot is a place in a manifest, which may be empty, with the Go type that belongs there.
+type spot struct {
+	path   snapshot.Path
+	goType reflect.Type
+	value  any
+}
+
+// checkAgainstType finds the fields that normalisation will drop, and gives each placeholder the type of its field.
+func checkAgainstType(object *unstructured.Unstructured) *typeCheck {
+	check := &typeCheck{guessed: map[string]bool{}}
+	typed, err := scheme.Scheme.New(object.GroupVersionKind())
+	if kind := object.GetKind(); err != nil || kind == "Role" || kind == "ClusterRole" {
+		return check
+	}
+	delete(object.Object, "status")
+	check.visit(spot{goType: reflect.TypeOf(typed), value: object.Object})
+	if _, err := normalize.FromUnstructured(object); err != nil {
+		check.dropped = nil // Flux then applies the manifest as it is, and the API server refuses it aloud.
+	}
+	return check
+}
+
+func (s spot) plainType() reflect.Type {
+	if s.goType.Kind() == reflect.Pointer {
+		return s.goType.Elem()
+	}
+	return s.goType
+}
+
+// isOpaque reports whether the type reads its own JSON, as a quantity does.
+func isOpaque(goType reflect.Type) bool {
+	return reflect.PointerTo(goType).Implements(reflect.TypeFor[json.Unmarshaler]())
+}
+
+// visit returns the value that should stand at the spot.
+func (c *typeCheck) visit(at spot) any {
+	goType := at.plainType()
+	c.trail = append(c.trail, at)
+	defer func() { c.trail = c.trail[:len(c.trail)-1] }()
+	switch value := at.value.(type) {
+	case string:
+		if strings.Contains(value, snapshot.UnknownValue) {
+			return c.typedPlaceholder(at)
+		}
+	case []any:
+		for i := 0; i < len(value) && goType.Kind() == reflect.Slice; i++ {
+			value[i] = c.visit(spot{itemPath(at.path, value[i], i), goType.Elem(), value[i]})
+		}
+	case map[string]any:
+		if !isOpaque(goType) {
+			c.visitMembers(at, value)
+		}
+	}
+	return at.value
+}
+
+func (c *typeCheck) visitMembers(at spot, members map[string]any) {
+	goType := at.plainType()
+	fields := fieldsOf(goType)
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		switch path := at.path.Field(name); {
+		case goType.Kind() == reflect.Map:
+			members[name] = c.visit(spot{path, goType.Elem(), members[name]})
+		case fields[name] != nil:
+			members[name] = c.visit(spot{path, fields[name], members[name]})
+		case goType.Kind() == reflect.Struct && members[name] != nil:
+			c.dropped = append(c.dropped, snapshot.Dropped{Field: path.String(), Likely: c.likely(name, fields)})
+		}
+	}
+}
+
+func (c *typeCheck) typedPlaceholder(at spot) any {
+	goType := at.plainType()
+	// A pointer is declared whatever it holds, and so is a list's key.
+	mayVanish := at.goType.Kind() != reflect.Pointer && !strings.HasSuffix(strings.ToLower(at.path.Name()), "port")
+	switch kind := goType.Kind(); {
+	case kind == reflect.Bool:
+		c.guessed[at.path.Name()] = mayVanish
+		return true
+	case kind == reflect.Int32 || kind == reflect.Int64:
+		c.guessed[at.path.Name()] = mayVanish
+		return int64(unknownNumber)
+	case kind == reflect.Slice && goType.Elem().Kind() == reflect.Uint8:
+		return "AA=="
+	case isOpaque(goType):
+		return "1"
+	case kind != reflect.String:
+		c.guessed[at.path.Name()] = true
+	}
+	return at.value
+}
+
+func itemPath(list snapshot.Path, item any, index int) snapshot.Path {
+	fields, _ := item.(map[string]any)
+	if name, named := fields["name"].(string); named {
+		quoted, _ := jsontext.AppendQuote(nil, name) // The only error is invalid UTF-8, which it replaces.
+		if path, err := list.Item(map[string]jsontext.Value{"name": quoted}); err == nil {
+			return path
+		}
+	}
+	return list.Child("i:" + strconv.Itoa(index))
+}
+
+// fieldsOf returns a struct's fields by their JSON names.
+func fieldsOf(goType reflect.Type) map[string]reflect.Type {
+	if goType.Kind() != reflect.Struct || isOpaque(goType) {
+		return nil
+	}
+	fields := map[string]reflect.Type{}
+	for field := range goType.Fields() {
+		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name == "" && field.Anonymous {
+			maps.Copy(fields, fieldsOf(field.Type))
+		} else if name != "" && name != "-" {
+			fields[name] = field.Type
+		}
+	}
+	return fields
+}
+
+// likely returns the field that was probably meant: a near spelling in the same place, or the same name nearby.
+func (c *typeCheck) likely(name string, siblings map[string]reflect.Type) string {
+	here := c.trail[len(c.trail)-1].path
+	best, bestCost := snapshot.Path{}, 0
+	offer := func(path snapshot.Path, cost int) {
+		if best.IsRoot() || cmp.Or(cost-bestCost, strings.Compare(path.String(), best.String())) < 0 {
+			best, bestCost = path, cost
+		}
+	}
+	for sibling := range siblings {
+		if miss := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(sibling)); miss <= max(1, len(sibling)/4) {
+			offer(here.Field(sibling), miss)
+		}
+	}
+	var search func(at spot, cost, depth int)
+	search = func(at spot, cost, depth int) {
+		if goType := at.plainType(); goType.Kind() == reflect.Slice {
+			items, _ := at.value.([]any)
+			item := append(slices.Clip(items), nil)[0]
+			at = spot{itemPath(at.path, item, 0), goType.Elem(), item}
+		}
+		members, _ := at.value.(map[string]any)
+		for field, goType := range fieldsOf(at.plainType()) {
+			switch next := (spot{at.path.Field(field), goType, members[field]}); {
+			case field == name:
+				offer(next.path, cost)
+			case depth == 0 || field == "status":
+			case next.value == nil:
+				search(next, cost+4, depth-1) // A part that the manifest lacks is a less likely home.
+			default:
+				search(next, cost+1, depth-1)
+			}
+		}
+	}
+	for up, at := range slices.Backward(c.trail) {
+		search(at, 1+len(c.trail)-up, 4)
+	}
+	return best.String()
+}

@@ -1,0 +1,158 @@
+package source
+
+import (
+	"bytes"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/fluxcd/pkg/ssa/normalize"
+	"github.com/go-json-experiment/json"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/managedfields"
+	"k8s.io/client-go/applyconfigurations"
+	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
+	"github.com/fluxaudit/fluxaudit/collect/internal/shape"
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+// manifestOf reduces a built object to its shape. named is false if a variable hides which object it is.
+func (job Job) manifestOf(object *unstructured.Unstructured) (manifest snapshot.Manifest, named bool, err error) {
+	maskEncrypted(object)
+	kind := snapshot.TypeOf(object.GetAPIVersion(), object.GetKind())
+	manifest.Version = kind.Version
+	if manifest.Ref, named = job.identify(snapshot.Ref{GroupKind: kind.GroupKind, Namespace: object.GetNamespace(), Name: object.GetName()}); !named {
+		return manifest, false, nil
+	}
+	if _, wanted := job.Variables[manifest.Ref]; wanted && manifest.Kind == "ConfigMap" {
+		job.Variables[manifest.Ref], _, _ = unstructured.NestedStringMap(object.Object, "data")
+	}
+	typed := checkAgainstType(object)
+	if err := normalize.UnstructuredList([]*unstructured.Unstructured{object}); err != nil {
+		return manifest, false, err
+	}
+	manifest.Dropped, manifest.Metadata = typed.dropped, job.stamp(object, kind.GroupKind)
+	walker := shape.Walker{Guides: guidesFor(object, job.Live(manifest.Ref)), Leaf: func(path snapshot.Path, value any) {
+		switch {
+		case typed.guessed[path.Name()] || path == suspendField && value == snapshot.UnknownValue:
+			manifest.Uncertain = append(manifest.Uncertain, path)
+		case path == suspendField:
+			manifest.Suspend = value == true
+		case path == replicasField:
+			manifest.OneReplica = value == int64(1) || value == int64(unknownNumber)
+		}
+	}}
+	declared := walker.Walk(object.Object)
+	for path := range declared.Fields.Paths() {
+		if strings.Contains(path.Key(), snapshot.UnknownValue) || strings.Contains(path.Key(), strconv.Itoa(unknownNumber)) {
+			manifest.Uncertain = append(manifest.Uncertain, path.Parent())
+		}
+	}
+	// Maps are walked in no fixed order, and equal sources must give equal snapshots.
+	byText := func(a, b snapshot.Path) int { return strings.Compare(a.String(), b.String()) }
+	slices.SortFunc(manifest.Uncertain, byText)
+	slices.SortFunc(declared.Empty, byText)
+	slices.SortStableFunc(declared.Order, func(a, b snapshot.Path) int { return byText(a.Parent(), b.Parent()) })
+	manifest.Fields, manifest.Empty, manifest.Order = declared.Fields, declared.Empty, declared.Order
+	if decode.IsAutoscaler(kind.GroupKind) {
+		spec, _ := json.Marshal(object.Object["spec"])                    // It was decoded from JSON.
+		manifest.Scales, _ = decode.ScaleTarget(manifest.Namespace, spec) // A malformed target scales nothing.
+	}
+	return manifest, true, nil
+}
+
+var suspendField, replicasField = snapshot.PathOf("spec", "suspend"), snapshot.PathOf("spec", "replicas")
+
+// identify settles which object a manifest is, with the help of the inventory.
+func (job Job) identify(ref snapshot.Ref) (snapshot.Ref, bool) {
+	inventory := job.Kustomization.Detail.Applier.Inventory
+	if !strings.Contains(ref.Name+ref.Namespace, snapshot.UnknownValue) {
+		// kustomize gives a namespace to cluster-scoped kinds that it does not know, and the API server drops it.
+		if unscoped := (snapshot.Ref{GroupKind: ref.GroupKind, Name: ref.Name}); job.Live(ref) == nil && job.Live(unscoped) != nil {
+			return unscoped, true
+		}
+		return ref, true
+	}
+	pattern := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(ref.InventoryID()), snapshot.UnknownValue, "[^_]*") + "$")
+	matches := slices.DeleteFunc(slices.Clone(inventory), func(id string) bool { return !pattern.MatchString(id) })
+	if len(matches) != 1 {
+		return ref, false
+	}
+	return snapshot.ParseInventoryID(matches[0])
+}
+
+// stamp adds commonMetadata and the owner labels to the object, and returns what is kept of its metadata.
+func (job Job) stamp(object *unstructured.Unstructured, kind snapshot.GroupKind) snapshot.Metadata {
+	own := decode.Metadata(kind, object.GetLabels(), object.GetAnnotations())
+	labels := map[string]string{snapshot.Kustomization.NameLabel: job.Kustomization.Name, snapshot.Kustomization.NamespaceLabel: job.Kustomization.Namespace}
+	annotations := map[string]string{}
+	for _, metadata := range []*snapshot.Metadata{&own, job.Kustomization.Detail.Applier.Common} {
+		if metadata == nil {
+			continue
+		}
+		for _, pair := range metadata.Labels {
+			if pair.Key != snapshot.Kustomization.NameLabel && pair.Key != snapshot.Kustomization.NamespaceLabel {
+				labels[pair.Key] = pair.Value
+			}
+		}
+		for _, pair := range metadata.Annotations {
+			annotations[pair.Key] = pair.Value
+		}
+	}
+	if object.SetLabels(labels); len(annotations) > 0 {
+		object.SetAnnotations(annotations)
+	}
+	return snapshot.Metadata{Labels: snapshot.PairsOf(labels), Annotations: snapshot.PairsOf(annotations)}
+}
+
+var typeConverter = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(scheme.Scheme) })
+
+// guidesFor learns which lists are keyed from the kind's schema, if it is built in, and from the live object.
+func guidesFor(object *unstructured.Unstructured, live *snapshot.Object) []*snapshot.FieldSet {
+	if !scheme.Scheme.Recognizes(object.GroupVersionKind()) {
+		return shape.GuidesOf(live)
+	}
+	var text bytes.Buffer
+	guide := new(snapshot.FieldSet)
+	if typed, err := typeConverter().ObjectToTyped(object); err == nil {
+		if set, err := typed.ToFieldSet(); err == nil && set.ToJSONStream(&text) == nil && guide.UnmarshalJSON(text.Bytes()) == nil {
+			return []*snapshot.FieldSet{guide}
+		}
+	}
+	return shape.GuidesOf(live)
+}
+
+// maskEncrypted leaves a SOPS file with the keys that decrypting it would, and decrypts nothing.
+func maskEncrypted(object *unstructured.Unstructured) {
+	if _, encrypted := object.Object["sops"]; encrypted {
+		delete(object.Object, "sops")
+		object.Object, _ = masked(object.Object).(map[string]any)
+	}
+	// An encrypted dotenv file that a secretGenerator read brings its metadata along as keys.
+	if data, _ := object.Object["data"].(map[string]any); data["sops_mac"] != nil {
+		maps.DeleteFunc(data, func(key string, _ any) bool { return strings.HasPrefix(key, "sops_") })
+	}
+}
+
+func masked(value any) any {
+	switch value := value.(type) {
+	case map[string]any:
+		for key, child := range value {
+			value[key] = masked(child)
+		}
+	case []any:
+		for i, child := range value {
+			value[i] = masked(child)
+		}
+	case string:
+		if strings.HasPrefix(value, "ENC[") {
+			return snapshot.UnknownValue
+		}
+	}
+	return value
+}

@@ -1,0 +1,90 @@
+package source
+
+import (
+	"bytes"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"sigs.k8s.io/kustomize/api/konfig"
+	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/fluxaudit/fluxaudit/collect/internal/yamljson"
+)
+
+// offline is a file system that refuses to hand kustomize a file that refers to the network.
+// kustomize has no switch for that: it clones or downloads before it asks the file system anything.
+type offline struct {
+	filesys.FileSystem
+	// refusal is kept because kustomize takes a kustomization that cannot be read for one that is absent.
+	refusal error
+	// ownSchema is set once a kustomization may have replaced the OpenAPI schema.
+	ownSchema bool
+}
+
+var (
+	remote = regexp.MustCompile(`(?i)^([^=\s]*=)?(git::|[a-z][a-z0-9+.-]*://|[\w.-]+@[\w.-]+[:/]|github\.com[:/])`)
+	// loadingFields are those of a kustomization or a built-in plugin's configuration that name something to load.
+	loadingFields = []string{
+		"resources", "bases", "components", "crds", "configurations", "generators", "transformers", "validators",
+		"path", "paths", "files", "env", "envs", "patchesstrategicmerge", "targetfilepath",
+	}
+)
+
+func (o *offline) ReadFile(name string) ([]byte, error) {
+	text, err := o.FileSystem.ReadFile(name)
+	isKustomization := slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(name))
+	o.ownSchema = o.ownSchema || isKustomization && bytes.Contains(text, []byte("openapi"))
+	if err != nil || !isKustomization && !bytes.Contains(text, []byte("builtin")) && !bytes.Contains(text, []byte(" *")) {
+		return text, err
+	}
+	if err := checkDocuments(text, isKustomization); err != nil {
+		o.refusal = fmt.Errorf("%s: %w", name, err)
+		return nil, o.refusal
+	}
+	return text, nil
+}
+
+func checkDocuments(text []byte, loads bool) error {
+	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
+		var document yaml.Node
+		if decoder.Decode(&document) != nil || len(document.Content) == 0 {
+			return nil // The end, or a fault that kustomize will report.
+		}
+		converted, err := yamljson.Convert(document.Content[0], len(text))
+		if err != nil {
+			return err
+		}
+		if loads || bytes.Contains(converted, []byte(`"apiVersion":"builtin"`)) {
+			if err := checkNode(document.Content[0], ""); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+// checkNode follows aliases, which is safe once Convert has bounded them.
+func checkNode(node *yaml.Node, field string) error {
+	if node.Kind == yaml.AliasNode {
+		return checkNode(node.Alias, field)
+	}
+	if node.Kind == yaml.ScalarNode && slices.Contains(loadingFields, field) {
+		if remote.MatchString(node.Value) {
+			return fmt.Errorf("it refers to a remote base or file in %s, and fluxaudit fetches none", field)
+		}
+		if strings.Contains(node.Value, "builtin") && strings.Contains(node.Value, ":") {
+			return checkDocuments([]byte(node.Value), false)
+		}
+	}
+	for i, child := range node.Content {
+		if node.Kind == yaml.MappingNode && i%2 == 0 {
+			field = strings.ToLower(child.Value)
+		} else if err := checkNode(child, field); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,144 @@
+package snapshot
+
+import "github.com/go-json-experiment/json/jsontext"
+
+// Applier is the spec and status of a Kustomization, HelmRelease, ResourceSet or FluxInstance.
+type Applier struct {
+	// Interval and RetryInterval are as written in the spec.
+	Interval      string `json:"interval,omitempty"`
+	RetryInterval string `json:"retryInterval,omitempty"`
+	// Path is a Kustomization's spec.path or a HelmRelease's chart.
+	Path   string `json:"path,omitempty"`
+	Source *Ref   `json:"source,omitzero"`
+	// Remote is set by spec.kubeConfig: the inventory describes another cluster.
+	Remote    bool         `json:"remote,omitzero"`
+	Prune     bool         `json:"prune,omitzero"`
+	DependsOn []Ref        `json:"dependsOn,omitempty"`
+	Ignore    []IgnoreRule `json:"ignore,omitempty"`
+	// Common is spec.commonMetadata.
+	Common *Metadata `json:"common,omitzero"`
+	Helm   *Helm     `json:"helm,omitzero"`
+	Recipe *Recipe   `json:"recipe,omitzero"`
+
+	// Ready and Reason are the status and reason of the Ready condition.
+	Ready             string           `json:"ready,omitempty"`
+	Reason            string           `json:"reason,omitempty"`
+	Revision          string           `json:"revision,omitempty"`
+	AttemptedRevision string           `json:"attemptedRevision,omitempty"`
+	History           []Reconciliation `json:"history,omitempty"`
+	// Inventory is nil if the status has none, which differs from an empty one.
+	Inventory []string `json:"inventory,omitzero"`
+
+	Build     *Build     `json:"build,omitzero"`
+	Templates *Templates `json:"templates,omitzero"`
+}
+
+// Metadata is labels and annotations, kept as on an Object.
+type Metadata struct {
+	Labels      Pairs `json:"labels,omitempty"`
+	Annotations Pairs `json:"annotations,omitempty"`
+}
+
+// Helm holds what only a HelmRelease has.
+type Helm struct {
+	DriftMode string `json:"driftMode,omitempty"`
+	// Force is upgrade.force.
+	Force bool `json:"force,omitzero"`
+	// RetryEvery is set when a failed release is tried again unprompted.
+	RetryEvery string `json:"retryEvery,omitempty"`
+	// ReplacesCRDs is set when an upgrade applies the chart's crds folder.
+	ReplacesCRDs bool `json:"replacesCRDs,omitzero"`
+	// Status is that of the latest release.
+	Status string `json:"status,omitempty"`
+}
+
+// IgnoreRule is an item of spec.ignore or spec.driftDetection.ignore.
+type IgnoreRule struct {
+	Paths  []string `json:"paths"`
+	Target Selector `json:"target,omitzero"`
+}
+
+// Selector picks the objects of an IgnoreRule.
+type Selector struct {
+	Group              string `json:"group,omitempty"`
+	Version            string `json:"version,omitempty"`
+	Kind               string `json:"kind,omitempty"`
+	Name               string `json:"name,omitempty"`
+	Namespace          string `json:"namespace,omitempty"`
+	LabelSelector      string `json:"labelSelector,omitempty"`
+	AnnotationSelector string `json:"annotationSelector,omitempty"`
+}
+
+// Reconciliation is an item of status.history.
+type Reconciliation struct {
+	// First is when these manifests were first reconciled; Began and Ended bound the latest run.
+	First  Time   `json:"first,omitzero"`
+	Began  Time   `json:"began"`
+	Ended  Time   `json:"ended"`
+	Status string `json:"status"`
+	Digest string `json:"digest,omitempty"`
+}
+
+// Recipe is the part of a Kustomization's spec that shapes its build.
+type Recipe struct {
+	// Redacted gives the same fields as the spec does, but holds none of its patches' or variables' values.
+	Redacted jsontext.Value `json:"redacted"`
+	// Exact is never stored.
+	Exact jsontext.Value `json:"-"`
+}
+
+// UnknownValue stands in for a value that is not at hand. It is valid as a name, a key and a label value.
+const UnknownValue = "fluxaudit-unknown"
+
+// Build is what an applier's source declares.
+type Build struct {
+	// Revision is the commit or artifact that was built, where known.
+	Revision string `json:"revision,omitempty"`
+	// Digest is that of the built manifests, as status.history records it.
+	Digest string `json:"digest,omitempty"`
+	// Failure is why there are no manifests.
+	Failure string `json:"failure,omitempty"`
+	// Unresolved names the variables whose values were not known.
+	Unresolved []string `json:"unresolved,omitempty"`
+	// Unnamed counts manifests left out because their name or namespace holds such a variable.
+	Unnamed int `json:"unnamed,omitzero"`
+	// Manifests is ordered by Ref.Compare.
+	Manifests []Manifest `json:"manifests,omitempty"`
+}
+
+// Manifest is one object as its source declares it, after normalisation.
+type Manifest struct {
+	Ref
+	Metadata
+	Version string    `json:"version"`
+	File    string    `json:"file,omitempty"`
+	Fields  *FieldSet `json:"fields"`
+	// Empty lists the declared fields that are an empty map or list.
+	Empty []Path `json:"empty,omitempty"`
+	// Uncertain lists the fields at or under which an unresolved variable decides what is declared.
+	Uncertain []Path `json:"uncertain,omitempty"`
+	// Order lists the items of keyed lists with more than one item, as the manifest orders them.
+	Order   []Path    `json:"order,omitempty"`
+	Dropped []Dropped `json:"dropped,omitempty"`
+	// Suspend is the declared spec.suspend.
+	Suspend bool `json:"suspend,omitzero"`
+	// OneReplica is set when spec.replicas is declared with its default value.
+	OneReplica bool `json:"oneReplica,omitzero"`
+	// Scales is the workload of an autoscaler.
+	Scales *Ref `json:"scales,omitzero"`
+}
+
+// Dropped is a manifest's field that its kind's Go type lacks.
+type Dropped struct {
+	Field string `json:"field"`
+	// Likely is the field that was probably meant.
+	Likely string `json:"likely,omitempty"`
+}
+
+// Templates is what rendering a ResourceSet showed.
+type Templates struct {
+	// Disabled lists the objects that are marked reconcile: disabled, and so left out of the set.
+	Disabled []Ref `json:"disabled,omitempty"`
+	// Failure is why some templates could not be rendered.
+	Failure string `json:"failure,omitempty"`
+}

@@ -1,0 +1,177 @@
+package snapshot
+
+import (
+	"bytes"
+	"errors"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// FieldSet is a set of fields, as FieldsV1 writes one. It never changes once made.
+// Everything under status is folded into the one field status, since no rule looks inside it.
+type FieldSet struct {
+	// paths holds the members and every path on the way to one, parents first and siblings by key.
+	paths []Path
+	roles []role
+	// index is made only for sets too large to scan.
+	index map[Path]role
+}
+
+type role uint8
+
+const (
+	onTheWay role = 1 << iota
+	member
+	leaf
+
+	largestScannedSet = 96
+	deepestField      = 200
+)
+
+var statusPath = PathOf("status")
+
+func (s *FieldSet) roleOf(path Path) role {
+	switch {
+	case s == nil:
+		return 0
+	case s.index != nil:
+		return s.index[path]
+	}
+	if i := slices.Index(s.paths, path); i >= 0 {
+		return s.roles[i]
+	}
+	return 0
+}
+
+// Has reports whether the path itself is a member.
+func (s *FieldSet) Has(path Path) bool { return s.roleOf(path)&member != 0 }
+
+// HasLeaf reports whether the path is a member with none beneath it: a scalar, or an atomic or empty map or list.
+func (s *FieldSet) HasLeaf(path Path) bool { return s.roleOf(path)&leaf != 0 }
+
+// Touches reports whether the path, or any beneath it, is a member.
+func (s *FieldSet) Touches(path Path) bool { return s.roleOf(path) != 0 }
+
+// Paths yields the members and every path on the way to one.
+func (s *FieldSet) Paths() iter.Seq[Path] { return s.having(onTheWay) }
+
+// Leaves yields the members that have none beneath them.
+func (s *FieldSet) Leaves() iter.Seq[Path] { return s.having(leaf) }
+
+func (s *FieldSet) having(wanted role) iter.Seq[Path] {
+	return func(yield func(Path) bool) {
+		if s == nil {
+			return
+		}
+		for i, path := range s.paths {
+			if s.roles[i]&wanted != 0 && !yield(path) {
+				return
+			}
+		}
+	}
+}
+
+// Equal reports whether both sets have the same members.
+func (s *FieldSet) Equal(other *FieldSet) bool {
+	return s == other || slices.Equal(s.paths, other.paths) && slices.Equal(s.roles, other.roles)
+}
+
+// NewFieldSet returns the set with these members.
+func NewFieldSet(members ...Path) *FieldSet {
+	roles := make(map[Path]role, 2*len(members))
+	children := map[Path][]Path{}
+	for _, path := range members {
+		if path.Within(statusPath) {
+			path = statusPath
+		}
+		for at := path; !at.IsRoot() && roles[at] == 0; at = at.Parent() {
+			roles[at] = onTheWay
+			children[at.Parent()] = append(children[at.Parent()], at)
+		}
+		roles[path] |= member
+	}
+	set := &FieldSet{paths: make([]Path, 0, len(roles)), roles: make([]role, 0, len(roles))}
+	var add func(parent Path)
+	add = func(parent Path) {
+		slices.SortFunc(children[parent], func(a, b Path) int { return strings.Compare(a.Key(), b.Key()) })
+		for _, path := range children[parent] {
+			if len(children[path]) == 0 {
+				roles[path] |= leaf
+			}
+			set.paths, set.roles = append(set.paths, path), append(set.roles, roles[path])
+			add(path)
+		}
+	}
+	add(Path{})
+	if len(set.paths) > largestScannedSet {
+		delete(roles, Path{})
+		set.index = roles
+	}
+	return set
+}
+
+// UnmarshalJSON reads FieldsV1.
+func (s *FieldSet) UnmarshalJSON(fieldsV1 []byte) error {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(fieldsV1), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	members, err := appendMembers(make([]Path, 0, 32), decoder, Path{})
+	if err == nil {
+		*s = *NewFieldSet(members...)
+	}
+	return err
+}
+
+func appendMembers(members []Path, decoder *jsontext.Decoder, path Path) ([]Path, error) {
+	if decoder.StackDepth() > deepestField {
+		return nil, errors.New("fields are nested too deeply")
+	}
+	if token, err := decoder.ReadToken(); err != nil || token.Kind() != '{' {
+		return nil, errors.New("a field is not a JSON object")
+	}
+	if decoder.PeekKind() == '}' {
+		members = append(members, path)
+	}
+	for {
+		token, err := decoder.ReadToken()
+		if err != nil || token.Kind() == '}' {
+			return members, err
+		}
+		key := token.String()
+		if key == "." {
+			members, err = append(members, path), decoder.SkipValue()
+		} else if key == statusPath.Key() && path.IsRoot() {
+			members, err = append(members, statusPath), decoder.SkipValue()
+		} else if key, err = canonicalKey(key); err == nil {
+			members, err = appendMembers(members, decoder, path.Child(key))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+// MarshalJSON writes FieldsV1. Equal sets give equal text.
+func (s *FieldSet) MarshalJSON() ([]byte, error) {
+	text := []byte{'{'}
+	var open Path
+	closeUpTo := func(parent Path) {
+		for ; open != parent; open = open.Parent() {
+			text = append(text, '}')
+		}
+	}
+	for i, path := range s.paths {
+		closeUpTo(path.Parent())
+		if text[len(text)-1] != '{' {
+			text = append(text, ',')
+		}
+		text = append(appendQuoted(text, path.Key()), ":{"...)
+		if s.roles[i]&(member|leaf) == member {
+			text = append(text, `".":{}`...)
+		}
+		open = path
+	}
+	closeUpTo(Path{})
+	return append(text, '}'), nil
+}

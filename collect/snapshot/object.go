@@ -1,0 +1,126 @@
+package snapshot
+
+import "time"
+
+// Object is the part of a Kubernetes object that the rules read.
+// Its Type, Labels, Annotations and entries' contents are shared with other objects: never change them.
+type Object struct {
+	*Type
+	Namespace, Name string
+	Created         Time
+	Labels          Pairs
+	// Annotations hold their values only where a rule reads them; the others hold a Digest.
+	Annotations Pairs
+	Entries     []Entry
+	// Detail is nil for most objects.
+	Detail *Detail
+	Flags  Flags
+}
+
+// Ref returns the object's identity.
+func (o *Object) Ref() Ref { return Ref{o.GroupKind, o.Namespace, o.Name} }
+
+// Is reports whether the flag is set.
+func (o *Object) Is(flag Flags) bool { return o.Flags&flag != 0 }
+
+// Flags are yes-or-no facts about an object.
+type Flags uint8
+
+// The flags, whose values are part of the file format.
+const (
+	// Suspended is spec.suspend on a Flux object.
+	Suspended Flags = 1 << iota
+	Deleting
+	// Recent marks an object that was written after its cluster's appliers were read.
+	Recent
+	// Damaged marks an object with a managedFields entry that could not be read.
+	Damaged
+)
+
+// Time is seconds since the Unix epoch, as precise as managedFields. Zero means absent.
+type Time int64
+
+// UTC converts the time; an absent one becomes the zero time.Time.
+func (t Time) UTC() time.Time {
+	if t == 0 {
+		return time.Time{}
+	}
+	return time.Unix(int64(t), 0).UTC()
+}
+
+// Operation is how an entry's fields were written.
+type Operation string
+
+// The operations that the API server records.
+const (
+	Apply  Operation = "Apply"
+	Update Operation = "Update"
+)
+
+// Writer is what tells one managedFields entry of an object from another.
+type Writer struct {
+	Manager     string    `json:"manager"`
+	Operation   Operation `json:"operation"`
+	Subresource string    `json:"subresource,omitempty"`
+	APIVersion  string    `json:"apiVersion,omitempty"`
+}
+
+// Entry is one item of metadata.managedFields.
+type Entry struct {
+	*Writer
+	Time   Time
+	Fields *FieldSet
+}
+
+// Detail holds what is kept beyond metadata, for the few kinds that need it.
+type Detail struct {
+	Applier    *Applier    `json:"applier,omitzero"`
+	Controller *Controller `json:"controller,omitzero"`
+	Artifact   *Artifact   `json:"artifact,omitzero"`
+	// Scales is the workload of an autoscaler.
+	Scales *Ref `json:"scales,omitzero"`
+	// OperatorVersion comes from a FluxReport.
+	OperatorVersion string `json:"operatorVersion,omitempty"`
+	// ProviderStatus is the status of a ResourceSetInputProvider. It is never stored.
+	ProviderStatus []byte `json:"-"`
+	// LastApplied is the fields that kubectl's last-applied annotation lists.
+	LastApplied  *FieldSet     `json:"lastApplied,omitzero"`
+	Attributions []Attribution `json:"attributions,omitempty"`
+}
+
+// Details returns a copy of the object's Detail, which is empty if it has none.
+func (o *Object) Details() Detail {
+	if o.Detail == nil {
+		return Detail{}
+	}
+	return *o.Detail
+}
+
+// Controller is the Deployment of one of Flux's appliers.
+type Controller struct {
+	Name             string   `json:"name"`
+	Version          string   `json:"version,omitempty"`
+	OverrideManagers []string `json:"overrideManagers,omitempty"`
+	WatchSelector    string   `json:"watchSelector,omitempty"`
+	OwnNamespaceOnly bool     `json:"ownNamespaceOnly,omitzero"`
+	ScaledToZero     bool     `json:"scaledToZero,omitzero"`
+	Unavailable      bool     `json:"unavailable,omitzero"`
+}
+
+// Artifact is what a Flux source last fetched.
+type Artifact struct {
+	Path     string `json:"path"`
+	Revision string `json:"revision"`
+	Digest   string `json:"digest"`
+	// Ignore is the source's spec.ignore, which replaces the default exclusions.
+	Ignore *string `json:"ignore,omitzero"`
+}
+
+// Attribution is the audit event behind an entry.
+type Attribution struct {
+	// Entry is an index into the object's Entries.
+	Entry int    `json:"entry"`
+	User  string `json:"user"`
+	// Client is the User-Agent up to its first slash.
+	Client string `json:"client,omitempty"`
+}

@@ -1,0 +1,113 @@
+package snapshot
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"io"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/klauspost/compress/zstd"
+)
+
+// Write stores the snapshot as one zstd stream. Equal snapshots give equal bytes.
+func Write(w io.Writer, s *Snapshot) error {
+	compressed, err := zstd.NewWriter(w, zstd.WithEncoderConcurrency(1))
+	if err != nil {
+		return err
+	}
+	end, err := writeRecords(compressed, s)
+	if err == nil {
+		err = json.MarshalEncode(jsontext.NewEncoder(compressed), record{Trailer: &end})
+	}
+	return errors.Join(err, compressed.Close())
+}
+
+// Checksum returns the SHA-256 that the snapshot's trailer holds when it is written.
+func Checksum(s *Snapshot) (string, error) {
+	end, err := writeRecords(io.Discard, s)
+	return end.SHA256, err
+}
+
+func writeRecords(w io.Writer, s *Snapshot) (trailer, error) {
+	sum := sha256.New()
+	buffered := bufio.NewWriterSize(io.MultiWriter(w, sum), 64<<10)
+	e := &encoder{json: jsontext.NewEncoder(buffered, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)), records: 1}
+	e.err = json.MarshalEncode(e.json, header{formatName, FormatVersion, s.TakenAt.UTC(), s.Shard})
+	for _, context := range s.Contexts {
+		e.put(record{Context: context})
+		for _, object := range context.Objects {
+			e.put(record{Object: e.flatten(object)})
+		}
+	}
+	err := errors.Join(e.err, buffered.Flush())
+	return trailer{e.records, hex.EncodeToString(sum.Sum(nil))}, err
+}
+
+type encoder struct {
+	json    *jsontext.Encoder
+	records int
+	err     error
+	types   numbering[*Type]
+	writers numbering[*Writer]
+	pairs   numbering[*Pair]
+	fields  numbering[*FieldSet]
+}
+
+func (e *encoder) put(r record) {
+	if e.err == nil {
+		e.err = json.MarshalEncode(e.json, &r)
+		e.records++
+	}
+}
+
+func (e *encoder) flatten(o *Object) *objectRecord {
+	flat := &objectRecord{
+		Namespace: o.Namespace, Name: o.Name, Created: o.Created, Flags: o.Flags, Detail: o.Detail,
+		Type:   e.types.number(e, o.Type, func() record { return record{Type: o.Type} }),
+		Labels: e.numberPairs(o.Labels), Annotations: e.numberPairs(o.Annotations),
+	}
+	for _, entry := range o.Entries {
+		writer := e.writers.number(e, entry.Writer, func() record { return record{Writer: entry.Writer} })
+		fields := e.fields.number(e, entry.Fields, func() record {
+			text, _ := entry.Fields.MarshalJSON() // It cannot fail.
+			return record{Fields: text}
+		})
+		flat.Entries = append(flat.Entries, [3]int64{writer, int64(entry.Time), fields})
+	}
+	return flat
+}
+
+func (e *encoder) numberPairs(pairs Pairs) int64 {
+	if len(pairs) == 0 {
+		return 0
+	}
+	return e.pairs.number(e, &pairs[0], func() record { return record{Pairs: pairs} })
+}
+
+// numbering numbers values by content, so that the bytes do not depend on what happened to be shared in memory.
+type numbering[Address comparable] struct {
+	byAddress map[Address]int64
+	byContent map[fingerprint]int64
+}
+
+func (n *numbering[Address]) number(e *encoder, address Address, define func() record) int64 {
+	if number, found := n.byAddress[address]; found {
+		return number
+	}
+	if n.byAddress == nil {
+		n.byAddress, n.byContent = map[Address]int64{}, map[fingerprint]int64{}
+	}
+	definition := define()
+	text, err := json.Marshal(&definition, jsontext.AllowInvalidUTF8(true))
+	e.err = errors.Join(e.err, err)
+	content := fingerprintOf(text)
+	if n.byContent[content] == 0 {
+		n.byContent[content] = int64(len(n.byContent) + 1)
+		e.put(definition)
+	}
+	n.byAddress[address] = n.byContent[content]
+	return n.byContent[content]
+}
