@@ -1,0 +1,179 @@
+package report
+
+import (
+	"strings"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/words"
+)
+
+// keptManager is the name under which a kubectl edit escapes the takeover.
+const keptManager = "flux-client-side-apply"
+
+// advice is the next step: sentences, the last of which the command carries out.
+type advice struct{ prose, command string }
+
+func (a advice) render() (text, command string) {
+	if a.command == "" {
+		return a.prose, ""
+	}
+	text = strings.TrimSuffix(a.prose, ".") + ": " + a.command
+	return text, text[len(text)-len(a.command):]
+}
+
+// AdviceProse returns the advice without its command.
+func (f *Finding) AdviceProse() string { return proseOf(f.Advice, f.Command) }
+
+func proseOf(advice, command string) string {
+	if command == "" {
+		return advice
+	}
+	return strings.TrimSuffix(advice, ": "+command) + "."
+}
+
+// commandFor returns a kubectl or flux command aimed at an object's cluster and namespace.
+func commandFor(cluster *verdict.Cluster, object *snapshot.Object, args ...string) string {
+	if object.Namespace != "" {
+		args = append(args, "-n", object.Namespace)
+	}
+	if cluster.Origin == snapshot.Live && !cluster.InCluster {
+		flag := "--context"
+		if args[0] == "flux-operator" {
+			flag = "--kube-context"
+		}
+		args = append(args, flag, cluster.Name)
+	}
+	return words.Command(args...)
+}
+
+func typeAndName(object *snapshot.Object) string {
+	return strings.TrimSuffix(strings.ToLower(object.Kind)+"."+object.Group, ".") + "/" + object.Name
+}
+
+func (p *pass) kubectl(verb string, args ...string) string {
+	return commandFor(p.Cluster, p.Object, append([]string{"kubectl", verb, typeAndName(p.Object)}, args...)...)
+}
+
+func (p *pass) showOwners() string { return p.kubectl("get", "-o", "yaml", "--show-managed-fields") }
+
+// named describes an applier so that a reader can find its manifests.
+func (p *pass) named(applier *verdict.Applier) string {
+	text := applier.String()
+	if applier.Cluster != p.Cluster {
+		text += " on " + applier.Cluster.Label
+	}
+	switch {
+	case applier.Spec.Path == "":
+		return text
+	case applier.Role == snapshot.HelmRelease:
+		return text + ", chart " + words.Clip(applier.Spec.Path)
+	}
+	return text + ", path " + words.Clip(applier.Spec.Path)
+}
+
+func (p *pass) sourceOf(applier *verdict.Applier) string {
+	return "the source that applies it (" + p.named(applier) + ")"
+}
+
+// declarer names what declares the field that an outcome is about.
+func (p *pass) declarer(outcome *verdict.Outcome) string {
+	switch {
+	case outcome.Claim != nil:
+		return p.sourceOf(outcome.Claim.Applier)
+	case outcome.Other != "":
+		return "the manifests that " + words.Clip(outcome.Other) + " applies"
+	}
+	return "a source that Flux applies"
+}
+
+// fate ends a sentence about a change: "it ...".
+func fate(outcome *verdict.Outcome) string {
+	switch outcome.Verdict {
+	case verdict.Reverted:
+		if outcome.Within == 0 {
+			return "will be undone when " + outcome.Claim.String() + " next reconciles"
+		}
+		return "will be undone by " + outcome.Claim.String() + " within " + words.Duration(outcome.Within)
+	case verdict.Deferred:
+		return "stays until " + outcome.Until
+	case verdict.Unknown:
+		return "may or may not stay: telling needs " + outcome.Needs
+	default:
+		return "stays"
+	}
+}
+
+// remedy is how to make a change last, or what to do about one that does.
+func (p *pass) remedy(outcome *verdict.Outcome, field snapshot.Path) advice {
+	source := p.declarer(outcome)
+	switch {
+	case outcome.Cause == verdict.Unapplied:
+		return advice{prose: "Nothing will undo it, and nothing records it: keep the object in " + source + "."}
+	case outcome.Cause == verdict.OptedOut:
+		return advice{prose: "Before you lift the opt-out, put the change in " + source + ", or it may be undone then."}
+	case outcome.Cause == verdict.OwnApplier:
+		return advice{prose: "Nothing from " + source + " is applied until someone lifts the suspension by hand."}
+	case outcome.Verdict == verdict.Sticks && outcome.Cause == verdict.Declared:
+		return advice{prose: "Nothing needs doing: " + source + " has the same value."}
+	case outcome.Verdict == verdict.Sticks:
+		return advice{prose: "Record the change in " + source + ", or take it back by hand: a rebuilt cluster would not have it."}
+	case outcome.Verdict == verdict.Unknown:
+		return advice{prose: "To be sure of keeping the change, make it in " + source + ". To settle the verdict, get " + outcome.Needs + "."}
+	}
+	keep := "To keep the change, make it in " + source + "."
+	if outcome.Cause == verdict.TakenOver {
+		keep += " A field that the source does not declare can instead be set with kubectl's --field-manager=" + keptManager + "."
+	}
+	if hold := p.hold(outcome, field); hold.prose != "" {
+		return advice{keep + " " + hold.prose, hold.command}
+	}
+	return advice{prose: keep}
+}
+
+// hold is a stopgap that keeps Flux from undoing a change, if there is one that would not itself be undone.
+func (p *pass) hold(outcome *verdict.Outcome, field snapshot.Path) advice {
+	claim := outcome.Claim
+	if outcome.Verdict != verdict.Reverted || len(p.Claims) != 1 || claim.Unread && claim.Role != snapshot.Kustomization {
+		return advice{}
+	}
+	switch claim.Role {
+	case snapshot.Kustomization:
+		return advice{"Until then, you can stop Flux applying this object.", p.kubectl("annotate", verdict.ReconcileKey+"=disabled", "--overwrite")}
+	case snapshot.HelmRelease:
+		if claim.Spec.Ready == "False" || field == verdict.Annotations.Field(verdict.DriftKey) {
+			return advice{} // A retried upgrade ignores the marker.
+		}
+		return advice{"Until then, you can stop drift correction for this object.", p.kubectl("annotate", verdict.DriftKey+"=disabled", "--overwrite")}
+	}
+	switchField, isSuspended := verdict.SuspendField(claim.Object)
+	if isSuspended || claim.Cluster.Subject(claim.Object).Judge(verdict.By(keptManager, switchField)).Verdict != verdict.Sticks {
+		return advice{}
+	}
+	return advice{
+		"Until then, you can suspend the whole " + claim.Kind + ".",
+		commandFor(claim.Cluster, claim.Object, "kubectl", "annotate", typeAndName(claim.Object), verdict.OperatorReconcileKey+"=disabled", "--overwrite", "--field-manager="+keptManager),
+	}
+}
+
+// fluxNouns are the Flux CLI's names for the kinds that have spec.suspend.
+var fluxNouns = map[string]string{
+	"Kustomization": "kustomization", "HelmRelease": "helmrelease", "GitRepository": "source git", "OCIRepository": "source oci",
+	"Bucket": "source bucket", "HelmRepository": "source helm", "HelmChart": "source chart", "Alert": "alert", "Provider": "alert-provider",
+	"Receiver": "receiver", "ImageRepository": "image repository", "ImagePolicy": "image policy", "ImageUpdateAutomation": "image update",
+}
+
+func hasSuspend(object *snapshot.Object) bool {
+	return object.IsFlux() && (fluxNouns[object.Kind] != "" || len(verdict.Owners(object, verdict.Suspend)) > 0)
+}
+
+func (p *pass) resumeCommand() string {
+	if field, _ := verdict.SuspendField(p.Object); field != verdict.Suspend {
+		return p.kubectl("annotate", verdict.OperatorReconcileKey+"-")
+	}
+	noun := fluxNouns[p.Kind]
+	if noun == "" {
+		return p.kubectl("patch", "--type=merge", "-p", `{"spec":{"suspend":null}}`)
+	}
+	return commandFor(p.Cluster, p.Object, append(strings.Fields("flux resume "+noun), p.Name)...)
+}

@@ -1,0 +1,83 @@
+// Package schema knows the structure of Kubernetes' built-in kinds.
+package schema
+
+import (
+	"sync"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/managedfields"
+	"k8s.io/client-go/applyconfigurations"
+	"k8s.io/client-go/kubernetes/scheme"
+	smd "sigs.k8s.io/structured-merge-diff/v6/schema"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+// IsBuiltIn reports whether the kind has a Go type in client-go, which is what Helm and Flux go by.
+func IsBuiltIn(kind snapshot.GroupKind) bool { return builtInGroups()[kind.Group] }
+
+var builtInGroups = sync.OnceValue(func() map[string]bool {
+	groups := map[string]bool{}
+	for kind := range scheme.Scheme.AllKnownTypes() {
+		groups[kind.Group] = true
+	}
+	return groups
+})
+
+// Field is what the schema says of a path.
+type Field struct {
+	Exists bool
+	// Owned is the path that has an owner: the path itself, or the atomic map or list that holds it.
+	Owned snapshot.Path
+	// Granular is set for a map or list whose members have owners of their own.
+	Granular bool
+}
+
+var converter = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(scheme.Scheme) })
+
+// Lookup describes a path of a built-in kind, and returns false for any other kind.
+func Lookup(kind snapshot.Type, path snapshot.Path) (Field, bool) {
+	if !IsBuiltIn(kind.GroupKind) {
+		return Field{}, false
+	}
+	empty := &unstructured.Unstructured{}
+	empty.SetAPIVersion(kind.APIVersion())
+	empty.SetKind(kind.Kind)
+	root, err := converter().ObjectToTyped(empty)
+	if err != nil {
+		return Field{}, false
+	}
+	field := Field{Exists: true, Owned: path}
+	atom, _ := root.Schema().Resolve(root.TypeRef())
+	for _, step := range path.Steps() {
+		if !isGranular(atom) && field.Owned == path {
+			field.Owned = step.Parent()
+		}
+		next, exists := child(atom, step)
+		if !exists {
+			return Field{Owned: path}, true
+		}
+		atom, _ = root.Schema().Resolve(next)
+	}
+	field.Granular = field.Owned == path && isGranular(atom)
+	return field, true
+}
+
+func isGranular(atom smd.Atom) bool {
+	return atom.Scalar == nil && (atom.Map != nil && atom.Map.ElementRelationship != smd.Atomic ||
+		atom.List != nil && atom.List.ElementRelationship == smd.Associative)
+}
+
+func child(atom smd.Atom, step snapshot.Path) (smd.TypeRef, bool) {
+	switch {
+	case step.IsItem() && atom.List != nil:
+		return atom.List.ElementType, true
+	case step.IsItem() || atom.Map == nil:
+		return smd.TypeRef{}, false
+	}
+	if field, found := atom.Map.FindField(step.Name()); found {
+		return field.Type, true
+	}
+	// A struct's element type is only there to tolerate unknown fields.
+	return atom.Map.ElementType, len(atom.Map.Fields) == 0 && atom.Map.ElementType != smd.TypeRef{}
+}

@@ -1,0 +1,160 @@
+package verdict
+
+import (
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/version"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+// behaviour is what one of Flux's controllers does. Each has a file of its own.
+type behaviour interface {
+	// fate says what becomes of a change, given facts that the caller has settled or is trying both ways.
+	fate(claim *Claim, change *Change, given facts) Outcome
+	// takesOver reports whether the controller folds a writer's entry into its own, and so removes its fields.
+	takesOver(applier *Applier, writer *snapshot.Writer) bool
+	// pace says whether the applier, suspension aside, will apply again unprompted.
+	pace(applier *Applier) pace
+	// honours reports whether an opt-out meant for this controller works where it stands.
+	honours(claim *Claim, marker Marker) bool
+}
+
+// Applier is a Kustomization, HelmRelease, ResourceSet or FluxInstance.
+type Applier struct {
+	*snapshot.Object
+	Spec    *snapshot.Applier
+	Role    *snapshot.ApplierKind
+	Cluster *Cluster
+	// Unread is set for an applier known only from owner labels.
+	Unread bool
+
+	// previewed makes the applier's Build the truth, and the applier run.
+	previewed bool
+	title     string
+	knownPace atomic.Pointer[pace]
+}
+
+func newApplier(cluster *Cluster, object *snapshot.Object) *Applier {
+	return &Applier{Object: object, Spec: object.Detail.Applier, Role: snapshot.ApplierKindOf(object.GroupKind), Cluster: cluster, title: object.Ref().String()}
+}
+
+func unreadApplier(cluster *Cluster, ref snapshot.Ref) *Applier {
+	applier := newApplier(cluster, &snapshot.Object{
+		Type: &snapshot.Type{GroupKind: ref.GroupKind}, Namespace: ref.Namespace, Name: ref.Name,
+		Detail: &snapshot.Detail{Applier: &snapshot.Applier{}},
+	})
+	if applier.Unread = true; ref.Name == "" {
+		applier.title = "an unnamed " + ref.Kind
+	}
+	return applier
+}
+
+func (a *Applier) behaviour() behaviour {
+	switch a.Role {
+	case snapshot.Kustomization:
+		return kustomizeController{}
+	case snapshot.HelmRelease:
+		return helmController{}
+	default:
+		return fluxOperator{}
+	}
+}
+
+// String reads "Kustomization flux-system/apps".
+func (a *Applier) String() string { return a.title }
+
+// controller returns the Deployment that reconciles the applier, or nil if none was read.
+func (a *Applier) controller() *snapshot.Controller {
+	for _, deployment := range a.Cluster.index().controllers {
+		controller := deployment.Detail.Controller
+		if controller.Name != a.Role.Manager || controller.OwnNamespaceOnly && deployment.Namespace != a.Namespace {
+			continue
+		}
+		if controller.WatchSelector == "" {
+			return controller
+		}
+		if shard, err := labels.Parse(controller.WatchSelector); err == nil && shard.Matches(a.Labels) {
+			return controller
+		}
+	}
+	return nil
+}
+
+// version returns the version of the applier's controller, or nil if it is not known.
+func (a *Applier) version() *version.Version {
+	text := ""
+	if a.Role.Manager == snapshot.ResourceSet.Manager {
+		text = a.Cluster.index().operatorVersion
+	}
+	if controller := a.controller(); text == "" && controller != nil {
+		text = controller.Version
+	}
+	if text == "" {
+		return nil
+	}
+	known, _ := version.ParseGeneric(text) // A tag such as latest tells nothing.
+	return known
+}
+
+// olderThan reports whether the controller is known to predate a version.
+func (a *Applier) olderThan(release *version.Version) bool {
+	known := a.version()
+	return known != nil && known.LessThan(release)
+}
+
+// controllerAssumption says what was taken for granted about a controller that was not seen, if anything.
+func (a *Applier) controllerAssumption() string {
+	switch read, versioned := a.controller() != nil, a.version() != nil; {
+	case read && versioned:
+		return ""
+	case versioned:
+		return "the Deployment of flux-operator was not read, so it is taken to have no --override-manager"
+	case read:
+		return "the version of " + a.Role.Manager + " is not known, so it is taken to be that of " + assumedRelease(a.Role)
+	}
+	return unseenControllers[a.Role]
+}
+
+func assumedRelease(role *snapshot.ApplierKind) string {
+	if role.Manager == snapshot.ResourceSet.Manager {
+		return "Flux Operator 0.58"
+	}
+	return "Flux 2.9"
+}
+
+var unseenControllers = func() map[*snapshot.ApplierKind]string {
+	texts := map[*snapshot.ApplierKind]string{}
+	for _, role := range snapshot.ApplierKinds {
+		texts[role] = "the Deployment of " + role.Manager + " was not read, so it is taken to have the version of " + assumedRelease(role) + " and no --override-manager"
+	}
+	return texts
+}()
+
+// overrides reports whether an --override-manager argument of the controller names the manager.
+func (a *Applier) overrides(manager string, matches func(manager, argument string) bool) bool {
+	controller := a.controller()
+	return controller != nil && slices.ContainsFunc(controller.OverrideManagers, func(argument string) bool { return matches(manager, argument) })
+}
+
+// takenOverByAll reports whether both kustomize-controller and the operator take the writer over.
+func takenOverByAll(writer *snapshot.Writer) bool {
+	return strings.HasPrefix(writer.Manager, "kubectl") ||
+		writer.Operation == snapshot.Update && strings.HasPrefix(writer.Manager, "before-first-apply")
+}
+
+// TakesOver reports whether the applier's controller would fold the writer's entry into its own.
+func (a *Applier) TakesOver(writer *snapshot.Writer) bool {
+	return writer.Subresource == "" && a.behaviour().takesOver(a, writer)
+}
+
+// appliedReasons are the Ready reasons of a reconciliation that got as far as applying everything.
+var appliedReasons = []string{"ReconciliationSucceeded", "HealthCheckFailed", "HealthCheckCanceled", "PruneFailed"}
+
+// inventoryIsCurrent reports whether an object's absence from the inventory shows that the applier dropped it.
+func (a *Applier) inventoryIsCurrent() bool {
+	return a.Spec.Inventory != nil && (a.Spec.Ready == "True" || a.Spec.Ready == "" || slices.Contains(appliedReasons, a.Spec.Reason))
+}

@@ -1,0 +1,159 @@
+package verdict
+
+import (
+	"slices"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/schema"
+)
+
+// declaration is whether an applier's manifest holds a field, and how that is known.
+type declaration struct {
+	certainty
+	evidence, assumption string
+	// needs is what would settle a maybe.
+	needs string
+}
+
+// declarer is an applier, Flux's or not, as managedFields show it.
+type declarer struct {
+	manager string
+	wrote   func(*snapshot.Entry) bool
+	// needs is what would show whether it declares a field that someone else holds.
+	needs string
+}
+
+const needsBaseline = "--baseline with a snapshot from before the change"
+
+var declarers = map[*snapshot.ApplierKind]declarer{
+	snapshot.Kustomization: fluxDeclarer(snapshot.Kustomization, "--source with a checkout of the source, or "+needsBaseline),
+	snapshot.HelmRelease:   fluxDeclarer(snapshot.HelmRelease, needsBaseline+", or the release's manifest (helm get manifest)"),
+	snapshot.ResourceSet:   fluxDeclarer(snapshot.ResourceSet, needsBaseline+", or a look at the ResourceSet's templates"),
+	snapshot.FluxInstance:  fluxDeclarer(snapshot.FluxInstance, needsBaseline),
+}
+
+func fluxDeclarer(role *snapshot.ApplierKind, needs string) declarer {
+	return declarer{role.Manager, func(entry *snapshot.Entry) bool { return WrittenBy(role, entry) }, needs}
+}
+
+// Declares reports whether the applier is known to declare the field.
+func (c *Claim) Declares(field snapshot.Path) bool {
+	return c.declares(&Change{Field: field}).certainty == yes
+}
+
+// declares asks the source, then the applier's entry, then the baseline.
+func (c *Claim) declares(change *Change) declaration {
+	if manifest := c.Manifest; manifest != nil {
+		switch {
+		case slices.ContainsFunc(manifest.Uncertain, change.Field.Within):
+		case manifest.Fields.Touches(change.Field) && (!change.shape.granular || !manifest.Fields.HasLeaf(change.Field)):
+			return declaration{certainty: yes, evidence: "the source declares the field"}
+		case !underUnsplitList(manifest.Fields, change.Field):
+			return declaration{certainty: no, evidence: "the source does not declare the field"}
+		}
+	}
+	found := declarers[c.Role].declares(c.Subject, change)
+	if found.fromBaseline && c.revisionMoved() {
+		found.assumption = "the source still says of this field what it did at the baseline, although there has been a new revision since"
+	}
+	if found.certainty == yes && isClientSide(c.Subject.Object, c.Role.Manager) && c.Role == snapshot.HelmRelease {
+		return unlessDefaulted(c.Subject.GroupKind, change.Field, found.declaration)
+	}
+	return found.declaration
+}
+
+// underUnsplitList reports whether the field is in an item of a list that the set holds as one value.
+func underUnsplitList(set *snapshot.FieldSet, field snapshot.Path) bool {
+	for at := field; !at.IsRoot(); at = at.Parent() {
+		if at.IsItem() && set.HasLeaf(at.Parent()) {
+			return true
+		}
+	}
+	return false
+}
+
+// unlessDefaulted weakens the word of a client-side Helm entry, which also owns what the API server filled in.
+func unlessDefaulted(kind snapshot.GroupKind, field snapshot.Path, found declaration) declaration {
+	switch defaulted, known := schema.IsDefaulted(kind, field); {
+	case defaulted:
+		return declaration{
+			certainty: maybe, needs: "the release's manifest (helm get manifest)",
+			evidence: "Helm installed the object client-side, so its entry holds this field whether the chart or the API server's default set it",
+		}
+	case !known:
+		found.assumption = "the chart set the field, and not a default in its CRD"
+	}
+	return found
+}
+
+func (c *Claim) revisionMoved() bool {
+	if c.Cluster.Baseline == nil {
+		return false
+	}
+	before := c.Cluster.Baseline.Find(c.Ref())
+	return before != nil && applierSpec(before) != nil && before.Detail.Applier.Revision != c.Spec.Revision
+}
+
+type entryDeclaration struct {
+	declaration
+	fromBaseline bool
+}
+
+// holding is who has a field in one copy of an object.
+type holding struct{ applier, others, ambiguous, applied bool }
+
+func (d declarer) holding(object *snapshot.Object, change *Change) (h holding) {
+	for i := range object.Entries {
+		entry := &object.Entries[i]
+		// An empty map, such as the `resources: {}` that normalisation adds, declares nothing inside it.
+		holds := entry.Fields.Touches(change.Field) && (!change.shape.granular || !entry.Fields.HasLeaf(change.Field))
+		if d.wrote(entry) {
+			h.applied, h.applier = true, h.applier || holds
+			h.ambiguous = h.ambiguous || !change.shape.maybeAtomic.IsRoot() && entry.Fields.HasLeaf(change.shape.maybeAtomic)
+		} else {
+			h.others = h.others || holds
+		}
+	}
+	return h
+}
+
+func (d declarer) declares(s *Subject, change *Change) (found entryDeclaration) {
+	now := d.holding(s.Object, change)
+	var before holding
+	if s.Before != nil && !s.Before.Is(snapshot.Damaged) {
+		before = d.holding(s.Before, change)
+	}
+	switch {
+	case now.applier:
+		found.certainty, found.evidence = yes, "the entry of "+d.manager+" owns the field"
+		if now.others {
+			found.assumption = "the field is still in the source: with a second owner, it would stay in the applier's entry after leaving it"
+		}
+	case before.applier && (now.others || change.Removed || s.lost(d, change.Field)):
+		found.certainty, found.evidence, found.fromBaseline = yes, "the entry of "+d.manager+" owned the field in the baseline", true
+	case now.ambiguous:
+		found.certainty, found.needs = maybe, "the kind's schema, to tell an atomic map from an empty one"
+		found.evidence = "the entry of " + d.manager + " owns " + change.shape.maybeAtomic.String() + " as a whole"
+	case len(s.Entries) == 0 || s.Is(snapshot.Damaged):
+		found.certainty, found.evidence, found.needs = maybe, "the object's managedFields are missing or damaged", d.needs
+	case !now.others:
+		found.evidence, found.assumption = "no manager owns the field", "the field was not declared and then removed by hand, which leaves no trace"
+	case before.applied && !before.others:
+		found.evidence, found.fromBaseline = "the entry of "+d.manager+" did not own the field in the baseline", true
+	default:
+		found.certainty, found.needs = maybe, d.needs
+		found.evidence = "an edit takes a field out of the applier's entry, so a declared field and an undeclared one now look the same"
+	}
+	return found
+}
+
+// lost reports whether a field left the applier's entry with no apply in between, so that someone else removed it.
+func (s *Subject) lost(d declarer, field snapshot.Path) bool {
+	for i := range s.Before.Entries {
+		then := &s.Before.Entries[i]
+		if d.wrote(then) && then.Fields.Touches(field) {
+			return slices.ContainsFunc(s.Entries, func(now snapshot.Entry) bool { return *now.Writer == *then.Writer && now.Time == then.Time })
+		}
+	}
+	return false
+}

@@ -1,0 +1,251 @@
+package verdict
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/catalogue"
+)
+
+// Fleet is a snapshot, indexed so that an object's appliers can be found in any of its clusters.
+type Fleet struct {
+	Clusters  []*Cluster
+	Catalogue *catalogue.Catalogue
+	remotes   map[snapshot.Ref][]*remote
+}
+
+// remote is an applier with spec.kubeConfig.
+type remote struct {
+	home    *Cluster
+	object  *snapshot.Object
+	lists   map[string]bool
+	targets []*Cluster
+}
+
+// Cluster is one context of a Fleet.
+type Cluster struct {
+	*snapshot.Context
+	// Label is the name to show.
+	Label string
+	// Baseline is the same cluster at an earlier time, if known.
+	Baseline *Cluster
+	Fleet    *Fleet
+
+	hasAppliers bool
+	mu          sync.Mutex
+	indexed     *index
+}
+
+// index is made when a cluster is first consulted, and can be dropped to save memory.
+type index struct {
+	appliers        map[snapshot.Ref]*Applier
+	listedBy        map[string][]*Applier
+	autoscalers     map[snapshot.Ref][]*snapshot.Object
+	controllers     []*snapshot.Object
+	operatorVersion string
+	kinds           map[snapshot.GroupKind]bool
+	// lastActivity is the newest timestamp on anything of Flux's.
+	lastActivity snapshot.Time
+}
+
+// NewFleet indexes a snapshot. label gives the name to show for a context.
+func NewFleet(taken *snapshot.Snapshot, managers *catalogue.Catalogue, label func(string) string) *Fleet {
+	f := &Fleet{Catalogue: managers, remotes: map[snapshot.Ref][]*remote{}}
+	for _, context := range taken.Contexts {
+		cluster := &Cluster{Context: context, Label: label(context.Name), Fleet: f}
+		f.Clusters = append(f.Clusters, cluster)
+		for _, object := range context.Objects {
+			if spec := applierSpec(object); spec != nil {
+				if cluster.hasAppliers = true; spec.Remote {
+					f.addRemote(cluster, object)
+				}
+			}
+		}
+	}
+	if len(f.remotes) > 0 {
+		for _, cluster := range f.Clusters {
+			f.findTargets(cluster)
+		}
+	}
+	return f
+}
+
+func applierSpec(object *snapshot.Object) *snapshot.Applier {
+	if object.Detail == nil || snapshot.ApplierKindOf(object.GroupKind) == nil {
+		return nil
+	}
+	return object.Detail.Applier
+}
+
+func (f *Fleet) addRemote(home *Cluster, object *snapshot.Object) {
+	r := &remote{home: home, object: object, lists: map[string]bool{}}
+	for _, id := range object.Detail.Applier.Inventory {
+		r.lists[id] = true
+	}
+	f.remotes[object.Ref()] = append(f.remotes[object.Ref()], r)
+}
+
+// findTargets notes which remote appliers apply to the cluster. The kubeconfig that would say is in a Secret.
+func (f *Fleet) findTargets(cluster *Cluster) {
+	for _, object := range cluster.Objects {
+		for _, kind := range snapshot.ApplierKinds {
+			ref, _ := kind.NamedBy(object.Labels)
+			for _, r := range f.remotes[ref] {
+				if r.home != cluster && !slices.Contains(r.targets, cluster) && r.lists[object.Ref().InventoryID()] {
+					r.targets = append(r.targets, cluster)
+				}
+			}
+		}
+	}
+}
+
+// PairWith gives each cluster its counterpart in an earlier fleet: by identity, else by name.
+func (f *Fleet) PairWith(earlier *Fleet) {
+	for _, cluster := range f.Clusters {
+		best := 0
+		for _, candidate := range earlier.Clusters {
+			if fit := likeness(cluster.Context, candidate.Context); fit > best {
+				best, cluster.Baseline = fit, candidate
+			}
+		}
+	}
+	if len(f.Clusters) == 1 && len(earlier.Clusters) == 1 {
+		// A dump's name is an accident of its file, so a lone one pairs with whatever is not known to be another cluster.
+		now, then := f.Clusters[0], earlier.Clusters[0]
+		if (now.Origin == snapshot.Dump || then.Origin == snapshot.Dump) && then.Failure == "" && !differ(now.Context, then.Context) {
+			now.Baseline = then
+		}
+	}
+}
+
+func differ(a, b *snapshot.Context) bool {
+	return a.ClusterUID != "" && b.ClusterUID != "" && a.ClusterUID != b.ClusterUID
+}
+
+func likeness(now, then *snapshot.Context) (fit int) {
+	if then.Failure != "" || differ(now, then) {
+		return 0
+	}
+	if now.SameCluster(then) {
+		fit += 2
+	}
+	if now.Name == then.Name {
+		fit++
+	}
+	return fit
+}
+
+func (c *Cluster) index() *index {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.indexed == nil {
+		c.indexed = &index{
+			appliers: map[snapshot.Ref]*Applier{}, autoscalers: map[snapshot.Ref][]*snapshot.Object{},
+			listedBy: make(map[string][]*Applier, len(c.Objects)), kinds: map[snapshot.GroupKind]bool{},
+		}
+		for _, object := range c.Objects {
+			c.indexed.add(c, object)
+		}
+	}
+	return c.indexed
+}
+
+// Release frees the cluster's index, which is made again if needed.
+func (c *Cluster) Release() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.indexed = nil
+}
+
+func (x *index) add(cluster *Cluster, object *snapshot.Object) {
+	x.kinds[object.GroupKind] = true
+	if object.IsFlux() || slices.ContainsFunc(object.Entries, func(e snapshot.Entry) bool { return snapshot.IsApplierManager(e.Manager) }) {
+		for _, entry := range object.Entries {
+			x.lastActivity = max(x.lastActivity, entry.Time)
+		}
+	}
+	switch detail := object.Details(); {
+	case applierSpec(object) != nil:
+		applier := newApplier(cluster, object)
+		x.appliers[object.Ref()] = applier
+		for _, run := range detail.Applier.History {
+			x.lastActivity = max(x.lastActivity, run.Ended)
+		}
+		if !detail.Applier.Remote {
+			x.addInventory(applier)
+		}
+	case detail.Scales != nil:
+		x.autoscalers[*detail.Scales] = append(x.autoscalers[*detail.Scales], object)
+	case detail.Controller != nil:
+		x.controllers = append(x.controllers, object)
+	case detail.OperatorVersion != "":
+		x.operatorVersion = detail.OperatorVersion
+	}
+}
+
+func (x *index) addInventory(applier *Applier) {
+	alone := []*Applier{applier} // Shared by every id that has no other applier; its full capacity makes append copy.
+	for _, id := range applier.Spec.Inventory {
+		if others := x.listedBy[id]; others == nil {
+			x.listedBy[id] = alone
+		} else if others[len(others)-1] != applier {
+			x.listedBy[id] = append(others, applier)
+		}
+	}
+}
+
+// Applier returns the cluster's applier with that identity, or nil.
+func (c *Cluster) Applier(ref snapshot.Ref) *Applier { return c.index().appliers[ref] }
+
+// Autoscalers returns the HorizontalPodAutoscalers and ScaledObjects that scale a workload.
+func (c *Cluster) Autoscalers(workload snapshot.Ref) []*snapshot.Object {
+	return c.index().autoscalers[workload]
+}
+
+// Holds reports whether the snapshot has any object of the kind in this cluster.
+func (c *Cluster) Holds(kind snapshot.GroupKind) bool { return c.index().kinds[kind] }
+
+// Read reports whether the object would be in the snapshot if it were in the cluster, as far as is known.
+func (c *Cluster) Read(ref snapshot.Ref) bool {
+	if c.Failure != "" || slices.ContainsFunc(c.Unread, func(u snapshot.Unread) bool { return u.Covers(ref) }) {
+		return false
+	}
+	return len(c.Namespaces) == 0 || slices.Contains(c.Namespaces, ref.Namespace) || snapshot.ApplierKindOf(ref.GroupKind) != nil
+}
+
+// ListedKinds returns the kinds that inventories say are applied to the cluster.
+func (c *Cluster) ListedKinds() map[snapshot.GroupKind]bool {
+	kinds := map[snapshot.GroupKind]bool{}
+	add := func(applier *snapshot.Object) {
+		for _, id := range applier.Detail.Applier.Inventory {
+			if ref, ok := snapshot.ParseInventoryID(id); ok && (len(c.Namespaces) == 0 || slices.Contains(c.Namespaces, ref.Namespace)) {
+				kinds[ref.GroupKind] = true
+			}
+		}
+	}
+	for _, object := range c.Objects {
+		if spec := applierSpec(object); spec != nil && !spec.Remote {
+			add(object)
+		}
+	}
+	for _, remotes := range c.Fleet.remotes {
+		for _, r := range remotes {
+			// One whose target is unknown could be applying to any cluster but its own.
+			if slices.Contains(r.targets, c) || len(r.targets) == 0 && r.home != c {
+				add(r.object)
+			}
+		}
+	}
+	return kinds
+}
+
+// HasHub reports whether an applier in another cluster is seen to apply to this one.
+func (c *Cluster) HasHub() bool {
+	for _, remotes := range c.Fleet.remotes {
+		if slices.ContainsFunc(remotes, func(r *remote) bool { return slices.Contains(r.targets, c) }) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,270 @@
+// Package verdict tells what becomes of a change to a field. Judge gives every verdict, for reports,
+// explanations and previews alike; what each controller does is in the file that bears its name.
+package verdict
+
+import (
+	"slices"
+	"time"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/words"
+)
+
+// Verdict is what becomes of a change. Where appliers differ, the greater one holds.
+type Verdict uint8
+
+// The verdicts.
+const (
+	Sticks Verdict = iota
+	Deferred
+	Unknown
+	Reverted
+)
+
+func (v Verdict) String() string { return [...]string{"sticks", "deferred", "unknown", "reverted"}[v] }
+
+// Cause is the main reason for a verdict, from which advice follows.
+type Cause uint8
+
+// The causes.
+const (
+	Undeclared Cause = iota
+	Declared
+	TakenOver
+	// Overwritten is an upgrade that replaces the whole object.
+	Overwritten
+	OptedOut
+	Ignored
+	Outlived
+	// OwnApplier is the suspension of an applier that applies itself.
+	OwnApplier
+	Unapplied
+	Unsettled
+)
+
+// Change is an edit that was made, or that might be.
+type Change struct {
+	Field  snapshot.Path
+	Writer *snapshot.Writer
+	// Entry holds the edit, if it was made. Without one the verdict is a forecast.
+	Entry *snapshot.Entry
+	// Removed is set when a declared field was taken away, which leaves no entry.
+	Removed bool
+
+	shape fieldShape
+	// suspended lists the appliers to take as suspended: the one whose suspension is being judged, and those that wait on it.
+	suspended []*snapshot.Object
+}
+
+// Made returns the change that an entry made to a field.
+func Made(entry *snapshot.Entry, field snapshot.Path) Change {
+	return Change{Field: field, Writer: entry.Writer, Entry: entry}
+}
+
+// By returns the forecast of a plain update to a field.
+func By(manager string, field snapshot.Path) Change {
+	return Change{Field: field, Writer: &snapshot.Writer{Manager: manager, Operation: snapshot.Update}}
+}
+
+// Outcome is a verdict with its grounds.
+type Outcome struct {
+	Verdict Verdict
+	Cause   Cause
+	// Within is the applier's interval, for Reverted; zero if the applier was not read.
+	Within time.Duration
+	// Claim is the Flux applier that decides, and Other names one that is not Flux's. Both may be empty.
+	Claim *Claim
+	Other string
+	// Until ends the sentence "It stays until", for Deferred. Needs is the evidence that would settle Unknown.
+	Until, Needs          string
+	Evidence, Assumptions []string
+}
+
+func (o *Outcome) because(evidence string) { o.Evidence = appendNew(o.Evidence, evidence) }
+func (o *Outcome) assuming(premise string) { o.Assumptions = appendNew(o.Assumptions, premise) }
+
+func appendNew(texts []string, text string) []string {
+	if text == "" || slices.Contains(texts, text) {
+		return texts
+	}
+	return append(texts, text)
+}
+
+func sticks(cause Cause, evidence string) Outcome {
+	return Outcome{Verdict: Sticks, Cause: cause, Evidence: []string{evidence}}
+}
+
+func unknown(needs, evidence string) Outcome {
+	return Outcome{Verdict: Unknown, Cause: Unsettled, Needs: needs, Evidence: []string{evidence}}
+}
+
+func (o *Outcome) outranks(other *Outcome) bool {
+	return o.Verdict > other.Verdict || o.Verdict == Reverted && o.Within != 0 && o.Within < other.Within
+}
+
+// Judge says what becomes of a change to the subject.
+func (s *Subject) Judge(change Change) Outcome {
+	if change.Field.Within(Status) {
+		return unknown("the object's own controller, which writes its status", "no applier declares status")
+	}
+	s.prepare(&change)
+	var worst Outcome
+	for i, claim := range s.Claims {
+		if outcome := claim.judge(&change); i == 0 || outcome.outranks(&worst) {
+			worst = outcome
+		}
+	}
+	if len(s.Claims) == 0 {
+		worst = s.unapplied()
+	}
+	for _, outcome := range s.judgeOtherAppliers(&change) {
+		if outcome.outranks(&worst) || len(s.Claims) == 0 && worst.Cause == Unapplied {
+			worst = outcome
+		}
+	}
+	if worst.Verdict == Sticks && change.Field == Replicas {
+		for _, autoscaler := range s.Cluster.Autoscalers(s.Ref()) {
+			worst.assuming("this speaks of appliers only: " + autoscaler.Ref().String() + " will go on scaling the workload")
+		}
+	}
+	return worst
+}
+
+// Judge says what this applier alone makes of a change.
+func (c *Claim) Judge(change Change) Outcome {
+	c.Subject.prepare(&change)
+	return c.judge(&change)
+}
+
+func (s *Subject) prepare(change *Change) {
+	if change.Entry == nil && !change.Removed {
+		change.Field, change.shape = s.ownedField(change.Field)
+	}
+	if field, suspended := SuspendField(s.Object); change.Field == field && applierSpec(s.Object) != nil && !change.Removed {
+		// An edit that was made left the applier as it is now, and one to come turns it the other way.
+		if suspended == (change.Entry != nil) {
+			change.suspended = append(slices.Clip(change.suspended), s.Object)
+		}
+	}
+}
+
+func (s *Subject) unapplied() Outcome {
+	outcome := sticks(Unapplied, "no applier applies the object")
+	for _, left := range s.Abandoned {
+		outcome.because(left.String())
+		outcome.assuming(left.Assumption)
+	}
+	return outcome
+}
+
+func (a Abandonment) String() string {
+	switch {
+	case a.Applier != nil && a.Applier.Spec.Remote:
+		return a.Applier.title + " no longer applies the object to this cluster"
+	case a.Applier != nil:
+		return a.Applier.title + " no longer lists the object in its inventory"
+	case a.Ref.Name == "":
+		return "no " + a.Ref.Kind + " lists the object in its inventory"
+	}
+	return a.Ref.String() + " no longer exists"
+}
+
+// facts are what a controller's behaviour turns on, and what the evidence may leave open.
+type facts struct{ declared, ignored bool }
+
+type certainty uint8
+
+const (
+	no certainty = iota
+	maybe
+	yes
+)
+
+func (c certainty) possibilities() []bool {
+	both := []bool{true, false}
+	return [...][]bool{no: both[1:], maybe: both, yes: both[:1]}[c]
+}
+
+// judge tries each reading of the evidence. If they agree, what is missing does not matter.
+func (c *Claim) judge(change *Change) Outcome {
+	declared, ignored := c.declares(change), c.ignores(change.Field)
+	var outcome Outcome
+	tried, agreed := false, true
+	for _, isDeclared := range declared.possibilities() {
+		for _, isIgnored := range ignored.possibilities() {
+			next := c.behaviour().fate(c, change, facts{isDeclared, isIgnored})
+			// Of readings that agree, the last assumes the least.
+			agreed = agreed && (!tried || next.Verdict == outcome.Verdict)
+			outcome, tried = next, true
+		}
+	}
+	switch {
+	case !agreed && declared.certainty == maybe:
+		outcome = unknown(declared.needs, declared.evidence)
+	case !agreed:
+		outcome = unknown("the order of the list's items, which --source gives, or the values that the change replaced", "an ignore rule of "+c.title+" may or may not cover the field")
+	case outcome.Cause == OptedOut || outcome.Cause == OwnApplier:
+	case declared.certainty == maybe:
+		outcome.because("the outcome is the same whether or not the field is declared")
+	default:
+		outcome.Evidence = append([]string{declared.evidence}, outcome.Evidence...)
+		outcome.assuming(declared.assumption)
+	}
+	c.weighTime(change, &outcome)
+	if doubt := c.doubts(); doubt != "" && (outcome.Verdict == Reverted || outcome.Verdict == Deferred) {
+		outcome.Verdict, outcome.Cause, outcome.Within, outcome.Needs = Unknown, Unsettled, 0, doubt
+	}
+	outcome.Claim = c
+	outcome.assuming(c.assumption)
+	outcome.assuming(c.sourceAssumption())
+	outcome.assuming(c.controllerAssumption())
+	return outcome
+}
+
+// weighTime overrules a verdict if the change has already survived an apply.
+func (c *Claim) weighTime(change *Change, outcome *Outcome) {
+	entry := change.Entry
+	if entry == nil || outcome.Verdict == Sticks || c.previewed {
+		return
+	}
+	// With the source in hand no hidden opt-out can have spared a kubectl entry, so one that has since been lifted did.
+	if began, outlived := c.outlivedBy(entry); outlived && (c.Manifest == nil || !c.TakesOver(entry.Writer) || outcome.Verdict == Unknown) {
+		*outcome = sticks(Outlived, c.title+" began a successful apply at "+words.Time(began.UTC())+", after the change, and left it in place")
+		outcome.assuming("the source, and the object's opt-outs, are as they were at that apply")
+		return
+	}
+	own := c.Subject.EntryOf(c.Role)
+	if outcome.Verdict == Unknown && own != nil && own.Operation == snapshot.Apply && entry.Time != 0 && own.Time > entry.Time+1 && !c.TakesOver(entry.Writer) {
+		*outcome = sticks(Outlived, c.Role.Manager+" applied the object at "+words.Time(own.Time.UTC())+", after the change, and left it in place")
+		outcome.assuming("the source has not declared the field since")
+	}
+}
+
+// outlivedBy returns the start of a successful apply that began after the entry was written.
+func (c *Claim) outlivedBy(entry *snapshot.Entry) (snapshot.Time, bool) {
+	if entry.Time == 0 || !c.Listed {
+		return 0, false
+	}
+	cluster := c.Subject.Cluster
+	for _, run := range c.Spec.History {
+		// An apply that ended after the object was read may have removed the entry since.
+		seen := cluster.Origin != snapshot.Live || !run.Ended.UTC().After(cluster.ReadAt)
+		if seen && run.Began > entry.Time && slices.Contains(appliedReasons, run.Status) {
+			return run.Began, true
+		}
+	}
+	return 0, false
+}
+
+// doubts returns the evidence without which no one can say that the applier will touch the object, or "".
+func (c *Claim) doubts() string {
+	switch {
+	case c.doubt != "":
+		return c.doubt
+	case slices.ContainsFunc(c.Markers, func(m Marker) bool { return m.Flaw == Unresolved && m.Meant.Effect != StopsPrune }):
+		return "the value of the variable in the source's opt-out marker"
+	case c.Role == snapshot.Kustomization && c.Manifest == nil && c.passesOver():
+		return "--source, since " + c.title + " has been passing over the object, as it does when the source opts it out"
+	}
+	return ""
+}

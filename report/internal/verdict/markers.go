@@ -1,0 +1,191 @@
+package verdict
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+// The keys that Flux's controllers read on the objects they apply.
+const (
+	ReconcileKey         = "kustomize.toolkit.fluxcd.io/reconcile"
+	SSAKey               = "kustomize.toolkit.fluxcd.io/ssa"
+	PruneKey             = "kustomize.toolkit.fluxcd.io/prune"
+	DriftKey             = "helm.toolkit.fluxcd.io/driftDetection"
+	OperatorReconcileKey = "fluxcd.controlplane.io/reconcile"
+	OperatorPruneKey     = "fluxcd.controlplane.io/prune"
+	SuspendedByKey       = "fluxcd.controlplane.io/suspendedBy"
+)
+
+// Effect is what an opt-out stops.
+type Effect uint8
+
+// The effects, which combine.
+const (
+	StopsApply Effect = 1 << iota
+	StopsPrune
+	StopsTakeover
+	StopsDriftCorrection
+)
+
+// OptOut is a key and value that one of the controllers obeys.
+type OptOut struct {
+	Key, Value string
+	// Reader is the controller's name.
+	Reader string
+	Effect Effect
+}
+
+func (o *OptOut) String() string { return o.Key + ": " + o.Value }
+
+// The opt-outs.
+var (
+	ReconcileDisabled = &OptOut{ReconcileKey, "disabled", snapshot.Kustomization.Manager, StopsApply | StopsPrune}
+	SSAIgnore         = &OptOut{SSAKey, "Ignore", snapshot.Kustomization.Manager, StopsApply | StopsPrune}
+	IfNotPresent      = &OptOut{SSAKey, "IfNotPresent", snapshot.Kustomization.Manager, StopsApply}
+	SSAMerge          = &OptOut{SSAKey, "Merge", snapshot.Kustomization.Manager, StopsTakeover}
+	PruneDisabled     = &OptOut{PruneKey, "disabled", snapshot.Kustomization.Manager, StopsPrune}
+	DriftDisabled     = &OptOut{DriftKey, "disabled", snapshot.HelmRelease.Manager, StopsDriftCorrection}
+	OperatorDisabled  = &OptOut{OperatorReconcileKey, "disabled", snapshot.ResourceSet.Manager, StopsApply}
+	OperatorNoPrune   = &OptOut{OperatorPruneKey, "disabled", snapshot.ResourceSet.Manager, StopsPrune}
+
+	optOuts = []*OptOut{ReconcileDisabled, SSAIgnore, IfNotPresent, SSAMerge, PruneDisabled, DriftDisabled, OperatorDisabled, OperatorNoPrune}
+)
+
+// Flaw is why a marker is no opt-out as it is written.
+type Flaw uint8
+
+// The flaws. A Sound marker may still be in the wrong place.
+const (
+	Sound Flaw = iota
+	WrongKey
+	WrongValue
+	FluxV1
+	// Unresolved has a variable for its value.
+	Unresolved
+)
+
+// Marker is a label or annotation that is an opt-out, or was meant as one.
+type Marker struct {
+	snapshot.Pair
+	Label bool
+	// Live is set if it is on the object, and Declared if the applier's source has it.
+	Live, Declared bool
+	// Meant is the opt-out that it is, or that was probably meant. It is nil only if none was.
+	Meant *OptOut
+	Flaw  Flaw
+}
+
+// Path returns the marker's place on the object.
+func (m Marker) Path() snapshot.Path {
+	if m.Label {
+		return Labels.Field(m.Key)
+	}
+	return Annotations.Field(m.Key)
+}
+
+func (m Marker) String() string { return m.Key + ": " + m.Value }
+
+// Markers returns the subject's markers, as its first applier sees them.
+func (s *Subject) Markers() []Marker {
+	if len(s.Claims) > 0 {
+		return s.Claims[0].Markers
+	}
+	return markersOf(s.Object, nil)
+}
+
+// markersOf gathers the markers on an object and, given a claim, those of its source and commonMetadata.
+func markersOf(object *snapshot.Object, claim *Claim) []Marker {
+	markers := appendMarkers(nil, snapshot.Metadata{Labels: object.Labels, Annotations: object.Annotations}, true)
+	switch {
+	case claim == nil:
+	case claim.Manifest != nil:
+		markers = appendMarkers(markers, claim.Manifest.Metadata, false)
+	default:
+		for i := range markers {
+			markers[i].Declared = claim.Owns(markers[i].Path())
+		}
+		if claim.Spec.Common != nil {
+			markers = appendMarkers(markers, *claim.Spec.Common, false)
+		}
+	}
+	return markers
+}
+
+func appendMarkers(markers []Marker, metadata snapshot.Metadata, live bool) []Marker {
+	for side, pairs := range [...]snapshot.Pairs{metadata.Labels, metadata.Annotations} {
+		for _, pair := range pairs {
+			meant, flaw, isMarker := classify(pair)
+			if !isMarker {
+				continue
+			}
+			label := side == 0
+			if i := slices.IndexFunc(markers, func(m Marker) bool { return m.Pair == pair && m.Label == label }); i >= 0 {
+				markers[i].Declared = true
+			} else {
+				markers = append(markers, Marker{Pair: pair, Label: label, Live: live, Declared: !live, Meant: meant, Flaw: flaw})
+			}
+		}
+	}
+	return markers
+}
+
+func stopsApply(metadata snapshot.Metadata) bool {
+	return slices.ContainsFunc(appendMarkers(nil, metadata, false), func(m Marker) bool { return m.Flaw == Sound && m.Meant.Effect&StopsApply != 0 })
+}
+
+// Honours reports whether the claim's controller obeys the marker where it stands.
+func (c *Claim) Honours(marker Marker) bool {
+	return marker.Flaw == Sound && marker.Meant.Reader == c.Role.Manager && c.behaviour().honours(c, marker)
+}
+
+// Effect returns what an honoured marker stops under the claim's controller.
+func (c *Claim) Effect(marker Marker) Effect {
+	if marker.Meant == SSAIgnore && c.olderThan(ignoreStopsPruning) {
+		return StopsApply
+	}
+	if !marker.Live && marker.Meant.Effect&StopsApply != 0 {
+		return StopsApply // Pruning looks at the live object, which this marker never reaches.
+	}
+	return marker.Meant.Effect
+}
+
+// OptOut returns a working marker with that effect.
+func (c *Claim) OptOut(effect Effect) (Marker, bool) {
+	for _, marker := range c.Markers {
+		if c.Honours(marker) && c.Effect(marker)&effect != 0 {
+			return marker, true
+		}
+	}
+	return Marker{}, false
+}
+
+// IsMarkerField reports whether the field is a marker's, which only the exemption rules report.
+func (s *Subject) IsMarkerField(field snapshot.Path) bool {
+	parent := field.Parent()
+	if parent != Labels && parent != Annotations {
+		return false
+	}
+	pairs := s.Annotations
+	if parent == Labels {
+		pairs = s.Labels
+	}
+	if field.Name() == OperatorReconcileKey && isOperatorKind(s.GroupKind) {
+		return false // There it is a suspension.
+	}
+	_, _, isMarker := classify(snapshot.Pair{Key: field.Name(), Value: pairs.Get(field.Name())})
+	return isMarker || knownValues[field.Name()] != nil
+}
+
+func isOperatorKind(kind snapshot.GroupKind) bool { return kind.Group == snapshot.ResourceSet.Group }
+
+// SuspendField returns the field that suspends the object, and whether the object is suspended.
+func SuspendField(object *snapshot.Object) (field snapshot.Path, suspended bool) {
+	if isOperatorKind(object.GroupKind) {
+		return operatorSuspend, strings.EqualFold(object.Annotations.Get(OperatorReconcileKey), "disabled")
+	}
+	return Suspend, object.Is(snapshot.Suspended)
+}
+
+var operatorSuspend = Annotations.Field(OperatorReconcileKey)

@@ -1,0 +1,111 @@
+package verdict
+
+import (
+	"slices"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/schema"
+)
+
+// Removal is a declared field that no one owns any more, with what becomes of that.
+type Removal struct {
+	Field snapshot.Path
+	Outcome
+}
+
+var remover = &snapshot.Writer{Operation: snapshot.Update}
+
+// Removals returns the declared fields that someone removed. Removing leaves no entry, so it takes the source or a baseline.
+func (s *Subject) Removals() (removals []Removal) {
+	if len(s.Entries) == 0 || s.Is(snapshot.Damaged) {
+		return nil
+	}
+	for _, claim := range s.Claims {
+		claim.eachMissing(func(field snapshot.Path, needs string) {
+			// A list item goes as a whole.
+			for at := field; !at.IsRoot(); at = at.Parent() {
+				if at.IsItem() && len(Owners(s.Object, at)) == 0 {
+					field = at
+				}
+			}
+			if IsBookkeeping(field) || slices.ContainsFunc(removals, func(r Removal) bool { return r.Field == field }) {
+				return
+			}
+			outcome := s.Judge(Change{Field: field, Writer: remover, Removed: true})
+			if needs != "" && outcome.Verdict != Sticks {
+				outcome.Verdict, outcome.Cause, outcome.Within, outcome.Needs = Unknown, Unsettled, 0, needs
+			}
+			removals = append(removals, Removal{field, outcome})
+		})
+	}
+	return removals
+}
+
+// eachMissing calls found with each field that looks removed and, if it may instead be innocent, what would tell.
+func (c *Claim) eachMissing(found func(field snapshot.Path, needs string)) {
+	s := c.Subject
+	own := s.EntryOf(c.Role)
+	_, skipped := c.OptOut(StopsApply)
+	if own != nil && c.Manifest != nil && c.buildWasApplied() && !skipped {
+		c.eachMissingFromSource(own, found)
+	}
+	if own == nil || s.Before == nil || s.Before.Created != s.Created {
+		return
+	}
+	for i := range s.Before.Entries {
+		then := &s.Before.Entries[i]
+		if !WrittenBy(c.Role, then) || then.Fields.Equal(own.Fields) {
+			continue
+		}
+		for field := range then.Fields.Leaves() {
+			switch {
+			case isOwned(s.Object, field) || c.Manifest != nil && !c.Manifest.Fields.Touches(field):
+			case !s.lost(declarers[c.Role], field):
+				// The applier has written since, so it most likely dropped the field itself.
+			case c.revisionMoved() && c.Manifest == nil:
+				found(field, "--source, since the new revision may have dropped the field")
+			default:
+				found(field, "")
+			}
+		}
+	}
+}
+
+func (c *Claim) eachMissingFromSource(own *snapshot.Entry, found func(field snapshot.Path, needs string)) {
+	manifest, history := c.Manifest, c.Spec.History
+	// Flux skips an apply that changes no value, so a field added to the source with its default value has no owner either.
+	// That cannot be so if these manifests are the only ones ever applied, or were written to the object.
+	written := len(history) == 1 || len(history) > 1 && own.Time > history[1].Ended
+	for field := range manifest.Fields.Leaves() {
+		if isOwned(c.Subject.Object, field) || slices.Contains(manifest.Empty, field) ||
+			slices.ContainsFunc(manifest.Uncertain, field.Within) || c.ignores(field) != no {
+			continue
+		}
+		defaulted, known := schema.IsDefaulted(c.Subject.GroupKind, field)
+		switch {
+		case written || known && !defaulted || field == Replicas && !manifest.OneReplica:
+			found(field, "")
+		case !known || field == Replicas:
+			found(field, "the field's live value, since one declared with its default value has no owner either")
+		}
+	}
+}
+
+// isOwned reports whether anyone owns the field, or an atomic value that holds it.
+func isOwned(object *snapshot.Object, field snapshot.Path) bool {
+	if slices.ContainsFunc(object.Entries, func(e snapshot.Entry) bool { return e.Fields.Touches(field) }) {
+		return true
+	}
+	if known, builtIn := schema.Lookup(*object.Type, field); builtIn {
+		return len(Owners(object, known.Owned)) > 0
+	}
+	if field == Suspend {
+		return false
+	}
+	for at := field.Parent(); !at.IsRoot() && at != Labels && at != Annotations; at = at.Parent() {
+		if owners := Owners(object, at); len(owners) > 0 {
+			return !at.IsItem() && !slices.ContainsFunc(owners, func(e *snapshot.Entry) bool { return !e.Fields.HasLeaf(at) })
+		}
+	}
+	return false
+}

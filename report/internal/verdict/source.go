@@ -1,0 +1,82 @@
+package verdict
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+// Built returns the object's manifest in the applier's build, whatever revision that is of, or nil.
+func (c *Claim) Built() *snapshot.Manifest {
+	if c.Spec.Build == nil {
+		return nil
+	}
+	manifests := c.Spec.Build.Manifests
+	i, found := slices.BinarySearchFunc(manifests, c.Subject.Ref(), func(m snapshot.Manifest, ref snapshot.Ref) int { return m.Compare(ref) })
+	if !found {
+		return nil
+	}
+	return &manifests[i]
+}
+
+func (c *Claim) consultSource() {
+	switch manifest := c.Built(); {
+	case manifest == nil:
+	case c.previewed || c.SourceMismatch() == "":
+		c.Manifest = manifest
+	case stopsApply(manifest.Metadata) && !stopsApply(snapshot.Metadata{Labels: c.Subject.Labels, Annotations: c.Subject.Annotations}):
+		c.doubt = "a checkout of the applied revision, since the one given opts the object out"
+	}
+}
+
+// buildIsProven reports whether the build gave exactly the manifests that the applier last reconciled.
+func (a *Applier) buildIsProven() bool {
+	return len(a.Spec.History) > 0 && a.Spec.Build.Digest != "" && a.Spec.History[0].Digest == a.Spec.Build.Digest
+}
+
+// buildWasApplied reports whether the build is, as far as is known, what has been applied and not only what is next.
+func (a *Applier) buildWasApplied() bool {
+	return a.Spec.Ready != "False" && !a.Is(snapshot.Suspended) && a.Spec.Build.Revision == "" ||
+		a.buildIsProven() && slices.Contains(appliedReasons, a.Spec.History[0].Status) || sameRevision(a.Spec.Build.Revision, a.Spec.Revision)
+}
+
+// SourceMismatch says how the applier's build differs in revision from what it applies, or is empty.
+func (a *Applier) SourceMismatch() string {
+	build := a.Spec.Build
+	if build == nil || build.Revision == "" || a.Spec.Revision == "" || a.buildIsProven() {
+		return ""
+	}
+	next := a.Spec.AttemptedRevision
+	if a.Spec.Source != nil {
+		if source := a.Cluster.Find(*a.Spec.Source); source != nil && source.Details().Artifact != nil {
+			next = source.Detail.Artifact.Revision
+		}
+	}
+	if sameRevision(build.Revision, a.Spec.Revision) || sameRevision(build.Revision, next) {
+		return ""
+	}
+	return "the checkout is at " + build.Revision + ", which is not the applied revision " + a.Spec.Revision
+}
+
+// sameRevision compares a commit, or an artifact's revision, with one such as main@sha1:COMMIT.
+func sameRevision(built, applied string) bool {
+	return built != "" && (built == applied || strings.HasSuffix(applied, ":"+built) || strings.HasSuffix(applied, "/"+built))
+}
+
+// sourceAssumption says what is taken for granted about the source, or why it could not be used.
+func (c *Claim) sourceAssumption() string {
+	switch build := c.Spec.Build; {
+	case build == nil:
+		return ""
+	case build.Failure != "":
+		return "the source was not used, because its build failed: " + build.Failure
+	case c.Built() == nil:
+		return "the source was not used, because its build does not hold the object"
+	case c.Manifest == nil:
+		return "the source was not used, because " + c.SourceMismatch()
+	case build.Revision == "" && !c.previewed && !c.buildIsProven():
+		return "the checkout is the applied revision"
+	}
+	return ""
+}

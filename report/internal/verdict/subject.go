@@ -1,0 +1,190 @@
+package verdict
+
+import (
+	"slices"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+// Subject is an object with its links to Flux's appliers.
+type Subject struct {
+	*snapshot.Object
+	Cluster *Cluster
+	// Before is the object in the baseline, if it was there.
+	Before *snapshot.Object
+	// Claims are the appliers that apply the object, or must be taken to.
+	Claims []*Claim
+	// Abandoned are the appliers whose entry is still on it although they no longer do.
+	Abandoned []Abandonment
+}
+
+// Claim links a subject to one applier.
+type Claim struct {
+	*Applier
+	Subject *Subject
+	// Listed is set when the applier's inventory proves the claim.
+	Listed bool
+	// Manifest is the object in the source, if that was built and is the revision that the applier applies.
+	Manifest *snapshot.Manifest
+	// Markers are the opt-outs, working or not, on the object and in its source.
+	Markers []Marker
+
+	assumption string
+	// doubt is the evidence without which no one can say that the applier will touch the object.
+	doubt string
+}
+
+// Abandonment is an applier that has walked away from an object.
+type Abandonment struct {
+	Role *snapshot.ApplierKind
+	// Ref has no name if the owner labels are gone too.
+	Ref snapshot.Ref
+	// Applier is nil if it no longer exists.
+	Applier    *Applier
+	Assumption string
+}
+
+// Subject links an object of the cluster to its appliers.
+func (c *Cluster) Subject(object *snapshot.Object) *Subject {
+	s := &Subject{Object: object, Cluster: c}
+	if c.Baseline != nil {
+		s.Before = c.Baseline.Find(object.Ref())
+	}
+	id := object.Ref().InventoryID()
+	for _, applier := range c.index().listedBy[id] {
+		s.claim(&Claim{Applier: applier, Listed: true})
+	}
+	for _, role := range snapshot.ApplierKinds {
+		s.followLabels(role, id)
+	}
+	return s
+}
+
+func (s *Subject) claim(claim *Claim) *Claim {
+	claim.Subject = s
+	s.Claims = append(s.Claims, claim)
+	claim.consultSource()
+	claim.Markers = markersOf(s.Object, claim)
+	return claim
+}
+
+// followLabels finds the claim or abandonment, if any, that no local inventory shows.
+func (s *Subject) followLabels(role *snapshot.ApplierKind, id string) {
+	ref, named := role.NamedBy(s.Labels)
+	if named && slices.ContainsFunc(s.Claims, func(c *Claim) bool { return c.Ref() == ref }) {
+		return
+	}
+	remotes := s.Cluster.Fleet.remotes[ref]
+	for _, r := range remotes {
+		if r.home != s.Cluster && r.lists[id] {
+			s.claim(&Claim{Applier: r.home.Applier(ref), Listed: true})
+			return
+		}
+	}
+	// Children inherit labels, so without the applier's entry they mean nothing.
+	entry := s.EntryOf(role)
+	if entry == nil && (!named || !s.Is(snapshot.Damaged)) || s.isMadeOutsideInventory(role, named) ||
+		slices.ContainsFunc(s.Claims, func(c *Claim) bool { return c.Role.Manager == role.Manager }) {
+		return
+	}
+	applier := s.Cluster.Applier(ref)
+	if applier == nil || applier.Spec.Remote {
+		if i := slices.IndexFunc(remotes, func(r *remote) bool { return r.home != s.Cluster }); i >= 0 {
+			applier = remotes[i].home.Applier(ref)
+		}
+	}
+	s.settleUnlisted(role, ref, applier, entry)
+}
+
+// isMadeOutsideInventory reports whether the controller's entry is on something that no inventory would list:
+// a Helm hook, or an object that the controller makes for itself, such as a HelmChart or a FluxReport.
+func (s *Subject) isMadeOutsideInventory(role *snapshot.ApplierKind, named bool) bool {
+	if role == snapshot.HelmRelease && (s.Annotations.Has("helm.sh/hook") || s.Kind == "HelmChart" && !s.Annotations.Has(helmReleaseName.Name())) {
+		return true
+	}
+	return !named && role != snapshot.Kustomization
+}
+
+func (s *Subject) settleUnlisted(role *snapshot.ApplierKind, ref snapshot.Ref, applier *Applier, entry *snapshot.Entry) {
+	abandonment := Abandonment{Role: role, Ref: ref, Applier: applier}
+	switch {
+	case applier == nil || applier.Spec.Remote && applier.Cluster != s.Cluster && applier.inventoryIsCurrent():
+		var gone bool
+		if gone, abandonment.Assumption = s.Cluster.rulesOut(ref); !gone || s.appliedAfterReading(applier, entry) {
+			unread := unreadApplier(s.Cluster, ref)
+			s.claim(&Claim{Applier: unread, assumption: unread.title + " was not read, so it is assumed to exist and to run"})
+			return
+		}
+	case applier.Spec.Remote && applier.Cluster == s.Cluster:
+		if s.Cluster.mayTargetItself(ref) {
+			s.claim(&Claim{Applier: applier, doubt: "the context that the spec.kubeConfig of " + applier.title + " points to"})
+			return
+		}
+	case applier.Spec.Inventory == nil && role == snapshot.HelmRelease:
+		s.claim(&Claim{Applier: applier, assumption: applier.title + " has no inventory, so the object's labels and its helm-controller entry stand in for one"})
+		return
+	case s.appliedAfterReading(applier, entry):
+		s.claim(&Claim{Applier: applier, assumption: "the object was applied after " + applier.title + " was read, so it is taken to be in its inventory"})
+		return
+	case !applier.inventoryIsCurrent():
+		s.claim(&Claim{Applier: applier, doubt: "a finished apply of " + applier.title + ", whose inventory does not list the object and may be out of date"})
+		return
+	}
+	s.Abandoned = append(s.Abandoned, abandonment)
+}
+
+// appliedAfterReading reports whether the object may be newer than the reading of its applier, which may be nil.
+func (s *Subject) appliedAfterReading(applier *Applier, entry *snapshot.Entry) bool {
+	if s.Is(snapshot.Recent) {
+		return true
+	}
+	if entry == nil || s.Cluster.Origin != snapshot.Live {
+		return false
+	}
+	if applier != nil {
+		return applier.Cluster != s.Cluster && applier.Cluster.Origin == snapshot.Live && entry.Time.UTC().After(applier.Cluster.ReadAt)
+	}
+	return !s.Cluster.hasAppliers && slices.ContainsFunc(s.Cluster.Fleet.Clusters, func(hub *Cluster) bool {
+		return hub.hasAppliers && hub.Origin == snapshot.Live && entry.Time.UTC().After(hub.ReadAt)
+	})
+}
+
+// rulesOut reports whether an applier that was not found can be called gone, and on what assumption.
+func (c *Cluster) rulesOut(applier snapshot.Ref) (gone bool, assumption string) {
+	if !c.Whole || !c.Read(applier) {
+		return false, ""
+	}
+	blind := slices.ContainsFunc(c.Fleet.Clusters, func(other *Cluster) bool { return !other.Whole || !other.Read(applier) })
+	_, served := c.Kind(applier.GroupKind)
+	local := served || c.Origin == snapshot.Dump
+	if blind {
+		// A cluster with appliers of its own most likely had this one too. One without is a spoke, and its hub may be the unread one.
+		return local && c.hasAppliers && !c.hadRemoteApplier(applier), "none of the clusters that were not fully read applies to this one"
+	}
+	return local || c.HasHub(), "no cluster outside this report applies to this one"
+}
+
+func (c *Cluster) hadRemoteApplier(applier snapshot.Ref) bool {
+	return c.Baseline != nil && len(c.Baseline.Fleet.remotes[applier]) > 0
+}
+
+// mayTargetItself reports whether the cluster's remote applier is not seen to apply to any other.
+func (c *Cluster) mayTargetItself(applier snapshot.Ref) bool {
+	return slices.ContainsFunc(c.Fleet.remotes[applier], func(r *remote) bool { return r.home == c && len(r.targets) == 0 })
+}
+
+// IsAudited reports whether the object is Flux's own or one that Flux applies.
+func (s *Subject) IsAudited() bool { return len(s.Claims) > 0 || s.IsFlux() }
+
+// Chain returns the applier of the object, that applier's applier, and so on up to a root or a cycle.
+func (s *Subject) Chain() (chain []*Applier) {
+	for at := s; len(at.Claims) > 0; {
+		applier := at.Claims[0].Applier
+		if slices.ContainsFunc(chain, func(a *Applier) bool { return a.Object == applier.Object }) {
+			break
+		}
+		chain = append(chain, applier)
+		at = applier.Cluster.Subject(applier.Object)
+	}
+	return chain
+}

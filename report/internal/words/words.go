@@ -1,0 +1,103 @@
+// Package words holds the small pieces of English and shell that findings are made of.
+package words
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+)
+
+// List reads "a", "a and b" or "a, b, and c".
+func List(items []string) string {
+	switch last := len(items) - 1; last {
+	case -1:
+		return ""
+	case 0:
+		return items[0]
+	case 1:
+		return items[0] + " and " + items[1]
+	default:
+		return strings.Join(items[:last], ", ") + ", and " + items[last]
+	}
+}
+
+// Some is List, cut short after the first few.
+func Some(items []string, few int) string {
+	if len(items) <= few+1 {
+		return List(items)
+	}
+	return List(append(items[:few:few], strconv.Itoa(len(items)-few)+" more"))
+}
+
+// Count reads "1 field" or "2 fields".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}
+
+// Duration reads "30m" or "1h30m", and is empty for zero.
+func Duration(d time.Duration) string {
+	if d <= 0 {
+		return ""
+	}
+	text := d.String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if strings.HasSuffix(text, "h0m") {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
+}
+
+// Time reads "2026-12-25 10:31 UTC".
+func Time(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
+
+// Clip keeps a name from a cluster from swamping the sentence that it stands in.
+func Clip(name string) string {
+	const longest = 256
+	if len(name) <= longest {
+		return name
+	}
+	return fmt.Sprintf("%.*s…", longest, name)
+}
+
+// Command joins words into a line that a POSIX shell splits into the same words.
+func Command(words ...string) string {
+	var line strings.Builder
+	for i, word := range words {
+		if i > 0 {
+			line.WriteByte(' ')
+		}
+		switch {
+		case word != "" && word[0] != '=' && strings.IndexFunc(word, needsQuotes) < 0:
+			line.WriteString(word)
+		case strings.IndexFunc(word, func(r rune) bool { return !unicode.IsPrint(r) }) < 0:
+			line.WriteString("'" + strings.ReplaceAll(word, "'", `'\''`) + "'")
+		default:
+			writeEscaped(&line, word)
+		}
+	}
+	return line.String()
+}
+
+func needsQuotes(r rune) bool {
+	return (r|0x20 < 'a' || r|0x20 > 'z') && (r < '0' || r > '9') && !strings.ContainsRune("-_./:=,+", r)
+}
+
+// writeEscaped uses $'...', since a control character would not survive being printed and pasted.
+func writeEscaped(line *strings.Builder, word string) {
+	line.WriteString("$'")
+	for i := range len(word) {
+		if c := word[i]; c < ' ' || c > '~' || c == '\'' || c == '\\' {
+			fmt.Fprintf(line, `\%03o`, c)
+		} else {
+			line.WriteByte(c)
+		}
+	}
+	line.WriteByte('\'')
+}

@@ -1,0 +1,183 @@
+package report
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/words"
+)
+
+// pass is what a rule's check sees: one object, and a place to report.
+type pass struct {
+	*verdict.Subject
+	*phrasebook
+	now time.Time
+	// idContext is the context name that ids are made from, which for a baseline is that of its counterpart.
+	idContext string
+	swings    []Swing
+	// previewed is the claim of the applier that a preview is about.
+	previewed *verdict.Claim
+	rule      *Rule
+	found     []found
+}
+
+// found is a finding with the manager that its id was made from.
+type found struct {
+	*Finding
+	idManager string
+}
+
+// draft is what a check says; the pass fills in the rest.
+type draft struct {
+	severity Severity
+	// entry is the write that the finding is about. It gives the id's manager, the time and the users.
+	entry *snapshot.Entry
+	// managers defaults to the entry's.
+	managers []string
+	fields   []snapshot.Path
+	// outcome gives the verdict, with its applier, evidence and assumptions.
+	outcome *verdict.Outcome
+	// applier defaults to the outcome's, else the object's first.
+	applier               *verdict.Applier
+	evidence, assumptions []string
+	summary, message      string
+	advice                advice
+}
+
+func (p *pass) run(list []*Rule) []found {
+	p.found = nil
+	for _, p.rule = range list {
+		p.rule.check(p)
+	}
+	return p.found
+}
+
+func findingID(context, rule string, object snapshot.Ref, manager string) string {
+	text := make([]byte, 0, 256)
+	for _, part := range [...]string{context, rule, object.Group, object.Kind, object.Namespace, object.Name, manager} {
+		text = append(append(text, part...), 0)
+	}
+	sum := sha256.Sum256(text)
+	// The prefix keeps a spreadsheet from reading an id as a number.
+	return "fa" + hex.EncodeToString(sum[:7])
+}
+
+func objectOf(object *snapshot.Object) Object {
+	return Object{object.APIVersion(), object.Kind, object.Namespace, object.Name}
+}
+
+func (p *pass) report(d draft) {
+	f := &Finding{Rule: p.rule.ID, Severity: d.severity, Context: p.Cluster.Label, Object: objectOf(p.Object), Summary: p.share(d.summary), Message: p.share(d.message)}
+	f.Object.APIVersion = p.share(f.Object.APIVersion)
+	f.Advice, f.Command = d.advice.render()
+	if f.Command == "" {
+		f.Advice = p.share(f.Advice)
+	}
+	idManager := ""
+	if d.entry != nil {
+		if idManager, f.Time, f.Users = d.entry.Manager, d.entry.Time.UTC(), p.usersOf(d.entry); d.managers == nil {
+			d.managers = []string{idManager}
+		}
+	}
+	if outcome := d.outcome; outcome != nil {
+		f.Verdict, f.Within = Verdict(outcome.Verdict.String()), p.share(words.Duration(outcome.Within))
+		d.evidence, d.assumptions = slices.Concat(d.evidence, outcome.Evidence), slices.Concat(d.assumptions, outcome.Assumptions)
+		if outcome.Claim != nil && d.applier == nil {
+			d.applier = outcome.Claim.Applier
+		}
+	}
+	if d.applier == nil && len(p.Claims) > 0 {
+		d.applier = p.Claims[0].Applier
+	}
+	f.ID, f.Applier = findingID(p.idContext, f.Rule, p.Ref(), idManager), p.applierOf(d.applier)
+	f.Fields, f.Managers = p.shareAll(p.names(d.fields)), p.shareAll(d.managers)
+	f.Evidence, f.Assumptions = p.shareAll(d.evidence), p.shareAll(d.assumptions)
+	if i := slices.IndexFunc(p.found, func(other found) bool { return other.ID == f.ID && other.Verdict == f.Verdict }); i >= 0 {
+		p.found[i].Finding = combined(p.found[i].Finding, f)
+	} else {
+		p.found = append(p.found, found{f, idManager})
+	}
+}
+
+// combined joins two findings that would share an id and a verdict. The worse one leads, and gives the command.
+func combined(a, b *Finding) *Finding {
+	if !a.Severity.AtLeast(b.Severity) {
+		a, b = b, a
+	}
+	a.Fields, a.Managers, a.Users = union(a.Fields, b.Fields), union(a.Managers, b.Managers), union(a.Users, b.Users)
+	a.Evidence, a.Assumptions = union(a.Evidence, b.Evidence), union(a.Assumptions, b.Assumptions)
+	if b.Time.After(a.Time) {
+		a.Time = b.Time
+	}
+	if !strings.Contains(a.Message, b.Message) {
+		a.Message += " " + b.Message
+	}
+	if prose := b.AdviceProse(); !strings.Contains(a.Advice, prose) {
+		a.Advice = prose + " " + a.Advice
+	}
+	return a
+}
+
+func union(a, b []string) []string {
+	all := slices.Clone(a)
+	for _, text := range b {
+		if !slices.Contains(all, text) {
+			all = append(all, text)
+		}
+	}
+	return all
+}
+
+func (p *pass) usersOf(entries ...*snapshot.Entry) (users []string) {
+	for _, by := range p.Details().Attributions {
+		if slices.Contains(entries, &p.Entries[by.Entry]) && !slices.Contains(users, by.User) {
+			users = append(users, by.User)
+		}
+	}
+	return users
+}
+
+// entries returns the object's entries that satisfy the test.
+func (p *pass) entries(test func(*snapshot.Entry) bool) (entries []*snapshot.Entry) {
+	for i := range p.Entries {
+		if test(&p.Entries[i]) {
+			entries = append(entries, &p.Entries[i])
+		}
+	}
+	return entries
+}
+
+// managersOf returns the entries' managers, once each, in alphabetical order.
+func managersOf(entries []*snapshot.Entry) []string {
+	managers := make([]string, len(entries))
+	for i, entry := range entries {
+		managers[i] = entry.Manager
+	}
+	return sortedOnce(managers)
+}
+
+func sortedOnce(names []string) []string {
+	slices.SortFunc(names, func(a, b string) int {
+		return cmp.Or(strings.Compare(strings.ToLower(a), strings.ToLower(b)), strings.Compare(a, b))
+	})
+	return slices.Compact(names)
+}
+
+// substantialFields returns what an entry owns beyond bookkeeping, and the test accepts.
+func substantialFields(entry *snapshot.Entry, test func(snapshot.Path) bool) (fields []snapshot.Path) {
+	if entry.Subresource == "status" {
+		return nil
+	}
+	for field := range entry.Fields.Leaves() {
+		if !verdict.IsBookkeeping(field) && (test == nil || test(field)) {
+			fields = append(fields, field)
+		}
+	}
+	return fields
+}

@@ -1,0 +1,105 @@
+package report
+
+import (
+	"slices"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/words"
+)
+
+var outOfBandChange = Rule{
+	ID: "out-of-band-change", Family: Contested,
+	Severity: "error if it will be reverted (warning for a bare rollout restart), else warning; info under an opt-out that stops the apply",
+	Summary:  "Someone else set, changed or removed a field of an object that Flux applies.",
+	Explanation: "There is one finding for each object, manager and verdict. Status, finalizers, requests for reconciliation, and what " +
+		"known controllers and autoscalers write are normal. A removal leaves no entry, so it is seen only with --baseline or --source, and names no manager.",
+	Remedy: "Make the change in the source that applies the object, or take it back.",
+	check: func(p *pass) {
+		if len(p.Claims) == 0 {
+			return
+		}
+		for _, entry := range p.entries(p.isOutOfBand) {
+			var changes byVerdict
+			for _, field := range substantialFields(entry, func(field snapshot.Path) bool { return p.isChangedBy(entry, field) }) {
+				changes.add(field, p.Judge(verdict.Made(entry, field)))
+			}
+			for _, group := range changes {
+				p.reportChange(entry, group)
+			}
+		}
+		var removals byVerdict
+		for _, removal := range p.Removals() {
+			if !p.IsMarkerField(removal.Field) {
+				removals.add(removal.Field, removal.Outcome)
+			}
+		}
+		for _, group := range removals {
+			p.reportChange(nil, group)
+		}
+	},
+}
+
+func (p *pass) isOutOfBand(entry *snapshot.Entry) bool {
+	return !snapshot.IsApplierManager(entry.Manager) && !p.Class(entry).IsRoutine() && !p.IsReplaced(entry) && !verdict.IsBootstrap(entry)
+}
+
+// isContainer reports whether an entry's leaf is only the map around other managers' fields.
+func (p *pass) isContainer(entry *snapshot.Entry, field snapshot.Path) bool {
+	return slices.ContainsFunc(verdict.Owners(p.Object, field), func(other *snapshot.Entry) bool { return other != entry && !other.Fields.HasLeaf(field) })
+}
+
+// isChangedBy leaves out a field on whose value the entry agrees with Flux.
+func (p *pass) isChangedBy(entry *snapshot.Entry, field snapshot.Path) bool {
+	agreed := slices.ContainsFunc(p.Claims, func(c *verdict.Claim) bool {
+		return c.Owns(field) && (c.Manifest == nil || c.Manifest.Fields.Touches(field))
+	})
+	return !agreed && !p.isContainer(entry, field) && !p.IsMarkerField(field)
+}
+
+// judged is some fields that share a verdict.
+type judged struct {
+	fields []snapshot.Path
+	verdict.Outcome
+}
+
+type byVerdict []*judged
+
+func (groups *byVerdict) add(field snapshot.Path, outcome verdict.Outcome) {
+	i := slices.IndexFunc(*groups, func(g *judged) bool { return g.Verdict == outcome.Verdict })
+	if i < 0 {
+		*groups = append(*groups, &judged{[]snapshot.Path{field}, outcome})
+		return
+	}
+	group := (*groups)[i]
+	group.fields = append(group.fields, field)
+	group.Evidence, group.Assumptions = union(group.Evidence, outcome.Evidence), union(group.Assumptions, outcome.Assumptions)
+}
+
+var restartedAt = snapshot.PathOf("spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt")
+
+// reportChange reports what an entry set or, with no entry, what someone removed.
+func (p *pass) reportChange(entry *snapshot.Entry, group *judged) {
+	d := draft{severity: Warning, entry: entry, fields: group.fields, outcome: &group.Outcome, advice: p.remedy(&group.Outcome, group.fields[0])}
+	did := "someone removed "
+	if entry != nil {
+		did = words.Clip(entry.Manager) + " changed "
+	}
+	d.summary = did + p.briefly(group.fields)
+	if d.message = did + p.fieldList(group.fields) + "."; entry == nil {
+		d.message = "Someone removed the declared " + p.fieldList(group.fields) + ", or set a zero value; that leaves no entry."
+	}
+	d.message += " The change " + fate(&group.Outcome) + "."
+	switch restart := len(group.fields) == 1 && group.fields[0] == restartedAt; {
+	case group.Cause == verdict.OptedOut:
+		d.severity = Info
+	case restart && entry != nil && group.Cause == verdict.TakenOver && group.Verdict == verdict.Reverted:
+		d.summary = words.Clip(entry.Manager) + " restarted it, and it will restart again"
+		d.message += " Removing the annotation restarts the pods a second time."
+		d.advice = advice{"Expect the second restart. Next time, restart under a manager that Flux leaves alone.", commandFor(p.Cluster, p.Object,
+			"kubectl", "rollout", "restart", typeAndName(p.Object), "--field-manager="+keptManager)}
+	case group.Verdict == verdict.Reverted && !restart:
+		d.severity = Error
+	}
+	p.report(d)
+}
