@@ -1,0 +1,147 @@
+package render
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/fluxaudit/fluxaudit/report"
+)
+
+// Explanation writes the answers of `explain`, as a Table or as JSON.
+func Explanation(w io.Writer, format Format, e *report.Explanation, options Options) error {
+	return buffered(w, options, func(out *bufio.Writer, options Options) error {
+		switch format {
+		case JSON:
+			return encodeJSON(out, struct {
+				SchemaVersion int               `json:"schemaVersion"`
+				Notice        string            `json:"notice,omitempty"`
+				Coverage      []report.Coverage `json:"coverage"`
+				Answers       []report.Answer   `json:"answers"`
+			}{schemaVersion, e.Notice, e.Coverage, e.Answers})
+		case Table:
+			return newTerminal(out, options).explanation(e)
+		default:
+			return fmt.Errorf("an explanation cannot be written as %s", format)
+		}
+	})
+}
+
+func (t terminal) explanation(e *report.Explanation) error {
+	if !report.IsComplete(e.Coverage) {
+		t.coverage(e.Coverage, "")
+		t.blank()
+	}
+	if e.Notice != "" {
+		t.say("", e.Notice)
+		t.blank()
+	}
+	var objects [][]report.Answer
+	oneField := true
+	for i, a := range e.Answers {
+		if i == 0 || a.Object != e.Answers[i-1].Object || a.Context != e.Answers[i-1].Context {
+			objects = append(objects, nil)
+		} else if a.Field != e.Answers[i-1].Field {
+			oneField = false
+		}
+		objects[len(objects)-1] = append(objects[len(objects)-1], a)
+	}
+	switch {
+	case len(objects) == 0:
+		t.say("", "No object that was read can have that field.")
+		return nil
+	case len(objects) > 1 && oneField:
+		return t.fieldAcrossObjects(e)
+	}
+	for i, answers := range objects {
+		if i > 0 {
+			t.blank()
+		}
+		if err := t.object(answers); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func ownersText(owners []report.Owner) string {
+	if len(owners) == 0 {
+		return "no one"
+	}
+	texts := make([]string, len(owners))
+	for i, owner := range owners {
+		texts[i] = owner.Manager + " (" + strings.TrimSpace(owner.Operation+" "+owner.Subresource) + ")"
+		if len(owner.Users) > 0 {
+			texts[i] += " by " + strings.Join(owner.Users, " or ")
+		}
+	}
+	return strings.Join(texts, ", ")
+}
+
+func (t terminal) fieldAcrossObjects(e *report.Explanation) error {
+	var rows [][]string
+	var assumptions []string
+	for _, a := range e.Answers {
+		where := a.Object.String()
+		if len(e.Coverage) > 1 {
+			where = a.Context + ": " + where
+		}
+		rows = append(rows, []string{where, a.As, verdictText(a.Verdict, a.Within), ownersText(a.Owners), a.Applier.String()})
+		assumptions = append(assumptions, a.Assumptions...)
+	}
+	t.say("", "A change to "+e.Answers[0].Field+":")
+	t.blank()
+	err := t.grid([]string{"OBJECT", "AN EDIT BY", "VERDICT", "OWNERS", "APPLIER"}, rows)
+	t.blank()
+	t.sayAll("Assumed for some: ", slices.Compact(slices.Sorted(slices.Values(assumptions))), mostNotes)
+	t.say("", "Name one object for its evidence and advice.")
+	return err
+}
+
+// object lists the fields, and gives each distinct set of reasons once, by number.
+func (t terminal) object(answers []report.Answer) error {
+	first := answers[0]
+	t.say("", first.Object.String()+" in "+first.Context)
+	if len(first.Chain) == 0 {
+		t.say("", "No Flux applier applies it.")
+	}
+	for i, applier := range first.Chain {
+		lead, text := "  applied by ", applier.String()
+		if i > 0 {
+			lead = "  which is applied by "
+		}
+		if applier.Context != first.Context {
+			text += " on " + applier.Context
+		}
+		t.say(lead, strings.TrimSuffix(text+", from "+applier.Path, ", from "))
+	}
+	var rows [][]string
+	var reasons []report.Answer
+	for i, a := range answers {
+		n := slices.IndexFunc(reasons, func(b report.Answer) bool {
+			return a.Verdict == b.Verdict && a.Advice == b.Advice && slices.Equal(a.Evidence, b.Evidence) && slices.Equal(a.Assumptions, b.Assumptions)
+		})
+		if n < 0 {
+			n, reasons = len(reasons), append(reasons, a)
+		}
+		row := []string{a.Field, ownersText(a.Owners), a.As, verdictText(a.Verdict, a.Within), fmt.Sprintf("(%d)", n+1)}
+		if i > 0 && a.Field == answers[i-1].Field {
+			row[0], row[1] = "", ""
+		}
+		rows = append(rows, row)
+	}
+	t.blank()
+	err := t.grid([]string{"FIELD", "OWNERS", "AN EDIT BY", "VERDICT", "WHY"}, rows)
+	for n, a := range reasons {
+		t.blank()
+		t.say(fmt.Sprintf("(%d) ", n+1), a.Message)
+		t.sayAll("    Because: ", a.Evidence, mostGaps)
+		t.sayAll("    Assumed: ", a.Assumptions, mostGaps)
+		if t.say("    Next:    ", a.AdviceProse()); a.Command != "" {
+			t.command("      ", a.Command)
+		}
+	}
+	return err
+}

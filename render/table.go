@@ -1,0 +1,122 @@
+package render
+
+import (
+	"bufio"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fluxaudit/fluxaudit/report"
+)
+
+const (
+	mostRows  = 200
+	mostGaps  = 50
+	mostNotes = 8
+)
+
+func writeTable(out *bufio.Writer, r *report.Report, options Options) error {
+	t := newTerminal(out, options)
+	t.lead(r)
+	causes, hiddenInfo := listedCauses(r, options)
+	shown := causes
+	if !r.Preview {
+		shown = causes[:min(len(causes), mostRows)]
+	}
+	if t.blank(); len(shown)+len(r.Resolved) > 0 {
+		if err := t.causes(r, shown); err != nil {
+			return err
+		}
+		t.blank()
+	}
+	if left := len(causes) - len(shown); left > 0 {
+		t.say("", plural(left, "more row")+" left out; -o csv has every finding.")
+	}
+	if len(r.Resolved) > mostGaps {
+		t.say("", plural(len(r.Resolved)-mostGaps, "more resolved finding")+" left out; -o csv has them.")
+	}
+	if hiddenInfo > 0 {
+		t.say("", plural(hiddenInfo, "info finding")+" hidden; --severity info shows them.")
+	}
+	if len(causes) == 0 {
+		t.say("", conclusion(r))
+		return nil
+	}
+	top := causes[0].Example
+	t.say("Top row: ", top.Object.String()+": "+top.Message)
+	if t.say("Next:    ", top.AdviceProse()); top.Command != "" {
+		t.command("  ", top.Command)
+	}
+	if r.Explain != "" {
+		t.say("", "For its owners and the evidence:")
+		t.command("  ", r.Explain)
+	}
+	return nil
+}
+
+func (t terminal) coverage(coverage []report.Coverage, suffix string) {
+	t.say("", coverageLine(coverage)+suffix)
+	t.sayAll("NOT READ ", gapLines(coverage), mostGaps)
+	t.sayAll("Note: ", noteLines(coverage), mostNotes)
+}
+
+func (t terminal) lead(r *report.Report) {
+	if t.coverage(r.Coverage, ", as of "+utcText(r.TakenAt)); r.Notice != "" {
+		t.say("", r.Notice)
+	}
+	if r.Scope != "" {
+		t.say("Scope: ", r.Scope)
+	}
+	t.sayAll("", waiverLines(r), mostNotes)
+	t.blank()
+	if r.Preview {
+		t.say("", r.Title+": "+severityLine(r))
+		return
+	}
+	counts := make([]string, len(questions))
+	for i, q := range questions {
+		counts[i] = fmt.Sprintf("%s %d", q.label, q.count(r.Counts))
+	}
+	t.say("", strings.Join(counts, " | "))
+	if t.say("", severityLine(r)); r.Compared {
+		t.say("", comparisonLine(r))
+	}
+}
+
+func (t terminal) causes(r *report.Report, causes []report.Cause) error {
+	header := []string{"SEVERITY", "CHANGE", "VERDICT", "RULE", "WHERE", "WHAT"}
+	var rows [][]string
+	add := func(cause report.Cause, change string) {
+		f := cause.Example
+		severity, where := string(f.Severity), f.Object.String()
+		if f.Waiver != nil {
+			severity = "waived"
+		}
+		if cause.Count > 1 {
+			where = spread(cause)
+		} else if len(r.Coverage) > 1 {
+			where = f.Context + ": " + where
+		}
+		rows = append(rows, []string{severity, change, verdictText(f.Verdict, f.Within), f.Rule, where, f.Summary})
+	}
+	for _, cause := range causes {
+		add(cause, changeText(cause))
+	}
+	for _, f := range r.Resolved[:min(len(r.Resolved), mostGaps)] {
+		add(report.Cause{Example: f}, string(report.Resolved))
+	}
+	drop := func(name string) {
+		i := slices.Index(header, name)
+		header = slices.Delete(header, i, i+1)
+		for n := range rows {
+			rows[n] = slices.Delete(rows[n], i, i+1)
+		}
+	}
+	if !r.Compared {
+		drop("CHANGE")
+	}
+	if t.Width < 100 {
+		drop("RULE")
+	}
+	return t.grid(header, rows)
+}

@@ -1,0 +1,155 @@
+package render
+
+import (
+	"bufio"
+	"fmt"
+	"strings"
+
+	"github.com/olekukonko/tablewriter"
+	"github.com/olekukonko/tablewriter/pkg/twwidth"
+	"github.com/olekukonko/tablewriter/renderer"
+	"github.com/olekukonko/tablewriter/tw"
+)
+
+// terminal writes text that fits a width.
+type terminal struct {
+	*bufio.Writer
+	Options
+}
+
+const (
+	narrowest     = 40
+	columnGap     = 2
+	longestInCell = 300
+	longestText   = 1500
+)
+
+func newTerminal(out *bufio.Writer, options Options) terminal {
+	options.Width = max(options.Width, narrowest)
+	return terminal{out, options}
+}
+
+func (t terminal) blank() { _ = t.WriteByte('\n') }
+
+// say writes a paragraph after a lead, and indents its further lines to match.
+func (t terminal) say(lead, text string) {
+	for i, line := range wrapped(shortened(Visible(text), longestText), t.Width-len(lead)) {
+		if i == 1 {
+			lead = strings.Repeat(" ", len(lead))
+		}
+		fmt.Fprintln(t, strings.TrimRight(lead+line, " "))
+	}
+}
+
+// command writes a shell command so that it can be pasted: broken only between words, with a backslash.
+func (t terminal) command(indent, command string) {
+	line := indent
+	for i, word := range shellWords(Visible(command)) {
+		switch {
+		case i == 0:
+		case twwidth.Width(line+" "+word+` \`) > t.Width:
+			fmt.Fprintln(t, line+` \`)
+			line = indent + "  "
+		default:
+			line += " "
+		}
+		line += word
+	}
+	fmt.Fprintln(t, line)
+}
+
+func shellWords(command string) (words []string) {
+	start, quoted := 0, false
+	for i := 0; i < len(command); i++ {
+		switch c := command[i]; {
+		case c == '\'':
+			quoted = !quoted
+		case c == '\\' && !quoted:
+			i++
+		case c == ' ' && !quoted:
+			words, start = append(words, command[start:i]), i+1
+		}
+	}
+	return append(words, command[start:])
+}
+
+// wrapped breaks at spaces, and within a word that is too long, at punctuation if it can.
+func wrapped(text string, width int) (lines []string) {
+	for twwidth.Width(text) > width {
+		end, used := 0, 0
+		for i, r := range text {
+			if used += twwidth.Width(string(r)); used > width && i > 0 {
+				break
+			}
+			end = i + len(string(r))
+		}
+		if space := strings.LastIndexByte(text[:min(end+1, len(text))], ' '); space > 0 {
+			end = space
+		} else if mark := strings.LastIndexAny(text[:end], "./-"); mark > end/3 {
+			end = mark + 1
+		}
+		lines, text = append(lines, text[:end]), strings.TrimLeft(text[end:], " ")
+	}
+	return append(lines, text)
+}
+
+var colors = map[string]string{"error": "31", "reverted": "31", "warning": "33", "deferred": "33", "unknown": "35", "sticks": "32", "resolved": "32"}
+
+// grid writes rows under a header. Where they are too wide it takes from the widest columns, and wraps.
+func (t terminal) grid(header []string, rows [][]string) error {
+	rows = append([][]string{header}, rows...)
+	widths, total := make([]int, len(header)), columnGap*(len(header)-1)
+	for _, row := range rows {
+		for i := range row {
+			row[i] = shortened(Visible(row[i]), longestInCell)
+			grown := max(widths[i], twwidth.Width(row[i]))
+			total, widths[i] = total+grown-widths[i], grown
+		}
+	}
+	for ; total > t.Width; total-- {
+		widest := 0
+		for i, width := range widths {
+			if width > widths[widest] {
+				widest = i
+			}
+		}
+		widths[widest]--
+	}
+	var text strings.Builder
+	table := tablewriter.NewTable(&text,
+		tablewriter.WithRenderer(renderer.NewBlueprint(tw.Rendition{Borders: tw.BorderNone, Settings: tw.Settings{Separators: tw.SeparatorsNone, Lines: tw.LinesNone}})),
+		tablewriter.WithPadding(tw.Padding{Right: strings.Repeat(" ", columnGap), Overwrite: true}),
+		tablewriter.WithRowAutoWrap(tw.WrapNone), tablewriter.WithRowAutoFormat(tw.Off), tablewriter.WithRowAlignment(tw.AlignLeft),
+	)
+	for _, row := range rows {
+		for i := range row {
+			row[i] = t.painted(wrapped(row[i], widths[i]))
+		}
+		if err := table.Append(row); err != nil {
+			return err
+		}
+	}
+	err := table.Render()
+	for line := range strings.Lines(text.String()) {
+		fmt.Fprintln(t, strings.TrimRight(line, " \n"))
+	}
+	return err
+}
+
+func (t terminal) painted(lines []string) string {
+	word, _, _ := strings.Cut(lines[0], " ")
+	if code := colors[word]; code != "" && t.Color && len(lines) == 1 && strings.Count(lines[0], " ") < 2 {
+		return "\x1b[" + code + "m" + lines[0] + "\x1b[0m"
+	}
+	return strings.Join(lines, "\n")
+}
+
+// sayAll writes some lines under one lead, and says how many it left out.
+func (t terminal) sayAll(lead string, lines []string, most int) {
+	for _, line := range lines[:min(len(lines), most)] {
+		t.say(lead, line)
+	}
+	if len(lines) > most {
+		t.say(lead, fmt.Sprintf("and %d more, which -o json lists", len(lines)-most))
+	}
+}

@@ -1,0 +1,156 @@
+package render
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/xuri/excelize/v2"
+
+	"github.com/fluxaudit/fluxaudit/report"
+)
+
+// workbook keeps its first error, so that laying out a sheet reads as a list of steps.
+type workbook struct {
+	*excelize.File
+	err error
+	// rowLimit is how many rows fit under a sheet's header.
+	rowLimit int
+	tables   int
+
+	title, heading, header, top, date, wrap, alarm, caution int
+}
+
+func (b *workbook) check(err error) { b.err = cmp.Or(b.err, err) }
+
+func (b *workbook) style(style excelize.Style) int {
+	id, err := b.NewStyle(&style)
+	b.check(err)
+	return id
+}
+
+func fill(color string) excelize.Fill {
+	return excelize.Fill{Type: "pattern", Pattern: 1, Color: []string{color}}
+}
+
+func writeXLSX(out *bufio.Writer, r *report.Report, _ Options) error {
+	return writeWorkbook(out, r, excelize.TotalRows-1)
+}
+
+func writeWorkbook(out *bufio.Writer, r *report.Report, rowLimit int) error {
+	b := &workbook{File: excelize.NewFile(), rowLimit: rowLimit}
+	top := &excelize.Alignment{Vertical: "top", Horizontal: "left"}
+	b.title = b.style(excelize.Style{Font: &excelize.Font{Bold: true, Size: 16}})
+	b.heading = b.style(excelize.Style{Font: &excelize.Font{Bold: true, Size: 12, Color: "1F3864"}})
+	b.header = b.style(excelize.Style{Font: &excelize.Font{Bold: true, Color: "FFFFFF"}, Fill: fill("1F3864"), Alignment: &excelize.Alignment{WrapText: true, Vertical: "center"}})
+	b.top = b.style(excelize.Style{Alignment: top})
+	b.date = b.style(excelize.Style{CustomNumFmt: new("yyyy-mm-dd hh:mm:ss"), Alignment: top})
+	b.wrap = b.style(excelize.Style{Alignment: &excelize.Alignment{WrapText: true, Vertical: "top"}})
+	b.alarm = b.style(excelize.Style{Font: &excelize.Font{Bold: true, Color: "9C0006"}, Fill: fill("FFC7CE"), Alignment: top})
+	b.caution = b.style(excelize.Style{Font: &excelize.Font{Color: "7F6000"}, Fill: fill("FFEB9C"), Alignment: top})
+	stamp := r.TakenAt.UTC().Format(time.RFC3339)
+	b.check(b.SetDocProps(&excelize.DocProperties{Title: Visible(r.Title), Creator: "fluxaudit", Created: stamp, Modified: stamp}))
+	b.summarySheet(r)
+	b.findingsSheet("Findings", columnsOf(r), openAndResolved(r))
+	b.managersSheet(r)
+	b.exemptionsSheet(r)
+	b.waiversSheet(r)
+	b.coverageSheet(r)
+	b.examinedSheet(r)
+	if b.err == nil {
+		b.check(b.Write(out))
+	}
+	return errors.Join(b.err, b.Close())
+}
+
+// field is a column of a streamed sheet.
+type field struct {
+	title string
+	width float64
+}
+
+// cells is a row as excelize takes it.
+type cells = []any
+
+func (b *workbook) text(text string, style int) excelize.Cell {
+	if text == "" {
+		return excelize.Cell{}
+	}
+	return excelize.Cell{StyleID: style, Value: cellText(text)}
+}
+
+func (b *workbook) timeCell(t time.Time) excelize.Cell {
+	if t.IsZero() {
+		return excelize.Cell{}
+	}
+	return excelize.Cell{StyleID: b.date, Value: t.UTC()}
+}
+
+// stream writes rows under a frozen, filterable header, and goes on in another sheet when one is full.
+func (b *workbook) stream(name string, fields []field, rows iter.Seq[cells]) {
+	sheet, count, part := b.openSheet(name, fields), 0, 1
+	for row := range rows {
+		if count == b.rowLimit {
+			b.closeSheet(sheet, len(fields), count)
+			part++
+			sheet, count = b.openSheet(fmt.Sprintf("%s %d", name, part), fields), 0
+		}
+		if b.err != nil {
+			return
+		}
+		for i, cell := range row {
+			if cell == (excelize.Cell{}) {
+				row[i] = nil
+			}
+		}
+		count++
+		b.check(sheet.SetRow(cellName(1, count+1), row))
+	}
+	b.closeSheet(sheet, len(fields), count)
+}
+
+func cellName(column, row int) string {
+	name, _ := excelize.CoordinatesToCellName(column, row) // Both are within a sheet's limits.
+	return name
+}
+
+func (b *workbook) fitToPageWidth(sheet string) {
+	b.check(b.SetSheetProps(sheet, &excelize.SheetPropsOptions{FitToPage: new(true)}))
+	b.check(b.SetPageLayout(sheet, &excelize.PageLayoutOptions{Orientation: new("landscape"), FitToWidth: new(1), FitToHeight: new(0)}))
+}
+
+func (b *workbook) openSheet(name string, fields []field) *excelize.StreamWriter {
+	_, err := b.NewSheet(name)
+	b.check(err)
+	b.fitToPageWidth(name)
+	// A printed page ends with the advice; the columns beyond it would shrink the page past reading.
+	if last := slices.IndexFunc(fields, func(f field) bool { return f.title == "Advice" }); last >= 0 {
+		column, _ := excelize.ColumnNumberToName(last + 1) // It is within a sheet's limits.
+		b.check(b.SetDefinedName(&excelize.DefinedName{Name: "_xlnm.Print_Area", Scope: name, RefersTo: fmt.Sprintf("'%s'!$A:$%s", name, column)}))
+	}
+	sheet, err := b.NewStreamWriter(name)
+	if b.check(err); b.err != nil {
+		return nil
+	}
+	header := make(cells, len(fields))
+	for i, f := range fields {
+		header[i] = b.text(f.title, b.header)
+		b.check(sheet.SetColWidth(i+1, i+1, f.width))
+	}
+	b.check(sheet.SetPanes(&excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}))
+	b.check(sheet.SetRow("A1", header))
+	return sheet
+}
+
+func (b *workbook) closeSheet(sheet *excelize.StreamWriter, columns, rows int) {
+	if b.err != nil {
+		return
+	}
+	b.tables++
+	b.check(sheet.AddTable(&excelize.Table{Range: "A1:" + cellName(columns, max(rows, 1)+1), Name: fmt.Sprintf("Table%d", b.tables), StyleName: "TableStyleLight1"}))
+	b.check(sheet.Flush())
+}
