@@ -1,0 +1,70 @@
+package archive
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/fluxaudit/fluxaudit/cmd/internal/atomicfile"
+)
+
+// abandonedAfter is how long a run without a manifest is left alone, in case it is still running.
+const abandonedAfter = 24 * time.Hour
+
+// Retention bounds the runs that are kept. A zero bound is none.
+type Retention struct {
+	Count int
+	Age   time.Duration
+}
+
+// Prune removes the runs beyond either bound, and returns their ids. It spares the run just saved,
+// any newer one, and the newest that read every cluster.
+func (a Archive) Prune(ctx context.Context, keep Retention, saved string) (removed []string, err error) {
+	ids, err := a.runs(ctx)
+	if err != nil {
+		return nil, err
+	}
+	count, haveComplete := 0, false
+	for _, id := range ids {
+		m, unreadable := a.manifestOf(ctx, id)
+		age := timeOf(saved).Sub(timeOf(id))
+		if errors.Is(unreadable, errNewerFormat) {
+			continue
+		}
+		expired := age > abandonedAfter
+		if !errors.Is(unreadable, fs.ErrNotExist) {
+			count++
+			expired = keep.Count > 0 && count > keep.Count || keep.Age > 0 && age > keep.Age
+		}
+		if unreadable != nil {
+			m = manifest{}
+		}
+		if m.Complete && !haveComplete {
+			haveComplete, expired = true, false
+		}
+		if expired && id < saved {
+			removed, err = append(removed, id), errors.Join(err, a.removeRun(ctx, id, m.Files))
+		}
+	}
+	return removed, err
+}
+
+// removeRun removes the listed files or, with no list, those with a run's own names. The manifest goes first,
+// so that a run half removed is never taken for whole.
+func (a Archive) removeRun(ctx context.Context, id string, listed []string) error {
+	present, _, err := a.List(ctx, id)
+	if err != nil {
+		return err
+	}
+	for _, name := range append([]string{ManifestFile}, present...) {
+		if name == ManifestFile || atomicfile.IsPending(name) || slices.Contains(listed, name) || listed == nil && isOwn(name) {
+			if err := a.Remove(ctx, path.Join(id, name)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,237 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/fluxaudit/fluxaudit/cmd/internal/demo"
+	"github.com/fluxaudit/fluxaudit/collect"
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report"
+)
+
+// input is the flags that say what to read.
+type input struct {
+	*app
+	kubeconfig, clusterName string
+	contexts                []string
+	allContexts             bool
+	allNamespaces           bool
+	shard                   shard
+	cluster                 collect.ClusterOptions
+
+	from       []string
+	demo       bool
+	files      collect.FileOptions
+	maxAge     time.Duration
+	s3Endpoint string
+
+	evidence evidenceFlags
+}
+
+func (a *app) inputFlags(command *cobra.Command) *input {
+	in, flags := &input{app: a}, command.Flags()
+	flags.StringVar(&in.kubeconfig, "kubeconfig", "", "the kubeconfig file (default: as kubectl finds it)")
+	flags.StringArrayVar(&in.contexts, "context", nil, "a context to read, or a glob of them (repeatable; default: the current one)")
+	flags.BoolVar(&in.allContexts, "all-contexts", false, "read every context of the kubeconfig")
+	flags.StringVar(&in.clusterName, "cluster-name", "in-cluster", "in a pod with no kubeconfig, the name of its own cluster")
+	flags.StringSliceVarP(&in.cluster.Namespaces, "namespace", "n", nil, "only this namespace (repeatable; default: all)")
+	flags.BoolVarP(&in.allNamespaces, "all-namespaces", "A", false, "all namespaces, which is the default")
+	flags.StringArrayVarP(&in.from, "from", "f", nil, "read `[NAME=]PATH` instead of a cluster: a snapshot, a kubectl dump, a folder, s3://..., or - (repeatable)")
+	flags.BoolVar(&in.demo, "demo", false, "read the embedded recording of a hub and a spoke")
+	flags.BoolVar(&in.files.WholeCluster, "whole-cluster", false, "the dumps hold every Flux object, so an applier that is missing is gone")
+	ageFlag(command, &in.maxAge, "max-age", "with -f, count a cluster whose snapshot is older than this as not read")
+	in.evidence.register(flags)
+	flags.BoolVar(&in.cluster.IncludeSecrets, "include-secrets", false, "read the metadata of Secrets too")
+	flags.IntVar(&in.cluster.Parallel, "parallel", collect.DefaultParallel, "how many contexts to read at once")
+	flags.DurationVar(&in.cluster.Timeout, "timeout", collect.DefaultTimeout, "the deadline for each context")
+	flags.Float64Var(&in.cluster.QPS, "qps", collect.DefaultQPS, "the most requests a second to each cluster")
+	flags.IntVar(&in.cluster.PageSize, "page-size", collect.DefaultPageSize, "how many objects to ask for at once")
+	flags.StringVar(&in.s3Endpoint, "s3-endpoint", "", "the `URL` of the S3 service (default: $AWS_ENDPOINT_URL_S3, $AWS_ENDPOINT_URL, or AWS)")
+	cobra.CheckErr(command.RegisterFlagCompletionFunc("context", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		kubeconfig, err := collect.LoadKubeconfig(in.kubeconfig, in.clusterName)
+		if err != nil {
+			return nil, cobra.ShellCompDirectiveNoFileComp
+		}
+		return kubeconfig.Contexts(), cobra.ShellCompDirectiveNoFileComp
+	}))
+	return in
+}
+
+func (in *input) shardFlag(command *cobra.Command) {
+	command.Flags().Var(&parsedFlag{typeName: "INDEX/COUNT", parse: in.shard.parse}, "shard", "read only one share of the contexts, such as 0/4")
+}
+
+func (in *input) readsFiles() bool { return in.demo || len(in.from) > 0 }
+
+// check refuses what cannot work, before anything is read.
+func (in *input) check() error {
+	for _, namespace := range in.cluster.Namespaces {
+		if len(validation.IsDNS1123Label(namespace)) > 0 {
+			return usageError("%q is not a namespace's name", namespace)
+		}
+	}
+	switch {
+	case in.demo && len(in.from) > 0:
+		return usageError("--demo and -f cannot be combined")
+	case in.readsFiles() && (in.kubeconfig != "" || in.allContexts || in.shard.count > 0):
+		return usageError("-f and --demo read no cluster, so --kubeconfig, --all-contexts and --shard do not go with them")
+	case in.allContexts && len(in.contexts) > 0:
+		return usageError("--all-contexts and --context cannot be combined")
+	case in.allNamespaces && len(in.cluster.Namespaces) > 0:
+		return usageError("-A and -n cannot be combined")
+	case in.cluster.Parallel < 1 || in.cluster.Timeout <= 0 || !(in.cluster.QPS > 0) || in.cluster.PageSize < 1:
+		return usageError("--parallel, --timeout, --qps and --page-size must be above zero")
+	}
+	return in.evidence.parse()
+}
+
+// read takes the snapshot, with the evidence that was offered.
+func (in *input) read(ctx context.Context) (*snapshot.Snapshot, error) {
+	taken, err := in.readObjects(ctx)
+	if err == nil {
+		err = requireSomething(taken)
+	}
+	if err == nil {
+		err = in.addEvidence(ctx, taken, nil)
+	}
+	return taken, err
+}
+
+func (in *input) readObjects(ctx context.Context) (*snapshot.Snapshot, error) {
+	switch {
+	case in.demo:
+		return collect.Files(ctx, demo.Files(), collect.FileOptions{WholeCluster: true})
+	case in.readsFiles():
+		options := in.files
+		if in.maxAge > 0 {
+			options.NotBefore = in.Now().Add(-in.maxAge)
+		}
+		return in.readFiles(ctx, in.from, options)
+	}
+	return in.readClusters(ctx)
+}
+
+func (in *input) readFiles(ctx context.Context, arguments []string, options collect.FileOptions) (*snapshot.Snapshot, error) {
+	files, err := in.expand(ctx, arguments, isSnapshotOrDump)
+	if err != nil {
+		return nil, err
+	}
+	return collect.Files(ctx, files, options)
+}
+
+func (in *input) readClusters(ctx context.Context) (*snapshot.Snapshot, error) {
+	kubeconfig, err := collect.LoadKubeconfig(in.kubeconfig, in.clusterName)
+	if err != nil {
+		return nil, err
+	}
+	names := kubeconfig.Contexts()
+	switch {
+	case len(in.contexts) > 0:
+		if names, err = in.matching(names); err != nil {
+			return nil, err
+		}
+	case in.allContexts:
+	case kubeconfig.Current() == "":
+		return nil, usageError("the kubeconfig has no current context; pass --context or --all-contexts")
+	default:
+		names = []string{kubeconfig.Current()}
+	}
+	var share *snapshot.Shard
+	if in.shard.count > 0 {
+		names, share = collect.Share(names, in.shard.index, in.shard.count)
+	}
+	options := in.cluster
+	options.UserAgent, options.Stderr = "fluxaudit/"+version(), in.pluginOutput()
+	if isTerminal(in.Stdin) {
+		options.Terminal = in.Stdin
+	}
+	if isTerminal(in.Stderr) {
+		meter := &progress{out: in.stderr, contexts: len(names)}
+		options.Progress = meter.add
+		defer meter.clear()
+	}
+	taken, err := collect.Clusters(ctx, kubeconfig, names, options)
+	taken.Shard = share
+	return taken, err
+}
+
+// matching returns the names that --context picks. A pattern that picks none is a mistake, and not an empty fleet.
+func (in *input) matching(names []string) ([]string, error) {
+	var picked []string
+	for _, pattern := range in.contexts {
+		matches := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !report.Pattern(pattern).Matches(name) })
+		if len(matches) == 0 {
+			return nil, usageError("no context matches %q; there are %s", pattern, commaList(names))
+		}
+		picked = append(picked, matches...)
+	}
+	slices.Sort(picked)
+	return slices.Compact(picked), nil
+}
+
+// chosen returns the contexts to report on, or nil for all. From files the others are still consulted.
+func (in *input) chosen(taken *snapshot.Snapshot) ([]string, error) {
+	if !in.readsFiles() {
+		return nil, nil
+	}
+	names := make([]string, len(taken.Contexts))
+	for i, context := range taken.Contexts {
+		names[i] = context.Name
+	}
+	return in.matching(names)
+}
+
+// requireSomething fails if no context could be read. A shard's failures are its result, which the merged report shows.
+func requireSomething(taken *snapshot.Snapshot) error {
+	if taken.Shard != nil || slices.ContainsFunc(taken.Contexts, func(c *snapshot.Context) bool { return c.Failure == "" }) {
+		return nil
+	}
+	lines := []string{"no cluster could be read"}
+	for _, context := range taken.Contexts {
+		lines = append(lines, context.Name+": "+context.Failure)
+	}
+	return errors.New(strings.Join(lines, "\n"))
+}
+
+func (in *input) notice() string {
+	if in.demo {
+		return demo.Notice
+	}
+	return ""
+}
+
+// repeatArgs returns the arguments that give another command the same input.
+func (in *input) repeatArgs(baselines []string, config string) (args []string) {
+	add := func(flag string, values ...string) {
+		for _, value := range values {
+			if value != "" {
+				args = append(args, flag, value)
+			}
+		}
+	}
+	set := func(flag string, on bool) {
+		if on {
+			args = append(args, flag)
+		}
+	}
+	set("--demo", in.demo)
+	add("-f", in.from...)
+	set("--whole-cluster", in.files.WholeCluster)
+	add("--kubeconfig", in.kubeconfig)
+	set("--all-contexts", in.allContexts)
+	for _, pattern := range in.contexts {
+		set("--context="+pattern, !in.readsFiles())
+	}
+	set("--include-secrets", in.cluster.IncludeSecrets)
+	add("--source", in.evidence.sources...)
+	add("--baseline", baselines...)
+	add("--config", config)
+	return args
+}

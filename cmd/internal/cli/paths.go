@@ -1,0 +1,107 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/fluxaudit/fluxaudit/cmd/internal/archive"
+	"github.com/fluxaudit/fluxaudit/cmd/internal/store"
+	"github.com/fluxaudit/fluxaudit/collect"
+)
+
+// splitName reads [NAME=]PATH. A path that exists is never split, since a file's name may hold an equals sign.
+func splitName(argument string) (name, location string) {
+	name, location, named := strings.Cut(argument, "=")
+	if _, err := os.Stat(argument); err == nil || !named || strings.Contains(name, "://") {
+		return "", argument
+	}
+	return name, location
+}
+
+// isSnapshotOrDump passes over what often lies beside them in a folder.
+func isSnapshotOrDump(name string) bool {
+	return !slices.Contains([]string{".md", ".csv", ".xlsx", ".log", ".prom", ".sh", ".pdf", ".html"}, strings.ToLower(path.Ext(name)))
+}
+
+func (in *input) storeAt(location string) (store.Store, error) {
+	return store.At(location, store.S3Options{Endpoint: in.s3Endpoint, Getenv: in.Getenv})
+}
+
+// expand turns arguments into files. From a folder it takes those that pass the test.
+func (in *input) expand(ctx context.Context, arguments []string, wanted func(name string) bool) (files []collect.File, err error) {
+	for _, argument := range arguments {
+		name, location := splitName(argument)
+		found, err := in.filesAt(ctx, location, wanted)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range found {
+			if name != "" {
+				file.Context = name
+			}
+			files = append(files, file)
+		}
+	}
+	return files, nil
+}
+
+func localFile(name string) collect.File {
+	return collect.File{Path: name, Open: func() (io.ReadCloser, error) { return os.Open(name) }}
+}
+
+func (in *input) filesAt(ctx context.Context, location string, wanted func(string) bool) (files []collect.File, err error) {
+	if location == "-" {
+		return []collect.File{{Path: "stdin", Open: func() (io.ReadCloser, error) { return interruptible(ctx, in.Stdin), nil }}}, nil
+	}
+	if info, err := os.Stat(location); !store.IsS3(location) && (err != nil || !info.IsDir()) {
+		// A shell does not expand the glob in NAME=logs/*.gz.
+		matches, _ := filepath.Glob(location)
+		if err == nil || len(matches) == 0 {
+			return []collect.File{localFile(location)}, err
+		}
+		for _, match := range matches {
+			files = append(files, localFile(match))
+		}
+		return files, nil
+	}
+	folder, err := in.storeAt(location)
+	if err != nil {
+		return nil, err
+	}
+	names, folders, err := folder.List(ctx, "")
+	switch {
+	case err != nil:
+		return nil, err
+	case slices.Contains(names, archive.ManifestFile) && slices.Contains(names, archive.SnapshotFile):
+		names = []string{archive.SnapshotFile}
+	case len(names)+len(folders) == 0 && store.IsS3(location) && !strings.HasSuffix(location, "/"):
+		names = []string{""} // It is one object, and no prefix.
+	}
+	for _, name := range names {
+		if !strings.HasPrefix(name, ".") && wanted(name) {
+			files = append(files, collect.File{Path: folder.Locate(name), Open: func() (io.ReadCloser, error) { return folder.Open(ctx, name) }})
+		}
+	}
+	if len(files) == 0 {
+		return nil, fmt.Errorf("%s holds no files to read; its subfolders are not searched", location)
+	}
+	return files, nil
+}
+
+// interruptible lets a read of standard input, which may never return, end with ctx.
+func interruptible(ctx context.Context, r io.Reader) io.ReadCloser {
+	out, in := io.Pipe()
+	stop := context.AfterFunc(ctx, func() { in.CloseWithError(ctx.Err()) })
+	go func() {
+		_, err := io.CopyBuffer(in, struct{ io.Reader }{r}, make([]byte, 256<<10))
+		stop()
+		in.CloseWithError(err)
+	}()
+	return out
+}

@@ -1,0 +1,138 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"iter"
+	"log/slog"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/render"
+	"github.com/fluxaudit/fluxaudit/report"
+)
+
+func (a *app) reportCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "report", Short: "Audit clusters, snapshots or dumps, and write the reports", Args: cobra.NoArgs,
+		Example: `  fluxaudit report --demo
+  fluxaudit report --all-contexts -o audit.xlsx -o audit.md -o audit.csv
+  fluxaudit report -f tuesday.snapshot --baseline monday.snapshot --only-new --fail-on error
+  kubectl get ks,hr -A -o yaml --show-managed-fields | fluxaudit report -f -`,
+	}
+	out, s := a.outputFlags(command, render.Formats()...), a.selectionFlags(command)
+	s.baselineFlag(command)
+	s.objectFlags(command)
+	s.findingFlags(command, report.Rules())
+	s.onlyNewFlag(command)
+	s.shardFlag(command)
+	split := splitFlag(command)
+	command.RunE = func(command *cobra.Command, _ []string) error {
+		if err := cmp.Or(s.check(), out.check(slices.Concat(s.from, s.baselines))); err != nil {
+			return err
+		}
+		switch {
+		case s.filter.OnlyNew && len(s.baselines) == 0:
+			return usageError("--only-new needs --baseline")
+		case *split != "" && out.destinations[0].path == "":
+			return usageError("--split-by writes a file for each part, so it needs -o FILE")
+		}
+		return a.report(command.Context(), s, out, *split)
+	}
+	return command
+}
+
+func (a *app) report(ctx context.Context, s *selection, out *outputs, split splitBy) error {
+	options, err := s.prepare(ctx)
+	if err = cmp.Or(err, split.check(options.Policy)); err != nil {
+		return err
+	}
+	taken, err := s.take(ctx, &options)
+	if err != nil {
+		return err
+	}
+	r := report.Build(taken, options)
+	r.Version, r.Notice = version(), s.notice()
+	// Hashing takes a pass over the snapshot, so it is done only for the formats that show the result.
+	if slices.ContainsFunc(out.destinations, func(to destination) bool { return to.format != render.CSV && to.format != render.Table }) {
+		if r.Checksum, err = snapshot.Checksum(taken); err != nil {
+			return err
+		}
+	}
+	if r.Notice != "" && slices.ContainsFunc(out.destinations, func(to destination) bool { return to.format == render.CSV }) {
+		a.say(slog.LevelInfo, r.Notice)
+	}
+	whole := out.destinations
+	if split != "" {
+		files := slices.DeleteFunc(slices.Clone(whole), func(to destination) bool { return to.path == "" })
+		whole = whole[len(files):]
+		for name, part := range split.parts(taken, options, r) {
+			named := slices.Clone(files)
+			for i := range named {
+				named[i].path = withPart(named[i].path, name)
+			}
+			err = errors.Join(err, out.write(ctx, named, s.showsInfo(), writerOf(part)))
+		}
+	}
+	if err = errors.Join(err, out.write(ctx, whole, s.showsInfo(), writerOf(r))); err != nil {
+		return err
+	}
+	return s.conclude(r)
+}
+
+func writerOf(r *report.Report) func(io.Writer, render.Format, render.Options) error {
+	return func(w io.Writer, format render.Format, options render.Options) error {
+		return render.Report(w, format, r, options)
+	}
+}
+
+type splitBy string
+
+const (
+	byTeam    splitBy = "team"
+	byContext splitBy = "context"
+)
+
+func splitFlag(command *cobra.Command) *splitBy {
+	split := new(splitBy)
+	choiceFlag(command, split, "split-by", "", "write a report for each", []splitBy{byTeam, byContext})
+	return split
+}
+
+func (split splitBy) check(policy report.Policy) error {
+	if split == byTeam && policy.TeamLabel == "" {
+		return usageError("--split-by team needs teamLabel in the --config file")
+	}
+	return nil
+}
+
+// parts yields a report for each team or context of the whole one, by name.
+func (split splitBy) parts(taken *snapshot.Snapshot, options report.Options, whole *report.Report) iter.Seq2[string, *report.Report] {
+	return func(yield func(string, *report.Report) bool) {
+		build := func(name string) bool {
+			part := report.Build(taken, options)
+			// A waiver unused in one part may be used in another, and the trend is the whole fleet's.
+			part.Waivers = slices.DeleteFunc(part.Waivers, func(use report.WaiverUse) bool { return use.Findings == 0 })
+			part.Version, part.Checksum, part.Notice, part.History = whole.Version, whole.Checksum, whole.Notice, nil
+			return yield(name, part)
+		}
+		switch split {
+		case byTeam:
+			for _, team := range whole.Teams {
+				if options.Filter.Team = &team; !build(team) {
+					return
+				}
+			}
+		case byContext:
+			for _, c := range whole.Coverage {
+				if options.Filter.Contexts = []string{cmp.Or(c.Name, c.Context)}; !build(c.Context) {
+					return
+				}
+			}
+		}
+	}
+}

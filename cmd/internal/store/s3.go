@@ -1,0 +1,129 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"mime"
+	"net/url"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/minio/minio-go/v7"
+	"github.com/minio/minio-go/v7/pkg/credentials"
+
+	"github.com/fluxaudit/fluxaudit/cmd/internal/atomicfile"
+)
+
+const s3Scheme = "s3://"
+
+// IsS3 reports whether a location is an s3:// URL.
+func IsS3(location string) bool { return strings.HasPrefix(location, s3Scheme) }
+
+// S3Options say how to reach a bucket. What they leave open comes from the usual AWS variables.
+type S3Options struct {
+	Endpoint string
+	Getenv   func(string) string
+}
+
+type bucket struct {
+	client       *minio.Client
+	name, prefix string
+}
+
+func openBucket(location string, options S3Options) (Store, error) {
+	name, prefix, _ := strings.Cut(strings.TrimPrefix(location, s3Scheme), "/")
+	if name == "" {
+		return nil, fmt.Errorf("%s names no bucket; write s3://BUCKET/PREFIX", location)
+	}
+	env := options.Getenv
+	address := cmp.Or(options.Endpoint, env("AWS_ENDPOINT_URL_S3"), env("AWS_ENDPOINT_URL"), "s3.amazonaws.com")
+	if !strings.Contains(address, "://") {
+		address = "https://" + address
+	}
+	endpoint, err := url.Parse(address)
+	if err != nil || endpoint.Host == "" || endpoint.User != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" {
+		return nil, errors.New("the S3 endpoint must be an http or https URL with no user in it")
+	}
+	keys := credentials.NewStaticV4(env("AWS_ACCESS_KEY_ID"), env("AWS_SECRET_ACCESS_KEY"), env("AWS_SESSION_TOKEN"))
+	if env("AWS_ACCESS_KEY_ID") == "" {
+		chain := []credentials.Provider{&credentials.FileAWSCredentials{}}
+		// Only AWS itself takes a role's credentials, so no other endpoint sends anyone to look for a metadata service.
+		if host := endpoint.Hostname(); strings.HasSuffix(host, ".amazonaws.com") || strings.HasSuffix(host, ".amazonaws.com.cn") {
+			chain = append(chain, &credentials.IAM{})
+		}
+		keys = credentials.NewChainCredentials(chain)
+	}
+	client, err := minio.New(endpoint.Host, &minio.Options{
+		Creds: keys, Secure: endpoint.Scheme == "https", Region: cmp.Or(env("AWS_REGION"), env("AWS_DEFAULT_REGION")), MaxRetries: 4,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", location, err)
+	}
+	return &bucket{client, name, strings.Trim(prefix, "/")}, nil
+}
+
+func (b *bucket) key(name string) string {
+	return strings.TrimPrefix(path.Join("/", b.prefix, name), "/")
+}
+
+func (b *bucket) Locate(name string) string { return s3Scheme + path.Join(b.name, b.key(name)) }
+
+func (b *bucket) failure(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if minio.ToErrorResponse(err).Code == minio.NoSuchKey {
+		err = fs.ErrNotExist
+	}
+	return fmt.Errorf("%s: %w", b.Locate(name), err)
+}
+
+func (b *bucket) List(ctx context.Context, folder string) (files, folders []string, err error) {
+	prefix := strings.TrimPrefix(b.key(folder)+"/", "/")
+	for object := range b.client.ListObjectsIter(ctx, b.name, minio.ListObjectsOptions{Prefix: prefix}) {
+		switch name, isFolder := strings.CutSuffix(strings.TrimPrefix(object.Key, prefix), "/"); {
+		case object.Err != nil:
+			return nil, nil, b.failure(folder, object.Err)
+		case name == "":
+		case isFolder:
+			folders = append(folders, name)
+		default:
+			files = append(files, name)
+		}
+	}
+	slices.Sort(files)
+	slices.Sort(folders)
+	return files, folders, ctx.Err()
+}
+
+func (b *bucket) Open(ctx context.Context, name string) (io.ReadCloser, error) {
+	body, _, _, err := minio.Core{Client: b.client}.GetObject(ctx, b.name, b.key(name), minio.GetObjectOptions{})
+	return body, b.failure(name, err)
+}
+
+// Put goes through a temporary file: an upload of unknown size would take hundreds of MiB in buffers, and could not be retried.
+func (b *bucket) Put(ctx context.Context, name string, fill func(io.Writer) error) (err error) {
+	staged, err := os.CreateTemp("", "fluxaudit-upload-")
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, staged.Close(), os.Remove(staged.Name())) }()
+	if err := fill(atomicfile.Until(ctx, staged)); err != nil {
+		return b.failure(name, err)
+	}
+	size, err := staged.Seek(0, io.SeekCurrent)
+	if err == nil {
+		_, err = b.client.PutObject(ctx, b.name, b.key(name), io.NewSectionReader(staged, 0, size), size, minio.PutObjectOptions{ContentType: mime.TypeByExtension(path.Ext(name))})
+	}
+	return b.failure(name, err)
+}
+
+func (b *bucket) Remove(ctx context.Context, name string) error {
+	return b.failure(name, b.client.RemoveObject(ctx, b.name, b.key(name), minio.RemoveObjectOptions{}))
+}

@@ -1,0 +1,75 @@
+// Package store keeps named files in a folder or under a prefix in an S3 bucket.
+package store
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+
+	"github.com/fluxaudit/fluxaudit/cmd/internal/atomicfile"
+)
+
+// Store holds files under slash-separated names. A file is whole or absent.
+type Store interface {
+	// List returns the names of the files and of the folders directly in a folder, sorted. One that is absent is empty.
+	List(ctx context.Context, folder string) (files, folders []string, err error)
+	// Open fails with fs.ErrNotExist if there is no such file.
+	Open(ctx context.Context, name string) (io.ReadCloser, error)
+	Put(ctx context.Context, name string, fill func(io.Writer) error) error
+	// Remove deletes a file, if it is there, and its folder if that is then empty.
+	Remove(ctx context.Context, name string) error
+	// Locate returns the path or URL of a name.
+	Locate(name string) string
+}
+
+// At returns the store at a folder's path or an s3:// URL.
+func At(location string, s3 S3Options) (Store, error) {
+	if IsS3(location) {
+		return openBucket(location, s3)
+	}
+	return folder(location), nil
+}
+
+type folder string
+
+func (f folder) Locate(name string) string { return filepath.Join(string(f), filepath.FromSlash(name)) }
+
+func (f folder) List(_ context.Context, name string) (files, folders []string, err error) {
+	entries, err := os.ReadDir(f.Locate(name))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, nil
+	}
+	for _, entry := range entries {
+		if entry.IsDir() {
+			folders = append(folders, entry.Name())
+		} else {
+			files = append(files, entry.Name())
+		}
+	}
+	return files, folders, err
+}
+
+func (f folder) Open(_ context.Context, name string) (io.ReadCloser, error) {
+	return os.Open(f.Locate(name))
+}
+
+func (f folder) Put(ctx context.Context, name string, fill func(io.Writer) error) error {
+	if err := os.MkdirAll(f.Locate(path.Dir(name)), 0o777); err != nil {
+		return err
+	}
+	return atomicfile.Write(ctx, f.Locate(name), fill)
+}
+
+func (f folder) Remove(_ context.Context, name string) error {
+	if err := os.Remove(f.Locate(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	if parent := path.Dir(name); parent != "." {
+		_ = os.Remove(f.Locate(parent)) // It fails, rightly, while anything is left in it.
+	}
+	return nil
+}
