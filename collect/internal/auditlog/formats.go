@@ -23,7 +23,7 @@ const (
 
 // record has the members of an event and of each service's wrapper around one.
 type record struct {
-	kubernetesEvent `json:",embed"`
+	kubernetesEvent
 	// CloudWatch: filter-log-events and subscriptions, then Logs Insights.
 	Message  jsontext.Value `json:"message"`
 	Insights jsontext.Value `json:"@message,case:strict"`

@@ -36,7 +36,7 @@ type setSpec struct {
 	Resources []jsontext.Value `json:"resources"`
 	Template  string           `json:"resourcesTemplate"`
 	Steps     []step           `json:"steps"`
-	inputSpec `json:",embed"`
+	inputSpec
 }
 
 var mayHoldMarker = regexp.MustCompile(`(?i)controlplane\.io\\?/reconcile\b|annotations[^<]{0,40}(<<|\\u003c)`)

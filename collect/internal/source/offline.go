@@ -51,7 +51,7 @@ func (o *offline) ReadFile(name string) ([]byte, error) {
 func checkDocuments(text []byte, loads bool) error {
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
-		if decoder.Decode(&document) != nil || len(document.Content) == 0 {
+		if parsed := decoder.Decode(&document) == nil; !parsed || len(document.Content) == 0 {
 			return nil // The end, or a fault that kustomize will report.
 		}
 		converted, err := yamljson.Convert(document.Content[0], len(text))

@@ -75,9 +75,9 @@ func child(atom smd.Atom, step snapshot.Path) (smd.TypeRef, bool) {
 	case step.IsItem() || atom.Map == nil:
 		return smd.TypeRef{}, false
 	}
-	if field, found := atom.Map.FindField(step.Name()); found {
+	if field, found := atom.FindField(step.Name()); found {
 		return field.Type, true
 	}
 	// A struct's element type is only there to tolerate unknown fields.
-	return atom.Map.ElementType, len(atom.Map.Fields) == 0 && atom.Map.ElementType != smd.TypeRef{}
+	return atom.Map.ElementType, len(atom.Fields) == 0 && atom.Map.ElementType != smd.TypeRef{}
 }

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"net/http"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/rest"
+
+	"github.com/fluxaudit/fluxaudit/cmd/internal/testbed"
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+func (b bench) live() {
+	cluster := must(testbed.StartCluster(testbed.FluxKinds()...))
+	defer func() { check(cluster.Stop()) }()
+	objects := must(testbed.ReadList(writeDump("live.json", b.after.copies(10_000, 0))))
+	check(cluster.Load(context.Background(), objects))
+	check(testbed.WriteKubeconfig("kubeconfig", map[string]*rest.Config{"bench": cluster.Config}))
+	kinds, example := map[snapshot.Type]bool{}, []string(nil)
+	for _, object := range objects {
+		kinds[snapshot.TypeOf(object.GetAPIVersion(), object.GetKind())] = true
+		if object.GetKind() == "Deployment" && object.GetLabels()[snapshot.Kustomization.NameLabel] != "" {
+			example = []string{"explain", "deploy/" + object.GetName(), "-n", object.GetNamespace(), "--kubeconfig", "kubeconfig"}
+		}
+	}
+	var resources []string
+	for kind := range kinds {
+		resources = append(resources, strings.TrimSuffix(testbed.Plural(kind.GroupKind)+"."+kind.Group, "."))
+	}
+	config := rest.CopyConfig(cluster.Config)
+	config.DisableCompression = true
+	client := must(rest.HTTPClientFor(config))
+	download := func() { check(downloadAll(client, config.Host, kinds)) }
+	median(3, download) // The server's caches fill first.
+	bare := cost{time: median(7, download)}
+	peer := measure(3, "sh", "-c", `kubectl --kubeconfig kubeconfig --cache-dir cache get "$0" -A -o json --show-managed-fields | jq -r "$1"`, strings.Join(resources, ","), jqRule)
+	ours, one := b.report(7, "--kubeconfig", "kubeconfig", "-o", "csv"), measure(7, b.binary, example...)
+	// A child's peak counts this process's own, which holds the objects by now.
+	peer.peak, ours.peak, one.peak = 0, 0, 0
+	row("Bare parallel download of 10,000 live objects", bare, "")
+	row("kubectl and jq, one rule", peer, times(peer, bare, "the download"))
+	row("The same objects to CSV, all rules", ours, times(ours, bare, "the download"))
+	row("`explain` for one of them", one, times(one, ours, "the audit"))
+}
+
+func downloadAll(client *http.Client, server string, kinds map[snapshot.Type]bool) error {
+	var group errgroup.Group
+	for kind := range kinds {
+		group.Go(func() error {
+			root := "/apis/"
+			if kind.Group == "" {
+				root = "/api/"
+			}
+			response, err := client.Get(strings.TrimSuffix(server, "/") + root + kind.APIVersion() + "/" + testbed.Plural(kind.GroupKind))
+			if err != nil {
+				return err
+			}
+			if _, err = io.Copy(io.Discard, response.Body); response.StatusCode != http.StatusOK {
+				err = errors.New(response.Status)
+			}
+			return errors.Join(err, response.Body.Close())
+		})
+	}
+	return group.Wait()
+}

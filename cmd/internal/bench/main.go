@@ -1,0 +1,144 @@
+// Command bench measures a fluxaudit binary beside jq, kubectl and a bare download.
+//
+//	bench BINARY [dump|formats|scaling|fleet|live]...
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/fluxaudit/fluxaudit/cmd/internal/testbed"
+)
+
+// check panics, so that deferred calls stop the servers and remove the files.
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+type bench struct {
+	binary        string
+	before, after recording
+}
+
+func main() {
+	b := bench{binary: must(filepath.Abs(os.Args[1]))}
+	dir := must(os.MkdirTemp("", "fluxaudit-bench-"))
+	defer func() { check(os.RemoveAll(dir)) }()
+	check(os.Chdir(dir))
+	check(testbed.UnpackCorpus("."))
+	b.before, b.after = readRecording("verdicts/before.json"), readRecording("verdicts/after.json")
+	fmt.Printf("%d cores, %s/%s\n\n| Work | Time | Peak memory | Ratio |\n|---|--:|--:|---|\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
+	for _, part := range []struct {
+		name string
+		run  func()
+	}{{"dump", b.dump}, {"formats", b.formats}, {"scaling", b.scaling}, {"fleet", b.fleet}, {"live", b.live}} {
+		if len(os.Args) == 2 || slices.Contains(os.Args[2:], part.name) {
+			part.run()
+		}
+	}
+}
+
+// cost is the median time and the highest peak of some runs.
+type cost struct {
+	time time.Duration
+	peak int64
+}
+
+func median(runs int, once func()) time.Duration {
+	times := make([]time.Duration, runs)
+	for i := range times {
+		began := time.Now()
+		once()
+		times[i] = time.Since(began)
+	}
+	slices.Sort(times)
+	return times[runs/2]
+}
+
+func measure(runs int, program string, args ...string) (c cost) {
+	c.time = median(runs, func() {
+		command := exec.Command(program, args...)
+		command.Stderr = os.Stderr
+		check(command.Run())
+		if usage, ok := command.ProcessState.SysUsage().(*syscall.Rusage); ok && runtime.GOOS == "linux" {
+			c.peak = max(c.peak, usage.Maxrss>>10)
+		}
+	})
+	return c
+}
+
+func (b bench) report(runs int, args ...string) cost {
+	return measure(runs, b.binary, append([]string{"report"}, args...)...)
+}
+
+func row(work string, c cost, ratio string) {
+	peak := ""
+	if c.peak > 0 {
+		peak = fmt.Sprintf("%d MiB", c.peak)
+	}
+	fmt.Printf("| %s | %.2f s | %s | %s |\n", work, c.time.Seconds(), peak, ratio)
+}
+
+func times(a, b cost, what string) string {
+	return fmt.Sprintf("%.2f times %s", a.time.Seconds()/b.time.Seconds(), what)
+}
+
+// jqRule is the nearest that jq comes to suspend-declared.
+const jqRule = `.items[] | select(any(.metadata.managedFields[]?; .operation == "Apply" and .fieldsV1["f:spec"]["f:suspend"])) | [.kind, .metadata.namespace, .metadata.name] | @csv`
+
+const large = 100_000
+
+func (b bench) dump() {
+	dump := writeDump("fleet.json", b.after.copies(large, 0))
+	peer, ours := measure(3, "jq", "-r", jqRule, dump), b.report(5, "-f", dump, "--whole-cluster", "-o", "csv")
+	row(fmt.Sprintf("jq, one rule, on 100,000 objects (%d MiB)", must(os.Stat(dump)).Size()>>20), peer, "")
+	row("The same dump to CSV, all rules", ours, times(peer, ours, "as fast as jq"))
+}
+
+func (b bench) formats() {
+	dump := writeDump("fleet.json", b.after.copies(large, 0))
+	row("100,000 objects to XLSX", b.report(1, "-f", dump, "--whole-cluster", "-o", "fleet.xlsx"), "")
+	row("To CSV with a baseline", b.report(1, "-f", dump, "--baseline", writeDump("before.json", b.before.copies(large, 0)), "--whole-cluster", "-o", "csv"), "")
+	row("To CSV from YAML", b.report(1, "-f", writeDump("fleet.yaml", b.after.copies(large, 0)), "--whole-cluster", "-o", "csv"), "")
+	archived := func(dump string) *exec.Cmd {
+		return exec.Command(b.binary, "run", "--archive", "archive", "--whole-cluster", "-f", "fleet="+dump)
+	}
+	check(archived("before.json").Run())
+	row("`run`, with a baseline and all four formats", measure(1, "sh", append([]string{"-c", `exec "$@" 2>/dev/null`, "sh"}, archived(dump).Args...)...), "")
+}
+
+func (b bench) scaling() {
+	small, big := writeDump("small.json", b.after.copies(large/10, 0)), writeDump("fleet.json", b.after.copies(large, 0))
+	tenfold := func(work, small, big string) {
+		less, more := b.report(3, "-f", small, "--whole-cluster", "-o", "csv"), b.report(3, "-f", big, "--whole-cluster", "-o", "csv")
+		row(work, more, times(more, less, "the time"))
+	}
+	tenfold("Ten times the objects (100,000)", small, big)
+	tenfold("Ten times the objects in one inventory (100,000)", writeDump("small.json", oneInventory(large/10)), writeDump("big.json", oneInventory(large)))
+}
+
+func (b bench) fleet() {
+	const contexts = 200
+	var args []string
+	for i := range contexts {
+		name := fmt.Sprintf("cluster-%03d", i)
+		dump := writeDump("cluster.json", b.after.copies(5000, uint64(i)))
+		check(exec.Command(b.binary, "snapshot", "-f", name+"="+dump, "--whole-cluster", "-o", name+".snapshot").Run())
+		args = append(args, "-f", name+".snapshot")
+	}
+	tenth, all := b.report(3, slices.Concat(args[:len(args)/10], []string{"-o", "csv"})...), b.report(1, append(args, "-o", "csv")...)
+	row("200 contexts of 5,000 objects, from snapshots, to CSV", all, times(all, tenth, "the time of 20"))
+}
