@@ -33,7 +33,7 @@ func (r redactor) patch(text string) string {
 		} else {
 			r.value(root, nil)
 		}
-		dropComments(&document)
+		plain(&document)
 		redacted, err := yaml.Marshal(&document)
 		if err != nil {
 			return snapshot.UnknownValue
@@ -98,9 +98,11 @@ func member(mapping *yaml.Node, name string) *yaml.Node {
 	return &yaml.Node{}
 }
 
-func dropComments(node *yaml.Node) {
+// plain drops comments, and flow style, in which kustomize would take a patch for JSON.
+func plain(node *yaml.Node) {
+	node.Style &^= yaml.FlowStyle
 	node.HeadComment, node.LineComment, node.FootComment = "", "", ""
 	for _, child := range node.Content {
-		dropComments(child)
+		plain(child)
 	}
 }

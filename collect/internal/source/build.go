@@ -180,7 +180,7 @@ func describe(err error, root string) string {
 	if resolved, err := filepath.EvalSymlinks(root); err == nil {
 		root = resolved
 	}
-	text := strings.NewReplacer(root+"/", "", root, ".").Replace(err.Error())
+	text := strings.NewReplacer(root+"/", "", root, ".", `"recursed`, "recursed", `"couldn`, "couldn").Replace(err.Error())
 	if _, outside := errors.AsType[*fluxfs.ConstraintError](err); outside || strings.Contains(text, "is not in or below") {
 		return "it refers to a path outside the source"
 	}

@@ -1,0 +1,215 @@
+package collect
+
+import (
+	"archive/tar"
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"net/http"
+	"net/http/httptest"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/fstest"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+func kustomization(name, spec string) string {
+	return "---\napiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: " + name + ", namespace: flux-system, managedFields: [" + entry + "]}\n" +
+		"spec: " + strings.Replace(spec, "{", "{sourceRef: {kind: GitRepository, name: fleet}, ", 1) + "\n"
+}
+
+const deployment = `apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web, namespace: shop}
+spec:
+  paused: false
+  selector: {matchLabels: {app: web}}
+  template:
+    spec:
+      containers:
+        - {name: app, image: app}
+`
+
+// checkout writes files, given as a name and then a content.
+func checkout(t *testing.T, files ...string) string {
+	tree, dir := fstest.MapFS{}, t.TempDir()
+	for file := range slices.Chunk(files, 2) {
+		tree[file[0]] = &fstest.MapFile{Data: []byte(file[1])}
+	}
+	must(0, os.CopyFS(dir, tree))
+	return dir
+}
+
+func buildsOf(t *testing.T, taken *snapshot.Snapshot, options SourceOptions) (builds []*snapshot.Build) {
+	t.Helper()
+	if err := AddSources(t.Context(), taken, options); err != nil {
+		t.Fatal(err)
+	}
+	for _, object := range taken.Contexts[0].Objects {
+		if applier := object.Details().Applier; applier != nil {
+			builds = append(builds, applier.Build)
+		}
+	}
+	return builds
+}
+
+func build(t *testing.T, dump, dir string) *snapshot.Build {
+	return buildsOf(t, must(load(dump)), SourceOptions{Checkouts: []Checkout{{Dir: dir}}})[0]
+}
+
+func declared(b *snapshot.Build) (text string) {
+	for _, manifest := range b.Manifests {
+		text += fmt.Sprintln(manifest.Ref, manifest.File, slices.Collect(manifest.Fields.Leaves()))
+	}
+	return text + b.Failure
+}
+
+func listing(dir string) (names []string) {
+	must(0, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, _ error) error {
+		names = append(names, fmt.Sprint(name, must(entry.Info()).ModTime()))
+		return nil
+	}))
+	return names
+}
+
+func TestABuildFollowsTheKustomizationsSpecLiveAndFromASnapshot(t *testing.T) {
+	dir := checkout(t,
+		"apps/web.yaml", deployment+"  replicas: ${count}\n", "apps/.sops.yaml", "not: a manifest", "apps/notes.yaml", "not: a manifest", ".sourceignore", "notes.yaml",
+		"part/kustomization.yaml", "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\npatches: [{target: {kind: Deployment}, patch: '- {op: add, path: /spec/minReadySeconds, value: 5}'}]",
+	)
+	dump := kustomization("apps", `{path: ./apps, targetNamespace: prod, namePrefix: eu-, components: [../part], images: [{name: app, newTag: v2}],
+    commonMetadata: {annotations: {kustomize.toolkit.fluxcd.io/prune: disabled}}, postBuild: {substitute: {count: "250"}},
+    patches: [{target: {kind: Deployment}, patch: '{kind: Deployment, metadata: {name: x}, spec: {template: {spec: {containers: [{name: app, resources: {limits: {cpu: 500m}}}]}}}}'},
+      {target: {kind: Deployment}, patch: '[{"op": "add", "path": "/spec/template/spec/hostname", "value": "web"}]'}]}`)
+	before := listing(dir)
+	got := build(t, dump, dir)
+	for _, want := range []string{"Deployment prod/eu-web apps/web.yaml", "spec.replicas", "spec.minReadySeconds", "[name=app].resources.limits.cpu", "fluxcd.io/prune", "fluxcd.io/name", "spec.strategy", "hostname"} {
+		if !strings.Contains(declared(got), want) {
+			t.Errorf("no %s in %s", want, declared(got))
+		}
+	}
+	if strings.Contains(declared(got), "paused") || strings.Contains(declared(got), "origin") || !slices.Equal(listing(dir), before) {
+		t.Errorf("it declares %s, and the checkout holds %v", declared(got), listing(dir))
+	}
+	if later := build(t, stored(must(load(dump))), dir); declared(later) != declared(got) || fmt.Sprint(later.Unresolved) != "[count]" {
+		t.Errorf("from a snapshot it declares %s, with %v unresolved", declared(later), later.Unresolved)
+	}
+}
+
+func TestVariablesThatCannotBeReadAreStatedAndCostOnlyWhatTheyDecide(t *testing.T) {
+	dir := checkout(t,
+		"app/web.yaml", strings.NewReplacer("false", "${paused}", "namespace: shop", "namespace: '${namespace}'", "image: app", "image: 'app:${tag}'").Replace(deployment),
+		"app/other.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${other}\n  namespace: shop\n",
+		"vars/vars.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: vars, namespace: flux-system}, data: {tag: v1}}",
+	)
+	dump := kustomization("app", `{path: app, postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}, {kind: Secret, name: more}]}}`) +
+		"status: {inventory: {entries: [{id: shop_web_apps_Deployment}]}}\n" + kustomization("vars", "{path: vars}")
+	got := build(t, dump, dir)
+	if fmt.Sprint(got.Unresolved, got.Unnamed, got.Manifests[0].Ref, got.Manifests[0].Uncertain) != "[namespace other paused] 1 Deployment shop/web [spec.paused]" {
+		t.Errorf("%+v", got)
+	}
+}
+
+func TestDroppedFieldsComeWithTheLikelyOne(t *testing.T) {
+	dir := checkout(t, "web.yaml", strings.Replace(deployment, "image: app}", "image: app, imagePullPolcy: Always, volumes: []}", 1)+"  serviceAccountName: web\n  colour: red\n",
+		"role.yaml", "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: r, namespace: shop}, rulez: []}")
+	got := build(t, kustomization("apps", "{path: ./}"), dir)
+	const pod = "spec.template.spec."
+	want := []snapshot.Dropped{
+		{Field: "spec.colour"}, {Field: "spec.serviceAccountName", Likely: pod + "serviceAccountName"},
+		{Field: pod + "containers[name=app].imagePullPolcy", Likely: pod + "containers[name=app].imagePullPolicy"},
+		{Field: pod + "containers[name=app].volumes", Likely: pod + "volumes"},
+	}
+	if !slices.Equal(got.Manifests[0].Dropped, want) || got.Manifests[1].Dropped != nil {
+		t.Errorf("%v and %v", got.Manifests[0].Dropped, got.Manifests[1].Dropped)
+	}
+}
+
+func TestSecretsAreReadForTheirKeysAlone(t *testing.T) {
+	const secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: %s, namespace: shop}\n%s\n"
+	dir := checkout(t, "ok/a.yaml", fmt.Sprintf(secret, "a", "data: {token: 'ENC[AES256_GCM,data:hunter2]'}\nsops: {mac: x}"), "ok/b.yaml", fmt.Sprintf(secret, "b", "stringData: {password: hunter2}"),
+		"broken/a.yaml", fmt.Sprintf(secret, "a", "stringData: {password: hunter2"), "nameless/a.yaml", "kind: Secret\nstringData: {password: hunter2}")
+	taken := must(load(kustomization("a", "{path: ok}") + kustomization("b", "{path: broken}") + kustomization("c", "{path: nameless}")))
+	builds := buildsOf(t, taken, SourceOptions{Checkouts: []Checkout{{Dir: dir}}})
+	if got := declared(builds[0]); !strings.Contains(got, "data.token") || !strings.Contains(got, "data.password") || strings.Contains(got, "sops") || builds[0].Manifests[0].Dropped != nil {
+		t.Errorf("it declares %s", got)
+	}
+	if !strings.Contains(builds[1].Failure, "broken/a.yaml") || builds[2].Failure == "" || strings.Contains(stored(taken), "hunter2") {
+		t.Errorf("the snapshot holds %s", stored(taken))
+	}
+}
+
+func TestABuildReadsNothingOutsideItsCheckout(t *testing.T) {
+	var requests atomic.Int32
+	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { requests.Add(1) }))
+	defer server.Close()
+	outside := filepath.Join(checkout(t, "web.yaml", deployment), "web.yaml")
+	patcher := "{apiVersion: builtin, kind: PatchTransformer, metadata: {name: p}, path: '" + server.URL + "/p.yaml'}"
+	for file, want := range map[string]string{
+		"resources: [" + server.URL + "/web.yaml]": "remote", "resources: ['git::" + server.URL + "/repo.git']": "remote",
+		"patches: [{path: " + server.URL + "/p.yaml}]": "remote", "configMapGenerator: [{name: a, files: [k=" + server.URL + "/f]}]": "remote",
+		"transformers: [patcher.txt]": "remote", `transformers: ["` + patcher + `"]`: "remote",
+		"resources: [" + outside + "]": "outside", "resources: [link.yaml]": "not in the source",
+	} {
+		dir := checkout(t, "kustomization.yaml", "resources: [base]", "base/kustomization.yaml", file, "base/patcher.txt", patcher)
+		must(0, os.Symlink(outside, filepath.Join(dir, "base/link.yaml")))
+		if got := build(t, kustomization("apps", "{path: ../..}"), dir); !strings.Contains(got.Failure, want) || requests.Load() > 0 {
+			t.Errorf("%s gave %q after %d requests", file, declared(got), requests.Load())
+		}
+	}
+}
+
+func TestACheckoutsCommitIsRead(t *testing.T) {
+	commit := strings.Repeat("ab", 20)
+	for _, git := range [][]string{
+		{".git/HEAD", commit}, {".git/HEAD", "ref: refs/heads/main\n", ".git/refs/heads/main", commit + "\n"},
+		{".git/HEAD", "ref: refs/heads/main\n", ".git/packed-refs", "# pack\n" + commit + " refs/heads/main\n"},
+	} {
+		if got := build(t, kustomization("apps", "{path: .}"), checkout(t, append(git, "web.yaml", deployment)...)); got.Revision != commit {
+			t.Errorf("%v gave %q", git, got.Revision)
+		}
+	}
+}
+
+func TestArtifactsAreFetchedOnceCheckedAndConfined(t *testing.T) {
+	pack := func(header tar.Header, content string) string {
+		var archive bytes.Buffer
+		writer := tar.NewWriter(&archive)
+		header.Size = max(header.Size, int64(len(content)))
+		must(0, writer.WriteHeader(&header))
+		must(writer.Write([]byte(content)))
+		_ = writer.Close() // It complains of the entry that only claims to be huge.
+		return gzipped(archive.String())
+	}
+	good := pack(tar.Header{Name: "web.yaml"}, deployment)
+	for _, c := range []struct{ served, digestOf, want string }{
+		{served: good, want: "Deployment shop/web"}, {served: good, digestOf: "another", want: "digest"},
+		{served: pack(tar.Header{Name: "../web.yaml"}, deployment), want: "leads out"}, {served: pack(tar.Header{Name: "big", Size: 2 << 30}, ""), want: "limit"},
+		{served: "redirect", want: "302"},
+	} {
+		var paths []string
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if paths = append(paths, r.URL.Path); c.served == "redirect" {
+				http.Redirect(w, r, "/elsewhere", http.StatusFound)
+			}
+			_, _ = w.Write([]byte(c.served))
+		}))
+		if c.digestOf == "" {
+			c.digestOf = c.served
+		}
+		source := fmt.Sprintf("---\napiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\nmetadata: {name: fleet, namespace: flux-system}\n"+
+			"status: {artifact: {path: ../git/a.tar.gz, url: '%s/elsewhere', revision: r1, digest: 'sha256:%x'}}\n", server.URL, sha256.Sum256([]byte(c.digestOf)))
+		taken := must(load(source + kustomization("a", "{path: .}") + kustomization("b", "{path: .}")))
+		builds := buildsOf(t, taken, SourceOptions{Controllers: []SourceController{{Address: must(url.Parse(server.URL))}}})
+		if server.Close(); !strings.Contains(declared(builds[1]), c.want) || !slices.Equal(paths, []string{"/git/a.tar.gz"}) {
+			t.Errorf("got %q after requests for %v, want %q", declared(builds[1]), paths, c.want)
+		}
+	}
+}
