@@ -76,10 +76,22 @@ func columnsOf(r *report.Report) []column {
 	return slices.DeleteFunc(slices.Clone(findingColumns), func(c column) bool { return c.name == "team" && !r.HasTeams })
 }
 
-// openAndResolved yields the findings, and then those that the baseline had.
+// borrowed yields each finding at one address, so that a million of them leave no garbage.
+func borrowed(findings iter.Seq[report.Finding]) iter.Seq[*report.Finding] {
+	return func(yield func(*report.Finding) bool) {
+		var current report.Finding
+		for current = range findings {
+			if !yield(&current) {
+				return
+			}
+		}
+	}
+}
+
+// openAndResolved yields the findings, and then those that the baseline had. Each is valid only until the next.
 func openAndResolved(r *report.Report) iter.Seq[*report.Finding] {
 	return func(yield func(*report.Finding) bool) {
-		for _, findings := range []iter.Seq[*report.Finding]{r.Findings, slices.Values(r.Resolved)} {
+		for _, findings := range []iter.Seq[*report.Finding]{borrowed(r.Findings), slices.Values(r.Resolved)} {
 			for f := range findings {
 				if !yield(f) {
 					return

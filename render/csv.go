@@ -2,53 +2,114 @@ package render
 
 import (
 	"bufio"
-	"cmp"
-	"encoding/csv"
+	"iter"
+	"runtime"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
+// writeCSV does its own quoting, so that one pass over each cell settles both that and its safety.
 func writeCSV(out *bufio.Writer, r *report.Report, _ Options) error {
-	_, _ = out.WriteString("\ufeff") // Without it Excel takes UTF-8 for the local code page.
-	rows := csv.NewWriter(out)
-	rows.UseCRLF = true
 	columns := columnsOf(r)
-	row, previous := make([]string, len(columns)), make([]string, len(columns))
-	for i, c := range columns {
-		row[i] = c.name
+	header := []byte("\ufeff") // Without it Excel takes UTF-8 for the local code page.
+	for _, c := range columns {
+		header = appendCell(header, c.name)
 	}
-	err := rows.Write(row)
-	clear(row)
-	write := func(f *report.Finding) error {
-		for i, c := range columns {
-			if c.date != nil {
-				row[i] = dateText(c.date(f))
-			} else if text := c.text(f); text != previous[i] {
-				row[i], previous[i] = inert(cellText(text)), text
+	_, err := out.Write(endRow(header))
+	// Batches are encoded on every core, and written in turn as their slot comes round again.
+	batches, turn := make([]csvBatch, 2*runtime.GOMAXPROCS(0)), 0
+	advance := func() {
+		full := &batches[turn]
+		full.Go(func() { full.encode(columns) })
+		turn = (turn + 1) % len(batches)
+		batches[turn].Wait()
+		_, err = out.Write(batches[turn].text)
+		batches[turn].findings = batches[turn].findings[:0]
+	}
+	for _, findings := range []iter.Seq[*report.Finding]{slices.Values(coverageRows(r)), openAndResolved(r)} {
+		for f := range findings {
+			if batches[turn].findings = append(batches[turn].findings, *f); len(batches[turn].findings) == csvBatchSize {
+				advance()
+			}
+			if err != nil {
+				break
 			}
 		}
-		return rows.Write(row)
 	}
-	for _, f := range coverageRows(r) {
-		err = cmp.Or(err, write(f))
+	for range batches {
+		advance()
 	}
-	for f := range openAndResolved(r) {
-		if err = cmp.Or(err, write(f)); err != nil {
-			return err
-		}
-	}
-	rows.Flush()
-	return cmp.Or(err, rows.Error())
+	return err
 }
 
-func dateText(t time.Time) string {
-	if t.IsZero() {
-		return ""
+const csvBatchSize = 512
+
+type csvBatch struct {
+	sync.WaitGroup
+	findings []report.Finding
+	text     []byte
+}
+
+func (b *csvBatch) encode(columns []column) {
+	b.text = b.text[:0]
+	for n := range b.findings {
+		for i := range columns {
+			if c := &columns[i]; c.date != nil {
+				b.text = append(appendDate(b.text, c.date(&b.findings[n])), ',')
+			} else {
+				b.text = appendCell(b.text, c.text(&b.findings[n]))
+			}
+		}
+		b.text = endRow(b.text)
 	}
-	return t.UTC().Format(time.RFC3339)
+}
+
+func endRow(text []byte) []byte { return append(text[:len(text)-1], "\r\n"...) }
+
+const (
+	needsQuotes = 1 << iota
+	isQuote
+	needsCare
+)
+
+var byteClasses = func() (classes [256]uint8) {
+	for c := range classes {
+		if c < ' ' || c > '~' {
+			classes[c] = needsCare
+		}
+	}
+	classes[','], classes['"'], classes[';'] = needsQuotes, needsQuotes|isQuote, needsQuotes
+	return classes
+}()
+
+// appendCell adds a cell and the comma after it.
+func appendCell(line []byte, text string) []byte {
+	var class uint8
+	for i := range len(text) {
+		class |= byteClasses[text[i]]
+	}
+	if class&needsCare != 0 || len(text) > cellLimit {
+		text = cellText(text)
+	}
+	if text = inert(text); class&needsQuotes == 0 {
+		return append(append(line, text...), ',')
+	}
+	if class&isQuote != 0 {
+		text = strings.ReplaceAll(text, `"`, `""`)
+	}
+	return append(append(append(line, '"'), text...), `",`...)
+}
+
+func appendDate(line []byte, t time.Time) []byte {
+	if t.IsZero() {
+		return line
+	}
+	return t.UTC().AppendFormat(line, time.RFC3339)
 }
 
 // coverageRows puts what was not read in the findings' columns, with no id.
@@ -70,14 +131,14 @@ func coverageRows(r *report.Report) (rows []*report.Finding) {
 // inert puts an apostrophe wherever a spreadsheet would begin a formula: at the start of the cell,
 // and after a semicolon, which starts a new cell in many locales.
 func inert(text string) string {
-	head, tail, split := strings.Cut(text, ";")
-	if !split && !startsFormula(head) {
+	rest, more := text, true
+	for more && !startsFormula(rest) {
+		_, rest, more = strings.Cut(rest, ";")
+	}
+	if !more {
 		return text
 	}
-	parts := append([]string{head}, strings.Split(tail, ";")...)
-	if !split {
-		parts = parts[:1]
-	}
+	parts := strings.Split(text, ";")
 	for i, part := range parts {
 		if startsFormula(part) {
 			parts[i] = "'" + part

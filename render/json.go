@@ -48,7 +48,7 @@ func (findings findingStream) MarshalJSONTo(encoder *jsontext.Encoder) error {
 func writeJSON(out *bufio.Writer, r *report.Report, _ Options) error {
 	document := jsonReport{
 		SchemaVersion: schemaVersion, TakenAt: r.TakenAt, Version: r.Version, Checksum: r.Checksum, Notice: r.Notice, Scope: r.Scope,
-		Coverage: r.Coverage, Counts: r.Counts, Findings: findingStream(r.Findings), Waivers: r.Waivers, Managers: r.Managers,
+		Coverage: r.Coverage, Counts: r.Counts, Findings: findingStream(borrowed(r.Findings)), Waivers: r.Waivers, Managers: r.Managers,
 	}
 	if r.Compared {
 		document.Resolved = &r.Resolved

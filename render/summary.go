@@ -153,7 +153,7 @@ func spread(cause report.Cause) string {
 func listedCauses(r *report.Report, options Options) (causes []report.Cause, hiddenInfo int) {
 	if r.Preview {
 		for f := range r.Findings {
-			causes = append(causes, report.Cause{Example: f, Count: 1, Contexts: 1})
+			causes = append(causes, report.Cause{Example: &f, Count: 1, Contexts: 1})
 		}
 		return causes, 0
 	}

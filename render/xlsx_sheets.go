@@ -48,7 +48,7 @@ func (b *workbook) exemptionsSheet(r *report.Report) {
 	wanted := []string{"id", "severity", "rule", "context", "team", "namespace", "kind", "name", "message", "advice", "managers", "users", "time"}
 	columns := slices.DeleteFunc(columnsOf(r), func(c column) bool { return !slices.Contains(wanted, c.name) })
 	b.findingsSheet("Exemptions", columns, func(yield func(*report.Finding) bool) {
-		for f := range r.Findings {
+		for f := range borrowed(r.Findings) {
 			if f.Family() == report.Exemption && !yield(f) {
 				return
 			}

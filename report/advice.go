@@ -34,6 +34,7 @@ func proseOf(advice, command string) string {
 
 // commandFor returns a kubectl or flux command aimed at an object's cluster and namespace.
 func commandFor(cluster *verdict.Cluster, object *snapshot.Object, args ...string) string {
+	args = append(make([]string, 0, 16), args...)
 	if object.Namespace != "" {
 		args = append(args, "-n", object.Namespace)
 	}
@@ -52,7 +53,7 @@ func typeAndName(object *snapshot.Object) string {
 }
 
 func (p *pass) kubectl(verb string, args ...string) string {
-	return commandFor(p.Cluster, p.Object, append([]string{"kubectl", verb, typeAndName(p.Object)}, args...)...)
+	return commandFor(p.Cluster, p.Object, append(append(make([]string, 0, 12), "kubectl", verb, typeAndName(p.Object)), args...)...)
 }
 
 func (p *pass) showOwners() string { return p.kubectl("get", "-o", "yaml", "--show-managed-fields") }
@@ -73,7 +74,10 @@ func (p *pass) named(applier *verdict.Applier) string {
 }
 
 func (p *pass) sourceOf(applier *verdict.Applier) string {
-	return "the source that applies it (" + p.named(applier) + ")"
+	if p.sources[applier.Object] == "" {
+		p.sources[applier.Object] = "the source that applies it (" + p.named(applier) + ")"
+	}
+	return p.sources[applier.Object]
 }
 
 // declarer names what declares the field that an outcome is about.
@@ -88,17 +92,17 @@ func (p *pass) declarer(outcome *verdict.Outcome) string {
 }
 
 // fate ends a sentence about a change: "it ...".
-func fate(outcome *verdict.Outcome) string {
+func (p *pass) fate(outcome *verdict.Outcome) string {
 	switch outcome.Verdict {
 	case verdict.Reverted:
 		if outcome.Within == 0 {
 			return "will be undone when " + outcome.Claim.String() + " next reconciles"
 		}
-		return "will be undone by " + outcome.Claim.String() + " within " + words.Duration(outcome.Within)
+		return p.phrase("will be undone by ", outcome.Claim.String(), " within ", words.Duration(outcome.Within))
 	case verdict.Deferred:
-		return "stays until " + outcome.Until
+		return p.phrase("stays until ", outcome.Until)
 	case verdict.Unknown:
-		return "may or may not stay: telling needs " + outcome.Needs
+		return p.phrase("may or may not stay: telling needs ", outcome.Needs)
 	default:
 		return "stays"
 	}
@@ -109,24 +113,24 @@ func (p *pass) remedy(outcome *verdict.Outcome, field snapshot.Path) advice {
 	source := p.declarer(outcome)
 	switch {
 	case outcome.Cause == verdict.Unapplied:
-		return advice{prose: "Nothing will undo it, and nothing records it: keep the object in " + source + "."}
+		return advice{prose: p.phrase("Nothing will undo it, and nothing records it: keep the object in ", source, ".")}
 	case outcome.Cause == verdict.OptedOut:
-		return advice{prose: "Before you lift the opt-out, put the change in " + source + ", or it may be undone then."}
+		return advice{prose: p.phrase("Before you lift the opt-out, put the change in ", source, ", or it may be undone then.")}
 	case outcome.Cause == verdict.OwnApplier:
-		return advice{prose: "Nothing from " + source + " is applied until someone lifts the suspension by hand."}
+		return advice{prose: p.phrase("Nothing from ", source, " is applied until someone lifts the suspension by hand.")}
 	case outcome.Verdict == verdict.Sticks && outcome.Cause == verdict.Declared:
-		return advice{prose: "Nothing needs doing: " + source + " has the same value."}
+		return advice{prose: p.phrase("Nothing needs doing: ", source, " has the same value.")}
 	case outcome.Verdict == verdict.Sticks:
-		return advice{prose: "Record the change in " + source + ", or take it back by hand: a rebuilt cluster would not have it."}
+		return advice{prose: p.phrase("Record the change in ", source, ", or take it back by hand: a rebuilt cluster would not have it.")}
 	case outcome.Verdict == verdict.Unknown:
-		return advice{prose: "To be sure of keeping the change, make it in " + source + ". To settle the verdict, get " + outcome.Needs + "."}
+		return advice{prose: p.phrase("To be sure of keeping the change, make it in ", source, ". To settle the verdict, get ", outcome.Needs, ".")}
 	}
-	keep := "To keep the change, make it in " + source + "."
+	keep := p.phrase("To keep the change, make it in ", source, ".")
 	if outcome.Cause == verdict.TakenOver {
-		keep += " A field that the source does not declare can instead be set with kubectl's --field-manager=" + keptManager + "."
+		keep = p.phrase(keep, " A field that the source does not declare can instead be set with kubectl's --field-manager=", keptManager, ".")
 	}
 	if hold := p.hold(outcome, field); hold.prose != "" {
-		return advice{keep + " " + hold.prose, hold.command}
+		return advice{p.phrase(keep, " ", hold.prose), hold.command}
 	}
 	return advice{prose: keep}
 }

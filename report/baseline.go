@@ -30,7 +30,7 @@ func (a *audit) compare(p *pass, now []found) (resolved []*Finding) {
 	}
 	for _, f := range before {
 		if !among(now, f.ID) && couldSeeAgain(f, then, p.Subject) {
-			resolved = append(resolved, f.Finding)
+			resolved = append(resolved, f.kept())
 		}
 	}
 	return resolved
@@ -89,7 +89,7 @@ func (a *audit) vanished(cluster *verdict.Cluster) (resolved []*Finding) {
 func findingsOf(list []found) []*Finding {
 	findings := make([]*Finding, len(list))
 	for i, f := range list {
-		findings[i] = f.Finding
+		findings[i] = f.kept()
 	}
 	return findings
 }

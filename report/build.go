@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// mostKept bounds the findings held in memory. Those of further contexts are worked out again when they are wanted.
-	mostKept = 200_000
+	// mostKept bounds the findings held beyond the first context's. Those of further contexts are worked out again when they are wanted.
+	mostKept = 50_000
 	// chunkSize is how many objects one goroutine judges with one phrasebook.
 	chunkSize = 4096
 )
@@ -29,8 +29,9 @@ type audit struct {
 
 // harvest is what judging some objects gave.
 type harvest struct {
-	findings, resolved []*Finding
-	history            History
+	shelf    *shelf
+	resolved []*Finding
+	history  History
 	// waived counts each waiver's matches, before the filters on findings.
 	waived map[*Waiver]int
 	owned  map[string]*ManagerUse
@@ -45,7 +46,7 @@ func Build(taken *snapshot.Snapshot, options Options) *Report {
 		Title: "Flux field ownership audit", TakenAt: taken.TakenAt, Scope: options.Filter.String(), Coverage: make([]Coverage, len(a.clusters)),
 		Compared: options.Baseline != nil, HasTeams: options.Policy.TeamLabel != "", Examined: a.eachExamined,
 	}
-	totals, kept, keptCount := newTotals(r, &options), map[*verdict.Cluster][]*Finding{}, 0
+	totals, kept, keptCount := newTotals(r, &options), map[*verdict.Cluster]shelved{}, 0
 	for i, cluster := range a.clusters {
 		r.Coverage[i] = coverageOf(cluster)
 		harvests := a.judge(cluster)
@@ -63,14 +64,14 @@ func Build(taken *snapshot.Snapshot, options Options) *Report {
 		a.carry(r.History)
 		r.History.Trend = a.memory.trendWith(r)
 	}
-	r.Findings = func(yield func(*Finding) bool) {
+	r.Findings = func(yield func(Finding) bool) {
 		for _, cluster := range a.clusters {
 			findings, isKept := kept[cluster]
 			if !isKept {
 				findings = worstFirst(a.judge(cluster))
 				release(cluster)
 			}
-			for _, finding := range findings {
+			for finding := range findings.all {
 				if !yield(finding) {
 					return
 				}
@@ -86,33 +87,6 @@ func release(cluster *verdict.Cluster) {
 	}
 }
 
-func worstFirst(harvests []harvest) (findings []*Finding) {
-	for _, h := range harvests {
-		findings = append(findings, h.findings...)
-	}
-	return inOrderOfUrgency(findings)
-}
-
-// inOrderOfUrgency keeps the order of findings that are equally urgent.
-func inOrderOfUrgency(findings []*Finding) []*Finding {
-	var ranks [32][]*Finding
-	for _, f := range findings {
-		rank := urgency(f)
-		ranks[rank] = append(ranks[rank], f)
-	}
-	slices.Reverse(ranks[:])
-	return slices.Concat(ranks[:]...)
-}
-
-// urgency ranks from 0 to 31: unwaived above waived, then by severity, then by verdict.
-func urgency(f *Finding) int {
-	rank := max(f.Severity.rank(), 0)*5 + f.Verdict.rank() + 1
-	if f.Waiver == nil {
-		rank += 16
-	}
-	return rank
-}
-
 // judge runs the rules on a cluster's objects, on every core, and returns the results in the objects' order.
 func (a *audit) judge(cluster *verdict.Cluster) []harvest {
 	workers := runtime.GOMAXPROCS(0)
@@ -123,6 +97,8 @@ func (a *audit) judge(cluster *verdict.Cluster) []harvest {
 	for i, objects := range chunks {
 		group.Go(func() error {
 			h := &harvests[i]
+			h.shelf = newShelf(cluster.Label)
+			defer h.shelf.seal()
 			h.waived, h.owned, h.teams = map[*Waiver]int{}, map[string]*ManagerUse{}, map[string]bool{}
 			p := &pass{phrasebook: newPhrasebook(), now: a.now, idContext: cluster.Name}
 			for _, object := range objects {
@@ -161,7 +137,7 @@ func (a *audit) judgeObject(p *pass, team string, h *harvest) {
 			h.history.Sightings = append(h.history.Sightings, Sighting{f.ID, p.Cluster.Name, p.Ref(), f.FirstSeen, a.now})
 		}
 		if a.applyPolicy(f.Finding, p.Cluster, team, h.waived); a.Filter.takesFinding(f.Finding) {
-			h.findings = append(h.findings, f.Finding)
+			h.shelf.put(f, p.Object)
 		}
 	}
 }
@@ -185,7 +161,7 @@ func (a *audit) eachExamined(yield func(Examined) bool) {
 			if !isExamined(s) || !a.Filter.takesObject(object, team) {
 				continue
 			}
-			examined := Examined{Context: cluster.Label, Team: team, Object: objectOf(object)}
+			examined := Examined{Context: cluster.Label, Team: team, Object: book.objectOf(object)}
 			if len(s.Claims) > 0 {
 				examined.Applier = book.applierOf(s.Claims[0].Applier)
 			}

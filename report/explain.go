@@ -182,9 +182,9 @@ func (p *pass) answer(field snapshot.Path, manager, subresource string, chain []
 	change.Writer.Subresource = subresource
 	outcome := p.Judge(change)
 	a := Answer{
-		Context: p.Cluster.Label, Object: objectOf(p.Object), Field: p.names([]snapshot.Path{field})[0], As: manager, Subresource: subresource, Chain: chain,
+		Context: p.Cluster.Label, Object: p.objectOf(p.Object), Field: p.names([]snapshot.Path{field})[0], As: manager, Subresource: subresource, Chain: chain,
 		Verdict: Verdict(outcome.Verdict.String()), Within: words.Duration(outcome.Within),
-		Evidence: p.shareAll(outcome.Evidence), Assumptions: p.shareAll(outcome.Assumptions),
+		Evidence: outcome.Evidence, Assumptions: outcome.Assumptions,
 	}
 	if outcome.Claim != nil {
 		a.Applier = p.applierOf(outcome.Claim.Applier)
@@ -195,7 +195,7 @@ func (p *pass) answer(field snapshot.Path, manager, subresource string, chain []
 		a.Owners = append(a.Owners, Owner{entry.Manager, string(entry.Operation), entry.Subresource, string(p.Class(entry)), entry.Time.UTC(), p.usersOf(entry)})
 	}
 	slices.SortStableFunc(a.Owners, func(x, y Owner) int { return cmp.Compare(strings.ToLower(x.Manager), strings.ToLower(y.Manager)) })
-	a.Message = p.share("A change to " + words.Clip(a.Field) + " by " + words.Clip(manager) + " " + fate(&outcome) + ".")
+	a.Message = "A change to " + words.Clip(a.Field) + " by " + words.Clip(manager) + " " + p.fate(&outcome) + "."
 	a.Advice, a.Command = p.forecastAdvice(&outcome, field).render()
 	return a
 }

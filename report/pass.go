@@ -25,12 +25,23 @@ type pass struct {
 	previewed *verdict.Claim
 	rule      *Rule
 	found     []found
+	scratch   []*Finding
+	used      int
 }
 
-// found is a finding with the manager that its id was made from.
+// found is a finding that is valid only until its pass runs again.
 type found struct {
 	*Finding
+	// idManager is the manager that its id was made from.
 	idManager string
+	advice    advice
+}
+
+// kept returns the finding for good.
+func (f found) kept() *Finding {
+	finding := *f.Finding
+	finding.Advice, finding.Command = f.advice.render()
+	return &finding
 }
 
 // draft is what a check says; the pass fills in the rest.
@@ -41,7 +52,7 @@ type draft struct {
 	// managers defaults to the entry's.
 	managers []string
 	fields   []snapshot.Path
-	// outcome gives the verdict, with its applier, evidence and assumptions.
+	// outcome gives the verdict, with its applier, and replaces the evidence and assumptions.
 	outcome *verdict.Outcome
 	// applier defaults to the outcome's, else the object's first.
 	applier               *verdict.Applier
@@ -51,12 +62,14 @@ type draft struct {
 }
 
 func (p *pass) run(list []*Rule) []found {
-	p.found = nil
+	p.found, p.used = p.found[:0], 0
 	for _, p.rule = range list {
 		p.rule.check(p)
 	}
 	return p.found
 }
+
+const idLength = 16
 
 func findingID(context, rule string, object snapshot.Ref, manager string) string {
 	text := make([]byte, 0, 256)
@@ -65,20 +78,12 @@ func findingID(context, rule string, object snapshot.Ref, manager string) string
 	}
 	sum := sha256.Sum256(text)
 	// The prefix keeps a spreadsheet from reading an id as a number.
-	return "fa" + hex.EncodeToString(sum[:7])
-}
-
-func objectOf(object *snapshot.Object) Object {
-	return Object{object.APIVersion(), object.Kind, object.Namespace, object.Name}
+	return string(hex.AppendEncode(append(text[:0], "fa"...), sum[:idLength/2-1]))
 }
 
 func (p *pass) report(d draft) {
-	f := &Finding{Rule: p.rule.ID, Severity: d.severity, Context: p.Cluster.Label, Object: objectOf(p.Object), Summary: p.share(d.summary), Message: p.share(d.message)}
-	f.Object.APIVersion = p.share(f.Object.APIVersion)
-	f.Advice, f.Command = d.advice.render()
-	if f.Command == "" {
-		f.Advice = p.share(f.Advice)
-	}
+	f := p.blank()
+	f.Rule, f.Severity, f.Context, f.Object, f.Summary, f.Message = p.rule.ID, d.severity, p.Cluster.Label, p.objectOf(p.Object), d.summary, d.message
 	idManager := ""
 	if d.entry != nil {
 		if idManager, f.Time, f.Users = d.entry.Manager, d.entry.Time.UTC(), p.usersOf(d.entry); d.managers == nil {
@@ -86,8 +91,8 @@ func (p *pass) report(d draft) {
 		}
 	}
 	if outcome := d.outcome; outcome != nil {
-		f.Verdict, f.Within = Verdict(outcome.Verdict.String()), p.share(words.Duration(outcome.Within))
-		d.evidence, d.assumptions = slices.Concat(d.evidence, outcome.Evidence), slices.Concat(d.assumptions, outcome.Assumptions)
+		f.Verdict, f.Within = Verdict(outcome.Verdict.String()), words.Duration(outcome.Within)
+		d.evidence, d.assumptions = outcome.Evidence, outcome.Assumptions
 		if outcome.Claim != nil && d.applier == nil {
 			d.applier = outcome.Claim.Applier
 		}
@@ -96,17 +101,26 @@ func (p *pass) report(d draft) {
 		d.applier = p.Claims[0].Applier
 	}
 	f.ID, f.Applier = findingID(p.idContext, f.Rule, p.Ref(), idManager), p.applierOf(d.applier)
-	f.Fields, f.Managers = p.shareAll(p.names(d.fields)), p.shareAll(d.managers)
-	f.Evidence, f.Assumptions = p.shareAll(d.evidence), p.shareAll(d.assumptions)
+	f.Fields, f.Managers, f.Evidence, f.Assumptions = p.names(d.fields), d.managers, d.evidence, d.assumptions
 	if i := slices.IndexFunc(p.found, func(other found) bool { return other.ID == f.ID && other.Verdict == f.Verdict }); i >= 0 {
-		p.found[i].Finding = combined(p.found[i].Finding, f)
+		p.found[i] = combined(p.found[i], found{f, idManager, d.advice})
 	} else {
-		p.found = append(p.found, found{f, idManager})
+		p.found = append(p.found, found{f, idManager, d.advice})
 	}
 }
 
+// blank returns an empty finding that is valid until the next run.
+func (p *pass) blank() *Finding {
+	if p.used == len(p.scratch) {
+		p.scratch = append(p.scratch, new(Finding))
+	}
+	p.used++
+	*p.scratch[p.used-1] = Finding{}
+	return p.scratch[p.used-1]
+}
+
 // combined joins two findings that would share an id and a verdict. The worse one leads, and gives the command.
-func combined(a, b *Finding) *Finding {
+func combined(a, b found) found {
 	if !a.Severity.AtLeast(b.Severity) {
 		a, b = b, a
 	}
@@ -118,8 +132,8 @@ func combined(a, b *Finding) *Finding {
 	if !strings.Contains(a.Message, b.Message) {
 		a.Message += " " + b.Message
 	}
-	if prose := b.AdviceProse(); !strings.Contains(a.Advice, prose) {
-		a.Advice = prose + " " + a.Advice
+	if !strings.Contains(a.advice.prose, b.advice.prose) {
+		a.advice.prose = b.advice.prose + " " + a.advice.prose
 	}
 	return a
 }

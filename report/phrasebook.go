@@ -1,7 +1,6 @@
 package report
 
 import (
-	"hash/maphash"
 	"slices"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -9,45 +8,44 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/words"
 )
 
-// phrasebook lets neighbouring findings share the texts that they repeat. One goroutine uses it.
+// phrasebook remembers how paths, types and appliers are written, since findings repeat them. One goroutine uses it.
 type phrasebook struct {
-	texts    map[string]string
-	lists    map[uint64][]string
-	paths    map[snapshot.Path]string
-	appliers map[*snapshot.Object]*Applier
-	hash     maphash.Hash
+	paths       map[snapshot.Path]string
+	apiVersions map[*snapshot.Type]string
+	appliers    map[*snapshot.Object]*Applier
+	sources     map[*snapshot.Object]string
+	phrases     map[string]string
+	draft       []byte
 }
 
 func newPhrasebook() *phrasebook {
-	return &phrasebook{texts: map[string]string{}, lists: map[uint64][]string{}, paths: map[snapshot.Path]string{}, appliers: map[*snapshot.Object]*Applier{}}
+	return &phrasebook{
+		paths: map[snapshot.Path]string{}, apiVersions: map[*snapshot.Type]string{}, appliers: map[*snapshot.Object]*Applier{},
+		sources: map[*snapshot.Object]string{}, phrases: map[string]string{},
+	}
 }
 
-func (b *phrasebook) share(text string) string {
-	shared, found := b.texts[text]
-	if !found {
-		b.texts[text] = text
-		return text
+// phrase joins the parts. The rules that fire most use it in place of +, since it allocates only a text that is new.
+func (b *phrasebook) phrase(parts ...string) string {
+	b.draft = b.draft[:0]
+	for _, part := range parts {
+		b.draft = append(b.draft, part...)
 	}
-	return shared
+	text, known := b.phrases[string(b.draft)]
+	if !known {
+		text = string(b.draft)
+		b.phrases[text] = text
+	}
+	return text
 }
 
-func (b *phrasebook) shareAll(texts []string) []string {
-	if len(texts) == 0 {
-		return nil
+func (b *phrasebook) objectOf(object *snapshot.Object) Object {
+	apiVersion, known := b.apiVersions[object.Type]
+	if !known {
+		apiVersion = object.APIVersion()
+		b.apiVersions[object.Type] = apiVersion
 	}
-	b.hash.Reset()
-	for _, text := range texts {
-		b.hash.WriteString(text)
-	}
-	key := b.hash.Sum64()
-	if !slices.Equal(b.lists[key], texts) {
-		list := make([]string, len(texts))
-		for i, text := range texts {
-			list[i] = b.share(text)
-		}
-		b.lists[key] = list
-	}
-	return b.lists[key]
+	return Object{apiVersion, object.Kind, object.Namespace, object.Name}
 }
 
 func (b *phrasebook) names(fields []snapshot.Path) []string {
@@ -81,6 +79,9 @@ func (b *phrasebook) briefly(fields []snapshot.Path) string {
 }
 
 func clipped(names []string) []string {
+	if !slices.ContainsFunc(names, func(name string) bool { return words.Clip(name) != name }) {
+		return names
+	}
 	short := make([]string, len(names))
 	for i, name := range names {
 		short[i] = words.Clip(name)

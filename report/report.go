@@ -132,7 +132,7 @@ type Report struct {
 	Coverage []Coverage
 	Counts   Counts
 	// Findings yields every finding: by context, then worst first. A large report works them out anew each time.
-	Findings iter.Seq[*Finding]
+	Findings iter.Seq[Finding]
 	// Causes groups the findings, worst first.
 	Causes []Cause
 	// Compared is set if there was a baseline.

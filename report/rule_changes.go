@@ -81,15 +81,13 @@ var restartedAt = snapshot.PathOf("spec", "template", "metadata", "annotations",
 // reportChange reports what an entry set or, with no entry, what someone removed.
 func (p *pass) reportChange(entry *snapshot.Entry, group *judged) {
 	d := draft{severity: Warning, entry: entry, fields: group.fields, outcome: &group.Outcome, advice: p.remedy(&group.Outcome, group.fields[0])}
-	did := "someone removed "
-	if entry != nil {
-		did = words.Clip(entry.Manager) + " changed "
+	if fields, fate := p.fieldList(group.fields), p.fate(&group.Outcome); entry != nil {
+		d.summary = p.phrase(words.Clip(entry.Manager), " changed ", p.briefly(group.fields))
+		d.message = p.phrase(words.Clip(entry.Manager), " changed ", fields, ". The change ", fate, ".")
+	} else {
+		d.summary = "someone removed " + p.briefly(group.fields)
+		d.message = "Someone removed the declared " + fields + ", or set it to zero, which leaves no entry. The change " + fate + "."
 	}
-	d.summary = did + p.briefly(group.fields)
-	if d.message = did + p.fieldList(group.fields) + "."; entry == nil {
-		d.message = "Someone removed the declared " + p.fieldList(group.fields) + ", or set a zero value; that leaves no entry."
-	}
-	d.message += " The change " + fate(&group.Outcome) + "."
 	switch restart := len(group.fields) == 1 && group.fields[0] == restartedAt; {
 	case group.Cause == verdict.OptedOut:
 		d.severity = Info

@@ -37,7 +37,7 @@ var exemptionIneffective = Rule{
 			}
 			d := draft{severity: Warning, entry: m.setter, fields: []snapshot.Path{m.Path()}, outcome: m.wiped, advice: p.respell(m)}
 			if d.summary, d.message = m.String()+" does nothing", m.String()+" does nothing: "+p.whyIneffective(m)+"."; m.wiped != nil {
-				d.summary, d.message = m.String()+" will be wiped", m.String()+" was set by "+words.Clip(m.setter.Manager)+", so it "+fate(m.wiped)+"."
+				d.summary, d.message = m.String()+" will be wiped", m.String()+" was set by "+words.Clip(m.setter.Manager)+", so it "+p.fate(m.wiped)+"."
 			}
 			protected := slices.ContainsFunc(markers, func(other placedMarker) bool {
 				return other.claim != nil && other.wiped == nil && other.claim.Effect(other.Marker)&verdict.StopsPrune != 0
@@ -124,8 +124,8 @@ func stops(effect verdict.Effect) string {
 
 func (p *pass) reportActive(m placedMarker) {
 	d := draft{severity: Info, entry: m.setter, fields: []snapshot.Path{m.Path()}, applier: m.claim.Applier, summary: m.String() + " is declared"}
-	d.message = m.String() + " stops " + m.claim.String() + " from " + stops(m.claim.Effect(m.Marker)) + "."
-	d.advice.prose = "When it is no longer needed, remove it from " + p.sourceOf(m.claim.Applier) + "."
+	d.message = p.phrase(m.Key, ": ", m.Value, " stops ", m.claim.String(), " from ", stops(m.claim.Effect(m.Marker)), ".")
+	d.advice.prose = p.phrase("When it is no longer needed, remove it from ", p.sourceOf(m.claim.Applier), ".")
 	verb := "annotate"
 	if m.Label {
 		verb = "label"
@@ -135,14 +135,14 @@ func (p *pass) reportActive(m placedMarker) {
 	case !m.Live:
 		d.summary, d.message = m.String()+" is in the source only", d.message+" It is in the source, and not on the live object."
 	case !m.Declared:
-		d.severity, d.summary, d.message = Warning, m.String()+" was set by hand", d.message+" It was set by hand"
+		by, at := "", ""
 		if m.setter != nil {
-			if d.message += ", by " + words.Clip(m.setter.Manager); m.setter.Time != 0 {
-				d.message += ", at " + words.Time(m.setter.Time.UTC()) + " or earlier"
+			if by = p.phrase(", by ", words.Clip(m.setter.Manager)); m.setter.Time != 0 {
+				at = p.phrase(", at ", words.Time(m.setter.Time.UTC()), " or earlier")
 			}
 		}
-		d.message += "."
-		d.advice = advice{"If it is meant to last, declare it in " + p.sourceOf(m.claim.Applier) + ". If not, bring that source up to date and remove the marker.", remove}
+		d.severity, d.summary, d.message = Warning, p.phrase(m.Key, ": ", m.Value, " was set by hand"), p.phrase(d.message, " It was set by hand", by, at, ".")
+		d.advice = advice{p.phrase("If it is meant to last, declare it in ", p.sourceOf(m.claim.Applier), ". If not, bring that source up to date and remove the marker."), remove}
 	case m.Meant == verdict.ReconcileDisabled || m.Meant == verdict.SSAIgnore:
 		d.advice = advice{d.advice.prose + " It blocks that very apply, so then remove it from the object too.", remove}
 	}

@@ -108,7 +108,7 @@ var autoscalerConflict = Rule{
 		p.report(draft{
 			severity: Warning, fields: []snapshot.Path{verdict.Replicas}, managers: managers, outcome: &outcome,
 			summary: "spec.replicas is declared and autoscaled",
-			message: "The workload is scaled by " + words.List(names) + ", but spec.replicas is declared by " + words.List(clipped(managers)) + ". Each scaling " + fate(&outcome) + ".",
+			message: "The workload is scaled by " + words.List(names) + ", but spec.replicas is declared by " + words.List(clipped(managers)) + ". Each scaling " + p.fate(&outcome) + ".",
 			advice:  advice{prose: "Remove spec.replicas from " + p.declarer(&outcome) + ". If the autoscaler does not hold the field at that moment, the count drops to 1 until it next acts."},
 		})
 	},

@@ -43,7 +43,7 @@ var suspendDeclared = Rule{
 		p.report(draft{
 			severity: Warning, fields: []snapshot.Path{verdict.Suspend}, managers: managers, outcome: &outcome,
 			summary: "spec.suspend is declared",
-			message: "spec.suspend is declared by " + words.List(clipped(managers)) + ". A manual " + manual + " " + fate(&outcome) + ".",
+			message: "spec.suspend is declared by " + words.List(clipped(managers)) + ". A manual " + manual + " " + p.fate(&outcome) + ".",
 			advice:  advice{prose: next},
 		})
 	},
@@ -83,20 +83,18 @@ var suspended = Rule{
 		owners, outcome := verdict.Owners(p.Object, field), p.Suspension()
 		d := draft{severity: Info, fields: []snapshot.Path{field}, managers: managersOf(owners), outcome: &outcome, summary: "suspended", advice: p.liftSuspension(field, &outcome)}
 		if len(owners) > 0 {
-			d.summary += " by " + words.List(clipped(d.managers))
+			d.summary = p.phrase("suspended by ", words.List(clipped(d.managers)))
 		}
-		d.message = "It is " + d.summary
-		if person := p.Annotations.Get(verdict.SuspendedByKey); person != "" {
-			d.message += " (for " + person + ")"
+		state, person, age, since := d.summary, "", "", earliest(owners)
+		if name := p.Annotations.Get(verdict.SuspendedByKey); name != "" {
+			person = " (for " + name + ")"
 		}
-		since := earliest(owners)
 		if !since.IsZero() {
-			d.message += ", since " + words.Time(since) + " or earlier"
-			if p.now.Sub(since) > longSuspension {
-				d.severity, d.summary = Warning, d.summary+" for over 7 days"
+			if age = p.phrase(", since ", words.Time(since), " or earlier"); p.now.Sub(since) > longSuspension {
+				d.severity, d.summary = Warning, p.phrase(state, " for over 7 days")
 			}
 		}
-		d.message += ". The suspension " + fate(&outcome) + "."
+		d.message = p.phrase("It is ", state, person, age, ". The suspension ", p.fate(&outcome), ".")
 		p.report(d)
 		last := p.found[len(p.found)-1]
 		last.Time, last.Users = since, p.usersOf(owners...)

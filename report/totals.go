@@ -29,7 +29,7 @@ type totals struct {
 
 type causeKey struct {
 	rule, summary, within string
-	urgency               int
+	urgency               uint8
 }
 
 type openCause struct {
@@ -45,12 +45,13 @@ func newTotals(r *Report, options *Options) *totals {
 	}
 }
 
-func (t *totals) add(cluster *verdict.Cluster, coverage *Coverage, findings []*Finding, harvests []harvest) {
-	for _, f := range findings {
+func (t *totals) add(cluster *verdict.Cluster, coverage *Coverage, findings shelved, harvests []harvest) {
+	for _, at := range findings {
+		f := at.unpack()
 		family := f.Family()
-		t.Counts.add(f, family)
-		coverage.Counts.add(f, family)
-		t.group(cluster, f)
+		t.Counts.add(&f, family)
+		coverage.Counts.add(&f, family)
+		t.group(cluster, at, &f)
 	}
 	for _, h := range harvests {
 		t.Resolved = append(t.Resolved, h.resolved...)
@@ -97,14 +98,14 @@ func countOwnership(object *snapshot.Object, owned map[string]*ManagerUse) {
 	}
 }
 
-func (t *totals) group(cluster *verdict.Cluster, f *Finding) {
-	key := causeKey{f.Rule, f.Summary, f.Within, urgency(f)}
+func (t *totals) group(cluster *verdict.Cluster, at slot, f *Finding) {
+	key := causeKey{f.Rule, f.Summary, f.Within, at.urgency}
 	cause := t.causes[key]
 	if cause == nil {
-		cause = &openCause{Cause: Cause{Example: f}, order: len(t.causes), firstCluster: cluster}
+		cause = &openCause{Cause: Cause{Example: new(at.finding())}, order: len(t.causes), firstCluster: cluster}
 		t.causes[key] = cause
 	} else if len(cause.Others) < othersShown {
-		cause.Others = append(cause.Others, f)
+		cause.Others = append(cause.Others, new(at.finding()))
 	}
 	if cause.Count++; cause.lastCluster != cluster {
 		cause.Contexts, cause.lastCluster = cause.Contexts+1, cluster

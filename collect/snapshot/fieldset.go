@@ -6,6 +6,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -106,50 +107,97 @@ func NewFieldSet(members ...Path) *FieldSet {
 		}
 	}
 	add(Path{})
-	if len(set.paths) > largestScannedSet {
-		delete(roles, Path{})
-		set.index = roles
+	return set.indexed()
+}
+
+func (s *FieldSet) indexed() *FieldSet {
+	if len(s.paths) > largestScannedSet {
+		s.index = make(map[Path]role, len(s.paths))
+		for i, path := range s.paths {
+			s.index[path] = s.roles[i]
+		}
 	}
-	return set
+	return s
 }
 
 // UnmarshalJSON reads FieldsV1.
 func (s *FieldSet) UnmarshalJSON(fieldsV1 []byte) error {
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(fieldsV1), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	members, err := appendMembers(make([]Path, 0, 32), decoder, Path{})
-	if err == nil {
-		*s = *NewFieldSet(members...)
+	p, _ := parsers.Get().(*fieldsParser)
+	defer parsers.Put(p)
+	p.tokens.Reset(bytes.NewBuffer(fieldsV1), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	p.set.paths, p.set.roles, p.unordered = p.set.paths[:0], p.set.roles[:0], false
+	if _, err := p.readChildren(Path{}); err != nil {
+		return err
 	}
-	return err
+	if p.unordered {
+		*s = *NewFieldSet(slices.Collect(p.set.having(member))...)
+	} else {
+		*s = *(&FieldSet{paths: slices.Clone(p.set.paths), roles: slices.Clone(p.set.roles)}).indexed()
+	}
+	return nil
 }
 
-func appendMembers(members []Path, decoder *jsontext.Decoder, path Path) ([]Path, error) {
-	if decoder.StackDepth() > deepestField {
-		return nil, errors.New("fields are nested too deeply")
+// fieldsParser lays a set out as it reads. The API server writes keys in the set's own order, so it seldom needs sorting.
+type fieldsParser struct {
+	tokens    jsontext.Decoder
+	set       FieldSet
+	unordered bool
+	// known remembers steps by their text, which is quicker than making each unique anew.
+	known map[step]Path
+}
+
+var parsers = sync.Pool{New: func() any { return &fieldsParser{known: map[step]Path{}} }}
+
+// readChildren reads the object that describes a path, and returns the path's role.
+func (p *fieldsParser) readChildren(path Path) (role, error) {
+	if p.tokens.StackDepth() > deepestField {
+		return 0, errors.New("fields are nested too deeply")
 	}
-	if token, err := decoder.ReadToken(); err != nil || token.Kind() != '{' {
-		return nil, errors.New("a field is not a JSON object")
+	if token, err := p.tokens.ReadToken(); err != nil || token.Kind() != '{' {
+		return 0, errors.New("a field is not a JSON object")
 	}
-	if decoder.PeekKind() == '}' {
-		members = append(members, path)
-	}
+	own, previous := onTheWay, ""
 	for {
-		token, err := decoder.ReadToken()
-		if err != nil || token.Kind() == '}' {
-			return members, err
+		token, err := p.tokens.ReadToken()
+		switch {
+		case err != nil:
+			return 0, err
+		case token.Kind() == '}' && previous == "":
+			return onTheWay | member | leaf, nil
+		case token.Kind() == '}':
+			return own, nil
 		}
-		key := token.String()
-		if key == "." {
-			members, err = append(members, path), decoder.SkipValue()
-		} else if key == statusPath.Key() && path.IsRoot() {
-			members, err = append(members, statusPath), decoder.SkipValue()
-		} else if key, err = canonicalKey(key); err == nil {
-			members, err = appendMembers(members, decoder, path.Child(key))
+		if key := token.String(); key == "." {
+			own, err = own|member, p.tokens.SkipValue()
+		} else {
+			previous, err = p.readChild(step{path, key}, previous)
 		}
 		if err != nil {
-			return nil, err
+			return 0, err
 		}
 	}
+}
+
+// readChild returns the child's canonical key.
+func (p *fieldsParser) readChild(written step, previous string) (key string, err error) {
+	child, found := p.known[written]
+	if !found {
+		if key, err = canonicalKey(written.key); err != nil {
+			return "", err
+		}
+		if child = written.parent.Child(key); len(p.known) < 1<<12 {
+			p.known[written] = child
+		}
+	}
+	i, childRole := len(p.set.paths), onTheWay|member|leaf
+	p.set.paths, p.set.roles, p.unordered = append(p.set.paths, child), append(p.set.roles, 0), p.unordered || child.Key() <= previous
+	if child == statusPath {
+		err = p.tokens.SkipValue()
+	} else {
+		childRole, err = p.readChildren(child)
+	}
+	p.set.roles[i] = childRole
+	return child.Key(), err
 }
 
 // MarshalJSON writes FieldsV1. Equal sets give equal text.

@@ -20,7 +20,7 @@ func (d *Decoder) readAnnotations(text []byte, object *snapshot.Object) (err err
 		return nil
 	}
 	var lastApplied map[string]any
-	d.reset(text)
+	d.cursor = cursor{text: text}
 	object.Annotations, err = d.readPairs(func(key string, value []byte) string {
 		if key == lastAppliedKey && json.Unmarshal(value, &lastApplied, lenient) != nil {
 			lastApplied = nil // kubectl cannot use it either.

@@ -65,6 +65,9 @@ func (b *Builder) Newest() snapshot.Time { return b.newest }
 // Finish fills the context with the items.
 func (b *Builder) Finish(context *snapshot.Context) {
 	slices.SortFunc(b.objects, func(x, y versioned) int {
+		if x.Namespace != y.Namespace {
+			return strings.Compare(x.Namespace, y.Namespace) // Most comparisons end here, without copying a Ref.
+		}
 		if order := x.Ref().Compare(y.Ref()); order != 0 {
 			return order
 		}

@@ -3,7 +3,6 @@
 package decode
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"strconv"
@@ -38,10 +37,9 @@ type Item struct {
 
 // Decoder decodes one object at a time.
 type Decoder struct {
-	pool   *snapshot.Pool
-	tokens jsontext.Decoder
-	buffer bytes.Buffer
-	pairs  snapshot.Pairs
+	pool *snapshot.Pool
+	cursor
+	pairs snapshot.Pairs
 	// shared spares most strings an allocation and the pool's lock.
 	shared map[string]string
 }
@@ -73,7 +71,7 @@ func (d *Decoder) DecodeIn(text []byte, namespace string) (Item, error) {
 func (d *Decoder) decode(text []byte, listed snapshot.Type, namespace string) (Item, error) {
 	item := Item{Object: &snapshot.Object{Namespace: namespace}}
 	var p parts
-	d.reset(text)
+	d.cursor = cursor{text: text}
 	err := d.eachMember(func(name []byte) (err error) {
 		switch string(name) {
 		case "apiVersion":
@@ -81,13 +79,13 @@ func (d *Decoder) decode(text []byte, listed snapshot.Type, namespace string) (I
 		case "kind":
 			p.kind, err = d.sharedString()
 		case "metadata":
-			err = d.readMetadata(text, &item, &p)
+			err = d.readMetadata(&item, &p)
 		case "spec":
-			p.spec, err = d.slice(text)
+			p.spec, err = d.value()
 		case "status":
-			p.status, err = d.slice(text)
+			p.status, err = d.value()
 		default:
-			_, err = d.tokens.ReadValue()
+			_, err = d.value()
 		}
 		return err
 	})
@@ -131,7 +129,7 @@ func withoutContent(err error) error {
 	return err
 }
 
-func (d *Decoder) readMetadata(text []byte, item *Item, p *parts) error {
+func (d *Decoder) readMetadata(item *Item, p *parts) error {
 	object := item.Object
 	return d.eachMember(func(name []byte) (err error) {
 		var value []byte
@@ -159,11 +157,11 @@ func (d *Decoder) readMetadata(text []byte, item *Item, p *parts) error {
 		case "labels":
 			object.Labels, err = d.readPairs(func(_ string, value []byte) string { return string(value) })
 		case "annotations":
-			p.annotations, err = d.slice(text)
+			p.annotations, err = d.value()
 		case "managedFields":
 			err = d.readEntries(item)
 		default:
-			_, err = d.tokens.ReadValue()
+			_, err = d.value()
 		}
 		return err
 	})

@@ -10,34 +10,28 @@ import (
 
 // readEntries reads managedFields. A malformed entry becomes a problem of the item, and costs no other entry.
 func (d *Decoder) readEntries(item *Item) error {
-	if kind := d.tokens.PeekKind(); kind != '[' {
-		if kind != 'n' {
+	if first := d.peek(); first != '[' {
+		if first != 'n' {
 			item.damage("managedFields", errors.New("it is not a list"))
 		}
-		_, err := d.tokens.ReadValue()
+		_, err := d.value()
 		return err
 	}
-	if _, err := d.tokens.ReadToken(); err != nil {
-		return err
-	}
-	entries := make([]snapshot.Entry, 0, 8)
-	for i := 0; d.tokens.PeekKind() != ']'; i++ {
+	entries, index := make([]snapshot.Entry, 0, 8), 0
+	err := d.eachElement(']', func() error {
 		entry, problem, err := d.readEntry()
-		switch {
-		case err != nil:
-			return err
-		case problem != nil:
-			item.damage(fmt.Sprintf("managedFields[%d] (manager %.128q)", i, entry.Manager), problem)
-		default:
-			entries = append(entries, entry)
-			item.Newest = max(item.Newest, entry.Time)
+		if problem != nil {
+			item.damage(fmt.Sprintf("managedFields[%d] (manager %.128q)", index, entry.Manager), problem)
+		} else {
+			entries, item.Newest = append(entries, entry), max(item.Newest, entry.Time)
 		}
-	}
+		index++
+		return err
+	})
 	if len(entries) > 0 {
 		item.Object.Entries = make([]snapshot.Entry, len(entries))
 		copy(item.Object.Entries, entries)
 	}
-	_, err := d.tokens.ReadToken()
 	return err
 }
 
@@ -69,11 +63,11 @@ func (d *Decoder) readEntry() (entry snapshot.Entry, problem, err error) {
 				wrong = errors.New("its fieldsType is not FieldsV1")
 			}
 		case "fieldsV1":
-			if value, err = d.tokens.ReadValue(); err == nil && value[0] != 'n' {
+			if value, err = d.value(); err == nil && value[0] != 'n' {
 				entry.Fields, wrong = d.pool.Fields(value)
 			}
 		default:
-			_, err = d.tokens.ReadValue()
+			_, err = d.value()
 		}
 		if errors.Is(err, errNotScalar) {
 			wrong, err = err, nil

@@ -3,12 +3,15 @@ package decode
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/fluxaudit/fluxaudit/collect/internal/jsonstream"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
@@ -17,49 +20,92 @@ var (
 	errNotScalar = errors.New("a string was expected")
 )
 
-func (d *Decoder) reset(text []byte) {
-	d.buffer = *bytes.NewBuffer(text)
-	d.tokens.Reset(&d.buffer, lenient)
+// cursor walks JSON text. Most of an object is skipped, and is not validated, which halves the time that a dump takes.
+type cursor struct {
+	text []byte
+	at   int
+}
+
+func (c *cursor) invalid() error { return fmt.Errorf("invalid JSON at byte %d", c.at) }
+
+// peek returns the next byte that is not white space, or zero at the end.
+func (c *cursor) peek() byte {
+	for ; c.at < len(c.text); c.at++ {
+		if next := c.text[c.at]; next > ' ' {
+			return next
+		}
+	}
+	return 0
+}
+
+func (c *cursor) take(wanted byte) bool {
+	if c.peek() != wanted {
+		return false
+	}
+	c.at++
+	return true
+}
+
+// value returns the next value's text.
+func (c *cursor) value() ([]byte, error) {
+	first, start := c.peek(), c.at
+	end := jsonstream.Skip(c.text, start)
+	if end < 0 || first == ',' || first == ':' {
+		return nil, c.invalid()
+	}
+	c.at = end
+	return c.text[start:end], nil
+}
+
+// eachElement calls read for each element of the array or object that opens next; read must consume the element.
+func (c *cursor) eachElement(closing byte, read func() error) error {
+	if c.at++; c.take(closing) {
+		return nil
+	}
+	for {
+		if err := read(); err != nil || c.take(closing) {
+			return err
+		}
+		if !c.take(',') {
+			return c.invalid()
+		}
+	}
 }
 
 // eachMember calls read for each member of an object, or for none of a null; read must consume the value.
-func (d *Decoder) eachMember(read func(name []byte) error) error {
-	if kind := d.tokens.PeekKind(); kind != '{' {
-		if _, err := d.tokens.ReadValue(); err != nil || kind == 'n' {
+func (c *cursor) eachMember(read func(name []byte) error) error {
+	if first := c.peek(); first != '{' {
+		if _, err := c.value(); err != nil || first == 'n' {
 			return err
 		}
 		return errNotObject
 	}
-	if _, err := d.tokens.ReadToken(); err != nil {
-		return err
-	}
-	for d.tokens.PeekKind() != '}' {
-		name, err := d.scalar()
-		if err == nil {
-			err = read(name)
+	return c.eachElement('}', func() error {
+		quoted := c.peek() == '"'
+		name, err := c.scalar()
+		if err != nil || !quoted || !c.take(':') {
+			return c.invalid()
 		}
-		if err != nil {
-			return err
-		}
-	}
-	_, err := d.tokens.ReadToken()
-	return err
+		return read(name)
+	})
 }
 
 // scalar returns a string's content. A number or boolean, which hand-edited YAML can hold, gives its text.
-func (d *Decoder) scalar() ([]byte, error) {
-	value, err := d.tokens.ReadValue()
-	switch kind := value.Kind(); {
-	case err != nil || kind == 'n':
+func (c *cursor) scalar() ([]byte, error) {
+	value, err := c.value()
+	switch {
+	case err != nil || value[0] == 'n':
 		return nil, err
-	case kind == '{' || kind == '[':
+	case value[0] == '{' || value[0] == '[':
 		return nil, errNotScalar
-	case kind != '"':
+	case value[0] != '"' && !jsontext.Value(value).IsValid():
+		return nil, c.invalid()
+	case value[0] != '"':
 		return value, nil
-	case !slices.ContainsFunc(value, func(c byte) bool { return c == '\\' || c >= 0x80 }):
+	case bytes.IndexByte(value, '\\') < 0 && utf8.Valid(value):
 		return value[1 : len(value)-1], nil
 	}
-	unquoted, _ := jsontext.AppendUnquote(nil, value) // The only error left is invalid UTF-8, which it replaces.
+	unquoted, _ := jsontext.AppendUnquote(nil, value) // It replaces what is not valid.
 	return unquoted, nil
 }
 
@@ -75,13 +121,6 @@ func (d *Decoder) share(value []byte) string {
 		d.shared[shared] = shared
 	}
 	return shared
-}
-
-// slice returns the next value as a part of text, the decoder's input.
-func (d *Decoder) slice(text []byte) ([]byte, error) {
-	value, err := d.tokens.ReadValue()
-	end := int(d.tokens.InputOffset())
-	return text[end-len(value) : end], err
 }
 
 func (d *Decoder) readPairs(keep func(key string, value []byte) string) (snapshot.Pairs, error) {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
@@ -37,14 +38,20 @@ type piece struct {
 	unterminated bool
 }
 
+// batch is some pieces, with the buffer that holds their text.
+type batch struct {
+	pieces []piece
+	text   []byte
+}
+
 type reader struct {
 	name    string
 	ordinal int
 	into    *decode.Builder
 
-	batches chan []piece
-	batch   []piece
-	arena   []byte
+	// batches go to the workers, and come back as spares to be filled again.
+	batches, spares chan batch
+	batch           batch
 	// lists counts the List wrappers, which tell an empty answer from an empty file.
 	lists int
 
@@ -68,7 +75,7 @@ func (e *lineError) keepEarliest(line int, err error) {
 
 // Read adds a dump's objects to the builder. Of equal copies of an object, the file with the higher ordinal wins.
 func Read(text *bufio.Reader, name string, ordinal int, pool *snapshot.Pool, into *decode.Builder) error {
-	r := &reader{name: name, ordinal: ordinal, into: into, batches: make(chan []piece, 2)}
+	r := &reader{name: name, ordinal: ordinal, into: into, batches: make(chan batch, 4), spares: make(chan batch, 8)}
 	var workers sync.WaitGroup
 	for range runtime.GOMAXPROCS(0) {
 		workers.Go(func() { r.decodeBatches(pool) })
@@ -196,22 +203,32 @@ func (r *reader) stopped() error {
 }
 
 func (r *reader) emit(p piece) error {
-	if len(r.arena)+len(p.text) > cap(r.arena) {
+	var err error
+	if len(r.batch.text)+len(p.text) > cap(r.batch.text) {
 		r.batches <- r.batch
-		r.batch, r.arena = nil, make([]byte, 0, max(batchSize, len(p.text)))
+		select {
+		case r.batch = <-r.spares:
+		default:
+			r.batch = batch{}
+		}
+		r.batch, err = batch{r.batch.pieces[:0], slices.Grow(r.batch.text[:0], max(batchSize, len(p.text)))}, r.stopped()
 	}
-	start := len(r.arena)
-	r.arena = append(r.arena, p.text...)
-	p.text = r.arena[start:len(r.arena):len(r.arena)]
-	r.batch = append(r.batch, p)
-	return r.stopped()
+	start := len(r.batch.text)
+	r.batch.text = append(r.batch.text, p.text...)
+	p.text = slices.Clip(r.batch.text[start:])
+	r.batch.pieces = append(r.batch.pieces, p)
+	return err
 }
 
 func (r *reader) decodeBatches(pool *snapshot.Pool) {
 	decoder := decode.NewDecoder(pool)
-	for batch := range r.batches {
-		for _, p := range batch {
+	for next := range r.batches {
+		for _, p := range next.pieces {
 			r.decodePiece(decoder, p)
+		}
+		select {
+		case r.spares <- next:
+		default:
 		}
 	}
 }

@@ -2,17 +2,80 @@ package jsonstream
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
+	"math/bits"
 )
 
-// stops marks the bytes that scan must look at: outside a string, and inside one.
-var stopsOutside, stopsInside = byteSet("\"{}[],\n"), byteSet("\"\\\n")
+// structural marks the bytes that matter outside a string.
+var structural = [256]bool{'"': true, '{': true, '}': true, '[': true, ']': true, ',': true, '\n': true}
 
-func byteSet(members string) (set [256]bool) {
-	for i := range len(members) {
-		set[members[i]] = true
+// nextInString returns where the next quote, backslash or line end is, or len(text). It tests eight bytes at once.
+func nextInString(text []byte, at int) int {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; at+8 <= len(text); at += 8 {
+		word := binary.LittleEndian.Uint64(text[at:])
+		// A byte that equals the one sought becomes zero, and subtracting one then borrows into its high bit.
+		if found := (((word ^ '"'*ones) - ones) | ((word ^ '\\'*ones) - ones) | ((word ^ '\n'*ones) - ones)) &^ word & highs; found != 0 {
+			return at + bits.TrailingZeros64(found)/8
+		}
 	}
-	return set
+	for at < len(text) && text[at] != '"' && text[at] != '\\' && text[at] != '\n' {
+		at++
+	}
+	return at
+}
+
+// Skip returns where the value that begins at text[at] ends, or -1 if it does not. It checks only that quotes and brackets pair up.
+func Skip(text []byte, at int) int {
+	for depth := 0; at < len(text); {
+		c := text[at]
+		switch at++; {
+		case c == '"':
+			for at = nextInString(text, at); at+1 < len(text) && text[at] == '\\'; {
+				at = nextInString(text, at+2)
+			}
+			if at == len(text) || text[at] != '"' {
+				return -1
+			}
+			at++
+		case c|0x20 == '{':
+			depth++
+		case c|0x20 == '}':
+			depth--
+		case depth > 0:
+			continue
+		default:
+			for at < len(text) && !structural[text[at]] && text[at] > ' ' {
+				at++
+			}
+		}
+		if depth < 0 {
+			return -1
+		} else if depth == 0 {
+			return at
+		}
+	}
+	return -1
+}
+
+// skipPlain moves over the text and whole strings that change nothing for scan, which is most of the input.
+func skipPlain(text []byte, at int) int {
+	for at < len(text) {
+		switch c := text[at]; {
+		case c == '"':
+			end := nextInString(text, at+1)
+			if end == len(text) || text[end] != '"' {
+				return at
+			}
+			at = end + 1
+		case structural[c] && c != ',':
+			return at
+		default:
+			at++
+		}
+	}
+	return at
 }
 
 // scan moves to the end of the value that is open at the given depth. With mayEnvelop it stops
@@ -20,13 +83,16 @@ func byteSet(members string) (set [256]bool) {
 func (s *Splitter) scan(depth int, mayEnvelop bool) (enveloping bool, err error) {
 	firstLine, quoted := s.line, false
 	for {
-		stops := &stopsOutside
-		if quoted {
-			stops = &stopsInside
-		}
 		buffer, at := s.buffer, s.at
-		for at < len(buffer) && !stops[buffer[at]] {
-			at++
+		switch {
+		case quoted:
+			at = nextInString(buffer, at)
+		case depth > 0:
+			at = skipPlain(buffer, at)
+		default:
+			for at < len(buffer) && !structural[buffer[at]] {
+				at++
+			}
 		}
 		// One byte of lookahead serves escapes and line ends.
 		if s.at = at; at+1 >= len(buffer) && s.fill() {

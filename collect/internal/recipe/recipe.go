@@ -3,6 +3,7 @@
 package recipe
 
 import (
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -44,8 +45,11 @@ type PostBuild struct {
 
 // Keep returns the recipe of a spec, or nil if it has none. isMarker tells the annotations whose values matter.
 func Keep(spec Spec, inventory []string, isMarker func(key string) bool) (*snapshot.Recipe, error) {
+	if reflect.ValueOf(spec).IsZero() {
+		return nil, nil
+	}
 	exact, err := json.Marshal(spec, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-	if err != nil || string(exact) == "{}" {
+	if err != nil {
 		return nil, err
 	}
 	spec.Patches = slices.Clone(spec.Patches)

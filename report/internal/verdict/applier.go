@@ -33,9 +33,10 @@ type Applier struct {
 	Unread bool
 
 	// previewed makes the applier's Build the truth, and the applier run.
-	previewed bool
-	title     string
-	knownPace atomic.Pointer[pace]
+	previewed   bool
+	title       string
+	knownPace   atomic.Pointer[pace]
+	knownRunner atomic.Pointer[runner]
 }
 
 func newApplier(cluster *Cluster, object *snapshot.Object) *Applier {
@@ -67,8 +68,36 @@ func (a *Applier) behaviour() behaviour {
 // String reads "Kustomization flux-system/apps".
 func (a *Applier) String() string { return a.title }
 
-// controller returns the Deployment that reconciles the applier, or nil if none was read.
-func (a *Applier) controller() *snapshot.Controller {
+// runner is what is known of the controller that reconciles an applier. Either part may be nil.
+type runner struct {
+	controller *snapshot.Controller
+	version    *version.Version
+}
+
+func (a *Applier) runner() *runner {
+	known := a.knownRunner.Load()
+	if known == nil {
+		known = &runner{controller: a.findController()}
+		text := ""
+		if a.Role.Manager == snapshot.ResourceSet.Manager {
+			text = a.Cluster.index().operatorVersion
+		}
+		if text == "" && known.controller != nil {
+			text = known.controller.Version
+		}
+		if text != "" {
+			known.version, _ = version.ParseGeneric(text) // A tag such as latest tells nothing.
+		}
+		a.knownRunner.Store(known)
+	}
+	return known
+}
+
+func (a *Applier) controller() *snapshot.Controller { return a.runner().controller }
+
+func (a *Applier) version() *version.Version { return a.runner().version }
+
+func (a *Applier) findController() *snapshot.Controller {
 	for _, deployment := range a.Cluster.index().controllers {
 		controller := deployment.Detail.Controller
 		if controller.Name != a.Role.Manager || controller.OwnNamespaceOnly && deployment.Namespace != a.Namespace {
@@ -82,22 +111,6 @@ func (a *Applier) controller() *snapshot.Controller {
 		}
 	}
 	return nil
-}
-
-// version returns the version of the applier's controller, or nil if it is not known.
-func (a *Applier) version() *version.Version {
-	text := ""
-	if a.Role.Manager == snapshot.ResourceSet.Manager {
-		text = a.Cluster.index().operatorVersion
-	}
-	if controller := a.controller(); text == "" && controller != nil {
-		text = controller.Version
-	}
-	if text == "" {
-		return nil
-	}
-	known, _ := version.ParseGeneric(text) // A tag such as latest tells nothing.
-	return known
 }
 
 // olderThan reports whether the controller is known to predate a version.

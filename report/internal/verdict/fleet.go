@@ -3,6 +3,7 @@ package verdict
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/catalogue"
@@ -34,7 +35,7 @@ type Cluster struct {
 
 	hasAppliers bool
 	mu          sync.Mutex
-	indexed     *index
+	indexed     atomic.Pointer[index]
 }
 
 // index is made when a cluster is first consulted, and can be dropped to save memory.
@@ -137,26 +138,27 @@ func likeness(now, then *snapshot.Context) (fit int) {
 }
 
 func (c *Cluster) index() *index {
+	if x := c.indexed.Load(); x != nil {
+		return x
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.indexed == nil {
-		c.indexed = &index{
+	x := c.indexed.Load()
+	if x == nil {
+		x = &index{
 			appliers: map[snapshot.Ref]*Applier{}, autoscalers: map[snapshot.Ref][]*snapshot.Object{},
 			listedBy: make(map[string][]*Applier, len(c.Objects)), kinds: map[snapshot.GroupKind]bool{},
 		}
 		for _, object := range c.Objects {
-			c.indexed.add(c, object)
+			x.add(c, object)
 		}
+		c.indexed.Store(x)
 	}
-	return c.indexed
+	return x
 }
 
 // Release frees the cluster's index, which is made again if needed.
-func (c *Cluster) Release() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.indexed = nil
-}
+func (c *Cluster) Release() { c.indexed.Store(nil) }
 
 func (x *index) add(cluster *Cluster, object *snapshot.Object) {
 	x.kinds[object.GroupKind] = true

@@ -207,7 +207,7 @@ func (c *Claim) judge(change *Change) Outcome {
 	case declared.certainty == maybe:
 		outcome.because("the outcome is the same whether or not the field is declared")
 	default:
-		outcome.Evidence = append([]string{declared.evidence}, outcome.Evidence...)
+		outcome.Evidence = slices.Insert(outcome.Evidence, 0, declared.evidence)
 		outcome.assuming(declared.assumption)
 	}
 	c.weighTime(change, &outcome)

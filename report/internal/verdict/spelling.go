@@ -83,8 +83,11 @@ func nearestKey(key string) (nearest string) {
 	best := 0
 	for _, optOut := range optOuts {
 		wantDomain, wantName := splitKey(optOut.Key)
+		if max(len(name)-len(wantName), len(wantName)-len(name)) > 2 || !isFluxDomain(domain) && len(domain) < len(wantDomain)-3 {
+			continue
+		}
 		nameMiss, domainMiss := distance(name, wantName), distance(domain, wantDomain)
-		near := nameMiss <= min(2, len(wantName)/3+1) && len(name) >= len(wantName)-2 && (domainMiss <= 3 || isFluxDomain(domain))
+		near := nameMiss <= min(2, len(wantName)/3+1) && (domainMiss <= 3 || isFluxDomain(domain))
 		if miss := nameMiss + domainMiss; near && (nearest == "" || miss < best) {
 			nearest, best = optOut.Key, miss
 		}

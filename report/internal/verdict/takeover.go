@@ -40,7 +40,7 @@ func (c *Claim) leftAlone(change *Change) Outcome {
 	case c.TakesOver(change.Writer):
 		return sticks(Undeclared, "a manager that "+c.Role.Manager+" does not take over owns the field too")
 	}
-	return sticks(Undeclared, c.Role.Manager+" leaves this manager's undeclared fields alone")
+	return sticks(Undeclared, "the applier leaves this manager's undeclared fields alone")
 }
 
 // untracked is the outcome for an undeclared field of an object with no managedFields.

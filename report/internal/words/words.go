@@ -69,6 +69,11 @@ func Clip(name string) string {
 // Command joins words into a line that a POSIX shell splits into the same words.
 func Command(words ...string) string {
 	var line strings.Builder
+	size := len(words)
+	for _, word := range words {
+		size += len(word)
+	}
+	line.Grow(size)
 	for i, word := range words {
 		if i > 0 {
 			line.WriteByte(' ')
@@ -86,7 +91,7 @@ func Command(words ...string) string {
 }
 
 func needsQuotes(r rune) bool {
-	return (r|0x20 < 'a' || r|0x20 > 'z') && (r < '0' || r > '9') && !strings.ContainsRune("-_./:=,+", r)
+	return (r|0x20 < 'a' || r|0x20 > 'z') && (r < '0' || r > '9') && (r < '+' || r > '/') && r != '_' && r != ':' && r != '='
 }
 
 // writeEscaped uses $'...', since a control character would not survive being printed and pasted.
