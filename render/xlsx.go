@@ -1,14 +1,19 @@
 package render
 
 import (
+	"archive/zip"
 	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"slices"
+	"sort"
 	"time"
 
+	"github.com/klauspost/compress/flate"
 	"github.com/xuri/excelize/v2"
 
 	"github.com/fluxaudit/fluxaudit/report"
@@ -62,9 +67,36 @@ func writeWorkbook(out *bufio.Writer, r *report.Report, rowLimit int) error {
 	b.coverageSheet(r)
 	b.examinedSheet(r)
 	if b.err == nil {
-		b.check(b.Write(out))
+		b.check(b.writeInOrder(out))
 	}
 	return errors.Join(b.err, b.Close())
+}
+
+// writeInOrder sorts the workbook's parts and their types, which excelize writes in a map's order, so that equal reports give equal files.
+func (b *workbook) writeInOrder(out io.Writer) error {
+	types := b.ContentTypes.Defaults
+	sort.Slice(types, func(i, j int) bool { return types[i].Extension < types[j].Extension })
+	b.SetZipWriter(func(w io.Writer) excelize.ZipWriter {
+		packer := zip.NewWriter(w)
+		packer.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.DefaultCompression) })
+		return packer
+	})
+	packed, err := b.WriteToBuffer()
+	if err != nil {
+		return err
+	}
+	parts, err := zip.NewReader(bytes.NewReader(packed.Bytes()), int64(packed.Len()))
+	if err != nil {
+		return err
+	}
+	slices.SortFunc(parts.File, func(x, y *zip.File) int { return cmp.Compare(x.Name, y.Name) })
+	sorted := zip.NewWriter(out)
+	for _, part := range parts.File {
+		if err := sorted.Copy(part); err != nil {
+			return err
+		}
+	}
+	return sorted.Close()
 }
 
 // field is a column of a streamed sheet.

@@ -39,7 +39,9 @@ type harvest struct {
 }
 
 // Build runs every rule over the snapshot.
-func Build(taken *snapshot.Snapshot, options Options) *Report {
+func Build(taken *snapshot.Snapshot, options Options) *Report { return build(taken, options, mostKept) }
+
+func build(taken *snapshot.Snapshot, options Options, mostKept int) *Report {
 	a := &audit{Options: options, now: taken.TakenAt, memory: recall(options.History)}
 	a.clusters = options.Filter.clusters(newFleet(taken, &options))
 	r := &Report{
@@ -56,7 +58,7 @@ func Build(taken *snapshot.Snapshot, options Options) *Report {
 		if keptCount += len(findings); keptCount <= mostKept || i == 0 {
 			kept[cluster] = findings
 		}
-		release(cluster)
+		releaseIndex(cluster)
 	}
 	totals.finish()
 	if a.memory != nil {
@@ -69,7 +71,7 @@ func Build(taken *snapshot.Snapshot, options Options) *Report {
 			findings, isKept := kept[cluster]
 			if !isKept {
 				findings = worstFirst(a.judge(cluster))
-				release(cluster)
+				releaseIndex(cluster)
 			}
 			for finding := range findings.all {
 				if !yield(finding) {
@@ -81,7 +83,7 @@ func Build(taken *snapshot.Snapshot, options Options) *Report {
 	return r
 }
 
-func release(cluster *verdict.Cluster) {
+func releaseIndex(cluster *verdict.Cluster) {
 	if cluster.Release(); cluster.Baseline != nil {
 		cluster.Baseline.Release()
 	}
@@ -172,6 +174,6 @@ func (a *audit) eachExamined(yield func(Examined) bool) {
 				return
 			}
 		}
-		release(cluster)
+		releaseIndex(cluster)
 	}
 }

@@ -70,8 +70,12 @@ func (r *reading) followOwners(ctx context.Context, object *snapshot.Object, see
 		owner, known := seen[ref]
 		if !known {
 			owner, _ = r.fetch(ctx, ref)
-			if seen[ref] = owner; owner == nil || r.looksIdle(owner) || !r.followOwners(ctx, owner, seen) {
+			if seen[ref] = owner; owner == nil || !r.followOwners(ctx, owner, seen) {
 				return false
+			}
+			if r.looksIdle(owner) {
+				peers, _ := r.context.Kind(ref.GroupKind)
+				_, _ = r.take(ctx, query{kind: peers, sample: true}) // Without them, the verdict says that it assumed a running controller.
 			}
 			for _, dependency := range owner.Detail.Applier.DependsOn {
 				if _, err := r.fetch(ctx, dependency); err != nil {
@@ -98,7 +102,7 @@ func (r *reading) fetch(ctx context.Context, ref snapshot.Ref) (*snapshot.Object
 	return items[0].Object, err
 }
 
-// looksIdle reports whether an applier has missed a turn, which only its peers' activity can interpret.
+// looksIdle reports whether an applier has missed a turn, which its peers' activity can interpret.
 func (r *reading) looksIdle(object *snapshot.Object) bool {
 	applier := object.Detail.Applier
 	interval, err := time.ParseDuration(applier.Interval)

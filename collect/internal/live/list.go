@@ -29,6 +29,8 @@ type query struct {
 	labelSelector   string
 	// whole asks for more than metadata, which is the rule for some kinds.
 	whole bool
+	// sample asks for a few objects only.
+	sample bool
 }
 
 func (q query) path() string {
@@ -72,7 +74,7 @@ func (r *reading) list(ctx context.Context, q query) (listing, error) {
 				result = listing{}
 			}
 			continue
-		case err != nil || page.Metadata.Continue == "":
+		case err != nil || page.Metadata.Continue == "" || q.sample:
 			return result, err
 		case page.Metadata.Continue == token:
 			return result, errors.New("the server sent the same page twice")
@@ -83,6 +85,9 @@ func (r *reading) list(ctx context.Context, q query) (listing, error) {
 
 func (r *reading) page(ctx context.Context, q query, token string, decoder *decode.Decoder, into *listing) (page pageMetadata, err error) {
 	parameters := url.Values{"limit": {strconv.Itoa(r.PageSize)}}
+	if q.sample {
+		parameters.Set("limit", "25")
+	}
 	set := func(name, prefix, value string) {
 		if value != "" {
 			parameters.Set(name, prefix+value)

@@ -1,0 +1,151 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report"
+)
+
+// trials makes the cases, in batches that each get a namespace. CASES and SEED give others.
+func trials(t *testing.T, name string, usual int, run func(t *testing.T, batch []*trial, input []string)) {
+	const batchSize = 150
+	count, seed := must(strconv.Atoi(cmp.Or(os.Getenv("CASES"), strconv.Itoa(usual)))), must(strconv.ParseUint(cmp.Or(os.Getenv("SEED"), "1"), 10, 64))
+	cluster := playground(t)
+	applyAs(t, cluster, "setup", namespace("flux-system"), manifest(`{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: flux-system, name: kustomize-controller},
+spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: manager, image: "kustomize-controller:v1.9.4", args: [--override-manager=%s]}]}}}}`, overridden))
+	for first := 0; first < count; first += batchSize {
+		space := fmt.Sprintf("%s-%d", name, first)
+		applyAs(t, cluster, "setup", namespace(space))
+		var batch []*trial
+		for i := first; i < min(first+batchSize, count); i++ {
+			batch = append(batch, newTrial(t, cluster, space, fmt.Sprint("case-", i), rand.New(rand.NewPCG(seed, uint64(i)))))
+		}
+		each(batch, (*trial).setUp)
+		run(t, batch, []string{kubeconfigOf(t, contexts{"prod": cluster.Config}), "-n", space})
+		each(batch, func(c *trial) { check(client.IgnoreNotFound(cluster.Client.Delete(t.Context(), c.source))) })
+	}
+}
+
+func each(batch []*trial, do func(*trial)) {
+	var group errgroup.Group
+	group.SetLimit(6)
+	for _, c := range batch {
+		group.Go(func() error {
+			do(c)
+			return nil
+		})
+	}
+	check(group.Wait())
+}
+
+func checkoutOf(t *testing.T, batch []*trial) string {
+	dir := t.TempDir()
+	for _, c := range batch {
+		check(os.Mkdir(filepath.Join(dir, c.name), 0o755))
+		text := must(c.source.MarshalJSON())
+		if c.dropped {
+			text = nil
+		}
+		check(os.WriteFile(filepath.Join(dir, c.name, "object.yaml"), text, 0o644))
+	}
+	return dir
+}
+
+func snapshotAt(t *testing.T, args ...string) (string, *snapshot.Snapshot) {
+	path := filepath.Join(t.TempDir(), "a.snapshot")
+	expect(t, 0, append([]string{"snapshot", "-o", path}, args...)...)
+	return path, must(snapshot.Read(strings.NewReader(readFile(path)), new(snapshot.Pool)))
+}
+
+func TestVerdictsEqualWhatFluxsApplyLibraryThenDoes(t *testing.T) {
+	tally := map[string]int{}
+	trials(t, "verdicts", 450, func(t *testing.T, batch []*trial, input []string) {
+		withSource := append([]string{"--source", checkoutOf(t, batch)}, input...)
+		baseline, before := snapshotAt(t, input...)
+		_, beforeWithSource := snapshotAt(t, withSource...)
+		each(batch, func(c *trial) { c.edit(c.field, c.editor, c.method, editedValue) })
+		reports := map[string][]report.Finding{
+			"report": jsonOf(t, 0, append([]string{"report"}, input...)...).Findings, "report with a baseline": jsonOf(t, 0, append([]string{"report", "--baseline", baseline}, input...)...).Findings,
+			"report with the source": jsonOf(t, 0, append([]string{"report"}, withSource...)...).Findings,
+		}
+		each(batch, (*trial).reconcileTwice)
+		for _, c := range batch {
+			observed := report.Reverted
+			if c.liveValue(c.field) == c.field.value(editedValue) {
+				observed = report.Sticks
+			}
+			question := report.Question{Kind: c.source.GetKind(), Name: c.name, Field: c.field.path, As: c.editor}
+			if c.method == "scale" {
+				question.Subresource = "scale"
+			}
+			said := map[string]report.Verdict{
+				"forecast":                 report.Explain(before, question, report.Options{}).Answers[0].Verdict,
+				"forecast with the source": report.Explain(beforeWithSource, question, report.Options{}).Answers[0].Verdict,
+			}
+			for view, found := range reports {
+				said[view] = "not reported"
+				for _, f := range found {
+					if f.Rule == "out-of-band-change" && f.Object.Name == c.name && slices.Contains(f.Managers, c.editor) && slices.Contains(f.Fields, c.field.owned.String()) {
+						said[view] = f.Verdict
+					}
+				}
+			}
+			for view, verdict := range said {
+				// Without the source, a field that someone already holds or an item's position can be open, and nothing else.
+				sourced := strings.HasSuffix(view, "source")
+				open := view == "report" || !sourced && c.contested || c.ignoresByPosition && (!sourced || c.hasForeignItem)
+				if tally[view+": "+string(verdict)]++; verdict != observed && (verdict != report.Unknown || !open) && (sourced || !c.optedOutInSourceOnly) {
+					t.Errorf("%s: the %s is %s, and the change %s:\n%s", c.name, view, verdict, observed, strings.Join(c.story, "\n"))
+				}
+			}
+		}
+	})
+	if t.Log(tally); tally["forecast: reverted"] == 0 || tally["forecast: sticks"] == 0 {
+		t.Error("the cases are one-sided")
+	}
+}
+
+func TestAPreviewEqualsWhatFluxsApplyLibraryThenDoes(t *testing.T) {
+	tally := map[string]int{}
+	trials(t, "previews", 150, func(t *testing.T, batch []*trial, input []string) {
+		each(batch, (*trial).revise)
+		stored, _ := snapshotAt(t, input...)
+		checkout := checkoutOf(t, batch)
+		for _, c := range batch {
+			var foretold []string
+			for _, f := range jsonOf(t, 0, "preview", c.name, "-f", stored, "--source", checkout).Findings {
+				for _, field := range c.fields {
+					if slices.Contains(f.Fields, field.owned.String()) && (strings.HasPrefix(f.Rule, "field-") || f.Rule == "change-wiped") {
+						foretold = append(foretold, f.Rule+" "+field.owned.String())
+					}
+				}
+				if f.Rule == "object-pruned" || f.Rule == "object-protected" {
+					foretold = append(foretold, f.Rule)
+				}
+			}
+			happened := c.applyRevision()
+			slices.Sort(foretold)
+			if slices.Sort(happened); !slices.Equal(slices.Compact(foretold), slices.Compact(happened)) {
+				t.Errorf("%s: foretold %q, and then %q:\n%s", c.name, foretold, happened, strings.Join(c.story, "\n"))
+			}
+			for _, effect := range happened {
+				tally[strings.Fields(effect + " .")[0]]++
+			}
+		}
+	})
+	if t.Log(tally); len(tally) < 6 && os.Getenv("CASES") == "" {
+		t.Error("some effects never happened")
+	}
+}

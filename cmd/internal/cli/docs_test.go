@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"os"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/spf13/pflag"
+
+	"github.com/fluxaudit/fluxaudit/report"
+)
+
+const repository = "../../../"
+
+func generated(t *testing.T, path, want string) {
+	if *update {
+		check(os.WriteFile(repository+path, []byte(want), 0o644))
+	} else if readFile(repository, path) != want {
+		t.Errorf("%s is out of date: run `make docs`", path)
+	}
+}
+
+func TestDocsOnRulesAreTheRulesOwnText(t *testing.T) {
+	generated(t, "docs/rules.md", expect(t, 0, "rules", "-o", "markdown").stdout)
+}
+
+func TestDocsShowTheRealDemo(t *testing.T) {
+	lines := strings.SplitAfter(expect(t, 0, "report", "--demo").stdout, "\n")
+	shown := "```text\n" + strings.Join(lines[:17], "") + "...\n" + strings.Join(lines[len(lines)-9:], "") + "```"
+	generated(t, "README.md", regexp.MustCompile("(?s)```text\n.*?```").ReplaceAllLiteralString(readFile(repository, "README.md"), shown))
+}
+
+func TestDocsNameEveryFlagAndEffect(t *testing.T) {
+	manual := readFile(repository, "docs/commands.md")
+	for _, command := range (&app{Env: Env{Args: []string{"fluxaudit"}}}).rootCommand().Commands() {
+		if command.Example == "" {
+			t.Errorf("%s has no example", command.Name())
+		}
+		command.Flags().VisitAll(func(flag *pflag.Flag) {
+			if !strings.Contains(manual, "--"+flag.Name) {
+				t.Errorf("docs/commands.md lacks --%s", flag.Name)
+			}
+		})
+	}
+	contains(t, readFile(repository, "docs/evidence.md"), idsOf(report.Effects())...)
+}
+
+func TestDocsConfigurationExampleIsValid(t *testing.T) {
+	example := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(readFile(repository, "docs/configuration.md"))[1]
+	contains(t, expect(t, 0, "report", "--demo", "--config", writeFile(t, "example.yaml", example)).stdout, "waived")
+}

@@ -1,0 +1,192 @@
+package render
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/go-json-experiment/json"
+	"github.com/olekukonko/tablewriter/pkg/twwidth"
+	"github.com/xuri/excelize/v2"
+	"github.com/yuin/goldmark"
+	"github.com/yuin/goldmark/extension"
+	"github.com/yuin/goldmark/renderer/html"
+	"pgregory.net/rapid"
+
+	"github.com/fluxaudit/fluxaudit/report"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+const arn = "arn:aws:eks:eu-west-1:111122223333:cluster/prod"
+
+// reportOf has a finding for each text, with that text wherever a cluster can put one.
+func reportOf(texts ...string) *report.Report {
+	at := time.Date(2026, 12, 25, 2, 0, 0, 0, time.UTC)
+	r := &report.Report{Title: "Audit", TakenAt: at, Explain: "fluxaudit explain ks/apps", Examined: slices.Values([]report.Examined{{Context: arn, Managers: texts}})}
+	r.Coverage = []report.Coverage{{Context: arn, Read: true, Complete: true}, {Context: "dead", Gaps: []report.Gap{{Reason: "refused " + strings.Join(texts[:min(len(texts), 1)], "")}}}}
+	var findings []report.Finding
+	for i, text := range texts {
+		f := report.Finding{
+			ID: fmt.Sprint("fa", i), Rule: "exemption-active", Severity: report.Error, Context: arn, Object: report.Object{Kind: "Pod", Name: text}, Time: at,
+			Fields: []string{text}, Managers: []string{text}, Summary: text, Message: text, Advice: text,
+		}
+		findings, r.Causes, r.Managers = append(findings, f), append(r.Causes, report.Cause{Example: &f, Count: 1}), append(r.Managers, report.ManagerUse{Name: text})
+	}
+	r.Findings, r.Counts.Errors = slices.Values(findings), len(texts)
+	return r
+}
+
+func rendered(format Format, r *report.Report, options Options) string {
+	var out bytes.Buffer
+	must(0, Report(&out, format, r, options))
+	return out.String()
+}
+
+// hostile returns named attacks, and seeded mixtures of their parts.
+func hostile() []string {
+	texts := []string{
+		"=1+1", "+1", "-1", "@name", "\t=1", "\r=1", "＝1", "a;=1+1", `a;"=1`, "a|b", "<img src=x>", "[a](http://example.com)", "![a](b)", "#123", "www.example.com",
+		"`a` **b** _c_", "\x1b[31mred\x1b]0;title\a", "a\nb\r\n# c", "\u202eevil", "\x9b2J", `a","b`, "1. a", "---", "_x000D_", strings.Repeat("x", 40_000), strings.Repeat("😀", 20_000),
+	}
+	parts := rapid.SliceOfN(rapid.SampledFrom(texts[:len(texts)-2]), 1, 4)
+	for seed := range 100 {
+		texts = append(texts, strings.Join(parts.Example(seed), ""))
+	}
+	return texts
+}
+
+func TestTextStaysTextInCSV(t *testing.T) {
+	texts := hostile()
+	text, marked := strings.CutPrefix(rendered(CSV, reportOf(texts...), Options{}), "\ufeff")
+	rows := must(csv.NewReader(strings.NewReader(text)).ReadAll())
+	if !marked || len(rows) != 2+len(texts) || rows[1][2] != "coverage-gap" || rows[2][slices.Index(rows[0], "name")] != "'=1+1" {
+		t.Fatalf("%d rows, beginning %q", len(rows), rows[:3])
+	}
+	formula := regexp.MustCompile(`(^|;)[ "]*[-=+@＝\t\r\n]`)
+	for _, cell := range slices.Concat(rows...) {
+		if formula.MatchString(cell) || len(utf16.Encode([]rune(cell))) > excelize.TotalCellChars {
+			t.Errorf("a spreadsheet would run or cut %.60q", cell)
+		}
+	}
+}
+
+func TestTextStaysTextInAWorkbook(t *testing.T) {
+	texts := hostile()
+	book := must(excelize.OpenReader(strings.NewReader(rendered(XLSX, reportOf(texts...), Options{}))))
+	if got := fmt.Sprint(book.GetSheetList()); got != "[Summary Findings Managers Exemptions Waivers Coverage Objects examined]" {
+		t.Errorf("the sheets are %s", got)
+	}
+	rows := must(book.GetRows("Findings"))
+	name, when := slices.Index(rows[0], "Name"), slices.Index(rows[0], "Time (UTC)")
+	for i, text := range texts {
+		if got := rows[i+1][name]; got != cellText(text) || must(book.GetCellFormula("Findings", cellName(name+1, i+2))) != "" {
+			t.Errorf("%.60q became %.60q", text, got)
+		}
+	}
+	if raw := must(book.GetCellValue("Findings", cellName(when+1, 2), excelize.Options{RawCellValue: true})); !strings.HasPrefix(raw, "46381.08") || !must(book.GetPanes("Findings")).Freeze {
+		t.Errorf("the date is stored as %q, or the header is not frozen", raw)
+	}
+	summary := must(book.GetRows("Summary"))
+	dead := summary[slices.IndexFunc(summary, func(row []string) bool { return len(row) > 0 && row[0] == "dead" })]
+	if slices.Contains(dead, "0") || dead[1] != notRead {
+		t.Errorf("a cluster that was not read shows as %v", dead)
+	}
+}
+
+func TestRowsPastASheetsLimitGoOnInAnother(t *testing.T) {
+	var file bytes.Buffer
+	out := bufio.NewWriter(&file)
+	must(0, errors.Join(writeWorkbook(out, reportOf("a", "b", "c", "d", "e"), 2), out.Flush()))
+	book := must(excelize.OpenReader(&file))
+	var ids []string
+	for _, sheet := range []string{"Findings", "Findings 2", "Findings 3"} {
+		ids = append(ids, must(book.GetCols(sheet))[0]...)
+	}
+	if got := strings.Join(ids, " "); got != "ID fa0 fa1 ID fa2 fa3 ID fa4" {
+		t.Error(got)
+	}
+}
+
+func TestTextStaysTextInMarkdown(t *testing.T) {
+	texts := hostile()
+	var page bytes.Buffer
+	must(0, goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe())).Convert([]byte(rendered(Markdown, reportOf(texts...), Options{MarkdownLimit: -1})), &page))
+	count := func(text string) int { return strings.Count(page.String(), text) }
+	if active := regexp.MustCompile(`<img|<a |<em>|<del>|<ol|<pre|@\w|#\d|\x1b`).FindString(page.String()); active != "" {
+		t.Errorf("the page holds %q", active)
+	}
+	if count("<h1>") != 1 || count("<hr>") != 1 || count("checkbox") != len(texts) || count("<strong>") != len(texts)+1 || count("a|b") == 0 {
+		t.Errorf("the page's structure changed:\n%.3000s", page.String())
+	}
+}
+
+func TestMarkdownFitsATicketAndSaysWhatItLeftOut(t *testing.T) {
+	text := rendered(Markdown, reportOf(slices.Repeat(hostile(), 5)...), Options{})
+	if len(text) > DefaultMarkdownLimit || !regexp.MustCompile(`Left out to fit a ticket: \d+ actions`).MatchString(text) || !strings.Contains(text, "dead: refused") {
+		t.Errorf("%d bytes, ending %s", len(text), text[len(text)-400:])
+	}
+}
+
+func TestATableFitsItsWidthAndSendsNoEscapes(t *testing.T) {
+	for _, width := range []int{50, 80, 120, 200} {
+		text := rendered(Table, reportOf(hostile()...), Options{Width: width})
+		for line := range strings.SplitSeq(text, "\n") {
+			if twwidth.Width(line) > width || strings.ContainsFunc(line, func(r rune) bool { return !unicode.IsGraphic(r) }) {
+				t.Fatalf("at %d columns: %q", width, line)
+			}
+		}
+		if !strings.HasPrefix(text, "1 of 2 clusters read") || !strings.HasSuffix(text, "fluxaudit explain ks/apps\n") {
+			t.Errorf("it reads:\n%.300s", text)
+		}
+	}
+}
+
+func TestJSONKeepsTextExactlyAndSendsNoEscapes(t *testing.T) {
+	texts := []string{"\x1b[31m\u009b\u202e\x7f😀", "a\nb"}
+	text := rendered(JSON, reportOf(texts...), Options{})
+	var back struct {
+		Findings []report.Finding `json:"findings"`
+	}
+	must(0, json.Unmarshal([]byte(text), &back))
+	if back.Findings[0].Message != texts[0] || back.Findings[1].Message != texts[1] || strings.ContainsAny(text, "\x1b\u009b\u202e") || !strings.Contains(text, `"evidence": []`) {
+		t.Errorf("%q", text)
+	}
+}
+
+func TestUnreadIsNeverCleanAndEveryFormatIsRepeatable(t *testing.T) {
+	for _, format := range Formats() {
+		text := rendered(format, reportOf(), Options{})
+		if again := rendered(format, reportOf(), Options{}); again != text {
+			t.Errorf("%s differs from run to run", format)
+		}
+		if format == XLSX {
+			text = fmt.Sprint(must(must(excelize.OpenReader(strings.NewReader(text))).GetRows("Summary")))
+		}
+		if !strings.Contains(text, "dead") || !strings.Contains(text, "refused") || strings.Contains(text, "no errors or warnings.") {
+			t.Errorf("%s reads: %s", format, text)
+		}
+	}
+}
+
+func TestColumnsAreAContract(t *testing.T) {
+	const want = "\ufeffid,severity,rule,verdict,within,context,namespace,kind,name,message,advice,fields,managers,users,time," +
+		"applier,applier_context,path,revision,change,first_seen,waiver,api_version,evidence,assumptions"
+	if got := rendered(CSV, reportOf(), Options{}); !strings.HasPrefix(got, want) {
+		t.Error(got)
+	}
+}
