@@ -69,7 +69,9 @@ func takenFields(p *pass) {
 }
 
 func wipedChanges(p *pass) {
-	p.eachOthersField(func(_ snapshot.Path, outcome *verdict.Outcome) bool { return outcome.Cause == verdict.TakenOver }, func(entry *snapshot.Entry, group *judged) {
+	p.eachOthersField(func(field snapshot.Path, outcome *verdict.Outcome) bool {
+		return outcome.Cause == verdict.TakenOver && !p.previewed.Owns(field)
+	}, func(entry *snapshot.Entry, group *judged) {
 		name := words.Clip(entry.Manager)
 		p.foretell(draft{
 			entry: entry, fields: group.fields, outcome: &group.Outcome, summary: "wipes " + p.briefly(group.fields) + ", set by " + name,

@@ -82,6 +82,15 @@ func TestForecasts(t *testing.T) {
 	}
 }
 
+func TestAFieldInAMapThatKubectlCreatedMayGoWithIt(t *testing.T) {
+	for kind, want := range map[string]Verdict{"HelmRelease": Reverted, "Widget": Unknown} {
+		o := a(kind, "o").entry("kubectl-edit Update", "spec.values.db", "spec.values.db.host")
+		if got := forecast(applied(apps, o, "spec.values.a"), o, "spec.values.db.port", "k9s"); got.Verdict != want {
+			t.Errorf("on a %s: %+v", kind, got)
+		}
+	}
+}
+
 func TestARootThatAppliesItself(t *testing.T) {
 	self := func(o object, fields ...string) Verdict {
 		return forecast(cluster(o.lists(root).under(root, fields...)), root, suspend, "flux").Verdict

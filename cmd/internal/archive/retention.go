@@ -46,24 +46,28 @@ func (a Archive) Prune(ctx context.Context, keep Retention, saved string) (remov
 			haveComplete, expired = true, false
 		}
 		if expired && id < saved {
-			removed, err = append(removed, id), errors.Join(err, a.removeRun(ctx, id, m.Files))
+			if err = errors.Join(err, a.removeRun(ctx, id, m.Files)); !errors.Is(unreadable, fs.ErrNotExist) {
+				removed = append(removed, id)
+			}
 		}
 	}
 	return removed, err
 }
 
-// removeRun removes the listed files or, with no list, those with a run's own names. The manifest goes first,
-// so that a run half removed is never taken for whole.
+// removeRun removes the listed files or, with no list, those with a run's own names. The manifest goes first, so that
+// a run half removed is never taken for whole. The snapshot, which is written first, goes last: without it, what is left is someone else's.
 func (a Archive) removeRun(ctx context.Context, id string, listed []string) error {
 	present, _, err := a.List(ctx, id)
 	if err != nil {
 		return err
 	}
-	for _, name := range append([]string{ManifestFile}, present...) {
-		if name == ManifestFile || atomicfile.IsPending(name) || slices.Contains(listed, name) || listed == nil && isOwn(name) {
-			if err := a.Remove(ctx, path.Join(id, name)); err != nil {
-				return err
-			}
+	byName := listed == nil && slices.Contains(present, SnapshotFile)
+	ours := slices.DeleteFunc(present, func(name string) bool {
+		return name == SnapshotFile || !atomicfile.IsPending(name) && !slices.Contains(listed, name) && (!byName || !isOwn(name))
+	})
+	for _, name := range slices.Concat([]string{ManifestFile}, ours, []string{SnapshotFile}) {
+		if err := a.Remove(ctx, path.Join(id, name)); err != nil {
+			return err
 		}
 	}
 	return nil

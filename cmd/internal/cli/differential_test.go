@@ -75,17 +75,14 @@ func TestVerdictsEqualWhatFluxsApplyLibraryThenDoes(t *testing.T) {
 		withSource := append([]string{"--source", checkoutOf(t, batch)}, input...)
 		baseline, before := snapshotAt(t, input...)
 		_, beforeWithSource := snapshotAt(t, withSource...)
-		each(batch, func(c *trial) { c.edit(c.field, c.editor, c.method, editedValue) })
+		each(batch, (*trial).makeEdit)
 		reports := map[string][]report.Finding{
 			"report": jsonOf(t, 0, append([]string{"report"}, input...)...).Findings, "report with a baseline": jsonOf(t, 0, append([]string{"report", "--baseline", baseline}, input...)...).Findings,
 			"report with the source": jsonOf(t, 0, append([]string{"report"}, withSource...)...).Findings,
 		}
 		each(batch, (*trial).reconcileTwice)
 		for _, c := range batch {
-			observed := report.Reverted
-			if c.liveValue(c.field) == c.field.value(editedValue) {
-				observed = report.Sticks
-			}
+			observed := c.observe()
 			question := report.Question{Kind: c.source.GetKind(), Name: c.name, Field: c.field.path, As: c.editor}
 			if c.method == "scale" {
 				question.Subresource = "scale"
@@ -103,9 +100,13 @@ func TestVerdictsEqualWhatFluxsApplyLibraryThenDoes(t *testing.T) {
 				}
 			}
 			for view, verdict := range said {
+				// An edit leaves no trace of the other applier that it displaced, and scaling unowned replicas leaves none at all.
+				if strings.HasPrefix(view, "report") && (c.traceless || observed == report.Deferred && verdict != report.Reverted) {
+					continue
+				}
 				// Without the source, a field that someone already holds or an item's position can be open, and nothing else.
 				sourced := strings.HasSuffix(view, "source")
-				open := view == "report" || !sourced && c.contested || c.ignoresByPosition && (!sourced || c.hasForeignItem)
+				open := view == "report" || !sourced && c.contested || !sourced && c.ignoresByPosition
 				if tally[view+": "+string(verdict)]++; verdict != observed && (verdict != report.Unknown || !open) && (sourced || !c.optedOutInSourceOnly) {
 					t.Errorf("%s: the %s is %s, and the change %s:\n%s", c.name, view, verdict, observed, strings.Join(c.story, "\n"))
 				}
@@ -125,7 +126,7 @@ func TestAPreviewEqualsWhatFluxsApplyLibraryThenDoes(t *testing.T) {
 		checkout := checkoutOf(t, batch)
 		for _, c := range batch {
 			var foretold []string
-			for _, f := range jsonOf(t, 0, "preview", c.name, "-f", stored, "--source", checkout).Findings {
+			for _, f := range jsonOf(t, 0, "preview", c.name, "-n", c.source.GetNamespace(), "-f", stored, "--source", checkout).Findings {
 				for _, field := range c.fields {
 					if slices.Contains(f.Fields, field.owned.String()) && (strings.HasPrefix(f.Rule, "field-") || f.Rule == "change-wiped") {
 						foretold = append(foretold, f.Rule+" "+field.owned.String())

@@ -20,6 +20,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/cmd/internal/testbed"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report"
 )
 
 const (
@@ -73,8 +74,8 @@ var (
 		}},
 		{`apiVersion: v1, kind: ConfigMap`, []field{fieldAt("data.mode", "/data/mode", false), fieldAt(`data["tls.mode"]`, "/data/tls.mode", false), label, note}},
 		{`apiVersion: v1, kind: Service, spec: {ports: [{port: 80}]}`, []field{selector, note}},
-		{`apiVersion: notification.toolkit.fluxcd.io/v1beta3, kind: Alert, spec: {providerRef: {name: a}}`, []field{
-			fieldAt("spec.summary", "/spec/summary", false), fieldAt("spec.eventMetadata.env", "/spec/eventMetadata/env", false), label,
+		{`apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, spec: {interval: 5m, values: {a: b}}`, []field{
+			fieldAt("spec.timeout", "/spec/timeout", false), fieldAt("spec.values.db.host", "/spec/values/db/host", false), fieldAt("spec.values.db.port", "", false), label,
 		}},
 	}
 	editors = []string{"kubectl-edit", "kubectl", "kubectl-flux-mcp", "k9s", "portal", overridden + "lamp", "flux-client-side-apply"}
@@ -94,8 +95,10 @@ type trial struct {
 
 	field          field
 	editor, method string
+	// otherApplier holds the field by a server-side apply of its own when the edit is made.
+	otherApplier string
 
-	contested, ignoresByPosition, hasForeignItem, optedOutInSourceOnly, dropped bool
+	contested, ignoresByPosition, optedOutInSourceOnly, traceless, dropped bool
 }
 
 func pick[T any](c *trial, from []T) T { return from[c.IntN(len(from))] }
@@ -213,10 +216,16 @@ func (c *trial) setUp() {
 	}.InventoryID())
 	for i := range c.IntN(3) {
 		f, manager := pick(c, c.fields), fmt.Sprint(pick(c, []string{"kubectl-earlier-", "earlier-"}), i)
+		method, value := pick(c, []string{"update", "apply"}), earlierValue
 		if c.IntN(3) == 0 && c.liveValue(f) == f.value(declaredValue) {
-			c.edit(f, manager, "apply", declaredValue)
-		} else {
-			c.edit(f, manager, pick(c, []string{"update", "apply"}), earlierValue)
+			method, value = "apply", declaredValue
+		}
+		if f.owned == c.field.owned && c.liveValue(f) != f.value(value) {
+			c.otherApplier = ""
+		}
+		c.edit(f, manager, method, value)
+		if f.owned == c.field.owned && method == "apply" {
+			c.otherApplier = manager
 		}
 		c.contested = c.contested || f.owned == c.field.owned
 	}
@@ -262,6 +271,24 @@ func (c *trial) reconcileTwice() {
 	c.reconcile()
 }
 
+func (c *trial) makeEdit() {
+	c.edit(c.field, c.editor, c.method, editedValue)
+	c.traceless = !slices.ContainsFunc(c.live().GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool { return e.Manager == c.editor })
+}
+
+// observe says what became of the edit, once Flux has had its turn and then any other applier.
+func (c *trial) observe() report.Verdict {
+	if c.liveValue(c.field) != c.field.value(editedValue) {
+		return report.Reverted
+	}
+	if c.otherApplier != "" {
+		if c.edit(c.field, c.otherApplier, "apply", earlierValue); c.liveValue(c.field) != c.field.value(editedValue) {
+			return report.Deferred
+		}
+	}
+	return report.Sticks
+}
+
 // revise changes the source as a pull request might.
 func (c *trial) revise() {
 	if c.dropped = c.IntN(6) == 0; c.dropped {
@@ -270,6 +297,8 @@ func (c *trial) revise() {
 	for _, f := range c.fields {
 		switch declared := valueIn(c.source, f) != nil; {
 		case c.IntN(2) == 0:
+		case len(c.ignore) > 0 && c.ignore[0].Paths[0] == f.pointer:
+			// The library can fail on an ignored field that leaves the source.
 		case !declared:
 			c.declare(f)
 		default:

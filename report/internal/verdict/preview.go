@@ -33,9 +33,9 @@ func (s *Subject) PreviewClaim(applier *Applier) *Claim {
 	return s.claim(&Claim{Applier: applier, Listed: slices.Contains(applier.Spec.Inventory, s.Ref().InventoryID())})
 }
 
-// Omits reports whether the source is known not to declare the field.
+// Omits reports whether the source is known not to declare the field, and no ignore rule keeps it as it is.
 func (c *Claim) Omits(field snapshot.Path) bool {
-	return c.Manifest != nil && c.declares(&Change{Field: field}).certainty == no
+	return c.Manifest != nil && c.declares(&Change{Field: field}).certainty == no && c.ignores(field) == no
 }
 
 // Protection says why the applier would not prune the object, or is empty if it would. seen tells whether the object was read.

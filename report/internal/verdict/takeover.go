@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/schema"
 )
 
 // wipes says why the applier's takeover removes an undeclared field, or is empty if it does not.
@@ -13,15 +14,11 @@ func (c *Claim) wipes(change *Change) string {
 	}
 	object := c.Subject.Object
 	kept := func(entry *snapshot.Entry) bool { return !c.TakesOver(entry.Writer) }
-	// A list item belongs to whoever created it, and takes everyone's fields with it.
-	for item := change.Field.Parent(); !item.IsRoot(); item = item.Parent() {
-		if !item.IsItem() || c.Manifest != nil && c.Manifest.Fields.Touches(item) {
-			continue
-		}
-		creators := slices.DeleteFunc(Owners(object, item), func(e *snapshot.Entry) bool { return !e.Fields.Has(item) })
-		if len(creators) > 0 && !slices.ContainsFunc(creators, kept) {
-			return c.Role.Manager + " takes over the entry of " + creators[0].Manager + ", and so removes the list item that it created"
-		}
+	// A list item belongs to whoever created it, and takes everyone's fields with it. So does a map that no schema names.
+	if part, creator := c.wipedAround(change.Field, func(part snapshot.Path) bool {
+		return part.IsItem() || c.Subject.IsFlux() && part.Parent().Within(helmValues)
+	}); creator != nil {
+		return c.Role.Manager + " takes over the entry of " + creator.Manager + ", and so removes " + part.String() + ", which that created"
 	}
 	// An edit to come takes the field from its present owners, but one that was made may share it.
 	if !c.TakesOver(change.Writer) || change.Entry != nil && slices.ContainsFunc(Owners(object, change.Field), func(e *snapshot.Entry) bool {
@@ -32,8 +29,30 @@ func (c *Claim) wipes(change *Change) string {
 	return c.Role.Manager + " takes over the entry of " + change.Writer.Manager + " before it applies, and so removes its fields"
 }
 
+var helmValues = snapshot.PathOf("spec", "values")
+
+// wipedAround returns an undeclared part that holds the field and passes the test, if only managers that are taken over created it.
+func (c *Claim) wipedAround(field snapshot.Path, test func(part snapshot.Path) bool) (snapshot.Path, *snapshot.Entry) {
+	for part := field.Parent(); !part.IsRoot(); part = part.Parent() {
+		if !test(part) || c.Manifest != nil && c.Manifest.Fields.Touches(part) || c.Manifest == nil && c.Owns(part) {
+			continue
+		}
+		creators := slices.DeleteFunc(Owners(c.Subject.Object, part), func(e *snapshot.Entry) bool { return !e.Fields.Has(part) || WrittenBy(c.Role, e) })
+		if len(creators) > 0 && !slices.ContainsFunc(creators, func(e *snapshot.Entry) bool { return !c.TakesOver(e.Writer) }) {
+			return part, creators[0]
+		}
+	}
+	return snapshot.Path{}, nil
+}
+
 // leftAlone is the outcome of an undeclared field that the takeover does not remove.
 func (c *Claim) leftAlone(change *Change) Outcome {
+	if kind := c.Subject.GroupKind; !kind.IsFlux() && !schema.IsBuiltIn(kind) && !change.Removed {
+		if part, creator := c.wipedAround(change.Field, func(part snapshot.Path) bool { return part != Labels && part != Annotations }); creator != nil {
+			return unknown("the kind's CRD, since "+part.String()+" goes with all that it holds unless the schema names it",
+				c.Role.Manager+" takes over the entry of "+creator.Manager+", which created "+part.String())
+		}
+	}
 	switch {
 	case change.Writer.Subresource != "":
 		return sticks(Undeclared, c.Role.Manager+" never takes over an entry of the "+change.Writer.Subresource+" subresource")

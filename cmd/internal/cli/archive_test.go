@@ -1,0 +1,232 @@
+package cli
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/prometheus/common/expfmt"
+	"github.com/prometheus/common/model"
+	"github.com/xuri/excelize/v2"
+
+	"github.com/fluxaudit/fluxaudit/cmd/internal/store"
+	"github.com/fluxaudit/fluxaudit/cmd/internal/testbed"
+	"github.com/fluxaudit/fluxaudit/report"
+)
+
+func s3Env(t *testing.T) map[string]string {
+	return map[string]string{"AWS_ENDPOINT_URL": s3(t).Endpoint, "AWS_ACCESS_KEY_ID": testbed.S3Key, "AWS_SECRET_ACCESS_KEY": testbed.S3Secret, "AWS_REGION": "us-east-1"}
+}
+
+// nightly runs against one archive, a night later each time.
+type nightly struct {
+	*testing.T
+	store.Store
+	invocation
+	location string
+}
+
+func archiveAt(t *testing.T, location string, env map[string]string) *nightly {
+	files := must(store.At(location, store.S3Options{Getenv: func(name string) string { return env[name] }}))
+	return &nightly{t, files, invocation{env: env, now: time.Date(2026, 12, 25, 2, 0, 0, 0, time.UTC)}, location}
+}
+
+func inBothArchives(t *testing.T, test func(*nightly)) {
+	t.Run("folder", func(t *testing.T) { test(archiveAt(t, t.TempDir()+"/archive", nil)) })
+	t.Run("S3", func(t *testing.T) { test(archiveAt(t, "s3://"+testbed.S3Bucket+"/"+t.Name(), s3Env(t))) })
+}
+
+func (n *nightly) night(code int, args ...string) result {
+	n.Helper()
+	n.now = n.now.Add(24 * time.Hour)
+	return n.expect(n.T, code, append([]string{"run", "--archive", n.location}, args...)...)
+}
+
+func (n *nightly) file(name string) string {
+	body := must(n.Open(n.Context(), name))
+	defer func() { check(body.Close()) }()
+	return string(must(io.ReadAll(body)))
+}
+
+func (n *nightly) put(name, content string) {
+	check(n.Put(n.Context(), name, func(w io.Writer) error {
+		_, err := io.WriteString(w, content)
+		return err
+	}))
+}
+
+func (n *nightly) latest() document { return parsed(n.file("latest/report.json")) }
+
+// runs returns the folders of the committed runs, oldest first.
+func (n *nightly) runs() []string {
+	_, folders, err := n.List(n.Context(), "")
+	check(err)
+	return slices.DeleteFunc(folders, func(folder string) bool {
+		files, _, err := n.List(n.Context(), folder)
+		check(err)
+		return folder == "latest" || !slices.Contains(files, "run.json")
+	})
+}
+
+func dumpAs(name, recording string) string { return "--from=" + name + "=" + recorded(recording) }
+
+func TestAClusterThatWasNotReadKeepsItsBaselineAndAges(t *testing.T) {
+	inBothArchives(t, func(n *nightly) {
+		other, broken := dumpAs("other", "incidents/spoke.json"), "--from=prod="+writeFile(n.T, "cut.json", `{"items":[`)
+		n.night(0, dumpAs("prod", "verdicts/before.json"), other, "--keep=1", "--whole-cluster")
+		first := n.latest()
+		n.night(4, broken, other, "--keep=1", "--whole-cluster")
+		n.night(4, broken, other, "--keep=1", "--whole-cluster")
+		if len(n.latest().Resolved) != 0 || len(n.runs()) != 2 {
+			n.Errorf("%d findings resolved unread, and these runs are kept: %v", len(n.latest().Resolved), n.runs())
+		}
+		n.night(3, dumpAs("prod", "verdicts/after.json"), other, "--keep=1", "--whole-cluster", "--fail-on=error")
+		got, ages := n.latest(), map[report.Change]map[time.Time]bool{report.New: {}, report.Unchanged: {}}
+		for _, f := range got.Findings {
+			ages[f.Change][f.FirstSeen] = true
+		}
+		if len(ages[report.Unchanged]) != 1 || !ages[report.Unchanged][first.Findings[0].FirstSeen] || len(ages[report.New]) != 1 || ages[report.New][first.Findings[0].FirstSeen] {
+			n.Errorf("first seen: %v", ages)
+		}
+		direct := jsonOf(n.T, 0, "report", dumpAs("prod", "verdicts/after.json"), other, "--baseline=prod="+recorded("verdicts/before.json"), "--whole-cluster")
+		summary := fmt.Sprint(must(must(excelize.OpenReader(strings.NewReader(n.file("latest/report.xlsx")))).GetRows("Summary")))
+		if !slices.Equal(gist(got.Findings), gist(direct.Findings)) || len(got.Trend) != 4 || len(n.runs()) != 1 || !strings.Contains(summary, "Trend") {
+			n.Errorf("%d findings against %d, a trend of %d, and runs %v", len(got.Findings), len(direct.Findings), len(got.Trend), n.runs())
+		}
+		contains(n.T, n.expect(n.T, 0, "report", "-f", n.Locate("latest")).stdout, "2 of 2 clusters read")
+	})
+}
+
+func TestFieldsFlapAcrossRuns(t *testing.T) {
+	n := archiveAt(t, t.TempDir(), nil)
+	for i, state := range []string{"before", "after", "settled"} {
+		n.night(0, dumpAs("prod", "verdicts/"+state+".json"), "--rule=field-flapping")
+		if got := n.latest().Findings; len(got) > 0 != (i == 2) {
+			t.Errorf("%s: %d findings", state, len(got))
+		}
+	}
+}
+
+func TestRetentionRemovesOnlyWhatFluxauditWrote(t *testing.T) {
+	inBothArchives(t, func(n *nightly) {
+		input := dumpAs("prod", "incidents/spoke.json")
+		n.night(0, input)
+		oldest := n.runs()[0]
+		const killed = "20260101T000000.000000Z-aaaa"
+		foreign := []string{"notes.txt", "2020/report.csv", oldest + "/signed-off.pdf", oldest + "/report-final.csv", "latest/README"}
+		for _, name := range append(foreign, killed+"/audit.snapshot", killed+"/report.csv") {
+			n.put(name, "kept")
+		}
+		for range 3 {
+			n.night(0, input, "--keep-for=36h")
+		}
+		if files, _, _ := n.List(n.Context(), killed); len(n.runs()) != 2 || slices.Contains(n.runs(), oldest) || len(files) > 0 {
+			n.Errorf("these runs are kept: %v, and of the killed one %v", n.runs(), files)
+		}
+		for _, name := range foreign {
+			contains(n.T, n.file(name), "kept")
+		}
+	})
+}
+
+func TestADamagedRunIsReportedAndPassedOver(t *testing.T) {
+	inBothArchives(t, func(n *nightly) {
+		input := dumpAs("prod", "incidents/spoke.json")
+		n.night(0, input)
+		for _, name := range []string{"audit.snapshot", "history.json.gz", "run.json"} {
+			n.night(0, input)
+			damaged := slices.Max(n.runs())
+			text := n.file(path.Join(damaged, name))
+			n.put(path.Join(damaged, name), text[:len(text)-9])
+			contains(n.T, n.night(0, input).stderr, `"level":"WARN"`, damaged, name)
+			if got := n.latest(); got.Findings[0].Change != report.Unchanged || !strings.Contains(got.Notice, damaged) {
+				n.Errorf("after damage to %s: %+v", name, got)
+			}
+		}
+	})
+}
+
+func TestRunsAtOnceLeaveTheNewestAsLatest(t *testing.T) {
+	inBothArchives(t, func(n *nightly) {
+		var runs sync.WaitGroup
+		for i := range 4 {
+			runs.Go(func() {
+				if got := n.run(n.Context(), "run", "--archive", n.location, dumpAs(fmt.Sprint("cluster-", i), "incidents/spoke.json")); got.code != 0 {
+					n.Error(got.stderr)
+				}
+			})
+		}
+		runs.Wait()
+		for _, name := range []string{"report.json", "report.csv", "audit.snapshot"} {
+			if len(n.runs()) != 4 || n.file("latest/"+name) != n.file(slices.Max(n.runs())+"/"+name) {
+				n.Errorf("latest/%s is not that of the newest of %v", name, n.runs())
+			}
+		}
+	})
+}
+
+func TestAnArchiveOfFormat1Opens(t *testing.T) {
+	n := archiveAt(t, t.TempDir(), nil)
+	check(os.CopyFS(n.location, os.DirFS("testdata/archive-v1")))
+	n.now = time.Now().AddDate(10, 0, 0)
+	if logs := n.night(0, incidents()...).stderr; strings.Contains(logs, "WARN") {
+		t.Error(logs)
+	}
+	got := n.latest()
+	if len(got.Trend) != 3 || slices.ContainsFunc(got.Findings, func(f report.Finding) bool { return f.Change != report.Unchanged }) {
+		t.Errorf("a trend of %d, and %v", len(got.Trend), gist(got.Findings))
+	}
+}
+
+func TestSplitReportsAreArchivedAndLeaveLatestWithTheirPart(t *testing.T) {
+	n := archiveAt(t, t.TempDir(), nil)
+	n.night(0, "--demo", "--split-by=context")
+	contains(t, n.file("latest/report-spoke.md"), "edge-cache")
+	if n.night(0, "--demo"); slices.Contains(namesIn(n.Locate("latest")), "report-spoke.md") {
+		t.Error("latest holds a part of an earlier run")
+	}
+}
+
+func TestMetricsTellOfFindingsCoverageAndFailures(t *testing.T) {
+	var pushed bytes.Buffer
+	gateway := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		fmt.Fprintln(&pushed, r.Method, r.URL.Path, string(must(io.ReadAll(r.Body))))
+	}))
+	defer gateway.Close()
+	const hostile = "a\"} 1\n# b\\"
+	n, file := archiveAt(t, t.TempDir(), nil), t.TempDir()+"/fluxaudit.prom"
+	config := writeFile(t, "config.yaml", "waivers: [{rule: suspended, reason: Known.}]")
+	flags := []string{"--metrics-file", file, "--pushgateway", gateway.URL, "--config", config}
+	n.night(0, append(flags, dumpAs(hostile, "incidents/hub.json"))...)
+	complete, parser := n.now, expfmt.NewTextParser(model.UTF8Validation)
+	families := must(parser.TextToMetricFamilies(strings.NewReader(readFile(file))))
+	if got := families["fluxaudit_findings"].GetMetric()[0].GetLabel()[0].GetValue(); got != hostile {
+		t.Errorf("the cluster is called %q", got)
+	}
+	for _, word := range strings.FieldsFunc(readFile(repository, "deploy/alerts.yaml"), func(r rune) bool { return r != '_' && (r < 'a' || r > 'z') }) {
+		if strings.HasPrefix(word, "fluxaudit_") && families[word] == nil {
+			t.Errorf("an alert reads %s, which is not written", word)
+		}
+	}
+	n.night(1, append(flags, kubeconfigOf(t, contexts{"prod": deadServer()}))...)
+	contains(t, readFile(file), `fluxaudit_cluster_read{cluster="prod"} 0`, "fluxaudit_last_run_success 0", fmt.Sprint("fluxaudit_last_complete_run_timestamp_seconds ", float64(complete.Unix())))
+	contains(t, pushed.String(), "PUT /metrics/job/fluxaudit", `rule="multiple-appliers",severity="error"} 2`, "POST /metrics/job/fluxaudit")
+}
+
+func TestWrongS3CredentialsFailWithoutBeingShown(t *testing.T) {
+	env := s3Env(t)
+	env["AWS_SECRET_ACCESS_KEY"] += "-wrong"
+	got := archiveAt(t, "s3://"+testbed.S3Bucket+"/refused", env).night(1, "--demo").stderr
+	if contains(t, got, "s3://audit/refused", `"level":"ERROR"`); strings.Contains(got, testbed.S3Secret) {
+		t.Error(got)
+	}
+}
