@@ -103,14 +103,14 @@ func comparisonLine(r *report.Report) string {
 // conclusion is the report in one sentence. It never calls clean what was not read.
 func conclusion(r *report.Report) string {
 	open := r.Counts.Errors + r.Counts.Warnings
-	text := fmt.Sprintf("%s to act on (%s)", plural(open, "finding"), severityLine(r))
+	text := fmt.Sprintf("%s and %s to act on", plural(r.Counts.Errors, "error"), plural(r.Counts.Warnings, "warning"))
 	switch {
 	case open == 0 && !r.Complete():
 		text = "no errors or warnings in what was read, but the rest is unknown"
 	case open == 0:
 		text = "no errors or warnings"
 	case r.Counts.Undone > 0 && !r.Preview:
-		text += fmt.Sprintf("; in %d of them Flux will undo a manual change", r.Counts.Undone)
+		text += fmt.Sprintf("; in %s, Flux undoes a manual change unprompted", plural(r.Counts.Undone, "finding"))
 	}
 	return coverageLine(r.Coverage) + ": " + text + "."
 }

@@ -33,6 +33,9 @@ type workbook struct {
 func (b *workbook) check(err error) { b.err = cmp.Or(b.err, err) }
 
 func (b *workbook) style(style excelize.Style) int {
+	if style.Font != nil {
+		style.Font.Family, style.Font.Size = "Calibri", cmp.Or(style.Font.Size, 11)
+	}
 	id, err := b.NewStyle(&style)
 	b.check(err)
 	return id
@@ -134,15 +137,26 @@ func (b *workbook) stream(name string, fields []field, rows iter.Seq[cells]) {
 		if b.err != nil {
 			return
 		}
-		for i, cell := range row {
-			if cell == (excelize.Cell{}) {
+		lines := 1
+		for i, value := range row {
+			if cell, styled := value.(excelize.Cell); styled && cell.Value == nil {
 				row[i] = nil
+			} else if text, isText := cell.Value.(string); isText && cell.StyleID == b.wrap {
+				lines = max(lines, linesOf(text, fields[i].width))
 			}
 		}
 		count++
-		b.check(sheet.SetRow(cellName(1, count+1), row))
+		b.check(sheet.SetRow(cellName(1, count+1), row, excelize.RowOpts{Height: float64(lineHeight * lines)}))
 	}
 	b.closeSheet(sheet, len(fields), count)
+}
+
+const lineHeight = 15
+
+// linesOf estimates how many lines a wrapped text takes, since not every spreadsheet fits a row to its text.
+func linesOf(text string, columnWidth float64) int {
+	const most, fill = 12, 0.9
+	return min(most, 1+int(float64(len(text))/(columnWidth*fill)))
 }
 
 func cellName(column, row int) string {
@@ -153,6 +167,8 @@ func cellName(column, row int) string {
 func (b *workbook) fitToPageWidth(sheet string) {
 	b.check(b.SetSheetProps(sheet, &excelize.SheetPropsOptions{FitToPage: new(true)}))
 	b.check(b.SetPageLayout(sheet, &excelize.PageLayoutOptions{Orientation: new("landscape"), FitToWidth: new(1), FitToHeight: new(0)}))
+	margin := new(0.4)
+	b.check(b.SetPageMargins(sheet, &excelize.PageLayoutMarginsOptions{Left: margin, Right: margin, Top: margin, Bottom: margin}))
 }
 
 func (b *workbook) openSheet(name string, fields []field) *excelize.StreamWriter {

@@ -12,11 +12,10 @@ import (
 )
 
 const (
-	summaryName    = "Summary"
-	summaryColumns = 12
-	notRead        = "NOT READ"
-	// charactersAcross is about how much text fits on one line across the sheet's columns after the first.
-	charactersAcross = 135
+	summaryName            = "Summary"
+	summaryColumns         = 12
+	notRead                = "NOT READ"
+	labelWidth, countWidth = 30, 12.5
 )
 
 // summary lays out the Summary sheet from the top down. Charts need a sheet that is not streamed.
@@ -30,8 +29,8 @@ func (b *workbook) summarySheet(r *report.Report) {
 	b.fitToPageWidth(summaryName)
 	b.check(b.SetPageLayout(summaryName, &excelize.PageLayoutOptions{Orientation: new("portrait")}))
 	b.check(b.SetSheetView(summaryName, 0, &excelize.ViewOptions{ShowGridLines: new(false)}))
-	b.check(b.SetColWidth(summaryName, "A", "A", 28))
-	b.check(b.SetColWidth(summaryName, "B", "L", 13))
+	b.check(b.SetColWidth(summaryName, "A", "A", labelWidth))
+	b.check(b.SetColWidth(summaryName, "B", "L", countWidth))
 	s := &summary{workbook: b}
 	s.put(b.title, r.Title)
 	s.scope(r)
@@ -76,7 +75,7 @@ func (s *summary) note(label, text string, labelStyle int) {
 	s.put(s.wrap, label, text)
 	s.paint(1, 1, labelStyle)
 	s.check(s.MergeCell(summaryName, cellName(2, s.row), cellName(summaryColumns, s.row)))
-	s.check(s.SetRowHeight(summaryName, s.row, float64(15*(1+len(text)/charactersAcross))))
+	s.check(s.SetRowHeight(summaryName, s.row, float64(lineHeight*linesOf(text, countWidth*(summaryColumns-1)))))
 }
 
 func (s *summary) scope(r *report.Report) {
@@ -122,6 +121,8 @@ func (s *summary) span(column, from, to int) string {
 	return summaryName + "!" + first + ":" + last
 }
 
+var axisFont = excelize.Font{Color: "404040", Size: 10}
+
 func chartTitle(text string) excelize.ChartTitle {
 	return excelize.ChartTitle{Paragraph: []excelize.RichTextRun{{Text: text, Font: &excelize.Font{Size: 11}}}}
 }
@@ -137,7 +138,7 @@ func (s *summary) counts(r *report.Report) {
 		Type: excelize.Bar, Title: chartTitle("Findings by question"), VaryColors: new(false),
 		Series:    []excelize.ChartSeries{{Name: s.span(2, first-1, first-1), Categories: s.span(1, first, s.row), Values: s.span(2, first, s.row), Fill: fill("2F5597")}},
 		Dimension: excelize.ChartDimension{Width: 760, Height: 250}, Legend: excelize.ChartLegend{Position: "none"},
-		PlotArea: excelize.ChartPlotArea{ShowVal: true}, XAxis: excelize.ChartAxis{ReverseOrder: true}, YAxis: excelize.ChartAxis{None: true},
+		PlotArea: excelize.ChartPlotArea{ShowVal: true}, XAxis: excelize.ChartAxis{ReverseOrder: true, Font: axisFont}, YAxis: excelize.ChartAxis{None: true},
 	}))
 	s.put(s.header, "Severity", "Findings")
 	s.put(0, "Errors", r.Counts.Errors)
@@ -153,7 +154,7 @@ func (s *summary) countsHeader(first ...any) {
 		first = append(first, q.label)
 	}
 	s.put(s.header, first...)
-	s.check(s.SetRowHeight(summaryName, s.row, 31))
+	s.check(s.SetRowHeight(summaryName, s.row, 2*lineHeight))
 }
 
 func (s *summary) countsRow(counts report.Counts, first ...any) {
@@ -178,6 +179,7 @@ func (s *summary) clusters(r *report.Report) {
 			s.countsRow(c.Counts, c.Context, "read", c.Objects)
 		}
 		s.paint(1, 1, s.wrap)
+		s.check(s.SetRowHeight(summaryName, s.row, float64(lineHeight*linesOf(c.Context, labelWidth*0.8))))
 	}
 }
 
@@ -194,7 +196,8 @@ func (s *summary) trend(points []report.TrendPoint) {
 	}
 	chart := &excelize.Chart{
 		Type: excelize.Line, Title: chartTitle("Errors and warnings by run"), Dimension: excelize.ChartDimension{Width: 1100, Height: 230},
-		Legend: excelize.ChartLegend{Position: "right"}, XAxis: excelize.ChartAxis{NumFmt: excelize.ChartNumFmt{CustomNumFmt: "mm-dd"}},
+		Legend: excelize.ChartLegend{Position: "right"}, YAxis: excelize.ChartAxis{Font: axisFont},
+		XAxis: excelize.ChartAxis{Font: axisFont, NumFmt: excelize.ChartNumFmt{CustomNumFmt: "mm-dd"}},
 	}
 	for i, color := range []string{"C00000", "E6A700"} {
 		chart.Series = append(chart.Series, excelize.ChartSeries{
@@ -203,5 +206,5 @@ func (s *summary) trend(points []report.TrendPoint) {
 		})
 	}
 	s.check(s.AddChart(summaryName, cellName(1, s.row+2), chart))
-	s.row += 13
+	s.row += 14
 }

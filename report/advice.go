@@ -126,7 +126,7 @@ func (p *pass) remedy(outcome *verdict.Outcome, field snapshot.Path) advice {
 		return advice{prose: p.phrase("To be sure of keeping the change, make it in ", source, ". To settle the verdict, get ", outcome.Needs, ".")}
 	}
 	keep := p.phrase("To keep the change, make it in ", source, ".")
-	if outcome.Cause == verdict.TakenOver {
+	if outcome.Cause == verdict.TakenOver && !outcome.WithItsHolder {
 		keep = p.phrase(keep, " A field that the source does not declare can instead be set with kubectl's --field-manager=", keptManager, ".")
 	}
 	if hold := p.hold(outcome, field); hold.prose != "" {

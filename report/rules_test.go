@@ -163,6 +163,13 @@ func TestAStopgapIsOfferedOnlyIfItWouldHold(t *testing.T) {
 	}
 }
 
+func TestAnotherManagerIsNotAdvisedInsideAnItemThatWillGo(t *testing.T) {
+	got := only(t, applied(apps, web.entry("kubectl-edit Update", sidecar, sidecar+".image")), Options{}, outOfBandChange.ID)
+	if got.Verdict != Reverted || strings.Contains(got.Advice, keptManager) {
+		t.Error(got.Advice)
+	}
+}
+
 func TestASuspensionIsAWarningAfterSevenDays(t *testing.T) {
 	for age, want := range map[string]Severity{"-167h": Info, "-169h": Warning} {
 		if got := only(t, cluster(apps, alert.says("suspend: true").entry("flux Update "+age, suspend)), Options{}, suspended.ID); got.Severity != want || got.Time != noon.Add(must(time.ParseDuration(age))) {

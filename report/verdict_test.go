@@ -95,6 +95,9 @@ func TestARootThatAppliesItself(t *testing.T) {
 	self := func(o object, fields ...string) Verdict {
 		return forecast(cluster(o.lists(root).under(root, fields...)), root, suspend, "flux").Verdict
 	}
+	if got := self(root.says("suspend: true").entry("kubectl-patch Update", suspend)); got != Sticks {
+		t.Errorf("lifting a manual suspension is %s", got)
+	}
 	if suspending, resuming := self(root, suspend), self(root.says("suspend: true"), suspend); suspending != Sticks || resuming != Reverted {
 		t.Errorf("a suspension %s, and lifting a declared one %s", suspending, resuming)
 	}

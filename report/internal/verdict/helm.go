@@ -32,7 +32,7 @@ func (helmController) fate(c *Claim, change *Change, given facts) Outcome {
 	clientSide := isClientSide(c.Subject.Object, c.Role.Manager)
 	cause, wiped := Declared, ""
 	if !given.declared {
-		cause, wiped = TakenOver, c.wipes(change)
+		cause, wiped = TakenOver, c.wipes(change).evidence
 	}
 	applied, uncorrected := given.declared || wiped != "", c.whyUncorrected(change, given)
 	switch {

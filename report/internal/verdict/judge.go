@@ -70,6 +70,8 @@ func By(manager string, field snapshot.Path) Change {
 type Outcome struct {
 	Verdict Verdict
 	Cause   Cause
+	// WithItsHolder is set when the takeover removes the list item or map around the field, whoever owns the field.
+	WithItsHolder bool
 	// Within is the applier's interval, for Reverted; zero if the applier was not read.
 	Within time.Duration
 	// Claim is the Flux applier that decides, and Other names one that is not Flux's. Both may be empty.

@@ -42,8 +42,8 @@ func (kustomizeController) fate(c *Claim, change *Change, given facts) Outcome {
 		return sticks(Undeclared, "the object has "+merge.String()+", so no entry is taken over")
 	case len(c.Subject.Entries) == 0:
 		return untracked()
-	case wiped != "":
-		outcome = c.undone(change, TakenOver, wiped)
+	case wiped.evidence != "":
+		outcome = c.wiped(change, wiped)
 	default:
 		return c.leftAlone(change)
 	}

@@ -24,8 +24,8 @@ func (fluxOperator) fate(c *Claim, change *Change, given facts) Outcome {
 		return c.undone(change, Declared, "")
 	case len(c.Subject.Entries) == 0:
 		return untracked()
-	case wiped != "":
-		return c.undone(change, TakenOver, wiped)
+	case wiped.evidence != "":
+		return c.wiped(change, wiped)
 	}
 	return c.leftAlone(change)
 }

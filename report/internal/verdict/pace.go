@@ -38,6 +38,10 @@ func (c *Claim) undone(change *Change, cause Cause, evidence string) Outcome {
 	if c.Object == c.Subject.Object && slices.Contains(change.suspended, c.Object) {
 		return sticks(OwnApplier, c.title+" applies itself, so suspending it stops the one applier that could undo that")
 	}
+	if field, _ := SuspendField(c.Object); c.Object == c.Subject.Object && change.Field == field && !change.Removed &&
+		!c.Owns(field) && (c.Manifest == nil || !c.Manifest.Suspend) {
+		return sticks(OwnApplier, c.title+" applies itself and was suspended by hand, so neither that nor lifting it is undone")
+	}
 	p := c.paceFor(change)
 	outcome := Outcome{Verdict: p.verdict, Cause: cause, Within: p.within, Until: p.until, Needs: p.needs}
 	outcome.because(evidence)

@@ -7,10 +7,21 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/schema"
 )
 
-// wipes says why the applier's takeover removes an undeclared field, or is empty if it does not.
-func (c *Claim) wipes(change *Change) string {
+// wipe is why the takeover removes an undeclared field. Its evidence is empty if it does not.
+type wipe struct {
+	evidence      string
+	withItsHolder bool
+}
+
+func (c *Claim) wiped(change *Change, how wipe) Outcome {
+	outcome := c.undone(change, TakenOver, how.evidence)
+	outcome.WithItsHolder = how.withItsHolder
+	return outcome
+}
+
+func (c *Claim) wipes(change *Change) wipe {
 	if change.Removed {
-		return ""
+		return wipe{}
 	}
 	object := c.Subject.Object
 	kept := func(entry *snapshot.Entry) bool { return !c.TakesOver(entry.Writer) }
@@ -18,15 +29,15 @@ func (c *Claim) wipes(change *Change) string {
 	if part, creator := c.wipedAround(change.Field, func(part snapshot.Path) bool {
 		return part.IsItem() || c.Subject.IsFlux() && part.Parent().Within(helmValues)
 	}); creator != nil {
-		return c.Role.Manager + " takes over the entry of " + creator.Manager + ", and so removes " + part.String() + ", which that created"
+		return wipe{c.Role.Manager + " takes over the entry of " + creator.Manager + ", and so removes " + part.String() + ", which that created", true}
 	}
 	// An edit to come takes the field from its present owners, but one that was made may share it.
 	if !c.TakesOver(change.Writer) || change.Entry != nil && slices.ContainsFunc(Owners(object, change.Field), func(e *snapshot.Entry) bool {
 		return kept(e) && !WrittenBy(c.Role, e)
 	}) {
-		return ""
+		return wipe{}
 	}
-	return c.Role.Manager + " takes over the entry of " + change.Writer.Manager + " before it applies, and so removes its fields"
+	return wipe{evidence: c.Role.Manager + " takes over the entry of " + change.Writer.Manager + " before it applies, and so removes its fields"}
 }
 
 var helmValues = snapshot.PathOf("spec", "values")
