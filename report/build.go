@@ -16,7 +16,7 @@ const (
 	// mostKept bounds the findings held beyond the first context's. Those of further contexts are worked out again when they are wanted.
 	mostKept = 50_000
 	// chunkSize is how many objects one goroutine judges with one phrasebook.
-	chunkSize = 4096
+	chunkSize = 2048
 )
 
 // audit is one run of the rules over a fleet.

@@ -34,8 +34,8 @@ var staleApplier = Rule{
 				p.report(draft{
 					severity: Info, entry: entry, fields: fields, applier: claim.Applier,
 					summary: "the entry of " + entry.Manager + " is idle under an opt-out",
-					message: claim.String() + " no longer applies the object, because of " + marker.String() + "." + p.stillOwns(entry, fields),
-					advice:  advice{prose: "Nothing needs doing while the opt-out is meant. Changes in " + p.sourceOf(claim.Applier) + " do not reach the object."},
+					message: p.phrase(claim.String(), " no longer applies the object, because of ", marker.String(), ".", p.stillOwns(entry, fields)),
+					advice:  advice{prose: p.phrase("Nothing needs doing while the opt-out is meant. Changes in ", p.sourceOf(claim.Applier), " do not reach the object.")},
 				})
 			}
 		}
@@ -57,7 +57,7 @@ func (p *pass) stillOwns(entry *snapshot.Entry, fields []snapshot.Path) string {
 	inMetadata := func(field snapshot.Path) bool { return field.Within(metadata) }
 	ordered := slices.DeleteFunc(slices.Clone(fields), inMetadata)
 	ordered = append(ordered, slices.DeleteFunc(slices.Clone(fields), func(field snapshot.Path) bool { return !inMetadata(field) })...)
-	return " The entry of " + words.Clip(entry.Manager) + " alone owns " + p.fieldList(ordered) + ", which no source can now remove."
+	return p.phrase(" The entry of ", words.Clip(entry.Manager), " alone owns ", p.fieldList(ordered), ", which no source can now remove.")
 }
 
 func (p *pass) reportAbandoned(left verdict.Abandonment) {

@@ -118,11 +118,13 @@ func (p *pass) liftSuspension(field snapshot.Path, suspension *verdict.Outcome) 
 	}
 	declared := suspension.Verdict == verdict.Sticks && suspension.Cause == verdict.Declared || p.LastApplies(field) ||
 		slices.ContainsFunc(verdict.Owners(p.Object, field), p.IsOtherApplier)
-	if lifted := p.Judge(verdict.By("flux", field)); declared && lifted.Verdict != verdict.Sticks {
-		return advice{prose: "The suspension is declared. To lift it, remove it from " + p.declarer(&lifted) + "; lifting it by hand would not last."}
+	if declared {
+		if lifted := p.Judge(verdict.By("flux", field)); lifted.Verdict != verdict.Sticks {
+			return advice{prose: "The suspension is declared. To lift it, remove it from " + p.declarer(&lifted) + "; lifting it by hand would not last."}
+		}
 	}
 	if suspension.Verdict == verdict.Unknown {
-		return advice{"To be sure that it lasts, declare the suspension in " + p.declarer(suspension) + ". If the work is done, resume it.", p.resumeCommand()}
+		return advice{p.phrase("To be sure that it lasts, declare the suspension in ", p.declarer(suspension), ". If the work is done, resume it."), p.resumeCommand()}
 	}
 	return advice{"When the work is done, resume it.", p.resumeCommand()}
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"hash/maphash"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -14,91 +15,107 @@ import (
 type shelf struct {
 	context string
 	items   []item
-	texts   []string
-	lists   [][]string
-	extras  []extra
+	// prose holds every text end to end, so that the collector sees one object and not thousands.
+	prose  string
+	lists  []string
+	extras []extra
 	*workbench
 }
+
+// span is a part of a shelf's prose or lists.
+type span struct{ from, to uint32 }
 
 // workbench is what filling a shelf takes. It is handed on to the next shelf.
 type workbench struct {
 	filling []item
-	textAt  map[string]uint32
-	listAt  map[uint64]uint32
+	written []byte
+	listed  []span
+	textAt  map[string]span
+	listAt  map[uint64]span
 	hash    maphash.Hash
 }
 
-var workbenches = sync.Pool{New: func() any { return &workbench{textAt: map[string]uint32{}, listAt: map[uint64]uint32{}} }}
+var workbenches = sync.Pool{New: func() any { return &workbench{textAt: map[string]span{}, listAt: map[uint64]span{}} }}
 
-// item is a finding with its texts and lists as positions on its shelf.
+// item is a finding with its texts and lists as spans of its shelf. own is its id and its command, which no other shares.
 type item struct {
 	object                                  *snapshot.Object
 	applier                                 *Applier
-	command                                 string
 	time                                    snapshot.Time
-	apiVersion, summary, message, prose     uint32
-	fields, managers, evidence, assumptions uint32
+	own, summary, message, advice           span
+	fields, managers, evidence, assumptions span
 	extra                                   uint32
-	id                                      [idLength]byte
 	urgency                                 uint8
 }
 
 // extra is the rest of a finding, in which findings differ little.
 type extra struct {
-	rule, team, within string
-	severity           Severity
-	verdict            Verdict
-	change             Change
-	firstSeen          time.Time
-	waiver             *Waiver
-	users              uint32
+	rule, team, within, apiVersion string
+	severity                       Severity
+	verdict                        Verdict
+	change                         Change
+	firstSeen                      time.Time
+	waiver                         *Waiver
+	users                          span
 }
 
 func newShelf(context string) *shelf {
 	bench, _ := workbenches.Get().(*workbench)
-	return &shelf{context: context, lists: [][]string{nil}, workbench: bench}
+	return &shelf{context: context, workbench: bench}
 }
 
-func (s *shelf) text(text string) uint32 {
+func (s *shelf) write(first, second string) span {
+	from := len(s.written)
+	s.written = append(append(s.written, first...), second...)
+	return span{uint32(from), uint32(len(s.written))}
+}
+
+func (s *shelf) text(text string) span {
 	at, found := s.textAt[text]
 	if !found {
-		at = uint32(len(s.texts))
-		s.texts, s.textAt[text] = append(s.texts, text), at
+		at = s.write(text, "")
+		s.textAt[text] = at
 	}
 	return at
 }
 
-func (s *shelf) list(texts []string) uint32 {
-	if len(texts) == 0 {
-		return 0
-	}
+func (s *shelf) list(texts []string) span {
 	s.hash.Reset()
 	for _, text := range texts {
 		s.hash.WriteString(text)
 	}
 	key := s.hash.Sum64()
-	if at := s.listAt[key]; slices.Equal(s.lists[at], texts) {
-		return at
+	at := s.listAt[key]
+	if !slices.EqualFunc(s.listed[at.from:at.to], texts, func(known span, text string) bool { return string(s.written[known.from:known.to]) == text }) {
+		at = span{uint32(len(s.listed)), uint32(len(s.listed) + len(texts))}
+		for _, text := range texts {
+			s.listed = append(s.listed, s.text(text))
+		}
+		s.listAt[key] = at
 	}
-	shared := make([]string, len(texts))
-	for i, text := range texts {
-		shared[i] = s.texts[s.text(text)]
+	return at
+}
+
+func (s *shelf) textOf(at span) string { return s.prose[at.from:at.to] }
+
+func (s *shelf) listOf(at span) []string {
+	if at.from == at.to {
+		return nil
 	}
-	s.lists, s.listAt[key] = append(s.lists, shared), uint32(len(s.lists))
-	return s.listAt[key]
+	return s.lists[at.from:at.to:at.to]
 }
 
 func (s *shelf) put(f found, object *snapshot.Object) {
 	const mostSearched = 64
-	rest := extra{f.Rule, f.Team, f.Within, f.Severity, f.Verdict, f.Change, f.FirstSeen, f.Waiver, s.list(f.Users)}
+	rest := extra{f.Rule, f.Team, f.Within, f.Object.APIVersion, f.Severity, f.Verdict, f.Change, f.FirstSeen, f.Waiver, s.list(f.Users)}
 	from := max(0, len(s.extras)-mostSearched)
 	at := slices.Index(s.extras[from:], rest)
 	if at < 0 {
 		at, s.extras = len(s.extras)-from, append(s.extras, rest)
 	}
 	next := item{
-		object: object, applier: f.Applier, id: [idLength]byte([]byte(f.ID)), command: f.advice.command, extra: uint32(from + at), urgency: uint8(urgency(f.Finding)),
-		apiVersion: s.text(f.Object.APIVersion), summary: s.text(f.Summary), message: s.text(f.Message), prose: s.text(f.advice.prose),
+		object: object, applier: f.Applier, own: s.write(f.ID, f.advice.command), extra: uint32(from + at), urgency: uint8(urgency(f.Finding)),
+		summary: s.text(f.Summary), message: s.text(f.Message), advice: s.text(f.advice.prose),
 		fields: s.list(f.Fields), managers: s.list(f.Managers), evidence: s.list(f.Evidence), assumptions: s.list(f.Assumptions),
 	}
 	if !f.Time.IsZero() {
@@ -109,11 +126,14 @@ func (s *shelf) put(f found, object *snapshot.Object) {
 
 // seal ends the filling.
 func (s *shelf) seal() {
-	s.items = slices.Clone(s.filling)
+	s.items, s.prose, s.lists = slices.Clone(s.filling), string(s.written), make([]string, len(s.listed))
+	for i, at := range s.listed {
+		s.lists[i] = s.textOf(at)
+	}
 	clear(s.filling)
 	clear(s.textAt)
 	clear(s.listAt)
-	s.filling = s.filling[:0]
+	s.filling, s.written, s.listed = s.filling[:0], s.written[:0], s.listed[:0]
 	workbenches.Put(s.workbench)
 	s.workbench = nil
 }
@@ -124,23 +144,37 @@ type slot struct {
 	*item
 }
 
-// unpack returns the finding without its id and advice.
+// unpack returns the finding without its advice.
 func (s slot) unpack() Finding {
 	rest := &s.extras[s.extra]
 	return Finding{
-		Rule: rest.rule, Severity: rest.severity, Context: s.context, Team: rest.team,
-		Object: Object{s.texts[s.apiVersion], s.object.Kind, s.object.Namespace, s.object.Name},
-		Fields: s.lists[s.fields], Managers: s.lists[s.managers], Users: s.lists[rest.users], Time: s.time.UTC(), Applier: s.applier,
-		Verdict: rest.verdict, Within: rest.within, Evidence: s.lists[s.evidence], Assumptions: s.lists[s.assumptions],
-		Summary: s.texts[s.summary], Message: s.texts[s.message], Change: rest.change, FirstSeen: rest.firstSeen, Waiver: rest.waiver,
+		ID: s.textOf(s.own)[:idLength], Rule: rest.rule, Severity: rest.severity, Context: s.context, Team: rest.team,
+		Object: Object{rest.apiVersion, s.object.Kind, s.object.Namespace, s.object.Name},
+		Fields: s.listOf(s.fields), Managers: s.listOf(s.managers), Users: s.listOf(rest.users), Time: s.time.UTC(), Applier: s.applier,
+		Verdict: rest.verdict, Within: rest.within, Evidence: s.listOf(s.evidence), Assumptions: s.listOf(s.assumptions),
+		Summary: s.textOf(s.summary), Message: s.textOf(s.message), Change: rest.change, FirstSeen: rest.firstSeen, Waiver: rest.waiver,
 	}
 }
 
 func (s slot) finding() Finding {
 	f := s.unpack()
-	f.ID = string(s.id[:])
-	f.Advice, f.Command = advice{s.texts[s.prose], s.command}.render()
+	f.Advice, f.Command = advice{s.textOf(s.advice), s.textOf(s.own)[idLength:]}.render()
 	return f
+}
+
+// detached returns a finding that does not keep its shelf in memory.
+func (s slot) detached() *Finding {
+	f := s.finding()
+	for _, text := range []*string{&f.ID, &f.Summary, &f.Message, &f.Advice, &f.Command} {
+		*text = strings.Clone(*text)
+	}
+	for _, list := range []*[]string{&f.Fields, &f.Managers, &f.Users, &f.Evidence, &f.Assumptions} {
+		*list = slices.Clone(*list)
+		for i, text := range *list {
+			(*list)[i] = strings.Clone(text)
+		}
+	}
+	return &f
 }
 
 // shelved is findings in the order of a report.

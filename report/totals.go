@@ -102,10 +102,11 @@ func (t *totals) group(cluster *verdict.Cluster, at slot, f *Finding) {
 	key := causeKey{f.Rule, f.Summary, f.Within, at.urgency}
 	cause := t.causes[key]
 	if cause == nil {
-		cause = &openCause{Cause: Cause{Example: new(at.finding())}, order: len(t.causes), firstCluster: cluster}
+		cause = &openCause{Cause: Cause{Example: at.detached()}, order: len(t.causes), firstCluster: cluster}
+		key.summary = cause.Example.Summary
 		t.causes[key] = cause
 	} else if len(cause.Others) < othersShown {
-		cause.Others = append(cause.Others, new(at.finding()))
+		cause.Others = append(cause.Others, at.detached())
 	}
 	if cause.Count++; cause.lastCluster != cluster {
 		cause.Contexts, cause.lastCluster = cause.Contexts+1, cluster

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -8,24 +9,31 @@ import (
 )
 
 const (
-	freeMemory = 176 << 20
-	// overhead is about what the runtime takes beside the heap's objects.
-	overhead = 24 << 20
+	firstCollection = 128 << 20
+	leastHeadroom   = 28 << 20
+	// The growth between collections, in percent. Go's default of 100 would double the memory that a fleet needs.
+	leastGrowth, mostGrowth = 22, 200
 )
 
-// TuneCollector collects garbage at 176 MiB or at a third over what is live, whichever is more, unless GOGC or GOMEMLIMIT is set.
-// Nearly all that is live is the snapshot, so collecting a small heap frees little, and Go's usual doubling of a large one is waste.
+// TuneCollector first collects garbage at 128 MiB, and then after 28 MiB or 22% of growth, unless GOGC or GOMEMLIMIT is set.
+// Nearly all that is live is the snapshot, so collecting a small heap frees little, and a large one needs little slack.
 func TuneCollector() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		followLiveHeap()
+		debug.SetMemoryLimit(firstCollection)
 		debug.SetGCPercent(-1)
+		afterNextCollection(followLiveHeap)
 	}
 }
 
 func followLiveHeap() {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
-	debug.SetMemoryLimit(max(freeMemory, int64(live[0].Value.Uint64())*4/3+overhead))
-	// The cleanup of an object that is garbage at once runs after the next collection.
-	runtime.AddCleanup(new([64]byte), func(struct{}) { followLiveHeap() }, struct{}{})
+	debug.SetGCPercent(int(min(max(100*leastHeadroom/(live[0].Value.Uint64()+1), leastGrowth), mostGrowth)))
+	debug.SetMemoryLimit(math.MaxInt64)
+	afterNextCollection(followLiveHeap)
+}
+
+// afterNextCollection hangs the call on an object that is garbage at once.
+func afterNextCollection(call func()) {
+	runtime.AddCleanup(new([64]byte), func(struct{}) { call() }, struct{}{})
 }

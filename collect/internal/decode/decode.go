@@ -41,12 +41,13 @@ type Decoder struct {
 	cursor
 	pairs snapshot.Pairs
 	// shared spares most strings an allocation and the pool's lock.
-	shared map[string]string
+	shared  map[string]string
+	writers map[snapshot.Writer]*snapshot.Writer
 }
 
 // NewDecoder returns a Decoder whose objects share values through the pool.
 func NewDecoder(pool *snapshot.Pool) *Decoder {
-	return &Decoder{pool: pool, shared: map[string]string{}}
+	return &Decoder{pool: pool, shared: map[string]string{}, writers: map[snapshot.Writer]*snapshot.Writer{}}
 }
 
 // parts holds what can be interpreted only once the kind is known.

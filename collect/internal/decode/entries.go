@@ -82,6 +82,9 @@ func (d *Decoder) readEntry() (entry snapshot.Entry, problem, err error) {
 		problem = errors.New("its operation is neither Apply nor Update")
 	}
 	writer.Manager = cmp.Or(writer.Manager, "unknown") // As the API server names a write with no name.
-	entry.Writer = d.pool.Writer(writer)
+	if entry.Writer = d.writers[writer]; entry.Writer == nil {
+		entry.Writer = d.pool.Writer(writer)
+		d.writers[writer] = entry.Writer
+	}
 	return entry, problem, err
 }

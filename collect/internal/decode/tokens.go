@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -81,9 +80,11 @@ func (c *cursor) eachMember(read func(name []byte) error) error {
 		return errNotObject
 	}
 	return c.eachElement('}', func() error {
-		quoted := c.peek() == '"'
+		if c.peek() != '"' {
+			return c.invalid()
+		}
 		name, err := c.scalar()
-		if err != nil || !quoted || !c.take(':') {
+		if err != nil || !c.take(':') {
 			return c.invalid()
 		}
 		return read(name)
@@ -92,6 +93,12 @@ func (c *cursor) eachMember(read func(name []byte) error) error {
 
 // scalar returns a string's content. A number or boolean, which hand-edited YAML can hold, gives its text.
 func (c *cursor) scalar() ([]byte, error) {
+	if c.peek() == '"' {
+		if plain, ok := jsonstream.PlainString(c.text[c.at:]); ok {
+			c.at += len(plain) + len(`""`)
+			return plain, nil
+		}
+	}
 	value, err := c.value()
 	switch {
 	case err != nil || value[0] == 'n':
@@ -102,8 +109,6 @@ func (c *cursor) scalar() ([]byte, error) {
 		return nil, c.invalid()
 	case value[0] != '"':
 		return value, nil
-	case bytes.IndexByte(value, '\\') < 0 && utf8.Valid(value):
-		return value[1 : len(value)-1], nil
 	}
 	unquoted, _ := jsontext.AppendUnquote(nil, value) // It replaces what is not valid.
 	return unquoted, nil

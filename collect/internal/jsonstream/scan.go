@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/bits"
+	"unicode/utf8"
 )
 
 // structural marks the bytes that matter outside a string.
@@ -24,6 +25,12 @@ func nextInString(text []byte, at int) int {
 		at++
 	}
 	return at
+}
+
+// PlainString returns the content of the string that text begins with, if it has no escape and is valid.
+func PlainString(text []byte) ([]byte, bool) {
+	end := nextInString(text, 1)
+	return text[1:end], end < len(text) && text[end] == '"' && utf8.Valid(text[1:end])
 }
 
 // Skip returns where the value that begins at text[at] ends, or -1 if it does not. It checks only that quotes and brackets pair up.

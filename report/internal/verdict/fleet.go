@@ -146,12 +146,30 @@ func (c *Cluster) index() *index {
 	x := c.indexed.Load()
 	if x == nil {
 		x = &index{
-			appliers: map[snapshot.Ref]*Applier{}, autoscalers: map[snapshot.Ref][]*snapshot.Object{},
-			listedBy: make(map[string][]*Applier, len(c.Objects)), kinds: map[snapshot.GroupKind]bool{},
+			autoscalers: map[snapshot.Ref][]*snapshot.Object{},
+			listedBy:    make(map[string][]*Applier, len(c.Objects)), kinds: map[snapshot.GroupKind]bool{},
+		}
+		var appliers []*Applier
+		for _, object := range c.Objects {
+			if applierSpec(object) != nil {
+				appliers = append(appliers, newApplier(c, object))
+			}
+		}
+		// Every worker waits for the index, so its two halves are made side by side.
+		var inventories sync.WaitGroup
+		inventories.Go(func() {
+			for _, applier := range appliers {
+				x.addInventory(applier)
+			}
+		})
+		x.appliers = make(map[snapshot.Ref]*Applier, len(appliers))
+		for _, applier := range appliers {
+			x.appliers[applier.Ref()] = applier
 		}
 		for _, object := range c.Objects {
-			x.add(c, object)
+			x.add(object)
 		}
+		inventories.Wait()
 		c.indexed.Store(x)
 	}
 	return x
@@ -160,7 +178,7 @@ func (c *Cluster) index() *index {
 // Release frees the cluster's index, which is made again if needed.
 func (c *Cluster) Release() { c.indexed.Store(nil) }
 
-func (x *index) add(cluster *Cluster, object *snapshot.Object) {
+func (x *index) add(object *snapshot.Object) {
 	x.kinds[object.GroupKind] = true
 	if object.IsFlux() || slices.ContainsFunc(object.Entries, func(e snapshot.Entry) bool { return snapshot.IsApplierManager(e.Manager) }) {
 		for _, entry := range object.Entries {
@@ -169,13 +187,8 @@ func (x *index) add(cluster *Cluster, object *snapshot.Object) {
 	}
 	switch detail := object.Details(); {
 	case applierSpec(object) != nil:
-		applier := newApplier(cluster, object)
-		x.appliers[object.Ref()] = applier
 		for _, run := range detail.Applier.History {
 			x.lastActivity = max(x.lastActivity, run.Ended)
-		}
-		if !detail.Applier.Remote {
-			x.addInventory(applier)
 		}
 	case detail.Scales != nil:
 		x.autoscalers[*detail.Scales] = append(x.autoscalers[*detail.Scales], object)
@@ -187,6 +200,9 @@ func (x *index) add(cluster *Cluster, object *snapshot.Object) {
 }
 
 func (x *index) addInventory(applier *Applier) {
+	if applier.Spec.Remote || len(applier.Spec.Inventory) == 0 {
+		return
+	}
 	alone := []*Applier{applier} // Shared by every id that has no other applier; its full capacity makes append copy.
 	for _, id := range applier.Spec.Inventory {
 		if others := x.listedBy[id]; others == nil {

@@ -89,11 +89,14 @@ func appendNew(texts []string, text string) []string {
 	if text == "" || slices.Contains(texts, text) {
 		return texts
 	}
+	if texts == nil {
+		texts = make([]string, 0, 2) // Most outcomes have two.
+	}
 	return append(texts, text)
 }
 
 func sticks(cause Cause, evidence string) Outcome {
-	return Outcome{Verdict: Sticks, Cause: cause, Evidence: []string{evidence}}
+	return Outcome{Verdict: Sticks, Cause: cause, Evidence: appendNew(nil, evidence)}
 }
 
 func unknown(needs, evidence string) Outcome {

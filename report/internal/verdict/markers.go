@@ -75,15 +75,12 @@ type Marker struct {
 	// Meant is the opt-out that it is, or that was probably meant. It is nil only if none was.
 	Meant *OptOut
 	Flaw  Flaw
+
+	path snapshot.Path
 }
 
 // Path returns the marker's place on the object.
-func (m Marker) Path() snapshot.Path {
-	if m.Label {
-		return Labels.Field(m.Key)
-	}
-	return Annotations.Field(m.Key)
-}
+func (m Marker) Path() snapshot.Path { return m.path }
 
 func (m Marker) String() string { return m.Key + ": " + m.Value }
 
@@ -124,7 +121,7 @@ func appendMarkers(markers []Marker, metadata snapshot.Metadata, live bool) []Ma
 			if i := slices.IndexFunc(markers, func(m Marker) bool { return m.Pair == pair && m.Label == label }); i >= 0 {
 				markers[i].Declared = true
 			} else {
-				markers = append(markers, Marker{Pair: pair, Label: label, Live: live, Declared: !live, Meant: meant, Flaw: flaw})
+				markers = append(markers, Marker{Pair: pair, Label: label, Live: live, Declared: !live, Meant: meant, Flaw: flaw, path: [...]snapshot.Path{Labels, Annotations}[side].Field(pair.Key)})
 			}
 		}
 	}
