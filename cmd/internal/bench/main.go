@@ -4,6 +4,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -80,6 +81,20 @@ func measure(runs int, program string, args ...string) (c cost) {
 	return c
 }
 
+// inTurn alternates between two pieces of work, so that a machine whose speed drifts slows both alike.
+func inTurn(rounds int, first, second func() cost) (a, b cost) {
+	var firsts, seconds []cost
+	for range rounds {
+		firsts, seconds = append(firsts, first()), append(seconds, second())
+	}
+	middle := func(costs []cost) cost {
+		peak := slices.MaxFunc(costs, func(x, y cost) int { return cmp.Compare(x.peak, y.peak) }).peak
+		slices.SortFunc(costs, func(x, y cost) int { return cmp.Compare(x.time, y.time) })
+		return cost{costs[rounds/2].time, peak}
+	}
+	return middle(firsts), middle(seconds)
+}
+
 func (b bench) report(runs int, args ...string) cost {
 	return measure(runs, b.binary, append([]string{"report"}, args...)...)
 }
@@ -103,7 +118,9 @@ const large = 100_000
 
 func (b bench) dump() {
 	dump := writeDump("fleet.json", b.after.copies(large, 0))
-	peer, ours := measure(3, "jq", "-r", jqRule, dump), b.report(5, "-f", dump, "--whole-cluster", "-o", "csv")
+	peer, ours := inTurn(3,
+		func() cost { return measure(1, "jq", "-r", jqRule, dump) },
+		func() cost { return b.report(1, "-f", dump, "--whole-cluster", "-o", "csv") })
 	row(fmt.Sprintf("jq, one rule, on 100,000 objects (%d MiB)", must(os.Stat(dump)).Size()>>20), peer, "")
 	row("The same dump to CSV, all rules", ours, times(peer, ours, "as fast as jq"))
 }

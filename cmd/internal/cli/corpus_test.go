@@ -156,3 +156,18 @@ func TestEveryRecordedIncidentIsFoundAndNothingElse(t *testing.T) {
 		}
 	}
 }
+
+func TestBuildsGiveTheManifestsThatTheRealControllerApplied(t *testing.T) {
+	_, taken := snapshotAt(t, append(incidents(), "--source", recorded("incidents/source"))...)
+	compared := 0
+	for _, object := range taken.Contexts[0].Objects {
+		if applier := object.Details().Applier; applier != nil && applier.Build != nil && len(applier.History) > 0 {
+			if compared++; applier.Build.Digest != applier.History[0].Digest {
+				t.Errorf("%s built to %s, and the controller to %s", object.Ref(), applier.Build.Digest, applier.History[0].Digest)
+			}
+		}
+	}
+	if compared < 30 {
+		t.Errorf("only %d builds were compared", compared)
+	}
+}

@@ -222,6 +222,9 @@ func jsonOf(t *testing.T, code int, args ...string) document {
 // gist is what findings say, less the words that depend on where they were read.
 func gist(findings []report.Finding) (lines []string) {
 	for _, f := range findings {
+		if f.Rule == "suspended" {
+			f.Severity = "" // It goes by the day on which a recording is served.
+		}
 		lines = append(lines, fmt.Sprintln(f.ID, f.Rule, f.Severity, f.Object, f.Verdict, f.Within, f.Fields, f.Managers, f.Applier.String()))
 	}
 	return lines

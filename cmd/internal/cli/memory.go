@@ -9,13 +9,13 @@ import (
 )
 
 const (
-	firstCollection = 128 << 20
-	leastHeadroom   = 28 << 20
+	firstCollection = 136 << 20
+	leastHeadroom   = 36 << 20
 	// The growth between collections, in percent. Go's default of 100 would double the memory that a fleet needs.
-	leastGrowth, mostGrowth = 22, 200
+	leastGrowth, mostGrowth = 35, 200
 )
 
-// TuneCollector first collects garbage at 128 MiB, and then after 28 MiB or 22% of growth, unless GOGC or GOMEMLIMIT is set.
+// TuneCollector first collects garbage at 128 MiB, and then after 36 MiB or 35% of growth, unless GOGC or GOMEMLIMIT is set.
 // Nearly all that is live is the snapshot, so collecting a small heap frees little, and a large one needs little slack.
 func TuneCollector() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {

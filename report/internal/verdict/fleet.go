@@ -38,18 +38,6 @@ type Cluster struct {
 	indexed     atomic.Pointer[index]
 }
 
-// index is made when a cluster is first consulted, and can be dropped to save memory.
-type index struct {
-	appliers        map[snapshot.Ref]*Applier
-	listedBy        map[string][]*Applier
-	autoscalers     map[snapshot.Ref][]*snapshot.Object
-	controllers     []*snapshot.Object
-	operatorVersion string
-	kinds           map[snapshot.GroupKind]bool
-	// lastActivity is the newest timestamp on anything of Flux's.
-	lastActivity snapshot.Time
-}
-
 // NewFleet indexes a snapshot. label gives the name to show for a context.
 func NewFleet(taken *snapshot.Snapshot, managers *catalogue.Catalogue, label func(string) string) *Fleet {
 	f := &Fleet{Catalogue: managers, remotes: map[snapshot.Ref][]*remote{}}
@@ -136,93 +124,6 @@ func likeness(now, then *snapshot.Context) (fit int) {
 	}
 	return fit
 }
-
-func (c *Cluster) index() *index {
-	if x := c.indexed.Load(); x != nil {
-		return x
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	x := c.indexed.Load()
-	if x == nil {
-		x = &index{
-			autoscalers: map[snapshot.Ref][]*snapshot.Object{},
-			listedBy:    make(map[string][]*Applier, len(c.Objects)), kinds: map[snapshot.GroupKind]bool{},
-		}
-		var appliers []*Applier
-		for _, object := range c.Objects {
-			if applierSpec(object) != nil {
-				appliers = append(appliers, newApplier(c, object))
-			}
-		}
-		// Every worker waits for the index, so its two halves are made side by side.
-		var inventories sync.WaitGroup
-		inventories.Go(func() {
-			for _, applier := range appliers {
-				x.addInventory(applier)
-			}
-		})
-		x.appliers = make(map[snapshot.Ref]*Applier, len(appliers))
-		for _, applier := range appliers {
-			x.appliers[applier.Ref()] = applier
-		}
-		for _, object := range c.Objects {
-			x.add(object)
-		}
-		inventories.Wait()
-		c.indexed.Store(x)
-	}
-	return x
-}
-
-// Release frees the cluster's index, which is made again if needed.
-func (c *Cluster) Release() { c.indexed.Store(nil) }
-
-func (x *index) add(object *snapshot.Object) {
-	x.kinds[object.GroupKind] = true
-	if object.IsFlux() || slices.ContainsFunc(object.Entries, func(e snapshot.Entry) bool { return snapshot.IsApplierManager(e.Manager) }) {
-		for _, entry := range object.Entries {
-			x.lastActivity = max(x.lastActivity, entry.Time)
-		}
-	}
-	switch detail := object.Details(); {
-	case applierSpec(object) != nil:
-		for _, run := range detail.Applier.History {
-			x.lastActivity = max(x.lastActivity, run.Ended)
-		}
-	case detail.Scales != nil:
-		x.autoscalers[*detail.Scales] = append(x.autoscalers[*detail.Scales], object)
-	case detail.Controller != nil:
-		x.controllers = append(x.controllers, object)
-	case detail.OperatorVersion != "":
-		x.operatorVersion = detail.OperatorVersion
-	}
-}
-
-func (x *index) addInventory(applier *Applier) {
-	if applier.Spec.Remote || len(applier.Spec.Inventory) == 0 {
-		return
-	}
-	alone := []*Applier{applier} // Shared by every id that has no other applier; its full capacity makes append copy.
-	for _, id := range applier.Spec.Inventory {
-		if others := x.listedBy[id]; others == nil {
-			x.listedBy[id] = alone
-		} else if others[len(others)-1] != applier {
-			x.listedBy[id] = append(others, applier)
-		}
-	}
-}
-
-// Applier returns the cluster's applier with that identity, or nil.
-func (c *Cluster) Applier(ref snapshot.Ref) *Applier { return c.index().appliers[ref] }
-
-// Autoscalers returns the HorizontalPodAutoscalers and ScaledObjects that scale a workload.
-func (c *Cluster) Autoscalers(workload snapshot.Ref) []*snapshot.Object {
-	return c.index().autoscalers[workload]
-}
-
-// Holds reports whether the snapshot has any object of the kind in this cluster.
-func (c *Cluster) Holds(kind snapshot.GroupKind) bool { return c.index().kinds[kind] }
 
 // Read reports whether the object would be in the snapshot if it were in the cluster, as far as is known.
 func (c *Cluster) Read(ref snapshot.Ref) bool {
