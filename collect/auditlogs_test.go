@@ -41,6 +41,7 @@ func TestEachServicesExportIsRead(t *testing.T) {
 	quoted := quote(auditEvent)
 	for name, log := range map[string]string{
 		"JSON lines": auditEvent + "\n", "gzip": gzipped(auditEvent), "still being written": auditEvent + "\n" + auditEvent[:90], "EventList": `{"kind":"EventList","items":[` + auditEvent + "]}",
+		"through a data frame": strings.NewReplacer("25T10", "25 10", `Z"`, `+0000"`, ":200}", ":200.0}").Replace(auditEvent), "numbers as text": strings.Replace(auditEvent, ":200}", `:"200"}`, 1),
 		"CloudWatch filter-log-events": indented(`{"events":[{"timestamp":1798192800000,"message":` + quoted + `}],"searchedLogStreams":[]}`),
 		"CloudWatch subscription":      `{"messageType":"DATA_MESSAGE","logEvents":[{"id":"1","message":` + quoted + `}]}`,
 		"CloudWatch export to S3":      "2026-12-25T10:00:00.300Z " + auditEvent + "\n",

@@ -107,8 +107,8 @@ func ruleIDs() (ids []string) {
 func readWaiver(node *yaml.Node) (*report.Waiver, error) {
 	w := &report.Waiver{}
 	err := readKeys(node, keys{
-		"id": text(&w.ID), "rule": text(&w.Rule), "cluster": text(&w.Cluster), "namespace": text(&w.Namespace), "kind": text(&w.Kind),
-		"name": text(&w.Name), "manager": text(&w.Manager), "field": text(&w.Field),
+		"id": matcher(&w.ID), "rule": matcher(&w.Rule), "cluster": matcher(&w.Cluster), "namespace": matcher(&w.Namespace), "kind": matcher(&w.Kind),
+		"name": matcher(&w.Name), "manager": matcher(&w.Manager), "field": matcher(&w.Field),
 		"reason": text(&w.Reason), "approver": text(&w.Approver), "ticket": text(&w.Ticket), "expires": date(&w.Expires),
 	})
 	switch {

@@ -29,9 +29,10 @@ func TestVersion1OpensWholeHoweverItWasSaved(t *testing.T) {
 
 func TestMistakesAreRefusedWithTheirLine(t *testing.T) {
 	for text, want := range map[string]string{
-		"aliases: {}\nwaviers: []":                             `line 2: unknown key "waviers"`,
+		"aliases: {}\nexceptions: []":                          `line 2: unknown key "exceptions"`,
 		"waivers:\n- name: a\n  reason: b\n  expiry: 1":        `line 4: unknown key "expiry"`,
 		"waivers:\n- name: a":                                  "line 2: a waiver needs a reason",
+		"waivers:\n- name: a\n  namespace:\n  reason: b":       "line 3: this key has no value",
 		"waivers:\n- reason: a":                                "line 2: a waiver needs an id",
 		"waivers:\n- {rule: suspend, reason: a}":               "line 2: no rule is called",
 		"waivers:\n- {name: a, reason: b, expires: 1/2/2027}":  "could be 2027-02-01 or 2027-01-02",

@@ -101,6 +101,16 @@ func text[S ~string](into *S) reader {
 	}
 }
 
+// matcher refuses an empty value, which would widen a waiver unnoticed, as when a template's variable was not set.
+func matcher[S ~string](into *S) reader {
+	return func(node *yaml.Node) error {
+		if err := text(into)(node); err != nil || *into != "" {
+			return err
+		}
+		return errorAt(node, "this key has no value; give it one, or leave it out to match anything")
+	}
+}
+
 func oneOf[S ~string](into *S, allowed []S) reader {
 	return func(node *yaml.Node) error {
 		if err := text(into)(node); err != nil {

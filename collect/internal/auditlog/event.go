@@ -9,6 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/fluxaudit/fluxaudit/collect/internal/timestamp"
 )
 
 // event is what is used of one audit event, whichever service exported it.
@@ -40,6 +42,14 @@ func (n *nested[T]) UnmarshalJSON(text []byte) error {
 	return json.Unmarshal(text, &n.value, anyCase)
 }
 
+// moment is a time in any exporter's spelling.
+type moment struct{ time time.Time }
+
+func (m *moment) UnmarshalText(text []byte) (err error) {
+	m.time, err = timestamp.Parse(text)
+	return err
+}
+
 var anyCase = json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 type userInfo struct {
@@ -63,19 +73,19 @@ type kubernetesEvent struct {
 		Subresource string `json:"subresource"`
 	}] `json:"objectRef"`
 	ResponseStatus nested[struct {
-		Code int `json:"code"`
+		Code nested[float64] `json:"code"`
 	}] `json:"responseStatus"`
-	Received      time.Time `json:"requestReceivedTimestamp"`
-	Staged        time.Time `json:"stageTimestamp"`
-	AzureReceived time.Time `json:"requestReceivedTime"`
-	AzureStaged   time.Time `json:"stageReceivedTime"`
+	Received      moment `json:"requestReceivedTimestamp"`
+	Staged        moment `json:"stageTimestamp"`
+	AzureReceived moment `json:"requestReceivedTime"`
+	AzureStaged   moment `json:"stageReceivedTime"`
 }
 
 func isWrite(verb string) bool { return verb == "create" || verb == "update" || verb == "patch" }
 
 func (k *kubernetesEvent) event() event {
-	ref, code := k.ObjectRef.value, k.ResponseStatus.value.Code
-	e := event{id: k.AuditID, began: cmp.Or(k.Received, k.AzureReceived, k.Staged), done: cmp.Or(k.Staged, k.AzureStaged, k.Received, k.AzureReceived)}
+	ref, code := k.ObjectRef.value, k.ResponseStatus.value.Code.value
+	e := event{id: k.AuditID, began: cmp.Or(k.Received, k.AzureReceived, k.Staged).time, done: cmp.Or(k.Staged, k.AzureStaged, k.Received, k.AzureReceived).time}
 	if !isWrite(k.Verb) || code < 200 || code > 299 || k.Stage != "" && k.Stage != "ResponseComplete" {
 		return e
 	}

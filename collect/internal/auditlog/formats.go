@@ -6,7 +6,6 @@ import (
 	"io"
 	"regexp"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -110,7 +109,7 @@ func (r *reader) take(value jsontext.Value, depth int) bool {
 	if json.Unmarshal(value, &rec, anyCase) != nil {
 		return false
 	}
-	var at time.Time
+	var at moment
 	switch e := rec.event(); {
 	case rec.Verb != "" && !e.done.IsZero():
 		r.use(e)
@@ -118,7 +117,7 @@ func (r *reader) take(value jsontext.Value, depth int) bool {
 	case rec.Payload != nil && strings.HasPrefix(rec.Payload.MethodName, "google."):
 		return true // An operation on the cluster, not in it.
 	case rec.Payload != nil && json.Unmarshal(rec.Timestamp, &at) == nil:
-		r.use(rec.Payload.event(rec.InsertID, at))
+		r.use(rec.Payload.event(rec.InsertID, at.time))
 		return true
 	}
 	for _, inner := range []jsontext.Value{rec.Properties.value.Log, rec.Diagnostics, rec.Insights, rec.Message} {

@@ -1,16 +1,15 @@
 package decode
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/jsonstream"
+	"github.com/fluxaudit/fluxaudit/collect/internal/timestamp"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
@@ -144,12 +143,9 @@ func parseTime(text []byte) (snapshot.Time, error) {
 	if len(text) == 0 {
 		return 0, nil
 	}
-	var t time.Time
-	if t.UnmarshalText(text) != nil {
-		// YAML libraries rewrite timestamps with a space for the T.
-		if t.UnmarshalText(bytes.Replace(text, []byte(" "), []byte("T"), 1)) != nil {
-			return 0, errors.New("its time is not an RFC 3339 timestamp")
-		}
+	t, err := timestamp.Parse(text)
+	if err != nil {
+		return 0, err
 	}
 	return snapshot.Time(t.Unix()), nil
 }
