@@ -15,7 +15,7 @@ const (
 	leastGrowth, mostGrowth = 35, 200
 )
 
-// TuneCollector first collects garbage at 128 MiB, and then after 36 MiB or 35% of growth, unless GOGC or GOMEMLIMIT is set.
+// TuneCollector puts off the first garbage collection and then paces it by what is live, unless GOGC or GOMEMLIMIT is set.
 // Nearly all that is live is the snapshot, so collecting a small heap frees little, and a large one needs little slack.
 func TuneCollector() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
