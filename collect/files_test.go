@@ -107,6 +107,7 @@ func TestADumpIsReadHoweverItWasSaved(t *testing.T) {
 		"plain": func(s string) string { return s }, "gzip": gzipped, "BOM": func(s string) string { return "\ufeff" + s },
 		"CRLF":     func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
 		"UTF-16LE": utf16(unicode.LittleEndian, unicode.UseBOM), "UTF-16BE": utf16(unicode.BigEndian, unicode.UseBOM), "UTF-16 with no BOM": utf16(unicode.LittleEndian, unicode.IgnoreBOM),
+		"a note on top": func(s string) string { return "// prod, before the upgrade\n" + s },
 		"warnings": func(s string) string {
 			return "Warning: v1beta2 is deprecated: use v1\nW1225 10:00:00.1 7 warnings.go:70] old\n\n" + s
 		},

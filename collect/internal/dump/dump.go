@@ -96,8 +96,8 @@ func Read(text *bufio.Reader, name string, ordinal int, pool *snapshot.Pool, int
 }
 
 var (
-	// chatter is what kubectl, klog and shells print around the output.
-	chatter = regexp.MustCompile(`^(?i:warning|w\d{4} |i\d{4} |e\d{4} |no resources found|kubectl(\.exe)? ?: |\$ |PS .*> |` + "```)")
+	// chatter is what kubectl, klog, shells and people put around the output.
+	chatter = regexp.MustCompile(`^(?i:warning|w\d{4} |i\d{4} |e\d{4} |no resources found|kubectl(\.exe)? ?: |\$ |PS .*> |//|` + "```)")
 	// complaint is kubectl saying that part of what was asked for is missing.
 	complaint   = regexp.MustCompile(`^(?i:error( from server[^:]*)?|unable to connect to the server): `)
 	tableHeader = regexp.MustCompile(`^(NAMESPACE|NAME|KIND)(\s+[A-Z][A-Z ()/_.-]*)?$`)
