@@ -119,7 +119,7 @@ func (t *patient) once(request *http.Request) (*http.Response, error) {
 		_ = response.Body.Close()
 	}
 	switch {
-	case err != nil && ctx.Err() != nil:
+	case ctx.Err() != nil: // Even with no error: a server that sees us hang up may end its answer as if it were whole.
 		return nil, context.Cause(ctx)
 	case err != nil:
 		return nil, err

@@ -1,13 +1,17 @@
 package live
 
 import (
+	"context"
 	"errors"
+	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"golang.org/x/time/rate"
 	"k8s.io/client-go/rest"
 )
 
@@ -35,5 +39,35 @@ func TestTheTransportRefusesWhateverCouldChangeSomething(t *testing.T) {
 	}
 	if err := send(http.MethodGet, pod); err != nil || arrived.Load() != 1 {
 		t.Errorf("a read gave %v, and %d requests arrived", err, arrived.Load())
+	}
+}
+
+// politeStall sends half an answer, and ends it without an error once the client hangs up.
+type politeStall struct{ hungUp <-chan struct{} }
+
+func (politeStall) RoundTrip(request *http.Request) (*http.Response, error) {
+	body := io.MultiReader(strings.NewReader(`{"items":[`), politeStall{request.Context().Done()})
+	return &http.Response{StatusCode: http.StatusOK, Header: http.Header{}, Body: io.NopCloser(body)}, nil
+}
+
+func (p politeStall) Read([]byte) (int, error) {
+	<-p.hungUp
+	return 0, io.EOF
+}
+
+func TestAnAnswerThatEndsBecauseWeHungUpIsNotTakenForWhole(t *testing.T) {
+	for _, c := range []struct {
+		stall, timeout time.Duration
+		want           error
+	}{{time.Millisecond, time.Hour, errStalled}, {time.Hour, 50 * time.Millisecond, context.DeadlineExceeded}} {
+		ctx, cancel := context.WithTimeout(t.Context(), c.timeout)
+		transport := &patient{next: politeStall{}, limiter: rate.NewLimiter(rate.Inf, 1), stall: c.stall}
+		response, err := transport.RoundTrip(httptest.NewRequestWithContext(ctx, http.MethodGet, "/", nil))
+		if cancel(); err == nil {
+			err = response.Body.Close()
+		}
+		if !errors.Is(err, c.want) {
+			t.Errorf("got %v, want %v", err, c.want)
+		}
 	}
 }
