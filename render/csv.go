@@ -2,6 +2,7 @@ package render
 
 import (
 	"bufio"
+	"encoding/binary"
 	"iter"
 	"runtime"
 	"slices"
@@ -47,7 +48,7 @@ func writeCSV(out *bufio.Writer, r *report.Report, _ Options) error {
 	return err
 }
 
-const csvBatchSize = 512
+const csvBatchSize = 256
 
 type csvBatch struct {
 	sync.WaitGroup
@@ -56,7 +57,8 @@ type csvBatch struct {
 }
 
 func (b *csvBatch) encode(columns []column) {
-	b.text = b.text[:0]
+	const usualRow = 1 << 10
+	b.text = slices.Grow(b.text[:0], len(b.findings)*usualRow)
 	for n := range b.findings {
 		for i := range columns {
 			if c := &columns[i]; c.date != nil {
@@ -71,38 +73,45 @@ func (b *csvBatch) encode(columns []column) {
 
 func endRow(text []byte) []byte { return append(text[:len(text)-1], "\r\n"...) }
 
-const (
-	needsQuotes = 1 << iota
-	isQuote
-	needsCare
-)
+// These repeat a byte, or its high bit, through a word, so that eight bytes are tested at once.
+const ones, highs = 0x0101010101010101, 0x8080808080808080
 
-var byteClasses = func() (classes [256]uint8) {
-	for c := range classes {
-		if c < ' ' || c > '~' {
-			classes[c] = needsCare
-		}
+// survey reports whether the text is all printable ASCII, and whether it holds a separator or a quote.
+func survey(text string) (printable, special bool) {
+	var odd, found uint64
+	has := func(word, c uint64) uint64 { return (word ^ c*ones) - ones }
+	for ; len(text) >= 8; text = text[8:] {
+		word := binary.LittleEndian.Uint64([]byte(text[:8]))
+		// A term sets a high bit if the byte is past ASCII, a control or DEL; and in ASCII, if it is the one sought.
+		odd |= word | (word - ' '*ones) | (word + ones)
+		found |= has(word, ',') | has(word, ';') | has(word, '"')
 	}
-	classes[','], classes['"'], classes[';'] = needsQuotes, needsQuotes|isQuote, needsQuotes
-	return classes
-}()
+	printable, special = odd&highs == 0, found&highs != 0
+	for i := range len(text) {
+		c := text[i]
+		printable, special = printable && c-' ' < 0x7f-' ', special || c == ',' || c == ';' || c == '"'
+	}
+	return printable, special
+}
 
 // appendCell adds a cell and the comma after it.
 func appendCell(line []byte, text string) []byte {
-	var class uint8
-	for i := range len(text) {
-		class |= byteClasses[text[i]]
-	}
-	if class&needsCare != 0 || len(text) > cellLimit {
+	printable, special := survey(text)
+	if !printable || len(text) > cellLimit {
 		text = cellText(text)
+		special = strings.ContainsAny(text, `,;"`)
 	}
-	if text = inert(text); class&needsQuotes == 0 {
+	if special || startsFormula(text) {
+		text = inert(text)
+	}
+	if !special {
 		return append(append(line, text...), ',')
 	}
-	if class&isQuote != 0 {
-		text = strings.ReplaceAll(text, `"`, `""`)
+	line = append(line, '"')
+	for quote := strings.IndexByte(text, '"'); quote >= 0; quote = strings.IndexByte(text, '"') {
+		line, text = append(append(line, text[:quote+1]...), '"'), text[quote+1:]
 	}
-	return append(append(append(line, '"'), text...), `",`...)
+	return append(append(line, text...), `",`...)
 }
 
 func appendDate(line []byte, t time.Time) []byte {

@@ -48,12 +48,8 @@ func commandFor(cluster *verdict.Cluster, object *snapshot.Object, args ...strin
 	return words.Command(args...)
 }
 
-func typeAndName(object *snapshot.Object) string {
-	return strings.TrimSuffix(strings.ToLower(object.Kind)+"."+object.Group, ".") + "/" + object.Name
-}
-
 func (p *pass) kubectl(verb string, args ...string) string {
-	return commandFor(p.Cluster, p.Object, append(append(make([]string, 0, 12), "kubectl", verb, typeAndName(p.Object)), args...)...)
+	return commandFor(p.Cluster, p.Object, append(append(make([]string, 0, 12), "kubectl", verb, p.typeAndName(p.Object)), args...)...)
 }
 
 func (p *pass) showOwners() string { return p.kubectl("get", "-o", "yaml", "--show-managed-fields") }
@@ -156,7 +152,7 @@ func (p *pass) hold(outcome *verdict.Outcome, field snapshot.Path) advice {
 	}
 	return advice{
 		"Until then, you can suspend the whole " + claim.Kind + ".",
-		commandFor(claim.Cluster, claim.Object, "kubectl", "annotate", typeAndName(claim.Object), verdict.OperatorReconcileKey+"=disabled", "--overwrite", "--field-manager="+keptManager),
+		commandFor(claim.Cluster, claim.Object, "kubectl", "annotate", p.typeAndName(claim.Object), verdict.OperatorReconcileKey+"=disabled", "--overwrite", "--field-manager="+keptManager),
 	}
 }
 
@@ -179,5 +175,8 @@ func (p *pass) resumeCommand() string {
 	if noun == "" {
 		return p.kubectl("patch", "--type=merge", "-p", `{"spec":{"suspend":null}}`)
 	}
-	return commandFor(p.Cluster, p.Object, append(strings.Fields("flux resume "+noun), p.Name)...)
+	if group, kind, grouped := strings.Cut(noun, " "); grouped {
+		return commandFor(p.Cluster, p.Object, "flux", "resume", group, kind, p.Name)
+	}
+	return commandFor(p.Cluster, p.Object, "flux", "resume", noun, p.Name)
 }

@@ -12,12 +12,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
 )
 
-const (
-	// mostKept bounds the findings held beyond the first context's. Those of further contexts are worked out again when they are wanted.
-	mostKept = 50_000
-	// chunkSize is how many objects one goroutine judges with one phrasebook.
-	chunkSize = 2048
-)
+// chunkSize is how many objects one goroutine judges into one harvest.
+const chunkSize = 2048
 
 // audit is one run of the rules over a fleet.
 type audit struct {
@@ -27,37 +23,19 @@ type audit struct {
 	memory   *memory
 }
 
-// harvest is what judging some objects gave.
-type harvest struct {
-	shelf    *shelf
-	resolved []*Finding
-	history  History
-	// waived counts each waiver's matches, before the filters on findings.
-	waived map[*Waiver]int
-	owned  map[string]*ManagerUse
-	teams  map[string]bool
-}
-
 // Build runs every rule over the snapshot.
-func Build(taken *snapshot.Snapshot, options Options) *Report { return build(taken, options, mostKept) }
-
-func build(taken *snapshot.Snapshot, options Options, mostKept int) *Report {
+func Build(taken *snapshot.Snapshot, options Options) *Report {
 	a := &audit{Options: options, now: taken.TakenAt, memory: recall(options.History)}
 	a.clusters = options.Filter.clusters(newFleet(taken, &options))
 	r := &Report{
 		Title: "Flux field ownership audit", TakenAt: taken.TakenAt, Scope: options.Filter.String(), Coverage: make([]Coverage, len(a.clusters)),
 		Compared: options.Baseline != nil, HasTeams: options.Policy.TeamLabel != "", Examined: a.eachExamined,
 	}
-	totals, kept, keptCount := newTotals(r, &options), map[*verdict.Cluster]shelved{}, 0
+	totals, findings := newTotals(r, &options), make([]shelves, len(a.clusters))
 	for i, cluster := range a.clusters {
 		r.Coverage[i] = coverageOf(cluster)
-		harvests := a.judge(cluster)
-		findings := worstFirst(harvests)
-		totals.add(cluster, &r.Coverage[i], findings, harvests)
+		findings[i] = totals.add(cluster, &r.Coverage[i], a.judge(cluster))
 		r.Resolved = append(r.Resolved, a.vanished(cluster)...)
-		if keptCount += len(findings); keptCount <= mostKept || i == 0 {
-			kept[cluster] = findings
-		}
 		releaseIndex(cluster)
 	}
 	totals.finish()
@@ -66,20 +44,7 @@ func build(taken *snapshot.Snapshot, options Options, mostKept int) *Report {
 		a.carry(r.History)
 		r.History.Trend = a.memory.trendWith(r)
 	}
-	r.Findings = func(yield func(Finding) bool) {
-		for _, cluster := range a.clusters {
-			findings, isKept := kept[cluster]
-			if !isKept {
-				findings = worstFirst(a.judge(cluster))
-				releaseIndex(cluster)
-			}
-			for finding := range findings.all {
-				if !yield(finding) {
-					return
-				}
-			}
-		}
-	}
+	r.Findings = inOrder(findings...)
 	return r
 }
 
@@ -90,22 +55,21 @@ func releaseIndex(cluster *verdict.Cluster) {
 }
 
 // judge runs the rules on a cluster's objects, on every core, and returns the results in the objects' order.
-func (a *audit) judge(cluster *verdict.Cluster) []harvest {
+func (a *audit) judge(cluster *verdict.Cluster) []*harvest {
 	workers := runtime.GOMAXPROCS(0)
 	chunks := slices.Collect(slices.Chunk(cluster.Objects, min(chunkSize, len(cluster.Objects)/workers+1)))
-	harvests := make([]harvest, len(chunks))
+	harvests := make([]*harvest, len(chunks))
 	var group errgroup.Group
 	group.SetLimit(workers)
 	for i, objects := range chunks {
 		group.Go(func() error {
-			h := &harvests[i]
-			h.shelf = newShelf(cluster.Label)
-			defer h.shelf.seal()
-			h.waived, h.owned, h.teams = map[*Waiver]int{}, map[string]*ManagerUse{}, map[string]bool{}
-			p := &pass{phrasebook: newPhrasebook(), now: a.now, idContext: cluster.Name}
+			h := newHarvest()
+			defer h.seal(cluster.Label)
+			harvests[i] = h
+			p := &pass{Subject: new(verdict.Subject), phrasebook: newPhrasebook(), now: a.now, idContext: cluster.Name}
 			for _, object := range objects {
 				if team := a.Policy.team(cluster, object); a.Filter.takesObject(object, team) {
-					p.Subject = cluster.Subject(object)
+					p.Become(cluster, object)
 					a.judgeObject(p, team, h)
 				}
 			}
@@ -121,7 +85,7 @@ func isExamined(s *verdict.Subject) bool { return s.IsAudited() || len(s.Abandon
 func (a *audit) judgeObject(p *pass, team string, h *harvest) {
 	if isExamined(p.Subject) {
 		h.teams[team] = true
-		countOwnership(p.Object, h.owned)
+		h.countOwnership(p.Object)
 	}
 	if a.memory != nil {
 		p.swings = p.advanceSwings(a.memory.swings[place{formerName(p.Cluster), p.Ref()}])
@@ -139,7 +103,7 @@ func (a *audit) judgeObject(p *pass, team string, h *harvest) {
 			h.history.Sightings = append(h.history.Sightings, Sighting{f.ID, p.Cluster.Name, p.Ref(), f.FirstSeen, a.now})
 		}
 		if a.applyPolicy(f.Finding, p.Cluster, team, h.waived); a.Filter.takesFinding(f.Finding) {
-			h.shelf.put(f, p.Object)
+			h.keep(f)
 		}
 	}
 }

@@ -122,14 +122,18 @@ func TestDenialIsAGapOnlyForKindsThatFluxHasOrApplies(t *testing.T) {
 	}
 }
 
-func TestFindingsThatAreWorkedOutAgainAreTheSame(t *testing.T) {
+func TestOneCauseOnManyClustersIsCountedOnce(t *testing.T) {
 	var dumps []collect.File
-	for i := range 3 {
+	for i := range 7 {
 		dumps = append(dumps, dumpOf(fmt.Sprint("cluster-", i), apps.lists(web), byKubectl.under(apps)))
 	}
-	kept, again := build(fleetOf(dumps...), Options{}, 100), build(fleetOf(dumps...), Options{}, 0)
-	if first := slices.Collect(kept.Findings); len(first) != 3 || !reflect.DeepEqual(first, slices.Collect(again.Findings)) || len(again.Causes) != 1 || again.Causes[0].Contexts != 3 {
-		t.Errorf("%+v, and then %+v", first, slices.Collect(again.Findings))
+	r := Build(fleetOf(dumps...), Options{})
+	all := slices.Collect(r.Findings)
+	if len(all) != 7 || !reflect.DeepEqual(all, slices.Collect(r.Findings)) || len(r.Causes) != 1 || r.Counts.Undone != 7 || r.Coverage[6].Counts.Errors != 1 {
+		t.Fatalf("%+v\n%+v", r, all)
+	}
+	if cause := r.Causes[0]; cause.Contexts != 7 || cause.Count != 7 || !reflect.DeepEqual(*cause.Example, all[0]) || len(cause.Others) != 4 || !reflect.DeepEqual(*cause.Others[3], all[4]) {
+		t.Errorf("%+v", cause)
 	}
 }
 

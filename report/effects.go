@@ -48,8 +48,8 @@ func (p *pass) eachOthersField(test func(field snapshot.Path, outcome *verdict.O
 				groups.add(field, outcome)
 			}
 		}
-		for _, group := range groups {
-			found(entry, group)
+		for i := range groups {
+			found(entry, &groups[i])
 		}
 	}
 }

@@ -182,7 +182,7 @@ func (p *pass) answer(field snapshot.Path, manager, subresource string, chain []
 	change.Writer.Subresource = subresource
 	outcome := p.Judge(change)
 	a := Answer{
-		Context: p.Cluster.Label, Object: p.objectOf(p.Object), Field: p.names([]snapshot.Path{field})[0], As: manager, Subresource: subresource, Chain: chain,
+		Context: p.Cluster.Label, Object: p.objectOf(p.Object), Field: p.name(field), As: manager, Subresource: subresource, Chain: chain,
 		Verdict: Verdict(outcome.Verdict.String()), Within: words.Duration(outcome.Within),
 		Evidence: outcome.Evidence, Assumptions: outcome.Assumptions,
 	}

@@ -25,8 +25,10 @@ type pass struct {
 	previewed *verdict.Claim
 	rule      *Rule
 	found     []found
-	scratch   []*Finding
-	used      int
+	// scratch and groups are used again for each object.
+	scratch []*Finding
+	used    int
+	groups  byVerdict
 }
 
 // found is a finding that is valid only until its pass runs again.
@@ -139,7 +141,7 @@ func combined(a, b found) found {
 }
 
 func union(a, b []string) []string {
-	all := slices.Clone(a)
+	all := slices.Clip(a) // Appending to it then copies.
 	for _, text := range b {
 		if !slices.Contains(all, text) {
 			all = append(all, text)

@@ -2,6 +2,7 @@ package report
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
@@ -10,7 +11,9 @@ import (
 
 // phrasebook remembers how paths, types and appliers are written, since findings repeat them. One goroutine uses it.
 type phrasebook struct {
-	paths       map[snapshot.Path]string
+	// paths holds each name as a list of one, which is what most findings need.
+	paths       map[snapshot.Path][]string
+	resources   map[*snapshot.Type]string
 	apiVersions map[*snapshot.Type]string
 	appliers    map[*snapshot.Object]*Applier
 	sources     map[*snapshot.Object]string
@@ -20,8 +23,8 @@ type phrasebook struct {
 
 func newPhrasebook() *phrasebook {
 	return &phrasebook{
-		paths: map[snapshot.Path]string{}, apiVersions: map[*snapshot.Type]string{}, appliers: map[*snapshot.Object]*Applier{},
-		sources: map[*snapshot.Object]string{}, phrases: map[string]string{},
+		paths: map[snapshot.Path][]string{}, resources: map[*snapshot.Type]string{}, apiVersions: map[*snapshot.Type]string{}, appliers: map[*snapshot.Object]*Applier{},
+		sources: map[*snapshot.Object]string{}, phrases: make(map[string]string, 1024),
 	}
 }
 
@@ -48,15 +51,37 @@ func (b *phrasebook) objectOf(object *snapshot.Object) Object {
 	return Object{apiVersion, object.Kind, object.Namespace, object.Name}
 }
 
+// names returns a list that may be shared.
 func (b *phrasebook) names(fields []snapshot.Path) []string {
+	if len(fields) == 1 {
+		return b.alone(fields[0])
+	}
 	names := make([]string, len(fields))
 	for i, field := range fields {
-		if names[i] = b.paths[field]; names[i] == "" {
-			names[i] = field.String()
-			b.paths[field] = names[i]
-		}
+		names[i] = b.name(field)
 	}
 	return names
+}
+
+func (b *phrasebook) name(field snapshot.Path) string { return b.alone(field)[0] }
+
+func (b *phrasebook) alone(field snapshot.Path) []string {
+	list, known := b.paths[field]
+	if !known {
+		list = []string{field.String()}
+		b.paths[field] = list
+	}
+	return list
+}
+
+// typeAndName names an object as kubectl takes it.
+func (b *phrasebook) typeAndName(object *snapshot.Object) string {
+	resource, known := b.resources[object.Type]
+	if !known {
+		resource = strings.TrimSuffix(strings.ToLower(object.Kind)+"."+object.Group, ".")
+		b.resources[object.Type] = resource
+	}
+	return resource + "/" + object.Name
 }
 
 // fieldList names a few of the fields, for a sentence.
@@ -75,7 +100,7 @@ func (b *phrasebook) briefly(fields []snapshot.Path) string {
 	if common.Parent().IsRoot() && len(fields) > 1 {
 		return words.Some(clipped(b.names(fields)), 1)
 	}
-	return words.Clip(b.names([]snapshot.Path{common})[0])
+	return words.Clip(b.name(common))
 }
 
 func clipped(names []string) []string {

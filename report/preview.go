@@ -30,23 +30,23 @@ func Preview(taken *snapshot.Snapshot, context string, ref snapshot.Ref, options
 		Title: "Preview of " + ref.String(), TakenAt: taken.TakenAt, Scope: options.Filter.String(),
 		Coverage: coverageOfAll(slices.Compact([]*verdict.Cluster{target, applier.Cluster})), Examined: func(func(Examined) bool) {},
 	}
-	h := harvest{shelf: newShelf(target.Label), waived: map[*Waiver]int{}}
+	h := newHarvest()
 	p := &pass{phrasebook: newPhrasebook(), now: a.now, idContext: target.Name}
 	for _, object := range previewedObjects(applier, target) {
 		p.Subject = target.Subject(object)
 		p.previewed = p.PreviewClaim(applier)
 		for _, f := range p.run(effects) {
 			if a.applyPolicy(f.Finding, target, "", h.waived); a.Filter.takesFinding(f.Finding) {
-				h.shelf.put(f, object)
+				h.keep(f)
 			}
 		}
 	}
-	h.shelf.seal()
-	findings, totals := worstFirst([]harvest{h}), newTotals(r, &options)
-	totals.add(target, &r.Coverage[0], findings, []harvest{h})
+	h.seal(target.Label)
+	totals := newTotals(r, &options)
+	findings := totals.add(target, &r.Coverage[0], []*harvest{h})
 	totals.finish()
 	// The waivers are the audit's, and explain would describe the cluster as it is.
-	r.Findings, r.Waivers, r.Explain, r.Preview = findings.all, nil, "", true
+	r.Findings, r.Waivers, r.Explain, r.Preview = inOrder(findings), nil, "", true
 	return r, nil
 }
 

@@ -131,7 +131,7 @@ type Report struct {
 	Scope    string
 	Coverage []Coverage
 	Counts   Counts
-	// Findings yields every finding: by context, then worst first. A large report works them out anew each time.
+	// Findings yields every finding: by context, then worst first.
 	Findings iter.Seq[Finding]
 	// Causes groups the findings, worst first.
 	Causes []Cause

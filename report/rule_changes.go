@@ -20,12 +20,12 @@ var outOfBandChange = Rule{
 			return
 		}
 		for _, entry := range p.entries(p.isOutOfBand) {
-			var changes byVerdict
+			p.groups = p.groups[:0]
 			for _, field := range substantialFields(entry, func(field snapshot.Path) bool { return p.isChangedBy(entry, field) }) {
-				changes.add(field, p.Judge(verdict.Made(entry, field)))
+				p.groups.add(field, p.Judge(verdict.Made(entry, field)))
 			}
-			for _, group := range changes {
-				p.reportChange(entry, group)
+			for i := range p.groups {
+				p.reportChange(entry, &p.groups[i])
 			}
 		}
 		var removals byVerdict
@@ -34,8 +34,8 @@ var outOfBandChange = Rule{
 				removals.add(removal.Field, removal.Outcome)
 			}
 		}
-		for _, group := range removals {
-			p.reportChange(nil, group)
+		for i := range removals {
+			p.reportChange(nil, &removals[i])
 		}
 	},
 }
@@ -63,15 +63,15 @@ type judged struct {
 	verdict.Outcome
 }
 
-type byVerdict []*judged
+type byVerdict []judged
 
 func (groups *byVerdict) add(field snapshot.Path, outcome verdict.Outcome) {
-	i := slices.IndexFunc(*groups, func(g *judged) bool { return g.Verdict == outcome.Verdict })
+	i := slices.IndexFunc(*groups, func(g judged) bool { return g.Verdict == outcome.Verdict })
 	if i < 0 {
-		*groups = append(*groups, &judged{[]snapshot.Path{field}, outcome})
+		*groups = append(*groups, judged{[]snapshot.Path{field}, outcome})
 		return
 	}
-	group := (*groups)[i]
+	group := &(*groups)[i]
 	group.fields = append(group.fields, field)
 	group.Evidence, group.Assumptions = union(group.Evidence, outcome.Evidence), union(group.Assumptions, outcome.Assumptions)
 }
@@ -95,7 +95,7 @@ func (p *pass) reportChange(entry *snapshot.Entry, group *judged) {
 		d.summary = words.Clip(entry.Manager) + " restarted it, and it will restart again"
 		d.message += " Removing the annotation restarts the pods a second time."
 		d.advice = advice{"Expect the second restart. Next time, restart under a manager that Flux leaves alone.", commandFor(p.Cluster, p.Object,
-			"kubectl", "rollout", "restart", typeAndName(p.Object), "--field-manager="+keptManager)}
+			"kubectl", "rollout", "restart", p.typeAndName(p.Object), "--field-manager="+keptManager)}
 	case group.Verdict == verdict.Reverted && !restart:
 		d.severity = Error
 	}

@@ -36,8 +36,11 @@ var exemptionIneffective = Rule{
 				continue
 			}
 			d := draft{severity: Warning, entry: m.setter, fields: []snapshot.Path{m.Path()}, outcome: m.wiped, advice: p.respell(m)}
-			if d.summary, d.message = m.String()+" does nothing", m.String()+" does nothing: "+p.whyIneffective(m)+"."; m.wiped != nil {
+			if m.wiped != nil {
 				d.summary, d.message = m.String()+" will be wiped", m.String()+" was set by "+words.Clip(m.setter.Manager)+", so it "+p.fate(m.wiped)+"."
+			} else {
+				d.summary = p.phrase(m.Key, ": ", m.Value, " does nothing")
+				d.message = p.phrase(d.summary, ": ", p.whyIneffective(m), ".")
 			}
 			protected := slices.ContainsFunc(markers, func(other placedMarker) bool {
 				return other.claim != nil && other.wiped == nil && other.claim.Effect(other.Marker)&verdict.StopsPrune != 0
@@ -123,7 +126,7 @@ func stops(effect verdict.Effect) string {
 }
 
 func (p *pass) reportActive(m placedMarker) {
-	d := draft{severity: Info, entry: m.setter, fields: []snapshot.Path{m.Path()}, applier: m.claim.Applier, summary: m.String() + " is declared"}
+	d := draft{severity: Info, entry: m.setter, fields: []snapshot.Path{m.Path()}, applier: m.claim.Applier, summary: p.phrase(m.Key, ": ", m.Value, " is declared")}
 	d.message = p.phrase(m.Key, ": ", m.Value, " stops ", m.claim.String(), " from ", stops(m.claim.Effect(m.Marker)), ".")
 	d.advice.prose = p.phrase("When it is no longer needed, remove it from ", p.sourceOf(m.claim.Applier), ".")
 	verb := "annotate"
@@ -195,7 +198,7 @@ func (p *pass) respell(m placedMarker) advice {
 	case pruning:
 		working = verdict.PruneDisabled.String()
 	}
-	return advice{prose: "In its place, write " + working + " in " + p.sourceOf(claim.Applier) + "."}
+	return advice{prose: p.phrase("In its place, write ", working, " in ", p.sourceOf(claim.Applier), ".")}
 }
 
 var templateDisabled = Rule{

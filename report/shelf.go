@@ -1,221 +1,184 @@
 package report
 
 import (
-	"hash/maphash"
-	"slices"
+	"iter"
 	"strings"
-	"sync"
 	"time"
+
+	"github.com/klauspost/compress/s2"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
-// shelf holds findings in a fifth of the memory that they take as Findings: a large cluster has more findings than objects,
-// and neighbours repeat most of their texts.
-type shelf struct {
-	context string
-	items   []item
-	// prose holds every text end to end, so that the collector sees one object and not thousands.
-	prose  string
-	lists  []string
-	extras []extra
-	*workbench
-}
+// urgencies is how many ranks urgency gives.
+const urgencies = 32
 
-// span is a part of a shelf's prose or lists.
-type span struct{ from, to uint32 }
-
-// workbench is what filling a shelf takes. It is handed on to the next shelf.
-type workbench struct {
-	filling []item
-	written []byte
-	listed  []span
-	textAt  map[string]span
-	listAt  map[uint64]span
-	hash    maphash.Hash
-}
-
-var workbenches = sync.Pool{New: func() any { return &workbench{textAt: map[string]span{}, listAt: map[uint64]span{}} }}
-
-// item is a finding with its texts and lists as spans of its shelf. own is its id and its command, which no other shares.
-type item struct {
-	object                                  *snapshot.Object
-	applier                                 *Applier
-	time                                    snapshot.Time
-	own, summary, message, advice           span
-	fields, managers, evidence, assumptions span
-	extra                                   uint32
-	urgency                                 uint8
-}
-
-// extra is the rest of a finding, in which findings differ little.
-type extra struct {
-	rule, team, within, apiVersion string
-	severity                       Severity
-	verdict                        Verdict
-	change                         Change
-	firstSeen                      time.Time
-	waiver                         *Waiver
-	users                          span
-}
-
-func newShelf(context string) *shelf {
-	bench, _ := workbenches.Get().(*workbench)
-	return &shelf{context: context, workbench: bench}
-}
-
-func (s *shelf) write(first, second string) span {
-	from := len(s.written)
-	s.written = append(append(s.written, first...), second...)
-	return span{uint32(from), uint32(len(s.written))}
-}
-
-func (s *shelf) text(text string) span {
-	at, found := s.textAt[text]
-	if !found {
-		at = s.write(text, "")
-		s.textAt[text] = at
-	}
-	return at
-}
-
-func (s *shelf) list(texts []string) span {
-	s.hash.Reset()
-	for _, text := range texts {
-		s.hash.WriteString(text)
-	}
-	key := s.hash.Sum64()
-	at := s.listAt[key]
-	if !slices.EqualFunc(s.listed[at.from:at.to], texts, func(known span, text string) bool { return string(s.written[known.from:known.to]) == text }) {
-		at = span{uint32(len(s.listed)), uint32(len(s.listed) + len(texts))}
-		for _, text := range texts {
-			s.listed = append(s.listed, s.text(text))
-		}
-		s.listAt[key] = at
-	}
-	return at
-}
-
-func (s *shelf) textOf(at span) string { return s.prose[at.from:at.to] }
-
-func (s *shelf) listOf(at span) []string {
-	if at.from == at.to {
-		return nil
-	}
-	return s.lists[at.from:at.to:at.to]
-}
-
-func (s *shelf) put(f found, object *snapshot.Object) {
-	const mostSearched = 64
-	rest := extra{f.Rule, f.Team, f.Within, f.Object.APIVersion, f.Severity, f.Verdict, f.Change, f.FirstSeen, f.Waiver, s.list(f.Users)}
-	from := max(0, len(s.extras)-mostSearched)
-	at := slices.Index(s.extras[from:], rest)
-	if at < 0 {
-		at, s.extras = len(s.extras)-from, append(s.extras, rest)
-	}
-	next := item{
-		object: object, applier: f.Applier, own: s.write(f.ID, f.advice.command), extra: uint32(from + at), urgency: uint8(urgency(f.Finding)),
-		summary: s.text(f.Summary), message: s.text(f.Message), advice: s.text(f.advice.prose),
-		fields: s.list(f.Fields), managers: s.list(f.Managers), evidence: s.list(f.Evidence), assumptions: s.list(f.Assumptions),
-	}
-	if !f.Time.IsZero() {
-		next.time = snapshot.Time(f.Time.Unix())
-	}
-	s.filling = append(s.filling, next)
-}
-
-// seal ends the filling.
-func (s *shelf) seal() {
-	s.items, s.prose, s.lists = slices.Clone(s.filling), string(s.written), make([]string, len(s.listed))
-	for i, at := range s.listed {
-		s.lists[i] = s.textOf(at)
-	}
-	clear(s.filling)
-	clear(s.textAt)
-	clear(s.listAt)
-	s.filling, s.written, s.listed = s.filling[:0], s.written[:0], s.listed[:0]
-	workbenches.Put(s.workbench)
-	s.workbench = nil
-}
-
-// slot is the place of one finding.
-type slot struct {
-	*shelf
-	*item
-}
-
-// unpack returns the finding without its advice.
-func (s slot) unpack() Finding {
-	rest := &s.extras[s.extra]
-	return Finding{
-		ID: s.textOf(s.own)[:idLength], Rule: rest.rule, Severity: rest.severity, Context: s.context, Team: rest.team,
-		Object: Object{rest.apiVersion, s.object.Kind, s.object.Namespace, s.object.Name},
-		Fields: s.listOf(s.fields), Managers: s.listOf(s.managers), Users: s.listOf(rest.users), Time: s.time.UTC(), Applier: s.applier,
-		Verdict: rest.verdict, Within: rest.within, Evidence: s.listOf(s.evidence), Assumptions: s.listOf(s.assumptions),
-		Summary: s.textOf(s.summary), Message: s.textOf(s.message), Change: rest.change, FirstSeen: rest.firstSeen, Waiver: rest.waiver,
-	}
-}
-
-func (s slot) finding() Finding {
-	f := s.unpack()
-	f.Advice, f.Command = advice{s.textOf(s.advice), s.textOf(s.own)[idLength:]}.render()
-	return f
-}
-
-// detached returns a finding that does not keep its shelf in memory.
-func (s slot) detached() *Finding {
-	f := s.finding()
-	for _, text := range []*string{&f.ID, &f.Summary, &f.Message, &f.Advice, &f.Command} {
-		*text = strings.Clone(*text)
-	}
-	for _, list := range []*[]string{&f.Fields, &f.Managers, &f.Users, &f.Evidence, &f.Assumptions} {
-		*list = slices.Clone(*list)
-		for i, text := range *list {
-			(*list)[i] = strings.Clone(text)
-		}
-	}
-	return &f
-}
-
-// shelved is findings in the order of a report.
-type shelved []slot
-
-func (findings shelved) all(yield func(Finding) bool) {
-	for _, at := range findings {
-		if !yield(at.finding()) {
-			return
-		}
-	}
-}
-
-// worstFirst keeps the order of findings that are equally urgent.
-func worstFirst(harvests []harvest) shelved {
-	var counts, next [32]int
-	for _, h := range harvests {
-		for i := range h.shelf.items {
-			counts[h.shelf.items[i].urgency]++
-		}
-	}
-	total := 0
-	for rank, count := range slices.Backward(counts[:]) {
-		next[rank], total = total, total+count
-	}
-	ordered := make(shelved, total)
-	for _, h := range harvests {
-		for i := range h.shelf.items {
-			rank := h.shelf.items[i].urgency
-			ordered[next[rank]] = slot{h.shelf, &h.shelf.items[i]}
-			next[rank]++
-		}
-	}
-	return ordered
-}
-
-// urgency ranks from 0 to 31: unwaived above waived, then by severity, then by verdict.
+// urgency ranks unwaived above waived, then by severity, then by verdict.
 func urgency(f *Finding) int {
 	rank := max(f.Severity.rank(), 0)*5 + f.Verdict.rank() + 1
 	if f.Waiver == nil {
-		rank += 16
+		rank += urgencies / 2
 	}
 	return rank
+}
+
+// shelf holds the findings of some neighbouring objects as compressed bytes, in a twentieth of the memory that Findings take:
+// a fleet can have more findings than objects. A packer fills it.
+type shelf struct {
+	context string
+	// packed holds every distinct text end to end, then the spans of the listed texts, then the records of each urgency.
+	packed    []byte
+	proseSize int
+	listed    int
+	records   [urgencies]span
+	standings []standing
+}
+
+// span is a part of a shelf's bytes, or of its listed texts.
+type span struct{ from, to int }
+
+// position is where a finding's record begins among those of its urgency.
+type position struct{ urgency, offset int }
+
+// standing is the part of a finding that is no text.
+type standing struct {
+	firstSeen time.Time
+	waiver    *Waiver
+}
+
+// openShelf is a shelf that can be read. Its findings' texts are parts of its own, and so keep it in memory.
+type openShelf struct {
+	*shelf
+	bytes    string
+	lists    []string
+	appliers map[span]*Applier
+	at       int
+}
+
+func (s *shelf) open() *openShelf {
+	p := takePacker()
+	defer p.release()
+	var err error
+	if p.prose, err = s2.Decode(p.prose[:cap(p.prose)], s.packed); err != nil {
+		panic("a shelf cannot read its own bytes: " + err.Error())
+	}
+	o := &openShelf{shelf: s, bytes: string(p.prose), lists: make([]string, s.listed), appliers: map[span]*Applier{}, at: s.proseSize}
+	for i := range o.lists {
+		o.lists[i] = o.text()
+	}
+	return o
+}
+
+// number reads what binary.AppendUvarint wrote.
+func (o *openShelf) number() (n int) {
+	for shift := 0; ; shift += 7 {
+		next := o.bytes[o.at]
+		if o.at, n = o.at+1, n|int(next&0x7f)<<shift; next < 0x80 {
+			return n
+		}
+	}
+}
+
+func (o *openShelf) span() span {
+	from := o.number()
+	return span{from, from + o.number()}
+}
+
+func (o *openShelf) text() string {
+	at := o.span()
+	return o.bytes[at.from:at.to]
+}
+
+func (o *openShelf) list() []string {
+	at := o.span()
+	if at.from == at.to {
+		return nil
+	}
+	return o.lists[at.from:at.to:at.to]
+}
+
+func (o *openShelf) applier() *Applier {
+	at := o.span()
+	applier := o.appliers[at]
+	if parts := o.lists[at.from:at.to]; applier == nil && len(parts) > 0 {
+		applier = &Applier{parts[0], parts[1], parts[2], parts[3], parts[4], parts[5]}
+		o.appliers[at] = applier
+	}
+	return applier
+}
+
+// next reads a record as packer.put wrote it.
+func (o *openShelf) next(f *Finding) {
+	kind := o.list()
+	f.Rule, f.Severity, f.Verdict, f.Within, f.Change, f.Team = kind[0], Severity(kind[1]), Verdict(kind[2]), kind[3], Change(kind[4]), kind[5]
+	f.Context, f.Object = o.context, Object{kind[6], kind[7], o.text(), o.text()}
+	f.ID, f.Summary, f.Message = o.text(), o.text(), o.text()
+	f.Advice, f.Command = advice{o.text(), o.text()}.render()
+	f.Fields, f.Managers, f.Users, f.Evidence, f.Assumptions = o.list(), o.list(), o.list(), o.list(), o.list()
+	f.Applier, f.Time = o.applier(), snapshot.Time(o.number()).UTC()
+	rest := o.standings[o.number()]
+	f.FirstSeen, f.Waiver = rest.firstSeen, rest.waiver
+}
+
+// detached returns a finding that does not keep its shelf in memory.
+func (o *openShelf) detached(at position) *Finding {
+	f := new(Finding)
+	o.at = o.records[at.urgency].from + at.offset
+	o.next(f)
+	texts := []*string{
+		&f.ID, &f.Rule, (*string)(&f.Severity), (*string)(&f.Verdict), &f.Within, (*string)(&f.Change), &f.Team, &f.Summary, &f.Message, &f.Advice, &f.Command,
+		&f.Object.APIVersion, &f.Object.Kind, &f.Object.Namespace, &f.Object.Name,
+	}
+	if f.Applier != nil {
+		a := *f.Applier
+		f.Applier, texts = &a, append(texts, &a.Context, &a.Kind, &a.Namespace, &a.Name, &a.Path, &a.Revision)
+	}
+	for _, list := range []*[]string{&f.Fields, &f.Managers, &f.Users, &f.Evidence, &f.Assumptions} {
+		*list = append([]string(nil), *list...)
+		for i := range *list {
+			texts = append(texts, &(*list)[i])
+		}
+	}
+	for _, text := range texts {
+		*text = strings.Clone(*text)
+	}
+	return f
+}
+
+// shelves are the findings of one context, in the order of its objects.
+type shelves []*shelf
+
+// inOrder yields the findings of one context after another's.
+func inOrder(contexts ...shelves) iter.Seq[Finding] {
+	return func(yield func(Finding) bool) {
+		for _, findings := range contexts {
+			if !findings.worstFirst(yield) {
+				return
+			}
+		}
+	}
+}
+
+// worstFirst keeps the order of findings that are equally urgent. It reports whether yield wanted them all.
+func (all shelves) worstFirst(yield func(Finding) bool) bool {
+	opened := make([]*openShelf, len(all))
+	var f Finding
+	for rank := urgencies - 1; rank >= 0; rank-- {
+		for i, s := range all {
+			records := s.records[rank]
+			if records.from == records.to {
+				continue
+			}
+			if opened[i] == nil {
+				opened[i] = s.open()
+			}
+			o := opened[i]
+			for o.at = records.from; o.at < records.to; {
+				if o.next(&f); !yield(f) {
+					return false
+				}
+			}
+		}
+	}
+	return true
 }

@@ -5,15 +5,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
-	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/catalogue"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
 	"github.com/fluxaudit/fluxaudit/report/internal/words"
 )
-
-// othersShown is how many findings of a cause are named beside its example.
-const othersShown = 4
 
 // totals gathers what a report says of its findings as a whole, one cluster at a time.
 type totals struct {
@@ -25,11 +22,6 @@ type totals struct {
 	waived   map[*Waiver]int
 	teams    map[string]bool
 	history  History
-}
-
-type causeKey struct {
-	rule, summary, within string
-	urgency               uint8
 }
 
 type openCause struct {
@@ -45,15 +37,16 @@ func newTotals(r *Report, options *Options) *totals {
 	}
 }
 
-func (t *totals) add(cluster *verdict.Cluster, coverage *Coverage, findings shelved, harvests []harvest) {
-	for _, at := range findings {
-		f := at.unpack()
-		family := f.Family()
-		t.Counts.add(&f, family)
-		coverage.Counts.add(&f, family)
-		t.group(cluster, at, &f)
-	}
+// add takes a cluster's harvests, and returns their findings.
+func (t *totals) add(cluster *verdict.Cluster, coverage *Coverage, harvests []*harvest) (findings shelves) {
 	for _, h := range harvests {
+		findings = append(findings, h.shelf)
+		opened := sync.OnceValue(h.shelf.open)
+		for i := range h.tallies {
+			example := t.group(cluster, &h.tallies[i], opened)
+			t.Counts.add(example, &h.tallies[i])
+			coverage.Counts.add(example, &h.tallies[i])
+		}
 		t.Resolved = append(t.Resolved, h.resolved...)
 		t.history.Sightings, t.history.Swings = append(t.history.Sightings, h.history.Sightings...), append(t.history.Swings, h.history.Swings...)
 		maps.Copy(t.teams, h.teams)
@@ -72,6 +65,7 @@ func (t *totals) add(cluster *verdict.Cluster, coverage *Coverage, findings shel
 			t.writes[count.Manager][count.User] += count.Count
 		}
 	}
+	return findings
 }
 
 func (t *totals) manager(known *catalogue.Catalogue, name string) *ManagerUse {
@@ -82,53 +76,41 @@ func (t *totals) manager(known *catalogue.Catalogue, name string) *ManagerUse {
 	return t.managers[name]
 }
 
-func countOwnership(object *snapshot.Object, owned map[string]*ManagerUse) {
-	for i, entry := range object.Entries {
-		use := owned[entry.Manager]
-		if use == nil {
-			use = &ManagerUse{}
-			owned[entry.Manager] = use
-		}
-		if !slices.ContainsFunc(object.Entries[:i], func(e snapshot.Entry) bool { return e.Manager == entry.Manager }) {
-			use.Objects++
-		}
-		for range entry.Fields.Leaves() {
-			use.Fields++
-		}
-	}
-}
-
-func (t *totals) group(cluster *verdict.Cluster, at slot, f *Finding) {
-	key := causeKey{f.Rule, f.Summary, f.Within, at.urgency}
-	cause := t.causes[key]
+// group adds a tally to its cause, and returns the cause's example.
+func (t *totals) group(cluster *verdict.Cluster, more *tally, opened func() *openShelf) *Finding {
+	cause := t.causes[more.causeKey]
 	if cause == nil {
-		cause = &openCause{Cause: Cause{Example: at.detached()}, order: len(t.causes), firstCluster: cluster}
-		key.summary = cause.Example.Summary
-		t.causes[key] = cause
-	} else if len(cause.Others) < othersShown {
-		cause.Others = append(cause.Others, at.detached())
+		cause = &openCause{order: len(t.causes), firstCluster: cluster}
+		t.causes[more.causeKey] = cause
 	}
-	if cause.Count++; cause.lastCluster != cluster {
+	for _, at := range more.examples[:max(0, min(more.count, examplesKept-cause.Count))] {
+		if f := opened().detached(at); cause.Example == nil {
+			cause.Example = f
+		} else {
+			cause.Others = append(cause.Others, f)
+		}
+	}
+	if cause.Count, cause.New = cause.Count+more.count, cause.New+more.new; cause.lastCluster != cluster {
 		cause.Contexts, cause.lastCluster = cause.Contexts+1, cluster
 	}
-	if f.Change == New {
-		cause.New++
-	}
+	return cause.Example
 }
 
-func (c *Counts) add(f *Finding, family Family) {
+// add counts findings that have f's rule, severity and verdict, and are waived if it is.
+func (c *Counts) add(f *Finding, like *tally) {
 	count := func(counter *int, counts bool) {
 		if counts {
-			*counter++
+			*counter += like.count
 		}
 	}
 	if count(&c.Waived, f.Waiver != nil); f.Waiver != nil {
 		return
 	}
+	family := f.Family()
+	c.New += like.new
 	count(&c.Errors, f.Severity == Error)
 	count(&c.Warnings, f.Severity == Warning)
 	count(&c.Info, f.Severity == Info)
-	count(&c.New, f.Change == New)
 	count(&c.Undone, family == Contested && f.Verdict == Reverted)
 	count(&c.Deferred, family == Contested && f.Verdict == Deferred)
 	count(&c.Stays, family == Contested && f.Verdict == Sticks)

@@ -146,6 +146,8 @@ type fieldsParser struct {
 	known map[step]Path
 }
 
+const mostKnownSteps = 1 << 11
+
 var parsers = sync.Pool{New: func() any { return &fieldsParser{known: map[step]Path{}} }}
 
 // readChildren reads the object that describes a path, and returns the path's role.
@@ -158,19 +160,21 @@ func (p *fieldsParser) readChildren(path Path) (role, error) {
 	}
 	own, previous := onTheWay, ""
 	for {
-		token, err := p.tokens.ReadToken()
+		if p.tokens.PeekKind() == '}' {
+			if previous == "" {
+				own = onTheWay | member | leaf
+			}
+			_, err := p.tokens.ReadToken()
+			return own, err
+		}
+		child, err := p.readKey(path)
 		switch {
 		case err != nil:
-			return 0, err
-		case token.Kind() == '}' && previous == "":
-			return onTheWay | member | leaf, nil
-		case token.Kind() == '}':
-			return own, nil
-		}
-		if key := token.String(); key == "." {
+		case child == path:
 			own, err = own|member, p.tokens.SkipValue()
-		} else {
-			previous, err = p.readChild(step{path, key}, previous)
+		default:
+			previous, p.unordered = child.Key(), p.unordered || child.Key() <= previous
+			err = p.readChild(child)
 		}
 		if err != nil {
 			return 0, err
@@ -178,26 +182,37 @@ func (p *fieldsParser) readChildren(path Path) (role, error) {
 	}
 }
 
-// readChild returns the child's canonical key.
-func (p *fieldsParser) readChild(written step, previous string) (key string, err error) {
-	child, found := p.known[written]
-	if !found {
-		if key, err = canonicalKey(written.key); err != nil {
-			return "", err
-		}
-		if child = written.parent.Child(key); len(p.known) < 1<<12 {
-			p.known[written] = child
-		}
+// readKey returns the path that the next key leads to, which for "." is the parent itself.
+func (p *fieldsParser) readKey(parent Path) (Path, error) {
+	quoted, err := p.tokens.ReadValue()
+	if child, found := p.known[step{parent, string(quoted)}]; found || err != nil {
+		return child, err
 	}
+	child := parent
+	if written, _ := jsontext.AppendUnquote(make([]byte, 0, 128), quoted); string(written) != "." { // It replaces what is not valid.
+		key, err := canonicalKey(string(written))
+		if err != nil {
+			return Path{}, err
+		}
+		child = parent.Child(key)
+	}
+	if len(p.known) == mostKnownSteps {
+		clear(p.known)
+	}
+	p.known[step{parent, string(quoted)}] = child
+	return child, nil
+}
+
+func (p *fieldsParser) readChild(child Path) (err error) {
 	i, childRole := len(p.set.paths), onTheWay|member|leaf
-	p.set.paths, p.set.roles, p.unordered = append(p.set.paths, child), append(p.set.roles, 0), p.unordered || child.Key() <= previous
+	p.set.paths, p.set.roles = append(p.set.paths, child), append(p.set.roles, 0)
 	if child == statusPath {
 		err = p.tokens.SkipValue()
 	} else {
 		childRole, err = p.readChildren(child)
 	}
 	p.set.roles[i] = childRole
-	return child.Key(), err
+	return err
 }
 
 // MarshalJSON writes FieldsV1. Equal sets give equal text.

@@ -70,12 +70,18 @@ func (r Ref) String() string {
 const rbacGroup = "rbac.authorization.k8s.io"
 
 // InventoryID returns the id under which an applier's inventory lists the object.
-func (r Ref) InventoryID() string {
+func (r Ref) InventoryID() string { return string(r.AppendInventoryID(make([]byte, 0, 128))) }
+
+// AppendInventoryID appends the object's InventoryID to text.
+func (r Ref) AppendInventoryID(text []byte) []byte {
 	name := r.Name
 	if r.Group == rbacGroup {
 		name = strings.ReplaceAll(name, ":", "__")
 	}
-	return r.Namespace + "_" + name + "_" + r.Group + "_" + r.Kind
+	for _, part := range [...]string{r.Namespace, name, r.Group} {
+		text = append(append(text, part...), '_')
+	}
+	return append(text, r.Kind...)
 }
 
 // ParseInventoryID reverses InventoryID. An RBAC name that holds "__" comes back with ":",

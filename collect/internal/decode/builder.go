@@ -28,11 +28,11 @@ type versioned struct {
 
 // Add takes an item. Of two copies of an object the newer is kept, and failing that the one at the later position.
 func (b *Builder) Add(item Item, position int64) {
-	if item.set != nil && !item.set.MayDisable() {
-		item.set = nil
-	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	if len(b.objects) == cap(b.objects) {
+		b.objects = slices.Grow(b.objects, len(b.objects)) // append grows a long slice by a quarter, and leaves four times its size as garbage.
+	}
 	b.objects = append(b.objects, versioned{item.Object, item.ResourceVersion, item.Newest, position})
 	b.newest = max(b.newest, item.Newest)
 	if item.clusterUID != "" || item.defines != nil || item.set != nil {

@@ -32,7 +32,7 @@ type container struct {
 	Args    []string `json:"args"`
 }
 
-func readController(object *snapshot.Object, p *parts) error {
+func (d *Decoder) readController(object *snapshot.Object, p *parts) error {
 	spec, err := unmarshal[struct {
 		Replicas *int `json:"replicas"`
 		Template struct {
@@ -56,10 +56,14 @@ func readController(object *snapshot.Object, p *parts) error {
 	}
 	_, controller.Version, _ = strings.Cut(image, ":")
 	readArguments(controller, slices.Concat(main.Command, main.Args))
-	status, err := unmarshal[struct {
-		Conditions []condition `json:"conditions"`
-	}](p.status)
-	controller.Unavailable = conditionOf(status.Conditions, "Available").Status == "False"
+	err = d.eachMemberOf("status", p.status, func(name []byte) error {
+		if string(name) != "conditions" {
+			return d.skip()
+		}
+		available, err := d.readCondition("Available")
+		controller.Unavailable = available.status == "False"
+		return err
+	})
 	detailOf(object).Controller = controller
 	return err
 }

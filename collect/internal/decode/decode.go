@@ -39,15 +39,18 @@ type Item struct {
 type Decoder struct {
 	pool *snapshot.Pool
 	cursor
+	// pairs, ids and spec are filled anew for each object.
 	pairs snapshot.Pairs
-	// shared spares most strings an allocation and the pool's lock.
-	shared  map[string]string
+	ids   []string
+	spec  applierSpec
+	// recent holds strings by their hash, and spares most an allocation and the pool's lock.
+	recent  [512]string
 	writers map[snapshot.Writer]*snapshot.Writer
 }
 
 // NewDecoder returns a Decoder whose objects share values through the pool.
 func NewDecoder(pool *snapshot.Pool) *Decoder {
-	return &Decoder{pool: pool, shared: map[string]string{}, writers: map[snapshot.Writer]*snapshot.Writer{}}
+	return &Decoder{pool: pool, writers: map[snapshot.Writer]*snapshot.Writer{}}
 }
 
 // parts holds what can be interpreted only once the kind is known.
@@ -86,7 +89,7 @@ func (d *Decoder) decode(text []byte, listed snapshot.Type, namespace string) (I
 		case "status":
 			p.status, err = d.value()
 		default:
-			_, err = d.value()
+			err = d.skip()
 		}
 		return err
 	})
@@ -162,7 +165,7 @@ func (d *Decoder) readMetadata(item *Item, p *parts) error {
 		case "managedFields":
 			err = d.readEntries(item)
 		default:
-			_, err = d.value()
+			err = d.skip()
 		}
 		return err
 	})

@@ -49,7 +49,7 @@ func (d *Decoder) readDetail(item *Item, p *parts) (err error) {
 	case IsAutoscaler(object.GroupKind):
 		detailOf(object).Scales, err = ScaleTarget(object.Namespace, p.spec)
 	case MayBeController(object):
-		err = readController(object, p)
+		err = d.readController(object, p)
 	case object.GroupKind == definition:
 		item.defines, err = readDefinition(p.spec)
 	case object.GroupKind == Namespace && object.Name == "kube-system":
@@ -60,20 +60,31 @@ func (d *Decoder) readDetail(item *Item, p *parts) (err error) {
 
 func (d *Decoder) readFluxObject(item *Item, p *parts) error {
 	object := item.Object
-	spec, err := unmarshal[struct {
-		Suspend  bool    `json:"suspend"`
-		Ignore   *string `json:"ignore"`
-		Operator struct {
-			Version string `json:"version"`
-		} `json:"operator"`
-	}](p.spec)
-	if spec.Suspend {
-		object.Flags |= snapshot.Suspended
-	}
+	var ignore *string
+	var operatorVersion []byte
+	err := d.eachMemberOf("spec", p.spec, func(name []byte) (err error) {
+		switch string(name) {
+		case "suspend":
+			var suspended bool
+			if suspended, err = d.boolean(); suspended {
+				object.Flags |= snapshot.Suspended
+			}
+		case "ignore":
+			var patterns []byte
+			if patterns, err = d.scalar(); patterns != nil {
+				ignore = new(string(patterns))
+			}
+		case "operator":
+			err = d.pick(member{"version", &operatorVersion})
+		default:
+			err = d.skip()
+		}
+		return err
+	})
 	switch {
 	case err != nil:
-	case spec.Operator.Version != "":
-		detailOf(object).OperatorVersion = spec.Operator.Version
+	case len(operatorVersion) > 0:
+		detailOf(object).OperatorVersion = string(operatorVersion)
 	case object.Kind == "ResourceSetInputProvider":
 		detailOf(object).ProviderStatus = append([]byte{}, p.status...)
 	case slices.Contains([]string{"GitRepository", "OCIRepository", "Bucket", "ExternalArtifact"}, object.Kind):
@@ -84,7 +95,7 @@ func (d *Decoder) readFluxObject(item *Item, p *parts) error {
 			err = json.Unmarshal(p.status, &status, lenient)
 		}
 		if status.Artifact != nil {
-			status.Artifact.Ignore = spec.Ignore
+			status.Artifact.Ignore = ignore
 			detailOf(object).Artifact = status.Artifact
 		}
 	}

@@ -14,8 +14,7 @@ func (d *Decoder) readEntries(item *Item) error {
 		if first != 'n' {
 			item.damage("managedFields", errors.New("it is not a list"))
 		}
-		_, err := d.value()
-		return err
+		return d.skip()
 	}
 	entries, index := make([]snapshot.Entry, 0, 8), 0
 	err := d.eachElement(']', func() error {
@@ -67,7 +66,7 @@ func (d *Decoder) readEntry() (entry snapshot.Entry, problem, err error) {
 				entry.Fields, wrong = d.pool.Fields(value)
 			}
 		default:
-			_, err = d.value()
+			err = d.skip()
 		}
 		if errors.Is(err, errNotScalar) {
 			wrong, err = err, nil

@@ -1,10 +1,13 @@
 package decode
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -14,8 +17,10 @@ import (
 )
 
 var (
-	errNotObject = errors.New("a JSON object was expected")
-	errNotScalar = errors.New("a string was expected")
+	errNotObject  = errors.New("a JSON object was expected")
+	errNotArray   = errors.New("a list was expected")
+	errNotScalar  = errors.New("a string was expected")
+	errNotBoolean = errors.New("true or false was expected")
 )
 
 // cursor walks JSON text. Most of an object is skipped, and is not validated, which halves the time that a dump takes.
@@ -28,7 +33,7 @@ func (c *cursor) invalid() error { return fmt.Errorf("invalid JSON at byte %d", 
 
 // peek returns the next byte that is not white space, or zero at the end.
 func (c *cursor) peek() byte {
-	for ; c.at < len(c.text); c.at++ {
+	for ; c.at < len(c.text); c.at = jsonstream.SkipIndent(c.text, c.at+1) {
 		if next := c.text[c.at]; next > ' ' {
 			return next
 		}
@@ -55,6 +60,11 @@ func (c *cursor) value() ([]byte, error) {
 	return c.text[start:end], nil
 }
 
+func (c *cursor) skip() error {
+	_, err := c.value()
+	return err
+}
+
 // eachElement calls read for each element of the array or object that opens next; read must consume the element.
 func (c *cursor) eachElement(closing byte, read func() error) error {
 	if c.at++; c.take(closing) {
@@ -73,7 +83,7 @@ func (c *cursor) eachElement(closing byte, read func() error) error {
 // eachMember calls read for each member of an object, or for none of a null; read must consume the value.
 func (c *cursor) eachMember(read func(name []byte) error) error {
 	if first := c.peek(); first != '{' {
-		if _, err := c.value(); err != nil || first == 'n' {
+		if err := c.skip(); err != nil || first == 'n' {
 			return err
 		}
 		return errNotObject
@@ -88,6 +98,44 @@ func (c *cursor) eachMember(read func(name []byte) error) error {
 		}
 		return read(name)
 	})
+}
+
+// eachItem calls read for each item of an array, or for none of a null; read must consume the item.
+func (c *cursor) eachItem(read func() error) error {
+	if first := c.peek(); first != '[' {
+		if err := c.skip(); err != nil || first == 'n' {
+			return err
+		}
+		return errNotArray
+	}
+	return c.eachElement(']', read)
+}
+
+// member is a scalar to pick from an object.
+type member struct {
+	name string
+	into *[]byte
+}
+
+// pick reads an object, of which only some scalars are wanted.
+func (c *cursor) pick(wanted ...member) error {
+	return c.eachMember(func(name []byte) (err error) {
+		for _, m := range wanted {
+			if m.name == string(name) {
+				*m.into, err = c.scalar()
+				return err
+			}
+		}
+		return c.skip()
+	})
+}
+
+func (c *cursor) boolean() (bool, error) {
+	value, err := c.value()
+	if err == nil && string(value) != "true" && string(value) != "false" && string(value) != "null" {
+		err = errNotBoolean
+	}
+	return string(value) == "true", err
 }
 
 // scalar returns a string's content. A number or boolean, which hand-edited YAML can hold, gives its text.
@@ -109,6 +157,9 @@ func (c *cursor) scalar() ([]byte, error) {
 	case value[0] != '"':
 		return value, nil
 	}
+	if content := value[1 : len(value)-1]; bytes.IndexByte(content, '\\') < 0 && utf8.Valid(content) {
+		return content, nil
+	}
 	unquoted, _ := jsontext.AppendUnquote(nil, value) // It replaces what is not valid.
 	return unquoted, nil
 }
@@ -118,13 +169,28 @@ func (d *Decoder) sharedString() (string, error) {
 	return d.share(value), err
 }
 
+var recentSeed = maphash.MakeSeed()
+
 func (d *Decoder) share(value []byte) string {
-	shared, found := d.shared[string(value)]
-	if !found {
-		shared = d.pool.String(string(value))
-		d.shared[shared] = shared
+	slot := &d.recent[maphash.Bytes(recentSeed, value)%uint64(len(d.recent))]
+	if *slot != string(value) {
+		*slot = d.pool.String(string(value))
 	}
-	return shared
+	return *slot
+}
+
+// eachMemberOf is eachMember on a part of the object that was set aside, and may be absent.
+func (d *Decoder) eachMemberOf(part string, text []byte, read func(name []byte) error) error {
+	if text == nil {
+		return nil
+	}
+	d.cursor = cursor{text: text}
+	return d.eachMember(func(name []byte) error {
+		if err := read(name); err != nil {
+			return fmt.Errorf("%s.%.60s: %w", part, name, err)
+		}
+		return nil
+	})
 }
 
 func (d *Decoder) readPairs(keep func(key string, value []byte) string) (snapshot.Pairs, error) {

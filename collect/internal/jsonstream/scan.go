@@ -5,19 +5,24 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/bits"
-	"unicode/utf8"
 )
 
 // structural marks the bytes that matter outside a string.
 var structural = [256]bool{'"': true, '{': true, '}': true, '[': true, ']': true, ',': true, '\n': true}
 
-// nextInString returns where the next quote, backslash or line end is, or len(text). It tests eight bytes at once.
+// These repeat a byte, or its high bit, through a word, so that eight bytes are tested at once.
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
+// specials sets the high bit of the word's first quote, backslash or line end, and of none before it.
+// A byte that equals the one sought becomes zero, and subtracting one then borrows into its high bit.
+func specials(word uint64) uint64 {
+	return (((word ^ '"'*ones) - ones) | ((word ^ '\\'*ones) - ones) | ((word ^ '\n'*ones) - ones)) &^ word & highs
+}
+
+// nextInString returns where the next quote, backslash or line end is, or len(text).
 func nextInString(text []byte, at int) int {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	for ; at+8 <= len(text); at += 8 {
-		word := binary.LittleEndian.Uint64(text[at:])
-		// A byte that equals the one sought becomes zero, and subtracting one then borrows into its high bit.
-		if found := (((word ^ '"'*ones) - ones) | ((word ^ '\\'*ones) - ones) | ((word ^ '\n'*ones) - ones)) &^ word & highs; found != 0 {
+		if found := specials(binary.LittleEndian.Uint64(text[at:])); found != 0 {
 			return at + bits.TrailingZeros64(found)/8
 		}
 	}
@@ -27,10 +32,25 @@ func nextInString(text []byte, at int) int {
 	return at
 }
 
-// PlainString returns the content of the string that text begins with, if it has no escape and is valid.
+// PlainString returns the content of the string that text begins with, if that is ASCII with no escape.
+// It may also decline a string at the very end of the text.
 func PlainString(text []byte) ([]byte, bool) {
-	end := nextInString(text, 1)
-	return text[1:end], end < len(text) && text[end] == '"' && utf8.Valid(text[1:end])
+	for at := 1; at+8 <= len(text); at += 8 {
+		word := binary.LittleEndian.Uint64(text[at:])
+		if found := specials(word) | word&highs; found != 0 {
+			end := at + bits.TrailingZeros64(found)/8
+			return text[1:end], text[end] == '"'
+		}
+	}
+	return nil, false
+}
+
+// SkipIndent moves over spaces, four at a time as kubectl writes them. It may leave a few.
+func SkipIndent(text []byte, at int) int {
+	for at+4 <= len(text) && string(text[at:at+4]) == "    " {
+		at += 4
+	}
+	return at
 }
 
 // Skip returns where the value that begins at text[at] ends, or -1 if it does not. It checks only that quotes and brackets pair up.
@@ -51,6 +71,9 @@ func Skip(text []byte, at int) int {
 		case c|0x20 == '}':
 			depth--
 		case depth > 0:
+			if c == '\n' {
+				at = SkipIndent(text, at)
+			}
 			continue
 		default:
 			for at < len(text) && !structural[text[at]] && text[at] > ' ' {
@@ -124,6 +147,7 @@ func (s *Splitter) scan(depth int, mayEnvelop bool) (enveloping bool, err error)
 			if s.line++; s.line == firstLine+1 && s.breaksOff(quoted) {
 				return false, nil
 			}
+			s.at = SkipIndent(s.buffer, s.at)
 			quoted = false // No string spans lines, so a lost quote spoils one value and no more.
 		case '{', '[':
 			if depth++; depth > MaxDepth {

@@ -14,7 +14,7 @@ import (
 // behaviour is what one of Flux's controllers does. Each has a file of its own.
 type behaviour interface {
 	// fate says what becomes of a change, given facts that the caller has settled or is trying both ways.
-	fate(claim *Claim, change *Change, given facts) Outcome
+	fate(claim *Claim, change Change, given facts) Outcome
 	// takesOver reports whether the controller folds a writer's entry into its own, and so removes its fields.
 	takesOver(applier *Applier, writer *snapshot.Writer) bool
 	// pace says whether the applier, suspension aside, will apply again unprompted.

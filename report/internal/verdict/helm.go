@@ -15,37 +15,37 @@ var helmHasOverrideManager = version.MustParseGeneric("1.5.0")
 // helmController writes a HelmRelease's objects when it upgrades, and on a timer only with drift correction on.
 type helmController struct{}
 
-func (helmController) fate(c *Claim, change *Change, given facts) Outcome {
+func (helmController) fate(c *Claim, change Change, given facts) Outcome {
 	helm := c.Spec.Helm
 	if helm == nil {
 		if given.declared {
 			return unknown("the HelmRelease itself, to see whether it corrects drift", c.title+" was not read")
 		}
-		return c.leftAlone(change)
+		return c.leftAlone(&change)
 	}
 	if c.Subject.Kind == "CustomResourceDefinition" && !c.Subject.Annotations.Has(helmReleaseName.Name()) {
 		if given.declared && helm.ReplacesCRDs {
-			return c.atNextUpgrade(change, Declared, "drift detection never checks a chart's crds folder")
+			return c.atNextUpgrade(&change, Declared, "drift detection never checks a chart's crds folder")
 		}
 		return sticks(Ignored, "the object comes from the chart's crds folder, which neither drift detection nor an upgrade touches")
 	}
 	clientSide := isClientSide(c.Subject.Object, c.Role.Manager)
 	cause, wiped := Declared, ""
 	if !given.declared {
-		cause, wiped = TakenOver, c.wipes(change).evidence
+		cause, wiped = TakenOver, c.wipes(&change).evidence
 	}
-	applied, uncorrected := given.declared || wiped != "", c.whyUncorrected(change, given)
+	applied, uncorrected := given.declared || wiped != "", c.whyUncorrected(&change, given)
 	switch {
 	case applied && uncorrected == "":
-		return c.undone(change, cause, wiped)
+		return c.undone(&change, cause, wiped)
 	case clientSide && helm.Force:
-		return c.atNextUpgrade(change, Overwritten, c.title+" has upgrade.force, which replaces the whole object")
+		return c.atNextUpgrade(&change, Overwritten, c.title+" has upgrade.force, which replaces the whole object")
 	case !applied:
-		return c.leftAlone(change)
+		return c.leftAlone(&change)
 	case clientSide && (!given.declared || !schema.IsBuiltIn(c.Subject.GroupKind)):
 		return untouchedByClientSideHelm(uncorrected)
 	}
-	return c.atNextUpgrade(change, cause, uncorrected)
+	return c.atNextUpgrade(&change, cause, uncorrected)
 }
 
 // whyUncorrected says why drift correction does not reach the field, or is empty if it does.

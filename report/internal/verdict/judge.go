@@ -196,7 +196,7 @@ func (c *Claim) judge(change *Change) Outcome {
 	tried, agreed := false, true
 	for _, isDeclared := range declared.possibilities() {
 		for _, isIgnored := range ignored.possibilities() {
-			next := c.behaviour().fate(c, change, facts{isDeclared, isIgnored})
+			next := c.behaviour().fate(c, *change, facts{isDeclared, isIgnored})
 			// Of readings that agree, the last assumes the least.
 			agreed = agreed && (!tried || next.Verdict == outcome.Verdict)
 			outcome, tried = next, true

@@ -19,33 +19,35 @@ var (
 // kustomizeController applies a Kustomization's objects server-side, with force, on every interval.
 type kustomizeController struct{}
 
-func (kustomizeController) fate(c *Claim, change *Change, given facts) Outcome {
+func (kustomizeController) fate(c *Claim, change Change, given facts) Outcome {
 	if marker, stopped := c.OptOut(StopsApply); stopped {
 		return optedOut(marker)
 	}
 	merge, merged := c.OptOut(StopsTakeover)
 	var outcome Outcome
-	switch wiped := c.wipes(change); {
+	switch {
 	case change.Entry == nil && !change.Removed && isKeyOf(change.Field, ReconcileKey, SSAKey):
 		outcome = sticks(OptedOut, "an opt-out stops the apply or the takeover that would remove it")
 		outcome.assuming("the new value is reconcile: disabled, ssa: Ignore or, if the key is not declared, ssa: Merge")
 		return outcome
 	case given.declared && given.ignored:
 		return sticks(Ignored, "an ignore rule of "+c.title+" covers the field")
-	case given.declared && c.alreadyAsDeclared(change):
+	case given.declared && c.alreadyAsDeclared(&change):
 		return sticks(Declared, "the source declares the value that the field has")
 	case given.declared:
-		if outcome = c.undone(change, Declared, ""); change.Entry != nil && c.Manifest != nil && change.Field != Suspend {
+		if outcome = c.undone(&change, Declared, ""); change.Entry != nil && c.Manifest != nil && change.Field != Suspend {
 			outcome.assuming("the source's value differs from the live one")
 		}
 	case merged:
 		return sticks(Undeclared, "the object has "+merge.String()+", so no entry is taken over")
 	case len(c.Subject.Entries) == 0:
 		return untracked()
-	case wiped.evidence != "":
-		outcome = c.wiped(change, wiped)
 	default:
-		return c.leftAlone(change)
+		wiped := c.wipes(&change)
+		if wiped.evidence == "" {
+			return c.leftAlone(&change)
+		}
+		outcome = c.wiped(&change, wiped)
 	}
 	if c.Manifest == nil && outcome.Verdict != Sticks {
 		outcome.assuming("the source holds no opt-out for the object; one added there never shows in the cluster")

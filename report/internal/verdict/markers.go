@@ -75,12 +75,26 @@ type Marker struct {
 	// Meant is the opt-out that it is, or that was probably meant. It is nil only if none was.
 	Meant *OptOut
 	Flaw  Flaw
-
-	path snapshot.Path
 }
 
 // Path returns the marker's place on the object.
-func (m Marker) Path() snapshot.Path { return m.path }
+func (m Marker) Path() snapshot.Path {
+	if m.Label {
+		return Labels.Field(m.Key)
+	}
+	if path, known := annotationPaths[m.Key]; known {
+		return path
+	}
+	return Annotations.Field(m.Key)
+}
+
+var annotationPaths = func() map[string]snapshot.Path {
+	paths := map[string]snapshot.Path{}
+	for _, optOut := range optOuts {
+		paths[optOut.Key] = Annotations.Field(optOut.Key)
+	}
+	return paths
+}()
 
 func (m Marker) String() string { return m.Key + ": " + m.Value }
 
@@ -121,7 +135,7 @@ func appendMarkers(markers []Marker, metadata snapshot.Metadata, live bool) []Ma
 			if i := slices.IndexFunc(markers, func(m Marker) bool { return m.Pair == pair && m.Label == label }); i >= 0 {
 				markers[i].Declared = true
 			} else {
-				markers = append(markers, Marker{Pair: pair, Label: label, Live: live, Declared: !live, Meant: meant, Flaw: flaw, path: [...]snapshot.Path{Labels, Annotations}[side].Field(pair.Key)})
+				markers = append(markers, Marker{Pair: pair, Label: label, Live: live, Declared: !live, Meant: meant, Flaw: flaw})
 			}
 		}
 	}

@@ -13,21 +13,22 @@ var operatorFreezesObjects = version.MustParseGeneric("0.59.0")
 // fluxOperator applies the objects of a ResourceSet or FluxInstance as kustomize-controller would, but reads none of its markers.
 type fluxOperator struct{}
 
-func (fluxOperator) fate(c *Claim, change *Change, given facts) Outcome {
+func (fluxOperator) fate(c *Claim, change Change, given facts) Outcome {
 	if marker, stopped := c.OptOut(StopsApply); stopped {
 		outcome := optedOut(marker)
 		outcome.assuming("the Flux Operator obeys this marker on a live object from 0.59, as is reported but not recorded")
 		return outcome
 	}
-	switch wiped := c.wipes(change); {
+	switch {
 	case given.declared:
-		return c.undone(change, Declared, "")
+		return c.undone(&change, Declared, "")
 	case len(c.Subject.Entries) == 0:
 		return untracked()
-	case wiped.evidence != "":
-		return c.wiped(change, wiped)
 	}
-	return c.leftAlone(change)
+	if wiped := c.wipes(&change); wiped.evidence != "" {
+		return c.wiped(&change, wiped)
+	}
+	return c.leftAlone(&change)
 }
 
 func (fluxOperator) takesOver(a *Applier, writer *snapshot.Writer) bool {

@@ -30,7 +30,7 @@ func (s *Subject) PreviewClaim(applier *Applier) *Claim {
 			return claim
 		}
 	}
-	return s.claim(&Claim{Applier: applier, Listed: slices.Contains(applier.Spec.Inventory, s.Ref().InventoryID())})
+	return s.claim(Claim{Applier: applier, Listed: slices.Contains(applier.Spec.Inventory, s.Ref().InventoryID())})
 }
 
 // Omits reports whether the source is known not to declare the field, and no ignore rule keeps it as it is.

@@ -30,6 +30,15 @@ func classify(pair snapshot.Pair) (meant *OptOut, flaw Flaw, isMarker bool) {
 		}
 		return meant, FluxV1, true
 	}
+	// The commonest cases need no measuring: an opt-out as the docs spell it, and an owner label.
+	for _, optOut := range optOuts {
+		if optOut.Key == pair.Key && strings.EqualFold(optOut.Value, pair.Value) {
+			return optOut, Sound, true
+		}
+	}
+	if strings.HasSuffix(pair.Key, "/name") || strings.HasSuffix(pair.Key, "/namespace") {
+		return nil, Sound, false
+	}
 	key := intendedKey(pair.Key)
 	if key == "" || slices.Contains(knownValues[key], strings.ToLower(pair.Value)) {
 		return nil, Sound, false
@@ -44,10 +53,8 @@ func classify(pair snapshot.Pair) (meant *OptOut, flaw Flaw, isMarker bool) {
 		return meant, WrongKey, true
 	case strings.Contains(pair.Value, snapshot.UnknownValue):
 		return meant, Unresolved, true
-	case !strings.EqualFold(pair.Value, meant.Value):
-		return meant, WrongValue, true
 	}
-	return meant, Sound, true
+	return meant, WrongValue, true
 }
 
 func distance(a, b string) int {

@@ -16,6 +16,9 @@ type Subject struct {
 	Claims []*Claim
 	// Abandoned are the appliers whose entry is still on it although they no longer do.
 	Abandoned []Abandonment
+
+	// first is room for the one claim that nearly every subject has.
+	first Claim
 }
 
 // Claim links a subject to one applier.
@@ -46,21 +49,32 @@ type Abandonment struct {
 
 // Subject links an object of the cluster to its appliers.
 func (c *Cluster) Subject(object *snapshot.Object) *Subject {
-	s := &Subject{Object: object, Cluster: c}
+	s := new(Subject)
+	s.Become(c, object)
+	return s
+}
+
+// Become makes s the subject of another object, which spares a loop over many the garbage. Its former claims become invalid.
+func (s *Subject) Become(c *Cluster, object *snapshot.Object) {
+	*s = Subject{Object: object, Cluster: c, Claims: s.Claims[:0]}
 	if c.Baseline != nil {
 		s.Before = c.Baseline.Find(object.Ref())
 	}
-	id := object.Ref().InventoryID()
-	for _, applier := range c.index().listedBy[id] {
-		s.claim(&Claim{Applier: applier, Listed: true})
+	id := object.Ref().AppendInventoryID(make([]byte, 0, 256))
+	for _, applier := range c.index().listedBy[string(id)] {
+		s.claim(Claim{Applier: applier, Listed: true})
 	}
 	for _, role := range snapshot.ApplierKinds {
 		s.followLabels(role, id)
 	}
-	return s
 }
 
-func (s *Subject) claim(claim *Claim) *Claim {
+func (s *Subject) claim(made Claim) *Claim {
+	claim := &s.first
+	if len(s.Claims) > 0 {
+		claim = new(Claim)
+	}
+	*claim = made
 	claim.Subject = s
 	s.Claims = append(s.Claims, claim)
 	claim.consultSource()
@@ -69,15 +83,15 @@ func (s *Subject) claim(claim *Claim) *Claim {
 }
 
 // followLabels finds the claim or abandonment, if any, that no local inventory shows.
-func (s *Subject) followLabels(role *snapshot.ApplierKind, id string) {
+func (s *Subject) followLabels(role *snapshot.ApplierKind, id []byte) {
 	ref, named := role.NamedBy(s.Labels)
 	if named && slices.ContainsFunc(s.Claims, func(c *Claim) bool { return c.Ref() == ref }) {
 		return
 	}
 	remotes := s.Cluster.Fleet.remotes[ref]
 	for _, r := range remotes {
-		if r.home != s.Cluster && r.lists[id] {
-			s.claim(&Claim{Applier: r.home.Applier(ref), Listed: true})
+		if r.home != s.Cluster && r.lists[string(id)] {
+			s.claim(Claim{Applier: r.home.Applier(ref), Listed: true})
 			return
 		}
 	}
@@ -112,22 +126,22 @@ func (s *Subject) settleUnlisted(role *snapshot.ApplierKind, ref snapshot.Ref, a
 		var gone bool
 		if gone, abandonment.Assumption = s.Cluster.rulesOut(ref); !gone || s.appliedAfterReading(applier, entry) {
 			unread := unreadApplier(s.Cluster, ref)
-			s.claim(&Claim{Applier: unread, assumption: unread.title + " was not read, so it is assumed to exist and to run"})
+			s.claim(Claim{Applier: unread, assumption: unread.title + " was not read, so it is assumed to exist and to run"})
 			return
 		}
 	case applier.Spec.Remote && applier.Cluster == s.Cluster:
 		if s.Cluster.mayTargetItself(ref) {
-			s.claim(&Claim{Applier: applier, doubt: "the context that the spec.kubeConfig of " + applier.title + " points to"})
+			s.claim(Claim{Applier: applier, doubt: "the context that the spec.kubeConfig of " + applier.title + " points to"})
 			return
 		}
 	case applier.Spec.Inventory == nil && role == snapshot.HelmRelease:
-		s.claim(&Claim{Applier: applier, assumption: applier.title + " has no inventory, so the object's labels and its helm-controller entry stand in for one"})
+		s.claim(Claim{Applier: applier, assumption: applier.title + " has no inventory, so the object's labels and its helm-controller entry stand in for one"})
 		return
 	case s.appliedAfterReading(applier, entry):
-		s.claim(&Claim{Applier: applier, assumption: "the object was applied after " + applier.title + " was read, so it is taken to be in its inventory"})
+		s.claim(Claim{Applier: applier, assumption: "the object was applied after " + applier.title + " was read, so it is taken to be in its inventory"})
 		return
 	case !applier.inventoryIsCurrent():
-		s.claim(&Claim{Applier: applier, doubt: "a finished apply of " + applier.title + ", whose inventory does not list the object and may be out of date"})
+		s.claim(Claim{Applier: applier, doubt: "a finished apply of " + applier.title + ", whose inventory does not list the object and may be out of date"})
 		return
 	}
 	s.Abandoned = append(s.Abandoned, abandonment)

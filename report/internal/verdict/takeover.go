@@ -84,5 +84,5 @@ func optedOut(marker Marker) Outcome {
 	if !marker.Live {
 		where = "the source has "
 	}
-	return sticks(OptedOut, where+marker.String()+", so it is not applied")
+	return sticks(OptedOut, where+marker.Key+": "+marker.Value+", so it is not applied")
 }
