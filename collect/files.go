@@ -1,20 +1,17 @@
 package collect
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"path"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
-	"github.com/fluxaudit/fluxaudit/collect/internal/dump"
 	"github.com/fluxaudit/fluxaudit/collect/internal/input"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
@@ -34,29 +31,19 @@ type FileOptions struct {
 	WholeCluster bool
 	// NotBefore, if set, makes a context that was read earlier count as not read.
 	NotBefore time.Time
-	// PassOver, if set, records a file that cannot be read as a context that was not read, and goes on.
+	// PassOver records a file that cannot be read as a gap in its context, and goes on.
 	PassOver bool
 }
 
 // Files reads snapshots and dumps into one snapshot. Dumps that share a context name are one context;
 // of snapshots of one context, the newest is taken.
 func Files(ctx context.Context, files []File, options FileOptions) (*snapshot.Snapshot, error) {
-	l := &loader{dumps: map[string]*decode.Builder{}}
-	for ordinal, file := range files {
-		err := file.read(ctx, func(text *input.Text) error { return l.load(text, file, ordinal) })
-		if err != nil && (!options.PassOver || ctx.Err() != nil) {
-			return nil, err
-		} else if err != nil {
-			failed := &snapshot.Context{Name: file.contextName(), Failure: err.Error()}
-			l.snapshots = append(l.snapshots, &snapshot.Snapshot{Contexts: []*snapshot.Context{failed}})
-		}
+	l := &loader{files: files, outcomes: make([]outcome, len(files)), dumps: map[string]*decode.Builder{}}
+	if err := l.loadAll(ctx, options.PassOver); err != nil {
+		return nil, err
 	}
-	for _, name := range slices.Sorted(maps.Keys(l.dumps)) {
-		dumped := &snapshot.Context{Name: name, Origin: snapshot.Dump, Whole: options.WholeCluster, ReadAt: l.dumps[name].Newest().UTC()}
-		l.dumps[name].Finish(dumped)
-		l.snapshots = append(l.snapshots, &snapshot.Snapshot{TakenAt: dumped.ReadAt, Contexts: []*snapshot.Context{dumped}})
-	}
-	merged := merge(l.snapshots, options.NotBefore)
+	merged := merge(l.snapshots(), options.NotBefore)
+	l.notePassedOver(merged)
 	for _, context := range merged.Contexts {
 		context.Whole = context.Whole || options.WholeCluster && context.Origin == snapshot.Dump
 	}
@@ -103,37 +90,4 @@ func (f File) contextName() string {
 		name = strings.TrimSuffix(name, ext)
 	}
 	return cmp.Or(f.Context, name)
-}
-
-type loader struct {
-	pool      snapshot.Pool
-	snapshots []*snapshot.Snapshot
-	dumps     map[string]*decode.Builder
-}
-
-func (l *loader) load(text *input.Text, file File, ordinal int) error {
-	start, err := text.Peek(len(snapshot.Magic))
-	switch {
-	case err != nil && !errors.Is(err, io.EOF):
-		return err
-	case bytes.HasPrefix(start, []byte(`{"schemaVersion"`)) || bytes.HasPrefix(start, []byte("{\n  \"schemaVersion\"")):
-		return errors.New("this is a report, not a snapshot or a dump; take a snapshot with `fluxaudit snapshot`")
-	case string(start) != snapshot.Magic:
-		name := file.contextName()
-		if l.dumps[name] == nil {
-			l.dumps[name] = &decode.Builder{}
-		}
-		return dump.Read(text.Reader, file.baseName(), ordinal, &l.pool, l.dumps[name])
-	}
-	stored, err := snapshot.Read(text, &l.pool)
-	switch {
-	case err != nil:
-		return err
-	case file.Context != "" && len(stored.Contexts) != 1:
-		return fmt.Errorf("it holds %d contexts, so they cannot all be named %q", len(stored.Contexts), file.Context)
-	case file.Context != "":
-		stored.Contexts[0].Name = file.Context
-	}
-	l.snapshots = append(l.snapshots, stored)
-	return nil
 }

@@ -156,6 +156,31 @@ func TestBadDumpsNameTheFileAndTheCause(t *testing.T) {
 	}
 }
 
+func TestAFileThatIsPassedOverLeavesItsContextIncomplete(t *testing.T) {
+	list := listOf(configMap("a"), configMap("b"))
+	whole := stored(must(load(list)))
+	cutDump, cutSnapshot := fileOf("prod.json", list[:len(list)-60]), fileOf("prod.snapshot", whole[:len(whole)-20])
+	for name, files := range map[string][]File{
+		"a dump": {cutDump}, "one of two dumps": {fileOf("prod.yaml", asYAML(list)), cutDump}, "a snapshot": {cutSnapshot},
+		"a snapshot beside a dump": {cutSnapshot, fileOf("prod.json", list)}, "a snapshot beside an older one": {cutSnapshot, fileOf("old.snapshot", whole)},
+	} {
+		got := must(Files(t.Context(), append(files, fileOf("test.json", list)), FileOptions{PassOver: true, WholeCluster: true})).Contexts
+		if len(got) != 2 || !strings.Contains(fmt.Sprint(got[0].Failure, got[0].Unread), "cut off") || len(got[1].Objects) != 2 || got[1].Unread != nil {
+			t.Errorf("%s gave %+v and %+v", name, got[0], got[len(got)-1])
+		}
+	}
+}
+
+func TestAStatusOfTheWrongShapeCostsOnlyItsApplier(t *testing.T) {
+	for _, status := range []string{`[]`, `{"conditions":{}}`, `{"conditions":[7]}`, `{"inventory":{"entries":[{"id":[]}]}}`, `{"history":"x"}`} {
+		applier := `{"apiVersion":"kustomize.toolkit.fluxcd.io/v1","kind":"Kustomization","metadata":{"name":"apps"},"status":` + status + `}`
+		got := must(load(listOf(configMap("a"), applier))).Contexts[0]
+		if len(got.Objects) != 1 || len(got.Unread) != 1 || got.Unread[0].Name != "apps" || !strings.Contains(got.Unread[0].Reason, "was expected") {
+			t.Errorf("%s gave %+v", status, got)
+		}
+	}
+}
+
 func TestOneMalformedEntryCostsNoOther(t *testing.T) {
 	a, z := configMap("a"), configMap("z")
 	badEntry := func(entry string) string {

@@ -12,8 +12,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
 )
 
-// chunkSize is how many objects one goroutine judges into one harvest.
-const chunkSize = 2048
+// largestChunk bounds how many objects one goroutine judges into one harvest.
+const largestChunk = 2560
 
 // audit is one run of the rules over a fleet.
 type audit struct {
@@ -23,41 +23,39 @@ type audit struct {
 	memory   *memory
 }
 
-// Build runs every rule over the snapshot.
+// Build runs every rule over the snapshot. The report does not refer to the snapshot, so the memory of
+// a context that the caller no longer holds is freed as soon as it has been judged.
 func Build(taken *snapshot.Snapshot, options Options) *Report {
 	a := &audit{Options: options, now: taken.TakenAt, memory: recall(options.History)}
 	a.clusters = options.Filter.clusters(newFleet(taken, &options))
 	r := &Report{
 		Title: "Flux field ownership audit", TakenAt: taken.TakenAt, Scope: options.Filter.String(), Coverage: make([]Coverage, len(a.clusters)),
-		Compared: options.Baseline != nil, HasTeams: options.Policy.TeamLabel != "", Examined: a.eachExamined,
+		Compared: options.Baseline != nil, HasTeams: options.Policy.TeamLabel != "",
 	}
-	totals, findings := newTotals(r, &options), make([]shelves, len(a.clusters))
+	totals := newTotals(r, &options)
 	for i, cluster := range a.clusters {
 		r.Coverage[i] = coverageOf(cluster)
-		findings[i] = totals.add(cluster, &r.Coverage[i], a.judge(cluster))
+		totals.add(cluster, &r.Coverage[i], a.judge(cluster))
 		r.Resolved = append(r.Resolved, a.vanished(cluster)...)
-		releaseIndex(cluster)
+		if cluster.Release(); a.memory == nil {
+			cluster.Forget()
+		}
 	}
 	totals.finish()
 	if a.memory != nil {
-		r.History = &totals.history
+		r.History = new(totals.history)
 		a.carry(r.History)
 		r.History.Trend = a.memory.trendWith(r)
 	}
-	r.Findings = inOrder(findings...)
 	return r
-}
-
-func releaseIndex(cluster *verdict.Cluster) {
-	if cluster.Release(); cluster.Baseline != nil {
-		cluster.Baseline.Release()
-	}
 }
 
 // judge runs the rules on a cluster's objects, on every core, and returns the results in the objects' order.
 func (a *audit) judge(cluster *verdict.Cluster) []*harvest {
 	workers := runtime.GOMAXPROCS(0)
-	chunks := slices.Collect(slices.Chunk(cluster.Objects, min(chunkSize, len(cluster.Objects)/workers+1)))
+	// Equal chunks, as many for each worker, so that none waits for another.
+	count := workers * (len(cluster.Objects)/(workers*largestChunk) + 1)
+	chunks := slices.Collect(slices.Chunk(cluster.Objects, len(cluster.Objects)/count+1))
 	harvests := make([]*harvest, len(chunks))
 	var group errgroup.Group
 	group.SetLimit(workers)
@@ -85,7 +83,9 @@ func isExamined(s *verdict.Subject) bool { return s.IsAudited() || len(s.Abandon
 func (a *audit) judgeObject(p *pass, team string, h *harvest) {
 	if isExamined(p.Subject) {
 		h.teams[team] = true
-		h.countOwnership(p.Object)
+		if h.countOwnership(p.Object); !a.SkipExamined {
+			h.listExamined(p, team)
+		}
 	}
 	if a.memory != nil {
 		p.swings = p.advanceSwings(a.memory.swings[place{formerName(p.Cluster), p.Ref()}])
@@ -116,28 +116,5 @@ func (a *audit) applyPolicy(f *Finding, cluster *verdict.Cluster, team string, w
 				f.Waiver = cmp.Or(f.Waiver, waiver)
 			}
 		}
-	}
-}
-
-func (a *audit) eachExamined(yield func(Examined) bool) {
-	for _, cluster := range a.clusters {
-		book := newPhrasebook()
-		for _, object := range cluster.Objects {
-			s, team := cluster.Subject(object), a.Policy.team(cluster, object)
-			if !isExamined(s) || !a.Filter.takesObject(object, team) {
-				continue
-			}
-			examined := Examined{Context: cluster.Label, Team: team, Object: book.objectOf(object)}
-			if len(s.Claims) > 0 {
-				examined.Applier = book.applierOf(s.Claims[0].Applier)
-			}
-			for _, entry := range object.Entries {
-				examined.Managers = union(examined.Managers, []string{entry.Manager})
-			}
-			if !yield(examined) {
-				return
-			}
-		}
-		releaseIndex(cluster)
 	}
 }

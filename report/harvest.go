@@ -11,8 +11,9 @@ const examplesKept = 5
 
 // harvest is what judging some neighbouring objects gave. One goroutine fills it.
 type harvest struct {
-	packer *packer
-	shelf  *shelf
+	findings, examined *packer
+	// The packers end as shelves.
+	findingsShelf, examinedShelf *shelf
 	// tallies are in the order in which their causes first came up.
 	tallies  []tally
 	tallyAt  map[causeKey]int
@@ -37,11 +38,11 @@ type tally struct {
 }
 
 func newHarvest() *harvest {
-	return &harvest{packer: takePacker(), tallyAt: map[causeKey]int{}, waived: map[*Waiver]int{}, owned: map[string]*ManagerUse{}, teams: map[string]bool{}}
+	return &harvest{findings: takePacker(), tallyAt: map[causeKey]int{}, waived: map[*Waiver]int{}, owned: map[string]*ManagerUse{}, teams: map[string]bool{}}
 }
 
 func (h *harvest) keep(f found) {
-	at := h.packer.put(f)
+	at := h.findings.put(f)
 	key := causeKey{f.Rule, f.Summary, f.Within, at.urgency}
 	i, known := h.tallyAt[key]
 	if !known {
@@ -73,7 +74,27 @@ func (h *harvest) countOwnership(object *snapshot.Object) {
 	}
 }
 
+// listExamined packs an object as a finding that says nothing.
+func (h *harvest) listExamined(p *pass, team string) {
+	row := Finding{Team: team, Object: p.objectOf(p.Object), Managers: make([]string, 0, len(p.Entries))}
+	if len(p.Claims) > 0 {
+		row.Applier = p.applierOf(p.Claims[0].Applier)
+	}
+	for _, entry := range p.Entries {
+		if !slices.Contains(row.Managers, entry.Manager) {
+			row.Managers = append(row.Managers, entry.Manager)
+		}
+	}
+	if h.examined == nil {
+		h.examined = takePacker()
+	}
+	h.examined.put(found{Finding: &row})
+}
+
 // seal ends the filling.
 func (h *harvest) seal(context string) {
-	h.shelf, h.packer, h.tallyAt = h.packer.seal(context), nil, nil
+	if h.findingsShelf = h.findings.seal(context); h.examined != nil {
+		h.examinedShelf = h.examined.seal(context)
+	}
+	h.findings, h.examined, h.tallyAt = nil, nil, nil
 }

@@ -18,6 +18,8 @@ type Options struct {
 	History *History
 	Filter  Filter
 	Policy  Policy
+	// SkipExamined leaves Report.Examined empty, which saves some time and memory.
+	SkipExamined bool
 	// InputArgs are the arguments that give another fluxaudit command the same input.
 	InputArgs []string
 }

@@ -28,7 +28,7 @@ func Preview(taken *snapshot.Snapshot, context string, ref snapshot.Ref, options
 	a := &audit{Options: options, now: taken.TakenAt}
 	r := &Report{
 		Title: "Preview of " + ref.String(), TakenAt: taken.TakenAt, Scope: options.Filter.String(),
-		Coverage: coverageOfAll(slices.Compact([]*verdict.Cluster{target, applier.Cluster})), Examined: func(func(Examined) bool) {},
+		Coverage: coverageOfAll(slices.Compact([]*verdict.Cluster{target, applier.Cluster})),
 	}
 	h := newHarvest()
 	p := &pass{phrasebook: newPhrasebook(), now: a.now, idContext: target.Name}
@@ -43,10 +43,10 @@ func Preview(taken *snapshot.Snapshot, context string, ref snapshot.Ref, options
 	}
 	h.seal(target.Label)
 	totals := newTotals(r, &options)
-	findings := totals.add(target, &r.Coverage[0], []*harvest{h})
+	totals.add(target, &r.Coverage[0], []*harvest{h})
 	totals.finish()
 	// The waivers are the audit's, and explain would describe the cluster as it is.
-	r.Findings, r.Waivers, r.Explain, r.Preview = inOrder(findings), nil, "", true
+	r.Waivers, r.Explain, r.Preview = nil, "", true
 	return r, nil
 }
 

@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -22,6 +23,8 @@ type totals struct {
 	waived   map[*Waiver]int
 	teams    map[string]bool
 	history  History
+
+	findings, examined []shelves
 }
 
 type openCause struct {
@@ -37,11 +40,13 @@ func newTotals(r *Report, options *Options) *totals {
 	}
 }
 
-// add takes a cluster's harvests, and returns their findings.
-func (t *totals) add(cluster *verdict.Cluster, coverage *Coverage, harvests []*harvest) (findings shelves) {
+func (t *totals) add(cluster *verdict.Cluster, coverage *Coverage, harvests []*harvest) {
+	var findings shelves
 	for _, h := range harvests {
-		findings = append(findings, h.shelf)
-		opened := sync.OnceValue(h.shelf.open)
+		if findings = append(findings, h.findingsShelf); h.examinedShelf != nil {
+			t.examined = append(t.examined, shelves{h.examinedShelf})
+		}
+		opened := sync.OnceValue(h.findingsShelf.open)
 		for i := range h.tallies {
 			example := t.group(cluster, &h.tallies[i], opened)
 			t.Counts.add(example, &h.tallies[i])
@@ -65,7 +70,7 @@ func (t *totals) add(cluster *verdict.Cluster, coverage *Coverage, harvests []*h
 			t.writes[count.Manager][count.User] += count.Count
 		}
 	}
-	return findings
+	t.findings = append(t.findings, findings)
 }
 
 func (t *totals) manager(known *catalogue.Catalogue, name string) *ManagerUse {
@@ -121,6 +126,7 @@ func (c *Counts) add(f *Finding, like *tally) {
 }
 
 func (t *totals) finish() {
+	t.Findings, t.Examined = inOrder(t.findings...), asExamined(inOrder(t.examined...))
 	causes := slices.SortedFunc(maps.Values(t.causes), func(a, b *openCause) int {
 		return cmp.Or(urgency(b.Example)-urgency(a.Example), b.Count-a.Count, a.order-b.order)
 	})
@@ -160,4 +166,14 @@ func (t *totals) explainCommand(cluster *verdict.Cluster, object Object) string 
 		args = append(slices.DeleteFunc(args, func(arg string) bool { return arg == "--all-contexts" || strings.HasPrefix(arg, "--context=") }), "--context", cluster.Name)
 	}
 	return words.Command(args...)
+}
+
+func asExamined(rows iter.Seq[Finding]) iter.Seq[Examined] {
+	return func(yield func(Examined) bool) {
+		for row := range rows {
+			if !yield(Examined{row.Context, row.Team, row.Object, row.Applier, row.Managers}) {
+				return
+			}
+		}
+	}
 }

@@ -17,6 +17,8 @@ import (
 
 const longestRecord = 256 << 20
 
+var newline = []byte{'\n'}
+
 var errCutOff = errors.New("the snapshot is cut off: it ends before its trailer")
 
 // Read loads a snapshot, compressed with zstd or gzip or not at all. It returns the whole snapshot or an error.
@@ -47,18 +49,29 @@ type decoder struct {
 	writers  []*Writer
 	pairs    []Pairs
 	fields   []*FieldSet
+	// record and flat are filled anew from each line, and keep their buffers.
+	record record
+	flat   objectRecord
+}
+
+func (d *decoder) parse(line []byte) (*record, error) {
+	d.record = record{Pairs: d.record.Pairs[:0], Fields: d.record.Fields[:0]}
+	if bytes.HasPrefix(line, []byte(`{"object":`)) {
+		d.flat, d.record.Object = objectRecord{Entries: d.flat.Entries[:0]}, &d.flat
+	}
+	return &d.record, json.Unmarshal(line, &d.record, jsontext.AllowDuplicateNames(true))
 }
 
 func (d *decoder) readAll(lines *bufio.Scanner) error {
 	sum := sha256.New()
 	for count := 0; lines.Scan(); count++ {
-		var r record
+		var r *record
 		var err error
 		if count == 0 {
 			if err := d.readHeader(lines.Bytes()); err != nil {
 				return err
 			}
-		} else if err = json.Unmarshal(lines.Bytes(), &r, jsontext.AllowDuplicateNames(true)); err == nil {
+		} else if r, err = d.parse(lines.Bytes()); err == nil {
 			err = d.add(r)
 		}
 		switch {
@@ -66,9 +79,9 @@ func (d *decoder) readAll(lines *bufio.Scanner) error {
 			return errCutOff
 		case err != nil:
 			return fmt.Errorf("the snapshot is damaged: record %d: %w", count+1, err)
-		case r.Trailer == nil:
+		case count == 0 || r.Trailer == nil:
 			sum.Write(lines.Bytes())
-			sum.Write([]byte{'\n'})
+			sum.Write(newline)
 		case *r.Trailer != trailer{count, hex.EncodeToString(sum.Sum(nil))}:
 			return errors.New("the snapshot is damaged: its checksum does not match")
 		case lines.Scan():
@@ -96,7 +109,7 @@ func (d *decoder) readHeader(line []byte) error {
 	return nil
 }
 
-func (d *decoder) add(r record) error {
+func (d *decoder) add(r *record) error {
 	switch {
 	case r.Context != nil:
 		d.snapshot.Contexts = append(d.snapshot.Contexts, r.Context)
@@ -104,9 +117,9 @@ func (d *decoder) add(r record) error {
 		d.types = append(d.types, d.pool.Type(*r.Type))
 	case r.Writer != nil:
 		d.writers = append(d.writers, d.pool.Writer(*r.Writer))
-	case r.Pairs != nil:
+	case len(r.Pairs) > 0:
 		d.pairs = append(d.pairs, d.pool.Pairs(r.Pairs))
-	case r.Fields != nil:
+	case len(r.Fields) > 0:
 		set, err := d.pool.Fields(r.Fields)
 		d.fields = append(d.fields, set)
 		return err

@@ -95,8 +95,12 @@ func inTurn(rounds int, first, second func() cost) (a, b cost) {
 	return middle(firsts), middle(seconds)
 }
 
-func (b bench) report(runs int, args ...string) cost {
-	return measure(runs, b.binary, append([]string{"report"}, args...)...)
+func (b bench) report(args ...string) cost {
+	return measure(1, b.binary, append([]string{"report"}, args...)...)
+}
+
+func (b bench) toCSV(args ...string) func() cost {
+	return func() cost { return b.report(append([]string{"-o", "csv"}, args...)...) }
 }
 
 func row(work string, c cost, ratio string) {
@@ -118,18 +122,16 @@ const large = 100_000
 
 func (b bench) dump() {
 	dump := writeDump("fleet.json", b.after.copies(large, 0))
-	peer, ours := inTurn(3,
-		func() cost { return measure(1, "jq", "-r", jqRule, dump) },
-		func() cost { return b.report(1, "-f", dump, "--whole-cluster", "-o", "csv") })
+	peer, ours := inTurn(5, func() cost { return measure(1, "jq", "-r", jqRule, dump) }, b.toCSV("-f", dump, "--whole-cluster"))
 	row(fmt.Sprintf("jq, one rule, on 100,000 objects (%d MiB)", must(os.Stat(dump)).Size()>>20), peer, "")
 	row("The same dump to CSV, all rules", ours, times(peer, ours, "as fast as jq"))
 }
 
 func (b bench) formats() {
 	dump := writeDump("fleet.json", b.after.copies(large, 0))
-	row("100,000 objects to XLSX", b.report(1, "-f", dump, "--whole-cluster", "-o", "fleet.xlsx"), "")
-	row("To CSV with a baseline", b.report(1, "-f", dump, "--baseline", writeDump("before.json", b.before.copies(large, 0)), "--whole-cluster", "-o", "csv"), "")
-	row("To CSV from YAML", b.report(1, "-f", writeDump("fleet.yaml", b.after.copies(large, 0)), "--whole-cluster", "-o", "csv"), "")
+	row("100,000 objects to XLSX", b.report("-f", dump, "--whole-cluster", "-o", "fleet.xlsx"), "")
+	row("To CSV with a baseline", b.report("-f", dump, "--baseline", writeDump("before.json", b.before.copies(large, 0)), "--whole-cluster", "-o", "csv"), "")
+	row("To CSV from YAML", b.report("-f", writeDump("fleet.yaml", b.after.copies(large, 0)), "--whole-cluster", "-o", "csv"), "")
 	archived := func(dump string) *exec.Cmd {
 		return exec.Command(b.binary, "run", "--archive", "archive", "--whole-cluster", "-f", "fleet="+dump)
 	}
@@ -140,7 +142,7 @@ func (b bench) formats() {
 func (b bench) scaling() {
 	small, big := writeDump("small.json", b.after.copies(large/10, 0)), writeDump("fleet.json", b.after.copies(large, 0))
 	tenfold := func(work, small, big string) {
-		less, more := b.report(3, "-f", small, "--whole-cluster", "-o", "csv"), b.report(3, "-f", big, "--whole-cluster", "-o", "csv")
+		less, more := inTurn(7, b.toCSV("-f", small, "--whole-cluster"), b.toCSV("-f", big, "--whole-cluster"))
 		row(work, more, times(more, less, "the time"))
 	}
 	tenfold("Ten times the objects (100,000)", small, big)
@@ -156,6 +158,6 @@ func (b bench) fleet() {
 		check(exec.Command(b.binary, "snapshot", "-f", name+"="+dump, "--whole-cluster", "-o", name+".snapshot").Run())
 		args = append(args, "-f", name+".snapshot")
 	}
-	tenth, all := b.report(3, slices.Concat(args[:len(args)/10], []string{"-o", "csv"})...), b.report(1, append(args, "-o", "csv")...)
+	tenth, all := inTurn(5, b.toCSV(args[:len(args)/10]...), b.toCSV(args...))
 	row("200 contexts of 5,000 objects, from snapshots, to CSV", all, times(all, tenth, "the time of 20"))
 }

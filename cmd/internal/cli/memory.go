@@ -9,9 +9,10 @@ import (
 )
 
 const (
-	// While at most smallHeap is live, garbage is collected only to stay within smallLimit.
-	smallHeap, smallLimit = 110 << 20, 180 << 20
-	// growth is how far a larger heap grows between collections, in percent. Go's 100 would double the memory that a fleet needs.
+	// firstAllowance is the memory that Go may take before it collects any garbage.
+	firstAllowance = 180 << 20
+	// growth is how far a heap that has outgrown its allowance grows between collections, in percent.
+	// Go's own 100 would double the memory that a fleet needs.
 	growth = 35
 )
 
@@ -19,20 +20,23 @@ const (
 // Nearly all that is live is the snapshot, so collecting a small heap frees little, and a large one needs little slack.
 func TuneCollector() {
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		pace()
+		pace(firstAllowance)
 	}
 }
 
-func pace() {
+// pace uses all of the allowance, which is the most that the process has needed so far, as long as that leaves room.
+func pace(allowance int64) {
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
-	if sample[0].Value.Uint64() <= smallHeap {
-		debug.SetMemoryLimit(smallLimit)
+	// The runtime's own needs, and the gaps between objects, take up to a fifth.
+	if needed := int64(sample[0].Value.Uint64()) * (100 + growth) / 100; needed < allowance*4/5 {
+		debug.SetMemoryLimit(allowance)
 		debug.SetGCPercent(-1)
 	} else {
 		debug.SetGCPercent(growth)
 		debug.SetMemoryLimit(math.MaxInt64)
+		allowance = max(allowance, needed)
 	}
 	// The object is garbage at once, so the call follows the next collection.
-	runtime.AddCleanup(new([64]byte), func(struct{}) { pace() }, struct{}{})
+	runtime.AddCleanup(new([64]byte), pace, allowance)
 }

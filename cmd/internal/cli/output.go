@@ -90,6 +90,10 @@ func (o *outputs) check(inputs []string) error {
 	return nil
 }
 
+func (o *outputs) includes(formats ...render.Format) bool {
+	return slices.ContainsFunc(o.destinations, func(to destination) bool { return slices.Contains(formats, to.format) })
+}
+
 func checkFile(path string, inputs []string) error {
 	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
 		return fmt.Errorf("cannot write %s: there is no folder %s", path, filepath.Dir(path))

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io"
-	"iter"
 	"log/slog"
 	"slices"
 
@@ -55,22 +54,26 @@ func (a *app) report(ctx context.Context, s *selection, out *outputs, split spli
 	if err != nil {
 		return err
 	}
-	r := report.Build(taken, options)
-	r.Version, r.Notice = version(), s.notice()
 	// Hashing takes a pass over the snapshot, so it is done only for the formats that show the result.
-	if slices.ContainsFunc(out.destinations, func(to destination) bool { return to.format != render.CSV && to.format != render.Table }) {
-		if r.Checksum, err = snapshot.Checksum(taken); err != nil {
+	var checksum string
+	if out.includes(render.JSON, render.Markdown, render.XLSX) {
+		if checksum, err = snapshot.Checksum(taken); err != nil {
 			return err
 		}
 	}
-	if r.Notice != "" && slices.ContainsFunc(out.destinations, func(to destination) bool { return to.format == render.CSV }) {
+	options.SkipExamined = !out.includes(render.XLSX)
+	// Unless it is split, nothing here holds the snapshot from now on, and a fleet's memory is freed as it is judged.
+	splitter := split.of(taken, options)
+	r := report.Build(taken, options)
+	r.Version, r.Checksum, r.Notice = version(), checksum, s.notice()
+	if r.Notice != "" && out.includes(render.CSV) {
 		a.say(slog.LevelInfo, r.Notice)
 	}
 	whole := out.destinations
 	if split != "" {
 		files := slices.DeleteFunc(slices.Clone(whole), func(to destination) bool { return to.path == "" })
 		whole = whole[len(files):]
-		for name, part := range split.parts(taken, options, r) {
+		for name, part := range splitter.parts(r) {
 			named := slices.Clone(files)
 			for i := range named {
 				named[i].path = withPart(named[i].path, name)
@@ -87,52 +90,5 @@ func (a *app) report(ctx context.Context, s *selection, out *outputs, split spli
 func writerOf(r *report.Report) func(io.Writer, render.Format, render.Options) error {
 	return func(w io.Writer, format render.Format, options render.Options) error {
 		return render.Report(w, format, r, options)
-	}
-}
-
-type splitBy string
-
-const (
-	byTeam    splitBy = "team"
-	byContext splitBy = "context"
-)
-
-func splitFlag(command *cobra.Command) *splitBy {
-	split := new(splitBy)
-	choiceFlag(command, split, "split-by", "", "write a report for each", []splitBy{byTeam, byContext})
-	return split
-}
-
-func (split splitBy) check(policy report.Policy) error {
-	if split == byTeam && policy.TeamLabel == "" {
-		return usageError("--split-by team needs teamLabel in the --config file")
-	}
-	return nil
-}
-
-// parts yields a report for each team or context of the whole one, by name.
-func (split splitBy) parts(taken *snapshot.Snapshot, options report.Options, whole *report.Report) iter.Seq2[string, *report.Report] {
-	return func(yield func(string, *report.Report) bool) {
-		build := func(name string) bool {
-			part := report.Build(taken, options)
-			// A waiver unused in one part may be used in another, and the trend is the whole fleet's.
-			part.Waivers = slices.DeleteFunc(part.Waivers, func(use report.WaiverUse) bool { return use.Findings == 0 })
-			part.Version, part.Checksum, part.Notice, part.History = whole.Version, whole.Checksum, whole.Notice, nil
-			return yield(name, part)
-		}
-		switch split {
-		case byTeam:
-			for _, team := range whole.Teams {
-				if options.Filter.Team = &team; !build(team) {
-					return
-				}
-			}
-		case byContext:
-			for _, c := range whole.Coverage {
-				if options.Filter.Contexts = []string{cmp.Or(c.Name, c.Context)}; !build(c.Context) {
-					return
-				}
-			}
-		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"io"
 	"iter"
 	"net/url"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -87,6 +88,7 @@ func (j *job) loop(ctx context.Context) error {
 		return err
 	}
 	times.Loop(ctx, j.log, func(ctx context.Context) error {
+		defer debug.FreeOSMemory() // The process may now sleep for a day.
 		err := j.run(ctx)
 		if outcome, reported := errors.AsType[exitError](err); reported && outcome.code >= exitFindings {
 			j.log.Warn(err.Error())
@@ -195,7 +197,7 @@ func (j *job) reports(taken *snapshot.Snapshot, options report.Options, whole *r
 		if !each(whole, func(name string) string { return name }) {
 			return
 		}
-		for name, part := range j.split.parts(taken, options, whole) {
+		for name, part := range j.split.of(taken, options).parts(whole) {
 			if !each(part, func(file string) string { return withPart(file, name) }) {
 				return
 			}

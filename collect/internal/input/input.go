@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -37,6 +38,12 @@ type Text struct {
 // Close frees the decompressor. It does not close the file.
 func (t *Text) Close() { t.release() }
 
+// zstdReaders are used again, since each has a window of some megabytes. They start no goroutine, and so need no closing.
+var zstdReaders = sync.Pool{New: func() any {
+	reader, _ := zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(largestWindow)) // The options are valid.
+	return reader
+}}
+
 // Open undoes gzip or zstd, and UTF-16.
 func Open(r io.Reader) (*Text, error) {
 	text := &Text{bufio.NewReaderSize(r, bufferSize), func() {}}
@@ -50,11 +57,14 @@ func Open(r io.Reader) (*Text, error) {
 		}
 		text.Reader = bufio.NewReaderSize(&guard{counter{Reader: unpacked}, packed}, bufferSize)
 	case bytes.HasPrefix(start, []byte{0x28, 0xb5, 0x2f, 0xfd}):
-		unpacked, err := zstd.NewReader(packed, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(largestWindow))
-		if err != nil {
+		unpacked, _ := zstdReaders.Get().(*zstd.Decoder)
+		if err := unpacked.Reset(packed); err != nil {
 			return nil, describe(err)
 		}
-		text.Reader, text.release = bufio.NewReaderSize(&guard{counter{Reader: unpacked}, packed}, bufferSize), unpacked.Close
+		text.Reader, text.release = bufio.NewReaderSize(&guard{counter{Reader: unpacked}, packed}, bufferSize), func() {
+			_ = unpacked.Reset(nil) // It only lets go of the file.
+			zstdReaders.Put(unpacked)
+		}
 	case bytes.HasPrefix(start, []byte("PK\x03\x04")):
 		return nil, errors.New("this is a zip archive or a workbook; unpack it and pass the files inside")
 	}

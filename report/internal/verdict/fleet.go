@@ -33,9 +33,9 @@ type Cluster struct {
 	Baseline *Cluster
 	Fleet    *Fleet
 
-	hasAppliers bool
-	mu          sync.Mutex
-	indexed     atomic.Pointer[index]
+	hasAppliers, hasRemotes bool
+	mu                      sync.Mutex
+	indexed                 atomic.Pointer[index]
 }
 
 // NewFleet indexes a snapshot. label gives the name to show for a context.
@@ -72,7 +72,7 @@ func (f *Fleet) addRemote(home *Cluster, object *snapshot.Object) {
 	for _, id := range object.Detail.Applier.Inventory {
 		r.lists[id] = true
 	}
-	f.remotes[object.Ref()] = append(f.remotes[object.Ref()], r)
+	home.hasRemotes, f.remotes[object.Ref()] = true, append(f.remotes[object.Ref()], r)
 }
 
 // findTargets notes which remote appliers apply to the cluster. The kubeconfig that would say is in a Secret.

@@ -57,8 +57,20 @@ func (c *Cluster) index() *index {
 	return x
 }
 
-// Release frees the cluster's index, which is made again if needed.
-func (c *Cluster) Release() { c.indexed.Store(nil) }
+// Release frees the index of the cluster and of its baseline, which are made again if needed.
+func (c *Cluster) Release() {
+	if c.indexed.Store(nil); c.Baseline != nil {
+		c.Baseline.Release()
+	}
+}
+
+// Forget lets go of the objects of a cluster that has been judged, unless others may need them, as a hub's.
+func (c *Cluster) Forget() {
+	if !c.hasRemotes {
+		emptied := *c.Context
+		emptied.Objects, c.Context = nil, &emptied
+	}
+}
 
 func (x *index) add(object *snapshot.Object) {
 	x.kinds[object.GroupKind] = true
