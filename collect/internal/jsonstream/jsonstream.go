@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 )
 
 // MaxDepth bounds the nesting of one value.
@@ -44,9 +45,16 @@ type Splitter struct {
 	err       error
 }
 
+// firstBuffer is all that a stream needs unless a value is larger. A cluster is a hundred streams, most of them tiny.
+type firstBuffer [256 << 10]byte
+
+var firstBuffers = sync.Pool{New: func() any { return new(firstBuffer) }}
+
 // Split reads r to its end. The stream's first line has the given number.
 func (s *Splitter) Split(r io.Reader, firstLine int) error {
-	s.reader, s.buffer, s.start, s.at, s.line, s.err = r, make([]byte, 0, 256<<10), 0, 0, firstLine, nil
+	first, _ := firstBuffers.Get().(*firstBuffer)
+	defer firstBuffers.Put(first)
+	s.reader, s.buffer, s.start, s.at, s.line, s.err = r, first[:0], 0, 0, firstLine, nil
 	for {
 		c, more := s.skipSpace()
 		var err error

@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"regexp"
 	"strconv"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -113,9 +114,9 @@ func (t *patient) once(request *http.Request) (*http.Response, error) {
 	watchdog := time.AfterFunc(t.stall, func() { cancel(errStalled) })
 	defer watchdog.Stop()
 	response, err := t.next.RoundTrip(request.WithContext(ctx))
-	var body bytes.Buffer
+	body := newHeldBody()
 	if err == nil {
-		_, err = body.ReadFrom(io.LimitReader(watched{response.Body, func() { watchdog.Reset(t.stall) }}, largestResponse))
+		_, err = body.buffer.ReadFrom(io.LimitReader(watched{response.Body, func() { watchdog.Reset(t.stall) }}, largestResponse))
 		_ = response.Body.Close()
 	}
 	switch {
@@ -123,14 +124,41 @@ func (t *patient) once(request *http.Request) (*http.Response, error) {
 		return nil, context.Cause(ctx)
 	case err != nil:
 		return nil, err
-	case body.Len() == largestResponse:
+	case body.buffer.Len() == largestResponse:
 		return nil, errTooLarge
 	}
 	if date, err := http.ParseTime(response.Header.Get("Date")); err == nil {
 		t.firstDate.CompareAndSwap(0, date.Unix())
 	}
-	response.Body = io.NopCloser(&body)
+	response.Body = body
 	return response, nil
+}
+
+// buffers are used again, since fresh memory for each page would take a third of an audit's time.
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// heldBody is a response's body in memory.
+type heldBody struct{ buffer *bytes.Buffer }
+
+func newHeldBody() *heldBody {
+	buffer, _ := buffers.Get().(*bytes.Buffer)
+	buffer.Reset()
+	return &heldBody{buffer}
+}
+
+func (b *heldBody) Read(p []byte) (int, error) {
+	if b.buffer == nil {
+		return 0, http.ErrBodyReadAfterClose
+	}
+	return b.buffer.Read(p)
+}
+
+func (b *heldBody) Close() error {
+	if b.buffer != nil {
+		buffers.Put(b.buffer)
+		b.buffer = nil
+	}
+	return nil
 }
 
 type watched struct {
