@@ -27,7 +27,10 @@ type audit struct {
 // a context that the caller no longer holds is freed as soon as it has been judged.
 func Build(taken *snapshot.Snapshot, options Options) *Report {
 	a := &audit{Options: options, now: taken.TakenAt, memory: recall(options.History)}
-	a.clusters = options.Filter.clusters(newFleet(taken, &options))
+	fleet := newFleet(taken, &options)
+	if a.clusters = options.Filter.clusters(fleet); a.memory != nil {
+		a.memory.remind(fleet)
+	}
 	r := &Report{
 		Title: "Flux field ownership audit", TakenAt: taken.TakenAt, Scope: options.Filter.String(), Coverage: make([]Coverage, len(a.clusters)),
 		Compared: options.Baseline != nil, HasTeams: options.Policy.TeamLabel != "",
@@ -90,6 +93,7 @@ func (a *audit) judgeObject(p *pass, team string, h *harvest) {
 	if a.memory != nil {
 		p.swings = p.advanceSwings(a.memory.swings[place{formerName(p.Cluster), p.Ref()}])
 		h.history.Swings = append(h.history.Swings, p.swings...)
+		h.history.Declarations = append(h.history.Declarations, p.declarations()...)
 	}
 	findings := p.run(rules)
 	if a.Baseline != nil {

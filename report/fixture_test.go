@@ -153,7 +153,11 @@ func dumpOf(name string, objects ...object) collect.File {
 	for _, o := range objects {
 		text.WriteString(o.json())
 	}
-	return collect.File{Path: name, Open: func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text.String())), nil }}
+	return dumpFrom(name, text.String())
+}
+
+func dumpFrom(name, text string) collect.File {
+	return collect.File{Path: name, Open: func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil }}
 }
 
 func fleetOf(dumps ...collect.File) *snapshot.Snapshot {

@@ -16,9 +16,23 @@ const (
 
 // History is what one archived run hands to the next. Its JSON is part of the archive's format.
 type History struct {
-	Sightings []Sighting   `json:"sightings,omitempty"`
-	Swings    []Swing      `json:"swings,omitempty"`
-	Trend     []TrendPoint `json:"trend,omitempty"`
+	Sightings    []Sighting    `json:"sightings,omitempty"`
+	Swings       []Swing       `json:"swings,omitempty"`
+	Declarations []Declaration `json:"declarations,omitempty"`
+	Trend        []TrendPoint  `json:"trend,omitempty"`
+}
+
+// Declaration is whether an applier declared a field before someone changed it, which only the run after the change can see.
+type Declaration struct {
+	Context  string        `json:"context"`
+	Object   snapshot.Ref  `json:"object"`
+	Field    snapshot.Path `json:"field"`
+	Declared bool          `json:"declared"`
+	// Manager is the applier's, and Applied the time of its entry. A later write by it ends the declaration's use.
+	Manager string        `json:"manager"`
+	Applied snapshot.Time `json:"applied"`
+	// Last is when the object was last read.
+	Last time.Time `json:"last"`
 }
 
 // Sighting is a finding that was open when its object was last read.
@@ -48,13 +62,15 @@ type memory struct {
 	*History
 	firstSeen map[string]time.Time
 	swings    map[place][]Swing
+	// recollections are by context.
+	recollections map[string]map[snapshot.Ref][]verdict.Recollection
 }
 
 func recall(history *History) *memory {
 	if history == nil {
 		return nil
 	}
-	m := &memory{history, map[string]time.Time{}, map[place][]Swing{}}
+	m := &memory{history, map[string]time.Time{}, map[place][]Swing{}, map[string]map[snapshot.Ref][]verdict.Recollection{}}
 	for _, sighting := range history.Sightings {
 		m.firstSeen[sighting.ID] = sighting.First
 	}
@@ -62,7 +78,36 @@ func recall(history *History) *memory {
 		at := place{swing.Context, swing.Object}
 		m.swings[at] = append(m.swings[at], swing)
 	}
+	for _, d := range history.Declarations {
+		if m.recollections[d.Context] == nil {
+			m.recollections[d.Context] = map[snapshot.Ref][]verdict.Recollection{}
+		}
+		known := m.recollections[d.Context]
+		known[d.Object] = append(known[d.Object], verdict.Recollection{Field: d.Field, Manager: d.Manager, Applied: d.Applied, Declared: d.Declared})
+	}
 	return m
+}
+
+// remind tells each cluster that has a baseline, and that baseline, what earlier runs showed.
+func (m *memory) remind(fleet *verdict.Fleet) {
+	for _, cluster := range fleet.Clusters {
+		if then := cluster.Baseline; then != nil {
+			cluster.Recollections, then.Recollections = m.recollections[then.Name], m.recollections[then.Name]
+		}
+	}
+}
+
+func (p *pass) declarations() (all []Declaration) {
+	for _, r := range p.Recollections() {
+		all = append(all, Declaration{p.Cluster.Name, p.Ref(), r.Field, r.Declared, r.Manager, r.Applied, p.now})
+	}
+	return all
+}
+
+func (h *History) extend(more *History) {
+	h.Sightings = append(h.Sightings, more.Sightings...)
+	h.Swings = append(h.Swings, more.Swings...)
+	h.Declarations = append(h.Declarations, more.Declarations...)
 }
 
 // formerName is the name under which the history knows a cluster whose context may have been renamed.
@@ -115,6 +160,15 @@ func (a *audit) carry(next *History) {
 	for _, swing := range a.memory.Swings {
 		if !advanced[place{swing.Context, swing.Object}] && a.now.Sub(swing.Changed) <= swingMemory && unjudged(swing.Context, swing.Object) {
 			next.Swings = append(next.Swings, swing)
+		}
+	}
+	renewed := map[place]bool{}
+	for _, d := range next.Declarations {
+		renewed[place{d.Context, d.Object}] = true
+	}
+	for _, d := range a.memory.Declarations {
+		if !renewed[place{d.Context, d.Object}] && a.now.Sub(d.Last) < sightingMemory && unjudged(d.Context, d.Object) {
+			next.Declarations = append(next.Declarations, d)
 		}
 	}
 }

@@ -53,7 +53,7 @@ func (t *totals) add(cluster *verdict.Cluster, coverage *Coverage, harvests []*h
 			coverage.Counts.add(example, &h.tallies[i])
 		}
 		t.Resolved = append(t.Resolved, h.resolved...)
-		t.history.Sightings, t.history.Swings = append(t.history.Sightings, h.history.Sightings...), append(t.history.Swings, h.history.Swings...)
+		t.history.extend(&h.history)
 		maps.Copy(t.teams, h.teams)
 		for waiver, count := range h.waived {
 			t.waived[waiver] += count

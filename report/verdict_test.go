@@ -153,6 +153,25 @@ func TestAnApplierThatWasNotReadIsNeverCalledGone(t *testing.T) {
 	}
 }
 
+func TestAnApplierThatMayBeInWhatWasMalformedIsNotCalledGone(t *testing.T) {
+	edited, whole := byKubectl.under(apps).json(), apps.lists(web).json()
+	for damage, gone := range map[string]bool{
+		whole[:30] + "\n": false, whole[:len(whole)/2] + "\n": false, `{"kind":"List","metadata":{"continue":"x"},"items":[]}`: false,
+		`Error from server (Forbidden): cannot list resource "kustomizations" in API group "kustomize.toolkit.fluxcd.io"` + "\n": false,
+		"Unable to connect to the server: i/o timeout\n": false,
+
+		`Error from server (Forbidden): cannot list resource "cronjobs" in API group "batch"` + "\n": true,
+		`error: the server doesn't have a resource type "resourcesets"` + "\n":                       true,
+		settings.json()[:90] + "\n": true, `{"metadata":{}}`: true, "a stray line\n": true,
+	} {
+		taken := fleetOf(dumpFrom("prod", edited+damage+edited))
+		r := Build(taken, Options{Baseline: cluster(apps.lists(web).label("fluxcd.io/ignore", "true"), byKubectl.under(apps))})
+		if stale := findings(taken, Options{}, staleApplier.ID); len(stale) > 0 != gone || len(r.Resolved) > 0 != gone || r.Complete() {
+			t.Errorf("%s gave %+v, and resolved %d", damage, stale, len(r.Resolved))
+		}
+	}
+}
+
 func TestExplainShowsEveryFieldOwnerAndApplier(t *testing.T) {
 	taken := cluster(root.lists(apps), apps.under(root).lists(alert), alert.under(apps, "spec.summary").entry("Terraform Apply", "spec.summary"))
 	var got []string

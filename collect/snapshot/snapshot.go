@@ -83,6 +83,8 @@ type Unread struct {
 	Reason    string `json:"reason"`
 	// Except lists namespaces that were read all the same.
 	Except []string `json:"except,omitempty"`
+	// Anything marks a Malformed part of no known kind, which may have held any object that the context lacks.
+	Anything bool `json:"anything,omitzero"`
 }
 
 // Covers reports whether ref lies in the part that was not read.

@@ -92,15 +92,24 @@ func (a Archive) read(ctx context.Context, name string, use func(io.Reader) erro
 	return nil
 }
 
-var errNewerFormat = errors.New("it was written by a newer fluxaudit")
+const largestManifest = 16 << 20
+
+var (
+	errNewerFormat = errors.New("it was written by a newer fluxaudit")
+	errNoManifest  = errors.New("it is not a run's manifest")
+)
 
 func (a Archive) manifestOf(ctx context.Context, folder string) (m manifest, err error) {
 	err = a.read(ctx, path.Join(folder, ManifestFile), func(r io.Reader) error {
-		switch err := json.UnmarshalRead(io.LimitReader(r, 16<<20), &m); {
-		case err != nil || m.Format < 1 || !runID.MatchString(m.ID) || slices.ContainsFunc(m.Files, func(name string) bool { return !isOwn(name) }):
-			return errors.New("it is not a run's manifest")
+		text, err := io.ReadAll(io.LimitReader(r, largestManifest))
+		if err != nil {
+			return err
+		}
+		switch err := json.Unmarshal(text, &m); {
 		case m.Format > formatVersion:
 			return errNewerFormat
+		case err != nil || m.Format < 1 || !runID.MatchString(m.ID) || slices.ContainsFunc(m.Files, func(name string) bool { return !isOwn(name) }):
+			return errNoManifest
 		}
 		return nil
 	})

@@ -31,8 +31,8 @@ func (a Archive) Prune(ctx context.Context, keep Retention, saved string) (remov
 	for _, id := range ids {
 		m, unreadable := a.manifestOf(ctx, id)
 		age := timeOf(saved).Sub(timeOf(id))
-		if errors.Is(unreadable, errNewerFormat) {
-			continue
+		if unreadable != nil && !errors.Is(unreadable, fs.ErrNotExist) && !errors.Is(unreadable, errNoManifest) {
+			continue // It is a newer fluxaudit's, or could not be fetched just now, and may be the last good run.
 		}
 		expired := age > abandonedAfter
 		if !errors.Is(unreadable, fs.ErrNotExist) {

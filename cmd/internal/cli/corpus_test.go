@@ -64,16 +64,26 @@ func TestEveryRecordedEditIsReportedWithNoWrongVerdict(t *testing.T) {
 			return other.Applier == e.Applier && other.Marker == e.Marker && takenOver(other) == takenOver(e) && other.Observed != e.Observed
 		})
 	}
+	const rule = "--rule=out-of-band-change"
+	reported := func(dump string, withSource bool, more ...string) []report.Finding {
+		return jsonOf(t, 0, slices.Concat([]string{"report", rule}, evidence(t, dump, withSource), more)...).Findings
+	}
+	nights := archiveAt(t, t.TempDir(), nil)
+	for _, dump := range []string{"before.json", "after.json", "settled.json", "settled.json"} {
+		nights.night(0, dumpAs("prod", "verdicts/"+dump), "--whole-cluster", rule)
+	}
+	always := func(edit) bool { return true }
 	for name, part := range map[string]struct {
 		dump       string
 		withSource bool
-		more       []string
+		found      []report.Finding
 		decided    func(edit) bool
 	}{
-		"after":    {"after.json", false, nil, func(edit) bool { return false }},
-		"baseline": {"after.json", false, []string{"--baseline", recorded("verdicts/before.json")}, func(edit) bool { return true }},
-		"settled":  {"settled.json", false, nil, func(e edit) bool { return e.Applier == "kustomization" || e.Applier == "resourceset" }},
-		"source": {"after.json", true, nil, func(e edit) bool {
+		"after":    {"after.json", false, reported("after.json", false), func(edit) bool { return false }},
+		"baseline": {"after.json", false, reported("after.json", false, "--baseline", recorded("verdicts/before.json")), always},
+		"settled":  {"settled.json", false, reported("settled.json", false), func(e edit) bool { return e.Applier == "kustomization" || e.Applier == "resourceset" }},
+		"archived": {"settled.json", false, nights.latest().Findings, always},
+		"source": {"after.json", true, reported("after.json", true), func(e edit) bool {
 			return strings.HasPrefix(e.Applier, "kustomization") && e.Applier != "kustomization-failing"
 		}},
 	} {
@@ -83,14 +93,13 @@ func TestEveryRecordedEditIsReportedWithNoWrongVerdict(t *testing.T) {
 				writers[[2]string{report.Object{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}.String(), entry.Manager}] = true
 			}
 		}
-		found := jsonOf(t, 0, slices.Concat([]string{"report", "--rule=out-of-band-change"}, evidence(t, part.dump, part.withSource), part.more)...).Findings
 		for _, e := range edits {
 			byFlux := slices.ContainsFunc(snapshot.ApplierKinds, func(k *snapshot.ApplierKind) bool { return strings.HasPrefix(e.Applier, strings.ToLower(k.Kind)) })
 			if !byFlux || strings.HasSuffix(e.Applier, "deleted") || strings.HasSuffix(e.Applier, "dropped-object") || e.Needs == "source" && !part.withSource || !writers[[2]string{e.Object.String(), e.Editor}] {
 				continue
 			}
 			judged++
-			got := slices.DeleteFunc(slices.Clone(found), func(f report.Finding) bool { return f.Object != e.Object })
+			got := slices.DeleteFunc(slices.Clone(part.found), func(f report.Finding) bool { return f.Object != e.Object })
 			open := e.Needs == "helm-release" || !part.decided(e) && !sameEitherWay(e)
 			if len(got) != 1 || !slices.Equal(got[0].Fields, []string{e.Field}) || got[0].Verdict != e.Observed && (!open || got[0].Verdict != report.Unknown) {
 				t.Errorf("%s: said %v of %+v", name, gist(got), e)

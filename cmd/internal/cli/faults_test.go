@@ -9,6 +9,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -113,7 +114,8 @@ func halfAPage(then func(*http.Request)) fault {
 }
 
 func TestEachFaultEndsInTheRightReportOrANamedGap(t *testing.T) {
-	const always = 1000
+	// A stall ends at the deadline, or when there is no time left to try again.
+	const always, stalled = 1000, "deadline|stopped responding"
 	cut, stall := halfAPage(func(*http.Request) { panic(http.ErrAbortHandler) }), halfAPage(func(r *http.Request) { <-r.Context().Done() })
 	resumable := func(w http.ResponseWriter, r *http.Request, _ http.Handler) bool {
 		w.WriteHeader(http.StatusGone)
@@ -132,20 +134,22 @@ func TestEachFaultEndsInTheRightReportOrANamedGap(t *testing.T) {
 		"429 past the deadline": {onAppliers(always, answering(429, "3600")), "429"}, "500": {onAppliers(always, answering(500, "")), "500"},
 		"503 with Retry-After": {onAppliers(always, answering(503, "0")), "503"}, "tokens that always expire": {onAppliers(always, answering(410, "")), "410"},
 		"a cut": {onAppliers(always, cut), "EOF"}, "a short answer": {onAppliers(always, halfAPage(func(*http.Request) {})), "not a whole list"},
-		"a stall": {onAppliers(always, stall), "deadline"}, "a redirect": {onAppliers(always, answering(302, "")), "302"},
+		"a stall": {onAppliers(always, stall), stalled}, "a redirect": {onAppliers(always, answering(302, "")), "302"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			code, timeout := 4*min(len(c.gap), 1), "2m"
-			if c.gap == "deadline" {
-				timeout = "20s"
+			if c.gap == stalled {
+				timeout = "30s"
 			}
 			got := jsonOf(t, code, "report", kubeconfigOf(t, contexts{"hub": proxyTo(t, hub(t), c.inject).config}), "--page-size=20", "--timeout", timeout)
 			if c.gap == "" {
 				sameFindings(t, got.Findings, want.Findings)
 				return
 			}
-			contains(t, fmt.Sprint(got.Coverage[0].Gaps), "kustomizations.kustomize.toolkit.fluxcd.io", c.gap)
+			if gaps := fmt.Sprint(got.Coverage[0].Gaps); !regexp.MustCompile(`kustomizations.kustomize.toolkit.fluxcd.io [^}]*(` + c.gap + ")").MatchString(gaps) {
+				t.Errorf("no gap says %q: %s", c.gap, gaps)
+			}
 			for _, effect := range effectsOf(got) {
 				if strings.HasPrefix(effect, "stale-applier") && !slices.Contains(effectsOf(want), effect) || effect == "stale-applier orphan" {
 					t.Errorf("an applier that was not read is called gone: %s", effect)
@@ -248,17 +252,19 @@ func TestCredentialPluginsWorkOrAreNamedGaps(t *testing.T) {
 		return config
 	}
 	credential := fmt.Sprintf(`{"status":{"clientCertificateData":%q,"clientKeyData":%q}}`, spoke(t).Config.CertData, spoke(t).Config.KeyData)
-	result := expect(t, 4, "report", "--all-contexts", "--timeout=10s", "-o", "json", kubeconfigOf(t, contexts{
-		"fails": plugged("echo token-never-shown; echo token-never-shown >&2; exit 7", "Never"), "hangs": plugged("sleep 600 & echo $! >"+pidFile+"; wait", "Never"),
-		"prompts": plugged("read answer", "Always"), "silent": plugged("true", "IfAvailable"), "works": plugged("cat <<'EOF'\n"+credential+"\nEOF", "Never"),
+	result := expect(t, 4, "report", "--all-contexts", "-o", "json", kubeconfigOf(t, contexts{
+		"fails": plugged("echo token-never-shown; echo token-never-shown >&2; exit 7", "Never"), "prompts": plugged("read answer", "Always"),
+		"silent": plugged("true", "IfAvailable"), "works": plugged("cat <<'EOF'\n"+credential+"\nEOF", "Never"),
 	}))
 	got := parsed(result.stdout).Coverage
-	for i, cause := range []string{"exit status 7", "before the deadline", "wants a terminal", "printed no credential"} {
+	for i, cause := range []string{"exit status 7", "wants a terminal", "printed no credential"} {
 		contains(t, fmt.Sprint(got[i].Gaps), cause)
 	}
-	if !got[4].Complete || strings.Contains(result.stdout+result.stderr, "token-never-shown") {
-		t.Errorf("%+v\n%s", got[4], result.stderr)
+	if !got[3].Complete || strings.Contains(result.stdout+result.stderr, "token-never-shown") {
+		t.Errorf("%+v\n%s", got[3], result.stderr)
 	}
+	hanging := kubeconfigOf(t, contexts{"hangs": plugged("sleep 600 & echo $! >"+pidFile+"; wait", "Never")})
+	contains(t, expect(t, 1, "report", "--timeout=10s", hanging).stderr, "hangs: credential plugin", "before the deadline")
 	child := must(strconv.Atoi(strings.TrimSpace(readFile(pidFile))))
 	eventually(t, "the plugin's child has ended", func() bool {
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", child)) // With no one to reap it, it stays as a zombie.

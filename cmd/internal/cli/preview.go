@@ -90,7 +90,7 @@ func (s *selection) preview(ctx context.Context, which previewed, out *outputs) 
 		return err
 	}
 	r.Version, r.Notice = version(), s.notice()
-	if err := out.write(ctx, out.destinations, true, writerOf(r)); err != nil {
+	if err := out.write(ctx, out.destinations, true, writerOf(ctx, r)); err != nil {
 		return err
 	}
 	return s.conclude(r)

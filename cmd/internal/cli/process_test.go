@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"bytes"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -40,6 +41,21 @@ func TestCtrlCLeavesNoFile(t *testing.T) {
 	check(command.Process.Signal(os.Interrupt))
 	if _ = command.Wait(); command.ProcessState.ExitCode() != exitInterrupted || len(namesIn(dir)) > 0 {
 		t.Errorf("%s, leaving %v", command.ProcessState, namesIn(dir))
+	}
+}
+
+func TestCtrlCWhileAWorkbookIsWrittenLeavesNoFile(t *testing.T) {
+	dir, temporary, inputs := t.TempDir(), t.TempDir(), []string(nil)
+	for i := range 100 {
+		inputs = append(inputs, dumpAs(fmt.Sprint("cluster-", i), "verdicts/after.json"))
+	}
+	command := exec.Command(binary(t), append([]string{"report", "-o", dir + "/audit.xlsx"}, inputs...)...)
+	command.Env = []string{"TMPDIR=" + temporary}
+	check(command.Start())
+	eventually(t, "rows are spilled to a temporary file", func() bool { return len(namesIn(temporary)) > 0 })
+	check(command.Process.Signal(os.Interrupt))
+	if _ = command.Wait(); command.ProcessState.ExitCode() != exitInterrupted || len(namesIn(dir))+len(namesIn(temporary)) > 0 {
+		t.Errorf("%s, leaving %v and %v", command.ProcessState, namesIn(dir), namesIn(temporary))
 	}
 }
 

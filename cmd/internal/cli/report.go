@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"iter"
 	"log/slog"
 	"slices"
 
@@ -78,17 +79,30 @@ func (a *app) report(ctx context.Context, s *selection, out *outputs, split spli
 			for i := range named {
 				named[i].path = withPart(named[i].path, name)
 			}
-			err = errors.Join(err, out.write(ctx, named, s.showsInfo(), writerOf(part)))
+			err = errors.Join(err, out.write(ctx, named, s.showsInfo(), writerOf(ctx, part)))
 		}
 	}
-	if err = errors.Join(err, out.write(ctx, whole, s.showsInfo(), writerOf(r))); err != nil {
+	if err = errors.Join(err, out.write(ctx, whole, s.showsInfo(), writerOf(ctx, r))); err != nil {
 		return err
 	}
 	return s.conclude(r)
 }
 
-func writerOf(r *report.Report) func(io.Writer, render.Format, render.Options) error {
+// writerOf stops the report's rows when ctx ends: a workbook writes nothing until it is whole, and so would not notice.
+func writerOf(ctx context.Context, r *report.Report) func(io.Writer, render.Format, render.Options) error {
 	return func(w io.Writer, format render.Format, options render.Options) error {
-		return render.Report(w, format, r, options)
+		stoppable := *r
+		stoppable.Findings, stoppable.Examined = until(ctx, r.Findings), until(ctx, r.Examined)
+		return cmp.Or(render.Report(w, format, &stoppable, options), ctx.Err())
+	}
+}
+
+func until[T any](ctx context.Context, values iter.Seq[T]) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for value := range values {
+			if ctx.Err() != nil || !yield(value) {
+				return
+			}
+		}
 	}
 }

@@ -155,7 +155,7 @@ func (j *job) archiveOne(ctx context.Context, told *metrics.Run) error {
 	if r.Checksum, err = snapshot.Checksum(taken); err != nil {
 		return err
 	}
-	id, err := runs.Save(ctx, archive.Run{At: told.At, Snapshot: taken, Report: r, Reports: j.reports(taken, options, r)}, past)
+	id, err := runs.Save(ctx, archive.Run{At: told.At, Snapshot: taken, Report: r, Reports: j.reports(ctx, taken, options, r)}, past)
 	if told.Archived = id != ""; err != nil {
 		return err
 	}
@@ -180,13 +180,13 @@ func (j *job) noticeOf(past *archive.Past) string {
 }
 
 // reports yields the files of the whole report and of its parts, each of which is built only when its turn comes.
-func (j *job) reports(taken *snapshot.Snapshot, options report.Options, whole *report.Report) iter.Seq[archive.File] {
+func (j *job) reports(ctx context.Context, taken *snapshot.Snapshot, options report.Options, whole *report.Report) iter.Seq[archive.File] {
 	return func(yield func(archive.File) bool) {
 		each := func(r *report.Report, rename func(string) string) bool {
 			for _, extension := range []string{".csv", ".xlsx", ".md", ".json"} {
 				format, _ := render.FormatOfFile(extension)
 				fill := func(w io.Writer) error {
-					return render.Report(w, format, r, renderOptions(j.markdownLimit, j.showsInfo()))
+					return writerOf(ctx, r)(w, format, renderOptions(j.markdownLimit, j.showsInfo()))
 				}
 				if !yield(archive.File{Name: rename(archive.ReportStem + extension), Fill: fill}) {
 					return false

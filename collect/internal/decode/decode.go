@@ -11,12 +11,18 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/fluxaudit/fluxaudit/collect/internal/jsonstream"
 	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
 // MaxObjectSize bounds one object's text. etcd stores 1.5 MiB by default, and indentation can multiply that.
 const MaxObjectSize = 32 << 20
+
+var errTooManyValues = fmt.Errorf("it has more than the limit of %d values", jsonstream.MaxValues)
+
+// ErrNoObject reports sound JSON that no cluster could have served.
+var ErrNoObject = errors.New("no Kubernetes object")
 
 // ErrEmptyList reports a List whose items are null or absent.
 var ErrEmptyList = errors.New("an empty list")
@@ -63,6 +69,7 @@ type parts struct {
 var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 // Decode reads one object. The items of a typed or metadata-only list take the given type.
+// With an error, the item has an Object if at least its kind is known.
 func (d *Decoder) Decode(text []byte, listed snapshot.Type) (Item, error) {
 	return d.decode(text, listed, "")
 }
@@ -76,7 +83,11 @@ func (d *Decoder) decode(text []byte, listed snapshot.Type, namespace string) (I
 	item := Item{Object: &snapshot.Object{Namespace: namespace}}
 	var p parts
 	d.cursor = cursor{text: text}
+	tooMany := jsonstream.HasTooManyValues(text)
 	err := d.eachMember(func(name []byte) (err error) {
+		if tooMany && (string(name) == "metadata" || string(name) == "spec" || string(name) == "status") {
+			return errTooManyValues // Its kind, which comes first, is known by now.
+		}
 		switch string(name) {
 		case "apiVersion":
 			p.apiVersion, err = d.sharedString()
@@ -98,14 +109,17 @@ func (d *Decoder) decode(text []byte, listed snapshot.Type, namespace string) (I
 		listed = snapshot.TypeOf(p.apiVersion, p.kind)
 	}
 	switch {
+	case err != nil && listed.Kind != "" && listed.Version != "":
+		object.Type = d.pool.Type(listed)
+		return Item{Object: object}, withoutContent(err)
 	case err != nil:
 		return Item{}, withoutContent(err)
 	case object.Name == "" && strings.HasSuffix(p.kind, "List"):
 		return Item{}, ErrEmptyList
 	case listed.Kind == "" || listed.Version == "":
-		return Item{}, errors.New("it has no apiVersion and kind, so it is no Kubernetes object")
+		return Item{}, fmt.Errorf("it has no apiVersion and kind, so it is %w", ErrNoObject)
 	case object.Name == "":
-		return Item{}, fmt.Errorf("a %.60s has no metadata.name", listed.Kind)
+		return Item{}, fmt.Errorf("a %.60s has no metadata.name, so it is %w", listed.Kind, ErrNoObject)
 	}
 	object.Type = d.pool.Type(listed)
 	if err := d.readAnnotations(p.annotations, object); err != nil {

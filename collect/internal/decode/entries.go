@@ -8,6 +8,9 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
+// mostEntries is far above real use: the API server keeps ten Update entries, and one for each applier.
+const mostEntries = 1000
+
 // readEntries reads managedFields. A malformed entry becomes a problem of the item, and costs no other entry.
 func (d *Decoder) readEntries(item *Item) error {
 	if first := d.peek(); first != '[' {
@@ -18,6 +21,9 @@ func (d *Decoder) readEntries(item *Item) error {
 	}
 	entries, index := make([]snapshot.Entry, 0, 8), 0
 	err := d.eachElement(']', func() error {
+		if index == mostEntries {
+			return fmt.Errorf("it has more than the limit of %d managedFields entries", mostEntries)
+		}
 		entry, problem, err := d.readEntry()
 		if problem != nil {
 			item.damage(fmt.Sprintf("managedFields[%d] (manager %.128q)", index, entry.Manager), problem)

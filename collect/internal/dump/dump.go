@@ -32,6 +32,8 @@ type piece struct {
 	fromYAML func(text []byte) ([]byte, error)
 	// unterminated marks the end of a file that has no final newline.
 	unterminated bool
+	// mayHideObjects marks a line that stands for objects which are missing.
+	mayHideObjects bool
 }
 
 // batch is some pieces, with the buffer that holds their text.
@@ -99,7 +101,9 @@ var (
 	// chatter is what kubectl, klog, shells and people put around the output.
 	chatter = regexp.MustCompile(`^(?i:warning|w\d{4} |i\d{4} |e\d{4} |no resources found|kubectl(\.exe)? ?: |\$ |PS .*> |//|` + "```)")
 	// complaint is kubectl saying that part of what was asked for is missing.
-	complaint   = regexp.MustCompile(`^(?i:error( from server[^:]*)?|unable to connect to the server): `)
+	complaint = regexp.MustCompile(`^(?i:error( from server[^:]*)?|unable to connect to the server): `)
+	// objectKey tells a damaged object from other text.
+	objectKey   = regexp.MustCompile(`apiVersion|metadata`)
 	tableHeader = regexp.MustCompile(`^(NAMESPACE|NAME|KIND)(\s+[A-Z][A-Z ()/_.-]*)?$`)
 )
 
@@ -113,10 +117,16 @@ func (r *reader) remark(text []byte, line int) (bool, error) {
 	case tableHeader.Match(text):
 		return true, errors.New("this is a kubectl table, which holds no managedFields; " + howToDump)
 	case complaint.Match(text):
-		r.reject(piece{line: line}, nil, fmt.Errorf("kubectl reported: %.300s", text))
+		r.reject(piece{line: line, mayHideObjects: !isBesideThePoint(text)}, nil, fmt.Errorf("kubectl reported: %.300s", text))
 		return true, nil
 	}
 	return chatter.Match(text), nil
+}
+
+// isBesideThePoint reports whether a complaint is about a kind that the cluster lacks, or a denied one that is not Flux's.
+func isBesideThePoint(complaint []byte) bool {
+	return bytes.Contains(complaint, []byte("doesn't have a resource type")) ||
+		bytes.Contains(complaint, []byte("cannot list resource")) && !bytes.Contains(complaint, []byte("fluxcd"))
 }
 
 // split skips what precedes the first object, and goes on in that object's syntax.
@@ -211,7 +221,9 @@ func (r *reader) decodePiece(decoder *decode.Decoder, p piece) {
 }
 
 func (r *reader) reject(p piece, object *snapshot.Object, err error) {
-	r.into.Miss(decode.Malformed(object, fmt.Sprintf("%s, line %d", r.name, p.line), err.Error()))
+	unread := decode.Malformed(object, fmt.Sprintf("%s, line %d", r.name, p.line), err.Error())
+	unread.Anything = object == nil && !errors.Is(err, decode.ErrNoObject) && (p.mayHideObjects || objectKey.Match(p.text))
+	r.into.Miss(unread)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.first.keepEarliest(p.line, err)

@@ -55,6 +55,8 @@ func (l listHeader) itemType() snapshot.Type {
 func (r *reader) endList(list listHeader) {
 	r.lists++
 	if list.Metadata.Continue != "" {
-		r.into.Miss(decode.Malformed(nil, r.name, "a list in it has a continue token, so its later pages may be missing"))
+		unread := decode.Malformed(nil, r.name, "a list in it has a continue token, so its later pages may be missing")
+		unread.Anything = true
+		r.into.Miss(unread)
 	}
 }

@@ -25,6 +25,7 @@ type yamlSplitter struct {
 	keys         []string
 	// inList is set between "items:" and the next top-level key, and in a bare sequence.
 	inList, hadList bool
+	inKYAMLList     bool
 	listed          snapshot.Type
 	item            []byte
 	itemLine        int
@@ -72,7 +73,30 @@ func (r *reader) splitYAML(text *bufio.Reader, number int) error {
 	}
 }
 
+// takeKYAML cuts the flow style of `kubectl get -o kyaml`, whose List has its items' brackets on lines of their own.
+func (s *yamlSplitter) takeKYAML(line []byte, number int) (taken bool, err error) {
+	switch marks := string(bytes.TrimRight(line, "\r\n")); {
+	case marks == "  items: [{" && bytes.HasPrefix(s.document, []byte("{")):
+		s.inKYAMLList, s.hadList, s.keys = true, true, append(s.keys, "apiVersion")
+	case !s.inKYAMLList:
+		return false, nil
+	case marks == "  }, {" || marks == "  }],":
+		s.item = append(s.item, "  }\n"...)
+		err, s.inKYAMLList = s.endItem(false), marks == "  }, {"
+	default:
+		s.item = append(s.item, line...)
+		return true, nil
+	}
+	if s.inKYAMLList {
+		s.item, s.itemLine = append(s.item, "- {\n"...), number
+	}
+	return true, err
+}
+
 func (s *yamlSplitter) take(line []byte, number int) error {
+	if taken, err := s.takeKYAML(line, number); taken {
+		return err
+	}
 	content := bytes.TrimLeft(line, " ")
 	indent := len(line) - len(content)
 	content = bytes.TrimSpace(content)

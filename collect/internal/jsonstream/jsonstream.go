@@ -14,6 +14,18 @@ import (
 // MaxDepth bounds the nesting of one value.
 const MaxDepth = 200
 
+// MaxValues bounds the values in one object, each of which can take hundreds of bytes to parse. None that etcd stores has as many.
+const MaxValues = 1_000_000
+
+// HasTooManyValues estimates their number by the marks that come before a value in JSON or YAML.
+func HasTooManyValues(text []byte) bool {
+	if len(text) <= MaxValues {
+		return false
+	}
+	count := func(mark string) int { return bytes.Count(text, []byte(mark)) }
+	return max(count(",")+count("[")+count("{"), count("\n"), count("- ")) > MaxValues
+}
+
 // deepestEnvelope allows for an array of Lists, which jq --slurp makes.
 const deepestEnvelope = 2
 

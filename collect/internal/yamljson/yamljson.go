@@ -20,6 +20,9 @@ var ErrLimit = errors.New("the limit")
 
 // Parse reads one document. Its root is nil if it holds only comments.
 func Parse(text []byte) (root *yaml.Node, err error) {
+	if jsonstream.HasTooManyValues(text) {
+		return nil, fmt.Errorf("a YAML document has more than %w of %d values", ErrLimit, jsonstream.MaxValues)
+	}
 	var document yaml.Node
 	if err := yaml.Unmarshal(text, &document); err != nil {
 		return nil, Describe(err)

@@ -23,7 +23,10 @@ type declarer struct {
 	needs string
 }
 
-const needsBaseline = "--baseline with a snapshot from before the change"
+const (
+	needsBaseline  = "--baseline with a snapshot from before the change"
+	sourceAsBefore = "the source still says of this field what it did before the change"
+)
 
 var declarers = map[*snapshot.ApplierKind]declarer{
 	snapshot.Kustomization: fluxDeclarer(snapshot.Kustomization, "--source with a checkout of the source, or "+needsBaseline),
@@ -123,7 +126,7 @@ func (d declarer) declares(s *Subject, change *Change) (found entryDeclaration) 
 	if s.Before != nil && !s.Before.Is(snapshot.Damaged) {
 		before = d.holding(s.Before, change)
 	}
-	switch {
+	switch recalled, known := d.recalls(s, change.Field); {
 	case now.applier:
 		found.certainty, found.evidence = yes, "the entry of "+d.manager+" owns the field"
 		if now.others {
@@ -131,6 +134,12 @@ func (d declarer) declares(s *Subject, change *Change) (found entryDeclaration) 
 		}
 	case before.applier && (now.others || change.Removed || s.lost(d, change.Field)):
 		found.certainty, found.evidence, found.fromBaseline = yes, "the entry of "+d.manager+" owned the field in the baseline", true
+	case known && recalled:
+		found.certainty, found.evidence, found.fromBaseline = yes, "the entry of "+d.manager+" owned the field in an earlier run, and has not been written since", true
+		found.assumption = sourceAsBefore
+	case known && now.others:
+		found.evidence, found.fromBaseline = "the entry of "+d.manager+" did not own the field in an earlier run, and has not been written since", true
+		found.assumption = sourceAsBefore
 	case now.ambiguous:
 		found.certainty, found.needs = maybe, "the kind's schema, to tell an atomic map from an empty one"
 		found.evidence = "the entry of " + d.manager + " owns " + change.shape.maybeAtomic.String() + " as a whole"

@@ -31,11 +31,13 @@ type Cluster struct {
 	Label string
 	// Baseline is the same cluster at an earlier time, if known.
 	Baseline *Cluster
-	Fleet    *Fleet
+	// Recollections are what runs before the baseline showed.
+	Recollections map[snapshot.Ref][]Recollection
+	Fleet         *Fleet
 
-	hasAppliers, hasRemotes bool
-	mu                      sync.Mutex
-	indexed                 atomic.Pointer[index]
+	hasAppliers, hasRemotes, mayLackAnything bool
+	mu                                       sync.Mutex
+	indexed                                  atomic.Pointer[index]
 }
 
 // NewFleet indexes a snapshot. label gives the name to show for a context.
@@ -43,6 +45,7 @@ func NewFleet(taken *snapshot.Snapshot, managers *catalogue.Catalogue, label fun
 	f := &Fleet{Catalogue: managers, remotes: map[snapshot.Ref][]*remote{}}
 	for _, context := range taken.Contexts {
 		cluster := &Cluster{Context: context, Label: label(context.Name), Fleet: f}
+		cluster.mayLackAnything = slices.ContainsFunc(context.Unread, func(u snapshot.Unread) bool { return u.Anything })
 		f.Clusters = append(f.Clusters, cluster)
 		for _, object := range context.Objects {
 			if spec := applierSpec(object); spec != nil {
@@ -127,7 +130,7 @@ func likeness(now, then *snapshot.Context) (fit int) {
 
 // Read reports whether the object would be in the snapshot if it were in the cluster, as far as is known.
 func (c *Cluster) Read(ref snapshot.Ref) bool {
-	if c.Failure != "" || slices.ContainsFunc(c.Unread, func(u snapshot.Unread) bool { return u.Covers(ref) }) {
+	if c.Failure != "" || slices.ContainsFunc(c.Unread, func(u snapshot.Unread) bool { return u.Covers(ref) }) || c.mayLackAnything && c.Find(ref) == nil {
 		return false
 	}
 	return len(c.Namespaces) == 0 || slices.Contains(c.Namespaces, ref.Namespace) || snapshot.ApplierKindOf(ref.GroupKind) != nil

@@ -15,6 +15,10 @@ type Removal struct {
 
 var remover = &snapshot.Writer{Operation: snapshot.Update}
 
+func removalOf(field snapshot.Path) Change {
+	return Change{Field: field, Writer: remover, Removed: true}
+}
+
 // Removals returns the declared fields that someone removed. Removing leaves no entry, so it takes the source or a baseline.
 func (s *Subject) Removals() (removals []Removal) {
 	if len(s.Entries) == 0 || s.Is(snapshot.Damaged) {
@@ -31,7 +35,7 @@ func (s *Subject) Removals() (removals []Removal) {
 			if IsBookkeeping(field) || slices.ContainsFunc(removals, func(r Removal) bool { return r.Field == field }) {
 				return
 			}
-			outcome := s.Judge(Change{Field: field, Writer: remover, Removed: true})
+			outcome := s.Judge(removalOf(field))
 			if needs != "" && outcome.Verdict != Sticks {
 				outcome.Verdict, outcome.Cause, outcome.Within, outcome.Needs = Unknown, Unsettled, 0, needs
 			}
@@ -48,6 +52,11 @@ func (c *Claim) eachMissing(found func(field snapshot.Path, needs string)) {
 	_, skipped := c.OptOut(StopsApply)
 	if own != nil && c.Manifest != nil && c.buildWasApplied() && !skipped {
 		c.eachMissingFromSource(own, found)
+	}
+	for _, r := range declarers[c.Role].recalled(s) {
+		if r.Declared && !isOwned(s.Object, r.Field) && (c.Manifest == nil || c.Manifest.Fields.Touches(r.Field)) {
+			found(r.Field, "")
+		}
 	}
 	if own == nil || s.Before == nil || s.Before.Created != s.Created {
 		return

@@ -168,7 +168,7 @@ func (c *Cluster) rulesOut(applier snapshot.Ref) (gone bool, assumption string) 
 	if !c.Whole || !c.Read(applier) {
 		return false, ""
 	}
-	blind := slices.ContainsFunc(c.Fleet.Clusters, func(other *Cluster) bool { return !other.Whole || !other.Read(applier) })
+	blind := slices.ContainsFunc(c.Fleet.Clusters, func(other *Cluster) bool { return !other.Whole || other.mayLackAnything || !other.Read(applier) })
 	_, served := c.Kind(applier.GroupKind)
 	local := served || c.Origin == snapshot.Dump
 	if blind {
