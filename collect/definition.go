@@ -22,7 +22,8 @@ import (
 func Define(ctx context.Context, into *snapshot.Context, file File, namespace, name string) (*snapshot.Object, error) {
 	var defined []decode.Item
 	err := file.read(ctx, func(text *input.Text) (err error) {
-		if defined, err = definitions(text, cmp.Or(namespace, "flux-system"), name); err != nil || len(defined) == 1 {
+		defined, err = definitions(text, cmp.Or(namespace, "flux-system"), name)
+		if err != nil || len(defined) == 1 {
 			return err
 		}
 		if len(defined) == 0 {

@@ -43,7 +43,8 @@ func (l *loader) loadAll(ctx context.Context, passOver bool) error {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i := 0; i < len(l.files) && (passOver || !failed.Load()); i++ {
 		group.Go(func() error {
-			if l.outcomes[i].err = l.files[i].read(ctx, func(text *input.Text) error { return l.load(text, i) }); l.outcomes[i].err != nil {
+			l.outcomes[i].err = l.files[i].read(ctx, func(text *input.Text) error { return l.load(text, i) })
+			if l.outcomes[i].err != nil {
 				failed.Store(true)
 			}
 			return nil

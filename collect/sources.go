@@ -165,7 +165,8 @@ func (s *sources) copyOf(checkout Checkout, artifact *snapshot.Artifact) (fetche
 func (s *sources) checkoutFor(context string, ref snapshot.Ref) (Checkout, bool) {
 	for _, want := range []Checkout{{Context: context, Namespace: ref.Namespace, Name: ref.Name}, {Namespace: ref.Namespace, Name: ref.Name}, {}} {
 		for _, checkout := range s.Checkouts {
-			if want.Dir = checkout.Dir; want == checkout {
+			want.Dir = checkout.Dir
+			if want == checkout {
 				s.used[checkout] = true
 				return checkout, true
 			}

@@ -196,7 +196,8 @@ func TestArtifactsAreFetchedOnceCheckedAndConfined(t *testing.T) {
 	} {
 		var paths []string
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if paths = append(paths, r.URL.Path); c.served == "redirect" {
+			paths = append(paths, r.URL.Path)
+			if c.served == "redirect" {
 				http.Redirect(w, r, "/elsewhere", http.StatusFound)
 			}
 			_, _ = w.Write([]byte(c.served))
@@ -208,7 +209,8 @@ func TestArtifactsAreFetchedOnceCheckedAndConfined(t *testing.T) {
 			"status: {artifact: {path: ../git/a.tar.gz, url: '%s/elsewhere', revision: r1, digest: 'sha256:%x'}}\n", server.URL, sha256.Sum256([]byte(c.digestOf)))
 		taken := must(load(source + kustomization("a", "{path: .}") + kustomization("b", "{path: .}")))
 		builds := buildsOf(t, taken, SourceOptions{Controllers: []SourceController{{Address: must(url.Parse(server.URL))}}})
-		if server.Close(); !strings.Contains(declared(builds[1]), c.want) || !slices.Equal(paths, []string{"/git/a.tar.gz"}) {
+		server.Close()
+		if !strings.Contains(declared(builds[1]), c.want) || !slices.Equal(paths, []string{"/git/a.tar.gz"}) {
 			t.Errorf("got %q after requests for %v, want %q", declared(builds[1]), paths, c.want)
 		}
 	}

@@ -34,7 +34,8 @@ func writeCSV(out *bufio.Writer, r *report.Report, _ Options) error {
 	}
 	for _, findings := range []iter.Seq[*report.Finding]{slices.Values(coverageRows(r)), openAndResolved(r)} {
 		for f := range findings {
-			if batches[turn].findings = append(batches[turn].findings, *f); len(batches[turn].findings) == csvBatchSize {
+			batches[turn].findings = append(batches[turn].findings, *f)
+			if len(batches[turn].findings) == csvBatchSize {
 				advance()
 			}
 			if err != nil {

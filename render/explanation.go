@@ -139,7 +139,8 @@ func (t terminal) object(answers []report.Answer) error {
 		t.say(fmt.Sprintf("(%d) ", n+1), a.Message)
 		t.sayAll("    Because: ", a.Evidence, mostGaps)
 		t.sayAll("    Assumed: ", a.Assumptions, mostGaps)
-		if t.say("    Next:    ", a.AdviceProse()); a.Command != "" {
+		t.say("    Next:    ", a.AdviceProse())
+		if a.Command != "" {
 			t.command("      ", a.Command)
 		}
 	}

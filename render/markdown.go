@@ -138,7 +138,8 @@ func action(cause report.Cause) string {
 	if cause.Count > 1 {
 		text += "For example " + placeOf(f) + ": "
 	}
-	if text += escaped(f.Message) + "\n  - " + escaped(f.AdviceProse()) + "\n"; f.Command != "" {
+	text += escaped(f.Message) + "\n  - " + escaped(f.AdviceProse()) + "\n"
+	if f.Command != "" {
 		text += "    " + code(f.Command) + "\n"
 	}
 	if len(cause.Others) == 0 {

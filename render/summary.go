@@ -13,7 +13,8 @@ import (
 func coverageLine(coverage []report.Coverage) string {
 	read, partly, objects := 0, 0, 0
 	for _, c := range coverage {
-		if objects += c.Objects; c.Read {
+		objects += c.Objects
+		if c.Read {
 			read++
 		}
 		if c.Read && !c.Complete {

@@ -23,7 +23,8 @@ func writeTable(out *bufio.Writer, r *report.Report, options Options) error {
 	if !r.Preview {
 		shown = causes[:min(len(causes), mostRows)]
 	}
-	if t.blank(); len(shown)+len(r.Resolved) > 0 {
+	t.blank()
+	if len(shown)+len(r.Resolved) > 0 {
 		if err := t.causes(r, shown); err != nil {
 			return err
 		}
@@ -44,7 +45,8 @@ func writeTable(out *bufio.Writer, r *report.Report, options Options) error {
 	}
 	top := causes[0].Example
 	t.say("Top row: ", top.Object.String()+": "+top.Message)
-	if t.say("Next:    ", top.AdviceProse()); top.Command != "" {
+	t.say("Next:    ", top.AdviceProse())
+	if top.Command != "" {
 		t.command("  ", top.Command)
 	}
 	if r.Explain != "" {
@@ -61,7 +63,8 @@ func (t terminal) coverage(coverage []report.Coverage, suffix string) {
 }
 
 func (t terminal) lead(r *report.Report) {
-	if t.coverage(r.Coverage, ", as of "+utcText(r.TakenAt)); r.Notice != "" {
+	t.coverage(r.Coverage, ", as of "+utcText(r.TakenAt))
+	if r.Notice != "" {
 		t.say("", r.Notice)
 	}
 	if r.Scope != "" {
@@ -78,7 +81,8 @@ func (t terminal) lead(r *report.Report) {
 		counts[i] = fmt.Sprintf("%s %d", q.label, q.count(r.Counts))
 	}
 	t.say("", strings.Join(counts, " | "))
-	if t.say("", severityLine(r)); r.Compared {
+	t.say("", severityLine(r))
+	if r.Compared {
 		t.say("", comparisonLine(r))
 	}
 }

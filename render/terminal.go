@@ -78,7 +78,8 @@ func wrapped(text string, width int) (lines []string) {
 	for twwidth.Width(text) > width {
 		end, used := 0, 0
 		for i, r := range text {
-			if used += twwidth.Width(string(r)); used > width && i > 0 {
+			used += twwidth.Width(string(r))
+			if used > width && i > 0 {
 				break
 			}
 			end = i + len(string(r))

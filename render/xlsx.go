@@ -181,7 +181,8 @@ func (b *workbook) openSheet(name string, fields []field) *excelize.StreamWriter
 		b.check(b.SetDefinedName(&excelize.DefinedName{Name: "_xlnm.Print_Area", Scope: name, RefersTo: fmt.Sprintf("'%s'!$A:$%s", name, column)}))
 	}
 	sheet, err := b.NewStreamWriter(name)
-	if b.check(err); b.err != nil {
+	b.check(err)
+	if b.err != nil {
 		return nil
 	}
 	header := make(cells, len(fields))

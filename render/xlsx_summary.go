@@ -97,7 +97,8 @@ func (s *summary) scope(r *report.Report) {
 		}
 	}
 	s.note("Scope", cmp.Or(r.Scope, "Every Flux object, and what Flux applies, in all namespaces"), s.top)
-	if s.note("Taken at (UTC)", "not known", s.top); !r.TakenAt.IsZero() {
+	s.note("Taken at (UTC)", "not known", s.top)
+	if !r.TakenAt.IsZero() {
 		s.check(s.SetCellValue(summaryName, cellName(2, s.row), r.TakenAt.UTC()))
 		s.paint(2, 2, s.date)
 	}

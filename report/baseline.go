@@ -24,7 +24,8 @@ func (a *audit) compare(p *pass, now []found) (resolved []*Finding) {
 		return slices.ContainsFunc(list, func(f found) bool { return f.ID == id })
 	}
 	for _, f := range now {
-		if f.Change = New; among(before, f.ID) {
+		f.Change = New
+		if among(before, f.ID) {
 			f.Change = Unchanged
 		}
 	}

@@ -28,7 +28,8 @@ type audit struct {
 func Build(taken *snapshot.Snapshot, options Options) *Report {
 	a := &audit{Options: options, now: taken.TakenAt, memory: recall(options.History)}
 	fleet := newFleet(taken, &options)
-	if a.clusters = options.Filter.clusters(fleet); a.memory != nil {
+	a.clusters = options.Filter.clusters(fleet)
+	if a.memory != nil {
 		a.memory.remind(fleet)
 	}
 	r := &Report{
@@ -40,7 +41,8 @@ func Build(taken *snapshot.Snapshot, options Options) *Report {
 		r.Coverage[i] = coverageOf(cluster)
 		totals.add(cluster, &r.Coverage[i], a.judge(cluster))
 		r.Resolved = append(r.Resolved, a.vanished(cluster)...)
-		if cluster.Release(); a.memory == nil {
+		cluster.Release()
+		if a.memory == nil {
 			cluster.Forget()
 		}
 	}
@@ -86,7 +88,8 @@ func isExamined(s *verdict.Subject) bool { return s.IsAudited() || len(s.Abandon
 func (a *audit) judgeObject(p *pass, team string, h *harvest) {
 	if isExamined(p.Subject) {
 		h.teams[team] = true
-		if h.countOwnership(p.Object); !a.SkipExamined {
+		h.countOwnership(p.Object)
+		if !a.SkipExamined {
 			h.listExamined(p, team)
 		}
 	}
@@ -106,7 +109,8 @@ func (a *audit) judgeObject(p *pass, team string, h *harvest) {
 			}
 			h.history.Sightings = append(h.history.Sightings, Sighting{f.ID, p.Cluster.Name, p.Ref(), f.FirstSeen, a.now})
 		}
-		if a.applyPolicy(f.Finding, p.Cluster, team, h.waived); a.Filter.takesFinding(f.Finding) {
+		a.applyPolicy(f.Finding, p.Cluster, team, h.waived)
+		if a.Filter.takesFinding(f.Finding) {
 			h.keep(f)
 		}
 	}
@@ -116,7 +120,8 @@ func (a *audit) applyPolicy(f *Finding, cluster *verdict.Cluster, team string, w
 	f.Team, f.Severity = team, a.Policy.severity(f)
 	for _, waiver := range a.Policy.Waivers {
 		if waiver.matches(f, cluster.Name) {
-			if waived[waiver]++; !waiver.expiredAt(a.now) {
+			waived[waiver]++
+			if !waiver.expiredAt(a.now) {
 				f.Waiver = cmp.Or(f.Waiver, waiver)
 			}
 		}

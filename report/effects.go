@@ -94,7 +94,8 @@ func (p *pass) leavingFields() (pinned, removed []snapshot.Path, holders []*snap
 		holding := slices.DeleteFunc(verdict.Owners(p.Object, field), func(e *snapshot.Entry) bool {
 			return e == own || p.previewed.Judge(verdict.Made(e, field)).Verdict != verdict.Sticks
 		})
-		if holders = append(holders, holding...); len(holding) > 0 {
+		holders = append(holders, holding...)
+		if len(holding) > 0 {
 			pinned = append(pinned, field)
 		} else {
 			removed = append(removed, field)

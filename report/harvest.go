@@ -53,7 +53,8 @@ func (h *harvest) keep(f found) {
 	if t.count < examplesKept {
 		t.examples[t.count] = at
 	}
-	if t.count++; f.Change == New {
+	t.count++
+	if f.Change == New {
 		t.new++
 	}
 }
@@ -93,7 +94,8 @@ func (h *harvest) listExamined(p *pass, team string) {
 
 // seal ends the filling.
 func (h *harvest) seal(context string) {
-	if h.findingsShelf = h.findings.seal(context); h.examined != nil {
+	h.findingsShelf = h.findings.seal(context)
+	if h.examined != nil {
 		h.examinedShelf = h.examined.seal(context)
 	}
 	h.findings, h.examined, h.tallyAt = nil, nil, nil

@@ -124,7 +124,8 @@ func (m *memory) date(p *pass, f found) bool {
 	if former := formerName(p.Cluster); !known && former != p.Cluster.Name {
 		first, known = m.firstSeen[findingID(former, f.Rule, p.Ref(), f.idManager)]
 	}
-	if f.FirstSeen = p.now; known {
+	f.FirstSeen = p.now
+	if known {
 		f.FirstSeen = first
 	}
 	return known

@@ -96,7 +96,8 @@ func (f *Filter) String() string {
 		add("labels ", f.Labels.String())
 	}
 	if f.Team != nil {
-		if add("team ", *f.Team); *f.Team == "" {
+		add("team ", *f.Team)
+		if *f.Team == "" {
 			add("", "objects with no team")
 		}
 	}

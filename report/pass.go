@@ -88,7 +88,8 @@ func (p *pass) report(d draft) {
 	f.Rule, f.Severity, f.Context, f.Object, f.Summary, f.Message = p.rule.ID, d.severity, p.Cluster.Label, p.objectOf(p.Object), d.summary, d.message
 	idManager := ""
 	if d.entry != nil {
-		if idManager, f.Time, f.Users = d.entry.Manager, d.entry.Time.UTC(), p.usersOf(d.entry); d.managers == nil {
+		idManager, f.Time, f.Users = d.entry.Manager, d.entry.Time.UTC(), p.usersOf(d.entry)
+		if d.managers == nil {
 			d.managers = []string{idManager}
 		}
 	}

@@ -127,7 +127,8 @@ func (p *Policy) team(cluster *verdict.Cluster, object *snapshot.Object) string 
 	}
 	namespace := object
 	if namespaceKind := (snapshot.GroupKind{Kind: "Namespace"}); object.GroupKind != namespaceKind {
-		if namespace = cluster.Find(snapshot.Ref{GroupKind: namespaceKind, Name: object.Namespace}); namespace == nil {
+		namespace = cluster.Find(snapshot.Ref{GroupKind: namespaceKind, Name: object.Namespace})
+		if namespace == nil {
 			return ""
 		}
 	}

@@ -36,7 +36,8 @@ func Preview(taken *snapshot.Snapshot, context string, ref snapshot.Ref, options
 		p.Subject = target.Subject(object)
 		p.previewed = p.PreviewClaim(applier)
 		for _, f := range p.run(effects) {
-			if a.applyPolicy(f.Finding, target, "", h.waived); a.Filter.takesFinding(f.Finding) {
+			a.applyPolicy(f.Finding, target, "", h.waived)
+			if a.Filter.takesFinding(f.Finding) {
 				h.keep(f)
 			}
 		}

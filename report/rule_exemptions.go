@@ -140,7 +140,8 @@ func (p *pass) reportActive(m placedMarker) {
 	case !m.Declared:
 		by, at := "", ""
 		if m.setter != nil {
-			if by = p.phrase(", by ", words.Clip(m.setter.Manager)); m.setter.Time != 0 {
+			by = p.phrase(", by ", words.Clip(m.setter.Manager))
+			if m.setter.Time != 0 {
 				at = p.phrase(", at ", words.Time(m.setter.Time.UTC()), " or earlier")
 			}
 		}

@@ -43,7 +43,8 @@ var fieldFlapping = Rule{
 		}
 		d.severity, d.managers, d.summary = Warning, sortedOnce(d.managers), p.briefly(d.fields)+" goes back and forth"
 		d.message = "Over the archived runs, " + p.fieldList(d.fields) + " went back and forth (" + d.evidence[0] + ")."
-		if d.advice.prose = "Agree on one writer for these fields, and stop the other."; len(p.Claims) > 0 {
+		d.advice.prose = "Agree on one writer for these fields, and stop the other."
+		if len(p.Claims) > 0 {
 			d.advice.prose = "Settle the value in " + p.sourceOf(p.Claims[0].Applier) + " and stop the other writer, or remove the field from that source."
 		}
 		p.report(d)

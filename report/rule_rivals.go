@@ -30,7 +30,8 @@ var sharedField = Rule{
 			for _, field := range substantialFields(entry, func(field snapshot.Path) bool {
 				return !p.IsMarkerField(field) && slices.ContainsFunc(appliers, func(e *snapshot.Entry) bool { return e.Manager != entry.Manager && e.Fields.HasLeaf(field) })
 			}) {
-				if sharing = append(sharing, entry); !seen[field] {
+				sharing = append(sharing, entry)
+				if !seen[field] {
 					fields, seen[field] = append(fields, field), true
 				}
 			}
@@ -41,7 +42,8 @@ var sharedField = Rule{
 		managers := managersOf(sharing)
 		d := draft{severity: Warning, fields: fields, managers: managers, summary: words.List(clipped(managers)) + " declare the same fields"}
 		d.message = words.List(clipped(managers)) + " each declare " + p.fieldList(fields) + ". When one changes a value they will overwrite each other, and none can remove these fields alone."
-		if d.advice.prose = "Choose one applier, and remove these fields from the others' manifests."; len(p.Claims) > 0 {
+		d.advice.prose = "Choose one applier, and remove these fields from the others' manifests."
+		if len(p.Claims) > 0 {
 			d.advice.prose = "Keep these fields in " + p.sourceOf(p.Claims[0].Applier) + " and remove them from the other appliers' manifests, or the other way round."
 		}
 		if slices.ContainsFunc(sharing, p.IsOtherApplier) {

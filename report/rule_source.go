@@ -31,7 +31,8 @@ func (p *pass) reportDropped(claim *verdict.Claim) {
 		if err != nil {
 			continue
 		}
-		if d.fields = append(d.fields, field); dropped.Likely != "" {
+		d.fields = append(d.fields, field)
+		if dropped.Likely != "" {
 			fixes = append(fixes, "change "+words.Clip(dropped.Field)+" to "+dropped.Likely)
 		} else {
 			fixes = append(fixes, "remove "+words.Clip(dropped.Field))
@@ -41,7 +42,8 @@ func (p *pass) reportDropped(claim *verdict.Claim) {
 		return
 	}
 	where := p.sourceOf(claim.Applier)
-	if d.message = "The source"; manifest.File != "" {
+	d.message = "The source"
+	if manifest.File != "" {
 		d.message, where = words.Clip(manifest.File), words.Clip(manifest.File)+", or a patch on it, in "+where
 	}
 	if claim.Manifest == nil {

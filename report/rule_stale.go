@@ -74,7 +74,8 @@ func (p *pass) reportAbandoned(left verdict.Abandonment) {
 		return
 	}
 	d.severity, d.entry, d.fields, d.applier = Warning, entry, p.ownedAlone(entry), left.Applier
-	if d.summary = "its " + left.Role.Kind + " is gone"; left.Applier != nil {
+	d.summary = "its " + left.Role.Kind + " is gone"
+	if left.Applier != nil {
 		d.summary = "its " + left.Role.Kind + " dropped it"
 	}
 	d.message = "Nothing applies the object: " + left.String() + "." + p.stillOwns(entry, d.fields)

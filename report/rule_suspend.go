@@ -36,7 +36,8 @@ var suspendDeclared = Rule{
 		}
 		next += ", so that `flux suspend` holds. Until then, suspend the object in that source."
 		if p.Is(snapshot.Suspended) {
-			if manual = "change to it"; slices.ContainsFunc(p.Claims, func(c *verdict.Claim) bool { return c.Owns(verdict.Suspend) }) || len(applying) > 0 {
+			manual = "change to it"
+			if slices.ContainsFunc(p.Claims, func(c *verdict.Claim) bool { return c.Owns(verdict.Suspend) }) || len(applying) > 0 {
 				next = "The suspension is declared. To lift it, remove spec.suspend from " + source + "; lifting it by hand would not last."
 			}
 		}
@@ -90,7 +91,8 @@ var suspended = Rule{
 			person = " (for " + name + ")"
 		}
 		if !since.IsZero() {
-			if age = p.phrase(", since ", words.Time(since), " or earlier"); p.now.Sub(since) > longSuspension {
+			age = p.phrase(", since ", words.Time(since), " or earlier")
+			if p.now.Sub(since) > longSuspension {
 				d.severity, d.summary = Warning, p.phrase(state, " for over 7 days")
 			}
 		}

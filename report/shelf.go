@@ -73,7 +73,8 @@ func (s *shelf) open() *openShelf {
 func (o *openShelf) number() (n int) {
 	for shift := 0; ; shift += 7 {
 		next := o.bytes[o.at]
-		if o.at, n = o.at+1, n|int(next&0x7f)<<shift; next < 0x80 {
+		o.at, n = o.at+1, n|int(next&0x7f)<<shift
+		if next < 0x80 {
 			return n
 		}
 	}
@@ -174,7 +175,8 @@ func (all shelves) worstFirst(yield func(Finding) bool) bool {
 			}
 			o := opened[i]
 			for o.at = records.from; o.at < records.to; {
-				if o.next(&f); !yield(f) {
+				o.next(&f)
+				if !yield(f) {
 					return false
 				}
 			}

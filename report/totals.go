@@ -43,7 +43,8 @@ func newTotals(r *Report, options *Options) *totals {
 func (t *totals) add(cluster *verdict.Cluster, coverage *Coverage, harvests []*harvest) {
 	var findings shelves
 	for _, h := range harvests {
-		if findings = append(findings, h.findingsShelf); h.examinedShelf != nil {
+		findings = append(findings, h.findingsShelf)
+		if h.examinedShelf != nil {
 			t.examined = append(t.examined, shelves{h.examinedShelf})
 		}
 		opened := sync.OnceValue(h.findingsShelf.open)
@@ -95,7 +96,8 @@ func (t *totals) group(cluster *verdict.Cluster, more *tally, opened func() *ope
 			cause.Others = append(cause.Others, f)
 		}
 	}
-	if cause.Count, cause.New = cause.Count+more.count, cause.New+more.new; cause.lastCluster != cluster {
+	cause.Count, cause.New = cause.Count+more.count, cause.New+more.new
+	if cause.lastCluster != cluster {
 		cause.Contexts, cause.lastCluster = cause.Contexts+1, cluster
 	}
 	return cause.Example
@@ -108,7 +110,8 @@ func (c *Counts) add(f *Finding, like *tally) {
 			*counter += like.count
 		}
 	}
-	if count(&c.Waived, f.Waiver != nil); f.Waiver != nil {
+	count(&c.Waived, f.Waiver != nil)
+	if f.Waiver != nil {
 		return
 	}
 	family := f.Family()
@@ -162,7 +165,8 @@ func (t *totals) explainCommand(cluster *verdict.Cluster, object Object) string 
 		args = append(args, "-n", object.Namespace)
 	}
 	// A spoke's verdicts need its hub, so the command keeps every context of the input.
-	if args = append(args, t.options.InputArgs...); len(cluster.Fleet.Clusters) > 1 && !cluster.HasHub() && !slices.Contains(args, "--demo") {
+	args = append(args, t.options.InputArgs...)
+	if len(cluster.Fleet.Clusters) > 1 && !cluster.HasHub() && !slices.Contains(args, "--demo") {
 		args = append(slices.DeleteFunc(args, func(arg string) bool { return arg == "--all-contexts" || strings.HasPrefix(arg, "--context=") }), "--context", cluster.Name)
 	}
 	return words.Command(args...)

@@ -166,7 +166,8 @@ func parseBracket(path Path, text string) (Path, string, error) {
 		if keys[name], rest, err = cutValue(rest); err != nil {
 			return path, "", err
 		}
-		if text, keyed = strings.CutPrefix(rest, ","); !keyed {
+		text, keyed = strings.CutPrefix(rest, ",")
+		if !keyed {
 			item, err := path.Item(keys)
 			return item, rest, err
 		}

@@ -46,7 +46,8 @@ func (a Archive) Prune(ctx context.Context, keep Retention, saved string) (remov
 			haveComplete, expired = true, false
 		}
 		if expired && id < saved {
-			if err = errors.Join(err, a.removeRun(ctx, id, m.Files)); !errors.Is(unreadable, fs.ErrNotExist) {
+			err = errors.Join(err, a.removeRun(ctx, id, m.Files))
+			if !errors.Is(unreadable, fs.ErrNotExist) {
 				removed = append(removed, id)
 			}
 		}

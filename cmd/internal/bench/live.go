@@ -59,7 +59,8 @@ func downloadAll(client *http.Client, server string, kinds map[snapshot.Type]boo
 			if err != nil {
 				return err
 			}
-			if _, err = io.Copy(io.Discard, response.Body); response.StatusCode != http.StatusOK {
+			_, err = io.Copy(io.Discard, response.Body)
+			if response.StatusCode != http.StatusOK {
 				err = errors.New(response.Status)
 			}
 			return errors.Join(err, response.Body.Close())

@@ -191,7 +191,8 @@ func TestSplitReportsAreArchivedAndLeaveLatestWithTheirPart(t *testing.T) {
 	n := archiveAt(t, t.TempDir(), nil)
 	n.night(0, "--demo", "--split-by=context")
 	contains(t, n.file("latest/report-spoke.md"), "edge-cache")
-	if n.night(0, "--demo"); slices.Contains(namesIn(n.Locate("latest")), "report-spoke.md") {
+	n.night(0, "--demo")
+	if slices.Contains(namesIn(n.Locate("latest")), "report-spoke.md") {
 		t.Error("latest holds a part of an earlier run")
 	}
 }
@@ -226,7 +227,8 @@ func TestWrongS3CredentialsFailWithoutBeingShown(t *testing.T) {
 	env := s3Env(t)
 	env["AWS_SECRET_ACCESS_KEY"] += "-wrong"
 	got := archiveAt(t, "s3://"+testbed.S3Bucket+"/refused", env).night(1, "--demo").stderr
-	if contains(t, got, "s3://audit/refused", `"level":"ERROR"`); strings.Contains(got, testbed.S3Secret) {
+	contains(t, got, "s3://audit/refused", `"level":"ERROR"`)
+	if strings.Contains(got, testbed.S3Secret) {
 		t.Error(got)
 	}
 }

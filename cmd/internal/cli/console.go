@@ -34,7 +34,8 @@ func (a *app) screen() (options render.Options) {
 
 // startLogging makes every message a log record: JSON, unless a person is watching.
 func (a *app) startLogging() {
-	if a.log = slog.New(slog.NewJSONHandler(a.stderr, nil)); isTerminal(a.Stderr) {
+	a.log = slog.New(slog.NewJSONHandler(a.stderr, nil))
+	if isTerminal(a.Stderr) {
 		a.log = slog.New(slog.NewTextHandler(a.stderr, nil))
 	}
 }
@@ -60,7 +61,8 @@ const eraseLine = "\r\x1b[K"
 func (p *progress) add(objects, contexts int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.objects, p.done = p.objects+objects, p.done+contexts; contexts > 0 || time.Since(p.drawn) > 100*time.Millisecond {
+	p.objects, p.done = p.objects+objects, p.done+contexts
+	if contexts > 0 || time.Since(p.drawn) > 100*time.Millisecond {
 		const cells = 20
 		filled := cells * p.done / max(p.contexts, 1)
 		fmt.Fprintf(p.out, "%s[%-*s] %d of %d clusters, %d objects", eraseLine, cells, bytes.Repeat([]byte("="), filled), p.done, p.contexts, p.objects)

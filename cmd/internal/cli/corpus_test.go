@@ -171,7 +171,8 @@ func TestBuildsGiveTheManifestsThatTheRealControllerApplied(t *testing.T) {
 	compared := 0
 	for _, object := range taken.Contexts[0].Objects {
 		if applier := object.Details().Applier; applier != nil && applier.Build != nil && len(applier.History) > 0 {
-			if compared++; applier.Build.Digest != applier.History[0].Digest {
+			compared++
+			if applier.Build.Digest != applier.History[0].Digest {
 				t.Errorf("%s built to %s, and the controller to %s", object.Ref(), applier.Build.Digest, applier.History[0].Digest)
 			}
 		}

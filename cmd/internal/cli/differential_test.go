@@ -107,13 +107,15 @@ func TestVerdictsEqualWhatFluxsApplyLibraryThenDoes(t *testing.T) {
 				// Without the source, a field that someone already holds or an item's position can be open, and nothing else.
 				sourced := strings.HasSuffix(view, "source")
 				open := view == "report" || !sourced && c.contested || !sourced && c.ignoresByPosition
-				if tally[view+": "+string(verdict)]++; verdict != observed && (verdict != report.Unknown || !open) && (sourced || !c.optedOutInSourceOnly) {
+				tally[view+": "+string(verdict)]++
+				if verdict != observed && (verdict != report.Unknown || !open) && (sourced || !c.optedOutInSourceOnly) {
 					t.Errorf("%s: the %s is %s, and the change %s:\n%s", c.name, view, verdict, observed, strings.Join(c.story, "\n"))
 				}
 			}
 		}
 	})
-	if t.Log(tally); tally["forecast: reverted"] == 0 || tally["forecast: sticks"] == 0 {
+	t.Log(tally)
+	if tally["forecast: reverted"] == 0 || tally["forecast: sticks"] == 0 {
 		t.Error("the cases are one-sided")
 	}
 }
@@ -138,7 +140,8 @@ func TestAPreviewEqualsWhatFluxsApplyLibraryThenDoes(t *testing.T) {
 			}
 			happened := c.applyRevision()
 			slices.Sort(foretold)
-			if slices.Sort(happened); !slices.Equal(slices.Compact(foretold), slices.Compact(happened)) {
+			slices.Sort(happened)
+			if !slices.Equal(slices.Compact(foretold), slices.Compact(happened)) {
 				t.Errorf("%s: foretold %q, and then %q:\n%s", c.name, foretold, happened, strings.Join(c.story, "\n"))
 			}
 			for _, effect := range happened {
@@ -146,7 +149,8 @@ func TestAPreviewEqualsWhatFluxsApplyLibraryThenDoes(t *testing.T) {
 			}
 		}
 	})
-	if t.Log(tally); len(tally) < 6 && os.Getenv("CASES") == "" {
+	t.Log(tally)
+	if len(tally) < 6 && os.Getenv("CASES") == "" {
 		t.Error("some effects never happened")
 	}
 }

@@ -166,7 +166,8 @@ func TestRefusedCredentialsAreAGap(t *testing.T) {
 	refused := rest.AnonymousClientConfig(hub(t).Config)
 	refused.BearerToken = "token-never-shown"
 	got := jsonOf(t, 4, "report", "--all-contexts", kubeconfigOf(t, contexts{"hub": refused, "spoke": spoke(t).Config}))
-	if contains(t, fmt.Sprint(got.Coverage[0]), "credentials"); got.Coverage[0].Read || strings.Contains(fmt.Sprint(got), "token-never-shown") {
+	contains(t, fmt.Sprint(got.Coverage[0]), "credentials")
+	if got.Coverage[0].Read || strings.Contains(fmt.Sprint(got), "token-never-shown") {
 		t.Errorf("%+v", got.Coverage[0])
 	}
 }
@@ -215,7 +216,8 @@ spec: {group: stale.example.com, version: v1, groupPriorityMinimum: 1, versionPr
 		return false
 	})
 	got := parsed(expect(t, 4, append(audit, kubeconfigOf(t, contexts{"prod": front.config}))...).stdout).Coverage[0]
-	if contains(t, fmt.Sprint(got.Gaps), "stale.example.com/v1", "gizmos.converted.example.com", "gadgets.doomed.example.com", "deleted during the run"); got.Objects < 2 {
+	contains(t, fmt.Sprint(got.Gaps), "stale.example.com/v1", "gizmos.converted.example.com", "gadgets.doomed.example.com", "deleted during the run")
+	if got.Objects < 2 {
 		t.Errorf("%+v", got)
 	}
 }

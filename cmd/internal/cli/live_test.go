@@ -71,7 +71,8 @@ func TestAFleetWithADeadContextGivesTheFindingsOfItsDumps(t *testing.T) {
 	sameFindings(t, parsed(readFile(dir, "a.json")).Findings, jsonOf(t, 0, "report", "--demo").Findings)
 	book := fmt.Sprint(must(must(excelize.OpenFile(dir + "/a.xlsx")).GetRows("Summary")))
 	for _, text := range []string{got.stdout, book, readFile(dir, "a.md"), readFile(dir, "a.csv"), readFile(dir, "a.json")} {
-		if contains(t, text, arn, "connection refused", "--include-secrets"); strings.Contains(text, "token-never-shown") {
+		contains(t, text, arn, "connection refused", "--include-secrets")
+		if strings.Contains(text, "token-never-shown") {
 			t.Error("a credential is in the report")
 		}
 	}
@@ -146,7 +147,8 @@ func TestADeniedKindIsAGapOnlyIfFluxHasOrAppliesIt(t *testing.T) {
 	got := jsonOf(t, 4, "report", kubeconfigOf(t, contexts{"hub": user}))
 	gaps, notes := fmt.Sprint(got.Coverage[0].Gaps), fmt.Sprint(got.Coverage[0].Notes)
 	contains(t, gaps, `{apiGroups: [""], resources: ["configmaps"], verbs: [get, list]}`)
-	if contains(t, notes, "cronjobs.batch"); strings.Contains(gaps, "cronjobs") || got.Coverage[0].Reader != "flux-only" || !slices.Contains(effectsOf(got), "stale-applier retired") {
+	contains(t, notes, "cronjobs.batch")
+	if strings.Contains(gaps, "cronjobs") || got.Coverage[0].Reader != "flux-only" || !slices.Contains(effectsOf(got), "stale-applier retired") {
 		t.Errorf("%+v", got.Coverage[0])
 	}
 }

@@ -177,7 +177,8 @@ type result struct {
 func (i invocation) run(ctx context.Context, args ...string) result {
 	var stdout, stderr bytes.Buffer
 	env := Env{Args: append([]string{"fluxaudit"}, args...), Stdin: strings.NewReader(i.stdin), Stdout: &stdout, Stderr: &stderr, Now: time.Now}
-	if env.Getenv = func(name string) string { return i.env[name] }; !i.now.IsZero() {
+	env.Getenv = func(name string) string { return i.env[name] }
+	if !i.now.IsZero() {
 		env.Now = func() time.Time { return i.now }
 	}
 	code := Run(ctx, env)

@@ -39,7 +39,8 @@ func TestCtrlCLeavesNoFile(t *testing.T) {
 	// More than a pipe holds, so the program is reading by the time this returns.
 	must(stdin.Write([]byte(readFile(recorded("verdicts/after.json"))[:1<<20])))
 	check(command.Process.Signal(os.Interrupt))
-	if _ = command.Wait(); command.ProcessState.ExitCode() != exitInterrupted || len(namesIn(dir)) > 0 {
+	_ = command.Wait()
+	if command.ProcessState.ExitCode() != exitInterrupted || len(namesIn(dir)) > 0 {
 		t.Errorf("%s, leaving %v", command.ProcessState, namesIn(dir))
 	}
 }
@@ -54,7 +55,8 @@ func TestCtrlCWhileAWorkbookIsWrittenLeavesNoFile(t *testing.T) {
 	check(command.Start())
 	eventually(t, "rows are spilled to a temporary file", func() bool { return len(namesIn(temporary)) > 0 })
 	check(command.Process.Signal(os.Interrupt))
-	if _ = command.Wait(); command.ProcessState.ExitCode() != exitInterrupted || len(namesIn(dir))+len(namesIn(temporary)) > 0 {
+	_ = command.Wait()
+	if command.ProcessState.ExitCode() != exitInterrupted || len(namesIn(dir))+len(namesIn(temporary)) > 0 {
 		t.Errorf("%s, leaving %v and %v", command.ProcessState, namesIn(dir), namesIn(temporary))
 	}
 }
@@ -64,7 +66,8 @@ func TestAClosedPipeIsQuietAndCostsNoFile(t *testing.T) {
 	command := exec.Command(binary(t), "report", "-f", recorded("verdicts/after.json"), "-o", "csv", "-o", dir+"/audit.json")
 	command.Stderr = stderr
 	check(must(command.StdoutPipe()).Close())
-	if _ = command.Run(); command.ProcessState.ExitCode() != exitFailure || stderr.Len() > 0 || !slices.Equal(namesIn(dir), []string{"audit.json"}) {
+	_ = command.Run()
+	if command.ProcessState.ExitCode() != exitFailure || stderr.Len() > 0 || !slices.Equal(namesIn(dir), []string{"audit.json"}) {
 		t.Errorf("%s, saying %q and leaving %v", command.ProcessState, stderr, namesIn(dir))
 	}
 }
@@ -79,7 +82,8 @@ func withLittleRoom(t *testing.T, args ...string) (int, string) {
 func TestAFullDiskLeavesWhatWasThere(t *testing.T) {
 	earlier := writeFile(t, "audit.csv", "earlier")
 	code, output := withLittleRoom(t, "report", "--demo", "-o", earlier)
-	if contains(t, output, "cannot write "+earlier); code != exitFailure || readFile(earlier) != "earlier" || len(namesIn(filepath.Dir(earlier))) != 1 {
+	contains(t, output, "cannot write "+earlier)
+	if code != exitFailure || readFile(earlier) != "earlier" || len(namesIn(filepath.Dir(earlier))) != 1 {
 		t.Errorf("exit %d, leaving %v", code, namesIn(filepath.Dir(earlier)))
 	}
 	n := archiveAt(t, t.TempDir(), nil)

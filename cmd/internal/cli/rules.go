@@ -25,7 +25,8 @@ func (a *app) rulesCommand() *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			rules := report.Rules()
 			if len(args) > 0 {
-				if rules = slices.DeleteFunc(rules, func(r report.Rule) bool { return r.ID != args[0] }); len(rules) == 0 {
+				rules = slices.DeleteFunc(rules, func(r report.Rule) bool { return r.ID != args[0] })
+				if len(rules) == 0 {
 					return usageError("there is no rule %q; the rules are %s", args[0], commaList(idsOf(report.Rules())))
 				}
 			}

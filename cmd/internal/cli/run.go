@@ -156,7 +156,8 @@ func (j *job) archiveOne(ctx context.Context, told *metrics.Run) error {
 		return err
 	}
 	id, err := runs.Save(ctx, archive.Run{At: told.At, Snapshot: taken, Report: r, Reports: j.reports(ctx, taken, options, r)}, past)
-	if told.Archived = id != ""; err != nil {
+	told.Archived = id != ""
+	if err != nil {
 		return err
 	}
 	j.log.Info("run archived", "at", files.Locate(id), "complete", r.Complete(), "clusters", len(r.Coverage), "errors", r.Counts.Errors, "warnings", r.Counts.Warnings,

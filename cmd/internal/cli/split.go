@@ -59,13 +59,15 @@ func (s splitter) parts(whole *report.Report) iter.Seq2[string, *report.Report] 
 		switch s.by {
 		case byTeam:
 			for _, team := range whole.Teams {
-				if s.options.Filter.Team = &team; !build(team) {
+				s.options.Filter.Team = &team
+				if !build(team) {
 					return
 				}
 			}
 		case byContext:
 			for _, c := range whole.Coverage {
-				if s.options.Filter.Contexts = []string{cmp.Or(c.Name, c.Context)}; !build(c.Context) {
+				s.options.Filter.Contexts = []string{cmp.Or(c.Name, c.Context)}
+				if !build(c.Context) {
 					return
 				}
 			}

@@ -282,7 +282,8 @@ func (c *trial) observe() report.Verdict {
 		return report.Reverted
 	}
 	if c.otherApplier != "" {
-		if c.edit(c.field, c.otherApplier, "apply", earlierValue); c.liveValue(c.field) != c.field.value(editedValue) {
+		c.edit(c.field, c.otherApplier, "apply", earlierValue)
+		if c.liveValue(c.field) != c.field.value(editedValue) {
 			return report.Deferred
 		}
 	}
@@ -291,7 +292,8 @@ func (c *trial) observe() report.Verdict {
 
 // revise changes the source as a pull request might.
 func (c *trial) revise() {
-	if c.dropped = c.IntN(6) == 0; c.dropped {
+	c.dropped = c.IntN(6) == 0
+	if c.dropped {
 		c.tell("the source drops the object")
 	}
 	for _, f := range c.fields {
@@ -314,7 +316,8 @@ func withoutHusks(value any) any {
 	switch value := value.(type) {
 	case map[string]any:
 		for key, child := range value {
-			if value[key] = withoutHusks(child); value[key] == nil {
+			value[key] = withoutHusks(child)
+			if value[key] == nil {
 				delete(value, key)
 			}
 		}
@@ -322,7 +325,8 @@ func withoutHusks(value any) any {
 			return nil
 		}
 	case []any:
-		if value = slices.DeleteFunc(value, func(item any) bool { return withoutHusks(item) == nil }); len(value) > 0 {
+		value = slices.DeleteFunc(value, func(item any) bool { return withoutHusks(item) == nil })
+		if len(value) > 0 {
 			return value
 		}
 		return nil

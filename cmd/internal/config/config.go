@@ -80,7 +80,8 @@ func readPolicy(root *yaml.Node, policy *report.Policy) error {
 		"severities": eachItem(func(node *yaml.Node) error {
 			var o report.SeverityOverride
 			err := readKeys(node, keys{"rule": oneOf(&o.Rule, ruleIDs()), "verdict": oneOf(&o.Verdict, report.Verdicts()), "severity": oneOf(&o.Severity, report.Severities())})
-			if policy.Severities = append(policy.Severities, o); err == nil && (o.Severity == "" || o.Rule == "" && o.Verdict == "") {
+			policy.Severities = append(policy.Severities, o)
+			if err == nil && (o.Severity == "" || o.Rule == "" && o.Verdict == "") {
 				return errorAt(node, "an override needs a severity, and a rule or a verdict")
 			}
 			return err

@@ -45,7 +45,8 @@ func eachMember(node *yaml.Node, visit func(key, value *yaml.Node) error) error 
 			if seen[key.Value] {
 				return errorAt(key, "%.100q is given twice", key.Value)
 			}
-			if seen[key.Value] = true; key.Tag == "!!merge" {
+			seen[key.Value] = true
+			if key.Tag == "!!merge" {
 				continue
 			}
 			if err := visit(key, resolved(pair[1])); err != nil {
@@ -116,7 +117,8 @@ func oneOf[S ~string](into *S, allowed []S) reader {
 		if err := text(into)(node); err != nil {
 			return err
 		}
-		if *into = S(strings.ToLower(string(*into))); !slices.Contains(allowed, *into) {
+		*into = S(strings.ToLower(string(*into)))
+		if !slices.Contains(allowed, *into) {
 			return errorAt(node, "%.100q is not one of %v", node.Value, allowed)
 		}
 		return nil

@@ -46,7 +46,8 @@ func (run Run) registry() *prometheus.Registry {
 	for _, c := range run.Coverage {
 		read.WithLabelValues(label(c.Context)).Set(oneIf(c.Read))
 		complete.WithLabelValues(label(c.Context)).Set(oneIf(c.Complete))
-		if gaps.WithLabelValues(label(c.Context)).Set(float64(len(c.Gaps))); c.Read {
+		gaps.WithLabelValues(label(c.Context)).Set(float64(len(c.Gaps)))
+		if c.Read {
 			objects.WithLabelValues(label(c.Context)).Set(float64(c.Objects))
 		}
 	}

@@ -63,7 +63,8 @@ var toSeven = regexp.MustCompile(`^([0-6])-7$`)
 func sundayAsZero(days string) string {
 	parts := strings.Split(days, ",")
 	for i, part := range parts {
-		if parts[i] = toSeven.ReplaceAllString(part, "$1-6,0"); part == "7" {
+		parts[i] = toSeven.ReplaceAllString(part, "$1-6,0")
+		if part == "7" {
 			parts[i] = "0"
 		}
 	}

@@ -40,7 +40,8 @@ func TestRunsNeverOverlapAndAPanicEndsNothing(t *testing.T) {
 		ctx, stop := context.WithCancel(t.Context())
 		var hours []int
 		s.Loop(ctx, slog.New(slog.DiscardHandler), func(context.Context) error {
-			if hours = append(hours, time.Now().UTC().Hour()); len(hours) == 3 {
+			hours = append(hours, time.Now().UTC().Hour())
+			if len(hours) == 3 {
 				stop()
 			}
 			time.Sleep(90 * time.Minute)

@@ -56,7 +56,8 @@ func (m *Matcher) Read(text io.Reader) error {
 }
 
 func (m *Matcher) use(e event) {
-	if m.log.Events++; m.log.From.IsZero() || e.began.Before(m.log.From) {
+	m.log.Events++
+	if m.log.From.IsZero() || e.began.Before(m.log.From) {
 		m.log.From = e.began.UTC()
 	}
 	if e.done.After(m.log.To) {

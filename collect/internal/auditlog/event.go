@@ -35,7 +35,8 @@ type nested[T any] struct{ value T }
 func (n *nested[T]) UnmarshalJSON(text []byte) error {
 	if text[0] == '"' {
 		var err error
-		if text, err = jsontext.AppendUnquote(nil, text); err != nil || len(text) == 0 {
+		text, err = jsontext.AppendUnquote(nil, text)
+		if err != nil || len(text) == 0 {
 			return err
 		}
 	}
@@ -142,10 +143,12 @@ func (g *googlePayload) event(id string, at time.Time) event {
 	if !isWrite(g.MethodName[strings.LastIndexByte(g.MethodName, '.')+1:]) || g.Status.Code != 0 || len(steps) < 4 {
 		return e
 	}
-	if e.target.group = steps[0]; steps[0] == "core" {
+	e.target.group = steps[0]
+	if steps[0] == "core" {
 		e.target.group = ""
 	}
-	if steps = steps[2:]; steps[0] == "namespaces" && len(steps) >= 4 {
+	steps = steps[2:]
+	if steps[0] == "namespaces" && len(steps) >= 4 {
 		e.target.namespace, steps = steps[1], steps[2:]
 	}
 	e.target.resource, e.target.name = steps[0], steps[1]

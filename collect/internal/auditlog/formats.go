@@ -58,7 +58,8 @@ func read(text io.Reader, use func(event)) (unreadable int, err error) {
 		Prefix:   func(line []byte) int { return max(0, len(exportPrefix.Find(line))-1) },
 		Envelope: r.noteColumns,
 	}
-	switch err = splitter.Split(text, 1); {
+	err = splitter.Split(text, 1)
+	switch {
 	case errors.Is(err, jsonstream.ErrCutOff) && r.events > 0:
 		return r.rejected + 1, nil
 	case err == nil && r.events == 0 && r.rejected > 0:

@@ -58,7 +58,8 @@ type applierSpec struct {
 func (d *Decoder) readApplier(item *Item, p *parts) error {
 	object := item.Object
 	spec := &d.spec
-	if *spec = (applierSpec{}); p.spec != nil {
+	*spec = (applierSpec{})
+	if p.spec != nil {
 		if err := json.Unmarshal(p.spec, spec, lenient); err != nil {
 			return err
 		}

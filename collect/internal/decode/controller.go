@@ -50,7 +50,8 @@ func (d *Decoder) readController(object *snapshot.Object, p *parts) error {
 	image, _, _ := strings.Cut(path.Base(main.Image), "@")
 	controller := &snapshot.Controller{Name: controllerNamedIn(image), ScaledToZero: spec.Replicas != nil && *spec.Replicas == 0}
 	if controller.Name == "" {
-		if controller.Name = controllerNamedIn(object.Name); controller.Name == "" {
+		controller.Name = controllerNamedIn(object.Name)
+		if controller.Name == "" {
 			return nil
 		}
 	}

@@ -158,7 +158,8 @@ func (d *Decoder) readMetadata(item *Item, p *parts) error {
 		case "namespace":
 			object.Namespace, err = d.sharedString()
 		case "uid":
-			if value, err = d.scalar(); object.Name == "" || object.Name == "kube-system" {
+			value, err = d.scalar()
+			if object.Name == "" || object.Name == "kube-system" {
 				p.uid = string(value)
 			}
 		case "resourceVersion":
@@ -169,7 +170,8 @@ func (d *Decoder) readMetadata(item *Item, p *parts) error {
 			object.Created, _ = parseTime(value)
 			item.Newest = max(item.Newest, object.Created)
 		case "deletionTimestamp":
-			if value, err = d.scalar(); len(value) > 0 {
+			value, err = d.scalar()
+			if len(value) > 0 {
 				object.Flags |= snapshot.Deleting
 			}
 		case "labels":

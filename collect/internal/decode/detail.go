@@ -66,12 +66,14 @@ func (d *Decoder) readFluxObject(item *Item, p *parts) error {
 		switch string(name) {
 		case "suspend":
 			var suspended bool
-			if suspended, err = d.boolean(); suspended {
+			suspended, err = d.boolean()
+			if suspended {
 				object.Flags |= snapshot.Suspended
 			}
 		case "ignore":
 			var patterns []byte
-			if patterns, err = d.scalar(); patterns != nil {
+			patterns, err = d.scalar()
+			if patterns != nil {
 				ignore = new(string(patterns))
 			}
 		case "operator":

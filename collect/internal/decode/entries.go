@@ -64,11 +64,13 @@ func (d *Decoder) readEntry() (entry snapshot.Entry, problem, err error) {
 			value, err = d.scalar()
 			entry.Time, wrong = parseTime(value)
 		case "fieldsType":
-			if text, err = d.sharedString(); text != "FieldsV1" && text != "" {
+			text, err = d.sharedString()
+			if text != "FieldsV1" && text != "" {
 				wrong = errors.New("its fieldsType is not FieldsV1")
 			}
 		case "fieldsV1":
-			if value, err = d.value(); err == nil && value[0] != 'n' {
+			value, err = d.value()
+			if err == nil && value[0] != 'n' {
 				entry.Fields, wrong = d.pool.Fields(value)
 			}
 		default:
@@ -87,7 +89,8 @@ func (d *Decoder) readEntry() (entry snapshot.Entry, problem, err error) {
 		problem = errors.New("its operation is neither Apply nor Update")
 	}
 	writer.Manager = cmp.Or(writer.Manager, "unknown") // As the API server names a write with no name.
-	if entry.Writer = d.writers[writer]; entry.Writer == nil {
+	entry.Writer = d.writers[writer]
+	if entry.Writer == nil {
 		entry.Writer = d.pool.Writer(writer)
 		d.writers[writer] = entry.Writer
 	}

@@ -67,7 +67,8 @@ func (c *cursor) skip() error {
 
 // eachElement calls read for each element of the array or object that opens next; read must consume the element.
 func (c *cursor) eachElement(closing byte, read func() error) error {
-	if c.at++; c.take(closing) {
+	c.at++
+	if c.take(closing) {
 		return nil
 	}
 	for {

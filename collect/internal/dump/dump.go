@@ -198,7 +198,8 @@ func (r *reader) decodePiece(decoder *decode.Decoder, p piece) {
 	var err error
 	text := p.text
 	if p.fromYAML != nil {
-		if text, err = p.fromYAML(text); text == nil && err == nil {
+		text, err = p.fromYAML(text)
+		if text == nil && err == nil {
 			return
 		}
 	}
@@ -227,7 +228,8 @@ func (r *reader) reject(p piece, object *snapshot.Object, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.first.keepEarliest(p.line, err)
-	switch r.malformed++; {
+	r.malformed++
+	switch {
 	case errors.Is(err, yamljson.ErrLimit):
 		r.fatal.keepEarliest(p.line, err)
 	case p.unterminated && p.line > 1:

@@ -21,7 +21,8 @@ func (r *reader) splitJSON(text *bufio.Reader, firstLine int) error {
 		Envelope: func(object []byte, whole bool) error {
 			var list listHeader
 			_ = json.Unmarshal(object, &list) // The items matter, and a wrapper that makes no sense types none.
-			if listed = list.itemType(); whole {
+			listed = list.itemType()
+			if whole {
 				listed = snapshot.Type{}
 				r.endList(list)
 			}

@@ -53,7 +53,8 @@ func (r *reader) splitYAML(text *bufio.Reader, number int) error {
 	var line []byte
 	for ; ; number++ {
 		part, err := text.ReadSlice('\n')
-		if line = append(line, part...); len(line)+len(s.item)+len(s.document) > decode.MaxObjectSize {
+		line = append(line, part...)
+		if len(line)+len(s.item)+len(s.document) > decode.MaxObjectSize {
 			return fmt.Errorf("line %d: an object is larger than the limit of %d MiB", number, decode.MaxObjectSize>>20)
 		}
 		if errors.Is(err, bufio.ErrBufferFull) {

@@ -102,7 +102,8 @@ func (s *Splitter) fill() bool {
 		s.buffer = slices.Grow(s.buffer, max(size, 64<<10))
 		var n int
 		n, s.err = s.reader.Read(s.buffer[size:cap(s.buffer)])
-		if s.buffer = s.buffer[:size+n]; n > 0 {
+		s.buffer = s.buffer[:size+n]
+		if n > 0 {
 			return true
 		}
 	}
@@ -123,7 +124,8 @@ func (s *Splitter) earlyEnd() error {
 // skipSpace moves to the next value, over commas and the byte order marks of joined files too.
 func (s *Splitter) skipSpace() (byte, bool) {
 	for ; ; s.at++ {
-		if s.start = s.at; s.at == len(s.buffer) && !s.fill() {
+		s.start = s.at
+		if s.at == len(s.buffer) && !s.fill() {
 			return 0, false
 		}
 		switch c := s.buffer[s.at]; c {
@@ -142,7 +144,8 @@ func (s *Splitter) splitText() error {
 			s.at += i
 			break
 		}
-		if s.at = len(s.buffer); !s.fill() {
+		s.at = len(s.buffer)
+		if !s.fill() {
 			if !errors.Is(s.err, io.EOF) {
 				return s.err
 			}

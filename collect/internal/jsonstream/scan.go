@@ -57,7 +57,8 @@ func SkipIndent(text []byte, at int) int {
 func Skip(text []byte, at int) int {
 	for depth := 0; at < len(text); {
 		c := text[at]
-		switch at++; {
+		at++
+		switch {
 		case c == '"':
 			for at = nextInString(text, at); at+1 < len(text) && text[at] == '\\'; {
 				at = nextInString(text, at+2)
@@ -125,7 +126,8 @@ func (s *Splitter) scan(depth int, mayEnvelop bool) (enveloping bool, err error)
 			}
 		}
 		// One byte of lookahead serves escapes and line ends.
-		if s.at = at; at+1 >= len(buffer) && s.fill() {
+		s.at = at
+		if at+1 >= len(buffer) && s.fill() {
 			continue
 		}
 		if s.at == len(s.buffer) {
@@ -144,20 +146,23 @@ func (s *Splitter) scan(depth int, mayEnvelop bool) (enveloping bool, err error)
 				s.at++
 			}
 		case '\n':
-			if s.line++; s.line == firstLine+1 && s.breaksOff(quoted) {
+			s.line++
+			if s.line == firstLine+1 && s.breaksOff(quoted) {
 				return false, nil
 			}
 			s.at = SkipIndent(s.buffer, s.at)
 			quoted = false // No string spans lines, so a lost quote spoils one value and no more.
 		case '{', '[':
-			if depth++; depth > MaxDepth {
+			depth++
+			if depth > MaxDepth {
 				return false, fmt.Errorf("line %d: nested deeper than the limit of %d levels", s.line, MaxDepth)
 			}
 			if mayEnvelop && depth == 2 && c == '[' && s.atEnvelope() {
 				return true, nil
 			}
 		case '}', ']':
-			if depth--; depth > 0 {
+			depth--
+			if depth > 0 {
 				continue
 			}
 			if s.at-s.start > s.MaxSize {

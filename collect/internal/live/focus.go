@@ -70,7 +70,8 @@ func (r *reading) followOwners(ctx context.Context, object *snapshot.Object, see
 		owner, known := seen[ref]
 		if !known {
 			owner, _ = r.fetch(ctx, ref)
-			if seen[ref] = owner; owner == nil || !r.followOwners(ctx, owner, seen) {
+			seen[ref] = owner
+			if owner == nil || !r.followOwners(ctx, owner, seen) {
 				return false
 			}
 			if r.looksIdle(owner) {

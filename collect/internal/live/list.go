@@ -70,7 +70,8 @@ func (r *reading) list(ctx context.Context, q query) (listing, error) {
 		case refused != nil && refused.code == http.StatusGone && token != "" && restarts < mostRestarts:
 			// The token expired. The server may offer to go on from the same key at a later moment.
 			restarts++
-			if token = refused.status.Continue; token == "" {
+			token = refused.status.Continue
+			if token == "" {
 				result = listing{}
 			}
 			continue
@@ -106,7 +107,8 @@ func (r *reading) page(ctx context.Context, q query, token string, decoder *deco
 	}
 	defer func() { err = errors.Join(err, body.Close()) }()
 	before := len(into.items)
-	if page, err = splitPage(body, q, decoder, into); into.version == 0 {
+	page, err = splitPage(body, q, decoder, into)
+	if into.version == 0 {
 		into.version, _ = strconv.ParseUint(page.Metadata.ResourceVersion, 10, 64) // An opaque version orders nothing.
 	}
 	r.Progress(len(into.items) - before)
@@ -135,7 +137,8 @@ func splitPage(body io.Reader, q query, decoder *decode.Decoder, into *listing) 
 			return nil
 		},
 	}
-	if err = splitter.Split(body, 1); errors.Is(err, jsonstream.ErrCutOff) || err == nil && !enveloped {
+	err = splitter.Split(body, 1)
+	if errors.Is(err, jsonstream.ErrCutOff) || err == nil && !enveloped {
 		err = errors.New("the server's answer is not a whole list")
 	}
 	return page, err

@@ -63,7 +63,8 @@ func TestAnAnswerThatEndsBecauseWeHungUpIsNotTakenForWhole(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), c.timeout)
 		transport := &patient{next: politeStall{}, limiter: rate.NewLimiter(rate.Inf, 1), stall: c.stall}
 		response, err := transport.RoundTrip(httptest.NewRequestWithContext(ctx, http.MethodGet, "/", nil))
-		if cancel(); err == nil {
+		cancel()
+		if err == nil {
 			err = response.Body.Close()
 		}
 		if !errors.Is(err, c.want) {

@@ -99,7 +99,8 @@ func (spec inputSpec) choose(set *snapshot.Object, providers []*Provider) (chose
 		found := from.Name == ""
 		for _, p := range providers {
 			if p.object.Namespace == set.Namespace && (p.object.Name == from.Name || err == nil && selector.Matches(p.object.Labels)) {
-				if found = true; !slices.Contains(chosen, p) {
+				found = true
+				if !slices.Contains(chosen, p) {
 					chosen = append(chosen, p)
 				}
 			}

@@ -33,7 +33,8 @@ type budget struct {
 }
 
 func (b *budget) Write(p []byte) (int, error) {
-	if b.output += len(p); b.output > maxOutput {
+	b.output += len(p)
+	if b.output > maxOutput {
 		return 0, errBudget
 	}
 	return b.text.Write(p)
@@ -42,7 +43,8 @@ func (b *budget) Write(p []byte) (int, error) {
 // meter follows every command of a template.
 func (b *budget) meter(value any) (any, error) {
 	size := sizeOf(reflect.ValueOf(value), maxValue, 0)
-	if b.steps, b.work = b.steps+1, b.work+size; size > maxValue || b.steps > maxSteps || b.work > maxWork {
+	b.steps, b.work = b.steps+1, b.work+size
+	if size > maxValue || b.steps > maxSteps || b.work > maxWork {
 		return nil, errBudget
 	}
 	return value, nil
@@ -60,7 +62,8 @@ func sizeOf(value reflect.Value, limit, depth int) int {
 		return sizeOf(value.Elem(), limit, depth)
 	case kind == reflect.Slice || kind == reflect.Map:
 		for _, element := range value.Seq2() {
-			if size += sizeOf(element, limit-size, depth+1); size > limit {
+			size += sizeOf(element, limit-size, depth+1)
+			if size > limit {
 				break
 			}
 		}
@@ -117,7 +120,8 @@ func refusingHugeProducts(function reflect.Value) any {
 // slugify cuts at a word so as to fit a label value, as the operator does.
 func slugify(text string) string {
 	const longest = 63
-	if text = slug.Make(text); len(text) <= longest {
+	text = slug.Make(text)
+	if len(text) <= longest {
 		return text
 	}
 	if cut := strings.LastIndexByte(text[:longest+1], '-'); cut > 0 {

@@ -82,11 +82,13 @@ func (w *Walker) walk(path snapshot.Path, value any) {
 		for name, child := range value {
 			w.walk(path.Field(name), child)
 		}
-		if empty = len(value) == 0; !empty {
+		empty = len(value) == 0
+		if !empty {
 			return
 		}
 	case []any:
-		if empty = len(value) == 0; !empty && len(w.items[path]) > 0 {
+		empty = len(value) == 0
+		if !empty && len(w.items[path]) > 0 {
 			w.walkItems(path, value)
 			return
 		}

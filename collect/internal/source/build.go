@@ -67,14 +67,16 @@ func (job Job) build(ctx context.Context, build *snapshot.Build) error {
 	build.Digest = digest.FromBytes(text).String()
 	for i, resource := range resources.Resources() {
 		object := &unstructured.Unstructured{}
-		if text, err = resource.MarshalJSON(); err != nil || object.UnmarshalJSON(text) != nil || object.GetName() == "" {
+		text, err = resource.MarshalJSON()
+		if err != nil || object.UnmarshalJSON(text) != nil || object.GetName() == "" {
 			return fmt.Errorf("a manifest in %s lacks its apiVersion, kind or name", cmp.Or(files[i], "the source"))
 		}
 		manifest, named, err := job.manifestOf(object)
 		if err != nil {
 			return err
 		}
-		if manifest.File = files[i]; named {
+		manifest.File = files[i]
+		if named {
 			build.Manifests = append(build.Manifests, manifest)
 		} else {
 			build.Unnamed++

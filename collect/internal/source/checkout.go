@@ -47,7 +47,8 @@ var errTreeTooLarge = fmt.Errorf("it is larger than the limit of %d GiB or %d fi
 
 // reserve counts a file or folder against the limits.
 func (t *Tree) reserve(size int64) error {
-	if t.size, t.files = t.size+size, t.files+1; size > maxTreeSize || t.size > maxTreeSize || t.files > maxFiles {
+	t.size, t.files = t.size+size, t.files+1
+	if size > maxTreeSize || t.size > maxTreeSize || t.files > maxFiles {
 		return errTreeTooLarge
 	}
 	return nil

@@ -26,7 +26,8 @@ func (job Job) manifestOf(object *unstructured.Unstructured) (manifest snapshot.
 	maskEncrypted(object)
 	kind := snapshot.TypeOf(object.GetAPIVersion(), object.GetKind())
 	manifest.Version = kind.Version
-	if manifest.Ref, named = job.identify(snapshot.Ref{GroupKind: kind.GroupKind, Namespace: object.GetNamespace(), Name: object.GetName()}); !named {
+	manifest.Ref, named = job.identify(snapshot.Ref{GroupKind: kind.GroupKind, Namespace: object.GetNamespace(), Name: object.GetName()})
+	if !named {
 		return manifest, false, nil
 	}
 	if _, wanted := job.Variables[manifest.Ref]; wanted && manifest.Kind == "ConfigMap" {
@@ -104,7 +105,8 @@ func (job Job) stamp(object *unstructured.Unstructured, kind snapshot.GroupKind)
 			annotations[pair.Key] = pair.Value
 		}
 	}
-	if object.SetLabels(labels); len(annotations) > 0 {
+	object.SetLabels(labels)
+	if len(annotations) > 0 {
 		object.SetAnnotations(annotations)
 	}
 	return snapshot.Metadata{Labels: snapshot.PairsOf(labels), Annotations: snapshot.PairsOf(annotations)}

@@ -64,7 +64,8 @@ type converter struct {
 }
 
 func (c *converter) check(depth int) error {
-	switch c.visits++; {
+	c.visits++
+	switch {
 	case depth > jsonstream.MaxDepth:
 		return errTooDeep
 	case len(c.text) > c.limit || c.visits > c.limit:

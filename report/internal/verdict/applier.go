@@ -48,7 +48,8 @@ func unreadApplier(cluster *Cluster, ref snapshot.Ref) *Applier {
 		Type: &snapshot.Type{GroupKind: ref.GroupKind}, Namespace: ref.Namespace, Name: ref.Name,
 		Detail: &snapshot.Detail{Applier: &snapshot.Applier{}},
 	})
-	if applier.Unread = true; ref.Name == "" {
+	applier.Unread = true
+	if ref.Name == "" {
 		applier.title = "an unnamed " + ref.Kind
 	}
 	return applier

@@ -49,7 +49,8 @@ func NewFleet(taken *snapshot.Snapshot, managers *catalogue.Catalogue, label fun
 		f.Clusters = append(f.Clusters, cluster)
 		for _, object := range context.Objects {
 			if spec := applierSpec(object); spec != nil {
-				if cluster.hasAppliers = true; spec.Remote {
+				cluster.hasAppliers = true
+				if spec.Remote {
 					f.addRemote(cluster, object)
 				}
 			}

@@ -59,7 +59,8 @@ func (c *Cluster) index() *index {
 
 // Release frees the index of the cluster and of its baseline, which are made again if needed.
 func (c *Cluster) Release() {
-	if c.indexed.Store(nil); c.Baseline != nil {
+	c.indexed.Store(nil)
+	if c.Baseline != nil {
 		c.Baseline.Release()
 	}
 }

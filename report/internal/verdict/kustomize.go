@@ -35,7 +35,8 @@ func (kustomizeController) fate(c *Claim, change Change, given facts) Outcome {
 	case given.declared && c.alreadyAsDeclared(&change):
 		return sticks(Declared, "the source declares the value that the field has")
 	case given.declared:
-		if outcome = c.undone(&change, Declared, ""); change.Entry != nil && c.Manifest != nil && change.Field != Suspend {
+		outcome = c.undone(&change, Declared, "")
+		if change.Entry != nil && c.Manifest != nil && change.Field != Suspend {
 			outcome.assuming("the source's value differs from the live one")
 		}
 	case merged:

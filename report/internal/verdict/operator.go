@@ -44,7 +44,8 @@ func (fluxOperator) pace(a *Applier) pace {
 		interval = 0
 	}
 	if every, err := time.ParseDuration(a.Annotations.Get("fluxcd.controlplane.io/reconcileEvery")); err == nil {
-		if interval = every; every <= 0 {
+		interval = every
+		if every <= 0 {
 			return a.stopped("has reconcileEvery: 0s, so it never reconciles on a timer", "is changed or asked to reconcile")
 		}
 	}

@@ -171,7 +171,8 @@ func (a *Applier) paceByReadiness(interval, retry time.Duration) pace {
 	reason := a.Spec.Reason
 	if a.Spec.Ready != "False" {
 		// While a retry is under way Ready is Unknown, and only the history shows how the last one ended.
-		if reason = ""; a.Spec.Ready == "Unknown" && len(a.Spec.History) > 0 && !slices.Contains(appliedReasons, a.Spec.History[0].Status) {
+		reason = ""
+		if a.Spec.Ready == "Unknown" && len(a.Spec.History) > 0 && !slices.Contains(appliedReasons, a.Spec.History[0].Status) {
 			reason = a.Spec.History[0].Status
 		}
 	}

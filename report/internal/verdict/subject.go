@@ -124,7 +124,8 @@ func (s *Subject) settleUnlisted(role *snapshot.ApplierKind, ref snapshot.Ref, a
 	switch {
 	case applier == nil || applier.Spec.Remote && applier.Cluster != s.Cluster && applier.inventoryIsCurrent():
 		var gone bool
-		if gone, abandonment.Assumption = s.Cluster.rulesOut(ref); !gone || s.appliedAfterReading(applier, entry) {
+		gone, abandonment.Assumption = s.Cluster.rulesOut(ref)
+		if !gone || s.appliedAfterReading(applier, entry) {
 			unread := unreadApplier(s.Cluster, ref)
 			s.claim(Claim{Applier: unread, assumption: unread.title + " was not read, so it is assumed to exist and to run"})
 			return
