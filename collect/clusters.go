@@ -31,7 +31,9 @@ type Kubeconfig struct {
 // and this is a pod, the one context is the pod's own cluster, under ownName.
 func LoadKubeconfig(path, ownName string) (*Kubeconfig, error) {
 	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath, rules.MigrationRules, rules.WarnIfAllMissing = path, nil, false // Migration would write a file.
+	rules.ExplicitPath = path
+	rules.MigrationRules = nil
+	rules.WarnIfAllMissing = false // Migration would write a file.
 	config, err := rules.Load()
 	switch {
 	case err != nil:
@@ -47,7 +49,8 @@ func LoadKubeconfig(path, ownName string) (*Kubeconfig, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("in-cluster credentials: %w", err)
 	}
-	config.CurrentContext, config.Contexts = ownName, map[string]*clientcmdapi.Context{ownName: {}}
+	config.CurrentContext = ownName
+	config.Contexts = map[string]*clientcmdapi.Context{ownName: {}}
 	return &Kubeconfig{config, own}, nil
 }
 
@@ -114,7 +117,8 @@ func Clusters(ctx context.Context, kubeconfig *Kubeconfig, names []string, optio
 				taken.Contexts[i] = &snapshot.Context{Name: name, Origin: snapshot.Live, Failure: "kubeconfig: " + err.Error()}
 			} else {
 				taken.Contexts[i] = live.Read(ctx, name, kubeconfig.config.Contexts[name].AuthInfo, config, &pool, each)
-				taken.Contexts[i].InCluster, taken.Contexts[i].Unrelated = kubeconfig.own != nil, options.Unrelated
+				taken.Contexts[i].InCluster = kubeconfig.own != nil
+				taken.Contexts[i].Unrelated = options.Unrelated
 			}
 			options.Progress(0, 1)
 			return ctx.Err()

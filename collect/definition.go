@@ -39,8 +39,15 @@ func Define(ctx context.Context, into *snapshot.Context, file File, namespace, n
 	spec.Inventory, spec.History = nil, nil
 	if live := into.Find(object.Ref()); live != nil && live.Details().Applier != nil {
 		status := live.Detail.Applier
-		spec.Inventory, spec.History, spec.Revision, spec.Ready, spec.Reason = status.Inventory, status.History, status.Revision, status.Ready, status.Reason
-		object.Labels, object.Annotations, object.Entries, object.Flags = live.Labels, live.Annotations, live.Entries, live.Flags
+		spec.Inventory = status.Inventory
+		spec.History = status.History
+		spec.Revision = status.Revision
+		spec.Ready = status.Ready
+		spec.Reason = status.Reason
+		object.Labels = live.Labels
+		object.Annotations = live.Annotations
+		object.Entries = live.Entries
+		object.Flags = live.Flags
 	}
 	into.Put(object)
 	return object, nil

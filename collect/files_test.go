@@ -168,7 +168,8 @@ func TestBadDumpsNameTheFileAndTheCause(t *testing.T) {
 func TestAFileThatIsPassedOverLeavesItsContextIncomplete(t *testing.T) {
 	list := listOf(configMap("a"), configMap("b"))
 	whole := stored(must(load(list)))
-	cutDump, cutSnapshot := fileOf("prod.json", list[:len(list)-60]), fileOf("prod.snapshot", whole[:len(whole)-20])
+	cutDump := fileOf("prod.json", list[:len(list)-60])
+	cutSnapshot := fileOf("prod.snapshot", whole[:len(whole)-20])
 	for name, files := range map[string][]File{
 		"a dump": {cutDump}, "one of two dumps": {fileOf("prod.yaml", asYAML(list)), cutDump}, "a snapshot": {cutSnapshot},
 		"a snapshot beside a dump": {cutSnapshot, fileOf("prod.json", list)}, "a snapshot beside an older one": {cutSnapshot, fileOf("old.snapshot", whole)},
@@ -304,7 +305,8 @@ data: *SECRET
 }
 
 func TestShardsMergeAndWhatIsMissingOrOldIsAFailure(t *testing.T) {
-	now, fleet := time.Date(2026, 12, 25, 2, 0, 0, 0, time.UTC), []string{"d", "c", "b", "a"}
+	now := time.Date(2026, 12, 25, 2, 0, 0, 0, time.UTC)
+	fleet := []string{"d", "c", "b", "a"}
 	shard := func(index int, age time.Duration) File {
 		names, part := Share(fleet, index, 3)
 		taken := &snapshot.Snapshot{TakenAt: now.Add(-age), Shard: part}

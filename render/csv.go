@@ -90,7 +90,8 @@ func survey(text string) (printable, special bool) {
 	printable, special = odd&highs == 0, found&highs != 0
 	for i := range len(text) {
 		c := text[i]
-		printable, special = printable && c-' ' < 0x7f-' ', special || c == ',' || c == ';' || c == '"'
+		printable = printable && c-' ' < 0x7f-' '
+		special = special || c == ',' || c == ';' || c == '"'
 	}
 	return printable, special
 }

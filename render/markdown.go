@@ -78,7 +78,9 @@ func writeMarkdown(out *bufio.Writer, r *report.Report, options Options) error {
 func (d *document) counts(r *report.Report) {
 	var labels, rules, counts string
 	for _, q := range questions {
-		labels, rules, counts = labels+" "+q.label+" |", rules+"--:|", counts+fmt.Sprintf(" %d |", q.count(r.Counts))
+		labels = labels + " " + q.label + " |"
+		rules = rules + "--:|"
+		counts = counts + fmt.Sprintf(" %d |", q.count(r.Counts))
 	}
 	fmt.Fprintf(d, "\n## Counts\n\n|%s\n|%s\n|%s\n", labels, rules, counts)
 }

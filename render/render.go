@@ -86,7 +86,8 @@ func Report(w io.Writer, format Format, r *report.Report, options Options) error
 
 // buffered lets a format write without checking each call, since a bufio.Writer keeps its first error for Flush.
 func buffered(w io.Writer, options Options, write func(*bufio.Writer, Options) error) error {
-	options.Width, options.MarkdownLimit = cmp.Or(options.Width, DefaultWidth), cmp.Or(options.MarkdownLimit, DefaultMarkdownLimit)
+	options.Width = cmp.Or(options.Width, DefaultWidth)
+	options.MarkdownLimit = cmp.Or(options.MarkdownLimit, DefaultMarkdownLimit)
 	out := bufio.NewWriterSize(w, 256<<10)
 	if err := write(out, options); err != nil {
 		return err

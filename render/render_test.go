@@ -45,7 +45,9 @@ func reportOf(texts ...string) *report.Report {
 			ID: fmt.Sprint("fa", i), Rule: "exemption-active", Severity: report.Error, Context: arn, Object: report.Object{Kind: "Pod", Name: text}, Time: at,
 			Fields: []string{text}, Managers: []string{text}, Summary: text, Message: text, Advice: text,
 		}
-		findings, r.Causes, r.Managers = append(findings, f), append(r.Causes, report.Cause{Example: &f, Count: 1}), append(r.Managers, report.ManagerUse{Name: text})
+		findings = append(findings, f)
+		r.Causes = append(r.Causes, report.Cause{Example: &f, Count: 1})
+		r.Managers = append(r.Managers, report.ManagerUse{Name: text})
 	}
 	r.Findings, r.Counts.Errors = slices.Values(findings), len(texts)
 	return r

@@ -55,7 +55,8 @@ func noteLines(coverage []report.Coverage) (lines []string) {
 			if contexts[note.Reason] == nil {
 				reasons = append(reasons, note.Reason)
 			}
-			resources[note.Reason], contexts[note.Reason] = append(resources[note.Reason], note.Resource), append(contexts[note.Reason], c.Context)
+			resources[note.Reason] = append(resources[note.Reason], note.Resource)
+			contexts[note.Reason] = append(contexts[note.Reason], c.Context)
 		}
 	}
 	for _, reason := range reasons {

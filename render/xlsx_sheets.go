@@ -61,7 +61,8 @@ func (b *workbook) managersSheet(r *report.Report) {
 	for _, use := range r.Managers {
 		total, byUser := 0, make([]string, len(use.Writes))
 		for i, writes := range use.Writes {
-			total, byUser[i] = total+writes.Count, fmt.Sprintf("%s: %d", writes.User, writes.Count)
+			total = total + writes.Count
+			byUser[i] = fmt.Sprintf("%s: %d", writes.User, writes.Count)
 		}
 		row := cells{b.text(use.Name, 0), use.Class, use.NamedBy, b.text(use.Product, 0), use.Objects, use.Fields}
 		if total > 0 {

@@ -62,7 +62,9 @@ func TestAFindingIsResolvedOnlyIfItsKindWasReadBothTimes(t *testing.T) {
 func TestContextsPairByIdentityBeforeName(t *testing.T) {
 	reading := func(name, uid string) *snapshot.Snapshot {
 		taken := applied(apps, byKubectl)
-		taken.Contexts[0].Name, taken.Contexts[0].ClusterUID, taken.Contexts[0].Origin = name, uid, snapshot.Live
+		taken.Contexts[0].Name = name
+		taken.Contexts[0].ClusterUID = uid
+		taken.Contexts[0].Origin = snapshot.Live
 		return taken
 	}
 	for baseline, want := range map[*snapshot.Snapshot]Change{reading("old-name", "1"): Unchanged, reading("prod", "2"): New, reading("prod", ""): Unchanged, reading("other", ""): New} {

@@ -202,7 +202,8 @@ func prunedObject(p *pass) {
 		d.assumptions = []string{"the object, which was not read, has no marker that stops pruning"}
 	}
 	if build := p.previewed.Spec.Build; build != nil && build.Unnamed > 0 {
-		d.summary, d.message = "may delete the object", "The object is deleted, unless it is a manifest whose name holds a variable that could not be resolved."
+		d.summary = "may delete the object"
+		d.message = "The object is deleted, unless it is a manifest whose name holds a variable that could not be resolved."
 	}
 	p.foretell(d)
 }
@@ -232,7 +233,8 @@ func createdObject(p *pass) {
 	}
 	d := draft{summary: "creates the object", message: "The object was not seen in the cluster, so the apply creates it.", advice: advice{prose: "Check that this is meant."}}
 	if !kindWasRead(p.Cluster, p.Ref()) {
-		d.summary, d.message = "applies an object that was not read", "The object's kind was not read, so what the apply does to it cannot be told."
+		d.summary = "applies an object that was not read"
+		d.message = "The object's kind was not read, so what the apply does to it cannot be told."
 		d.advice.prose = "Read its kind too; for a Secret, pass --include-secrets."
 	} else if !p.Cluster.Unrelated {
 		d.assumptions = []string{"no object of that name exists outside Flux's care; a snapshot leaves those out"}

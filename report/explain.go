@@ -142,7 +142,8 @@ func (p *pass) answerAll(q Question) (answers []Answer) {
 			answers = append(answers, p.answer(field, q.As, q.Subresource, chain))
 			continue
 		}
-		byKubectl, byOther := p.answer(field, "kubectl", q.Subresource, chain), p.answer(field, AnyOtherManager, q.Subresource, chain)
+		byKubectl := p.answer(field, "kubectl", q.Subresource, chain)
+		byOther := p.answer(field, AnyOtherManager, q.Subresource, chain)
 		if byKubectl.Verdict == byOther.Verdict {
 			answers = append(answers, p.answer(field, AnyManager, q.Subresource, chain))
 		} else {

@@ -92,7 +92,8 @@ func recall(history *History) *memory {
 func (m *memory) remind(fleet *verdict.Fleet) {
 	for _, cluster := range fleet.Clusters {
 		if then := cluster.Baseline; then != nil {
-			cluster.Recollections, then.Recollections = m.recollections[then.Name], m.recollections[then.Name]
+			cluster.Recollections = m.recollections[then.Name]
+			then.Recollections = m.recollections[then.Name]
 		}
 	}
 }

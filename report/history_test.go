@@ -13,7 +13,8 @@ import (
 
 // lastOf audits each snapshot against the one before, as an archive does, and describes the last report.
 func lastOf(nights ...*snapshot.Snapshot) string {
-	options, r := Options{History: &History{}, Filter: Filter{Rules: []string{outOfBandChange.ID, autoscalerConflict.ID}}}, (*Report)(nil)
+	options := Options{History: &History{}, Filter: Filter{Rules: []string{outOfBandChange.ID, autoscalerConflict.ID}}}
+	r := (*Report)(nil)
 	for _, taken := range nights {
 		r = Build(taken, options)
 		options.History = new(History)
@@ -34,8 +35,11 @@ func lastOf(nights ...*snapshot.Snapshot) string {
 
 func TestAVerdictOutlastsTheBaselineThatSettledIt(t *testing.T) {
 	type nights = []*snapshot.Snapshot
-	byHand, dead := web.entry("k9s Update +1h", replicas), &snapshot.Snapshot{Contexts: []*snapshot.Context{{Name: "prod", Failure: "refused"}}}
-	declared, undeclared, edited := applied(release, web, replicas), applied(release, web), applied(release, byHand)
+	byHand := web.entry("k9s Update +1h", replicas)
+	dead := &snapshot.Snapshot{Contexts: []*snapshot.Context{{Name: "prod", Failure: "refused"}}}
+	declared := applied(release, web, replicas)
+	undeclared := applied(release, web)
+	edited := applied(release, byHand)
 	upgraded := func(o object, fields ...string) *snapshot.Snapshot {
 		taken := applied(release, o, fields...)
 		entries := taken.Contexts[0].Find(o.ref()).Entries

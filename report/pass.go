@@ -85,16 +85,24 @@ func findingID(context, rule string, object snapshot.Ref, manager string) string
 
 func (p *pass) report(d draft) {
 	f := p.blank()
-	f.Rule, f.Severity, f.Context, f.Object, f.Summary, f.Message = p.rule.ID, d.severity, p.Cluster.Label, p.objectOf(p.Object), d.summary, d.message
+	f.Rule = p.rule.ID
+	f.Severity = d.severity
+	f.Context = p.Cluster.Label
+	f.Object = p.objectOf(p.Object)
+	f.Summary = d.summary
+	f.Message = d.message
 	idManager := ""
 	if d.entry != nil {
-		idManager, f.Time, f.Users = d.entry.Manager, d.entry.Time.UTC(), p.usersOf(d.entry)
+		idManager = d.entry.Manager
+		f.Time = d.entry.Time.UTC()
+		f.Users = p.usersOf(d.entry)
 		if d.managers == nil {
 			d.managers = []string{idManager}
 		}
 	}
 	if outcome := d.outcome; outcome != nil {
-		f.Verdict, f.Within = Verdict(outcome.Verdict.String()), words.Duration(outcome.Within)
+		f.Verdict = Verdict(outcome.Verdict.String())
+		f.Within = words.Duration(outcome.Within)
 		d.evidence, d.assumptions = outcome.Evidence, outcome.Assumptions
 		if outcome.Claim != nil && d.applier == nil {
 			d.applier = outcome.Claim.Applier
@@ -103,8 +111,12 @@ func (p *pass) report(d draft) {
 	if d.applier == nil && len(p.Claims) > 0 {
 		d.applier = p.Claims[0].Applier
 	}
-	f.ID, f.Applier = findingID(p.idContext, f.Rule, p.Ref(), idManager), p.applierOf(d.applier)
-	f.Fields, f.Managers, f.Evidence, f.Assumptions = p.names(d.fields), d.managers, d.evidence, d.assumptions
+	f.ID = findingID(p.idContext, f.Rule, p.Ref(), idManager)
+	f.Applier = p.applierOf(d.applier)
+	f.Fields = p.names(d.fields)
+	f.Managers = d.managers
+	f.Evidence = d.evidence
+	f.Assumptions = d.assumptions
 	if i := slices.IndexFunc(p.found, func(other found) bool { return other.ID == f.ID && other.Verdict == f.Verdict }); i >= 0 {
 		p.found[i] = combined(p.found[i], found{f, idManager, d.advice})
 	} else {
@@ -127,8 +139,11 @@ func combined(a, b found) found {
 	if !a.Severity.AtLeast(b.Severity) {
 		a, b = b, a
 	}
-	a.Fields, a.Managers, a.Users = union(a.Fields, b.Fields), union(a.Managers, b.Managers), union(a.Users, b.Users)
-	a.Evidence, a.Assumptions = union(a.Evidence, b.Evidence), union(a.Assumptions, b.Assumptions)
+	a.Fields = union(a.Fields, b.Fields)
+	a.Managers = union(a.Managers, b.Managers)
+	a.Users = union(a.Users, b.Users)
+	a.Evidence = union(a.Evidence, b.Evidence)
+	a.Assumptions = union(a.Assumptions, b.Assumptions)
 	if b.Time.After(a.Time) {
 		a.Time = b.Time
 	}

@@ -21,7 +21,8 @@ var anonymousManager = Rule{
 			if len(fields) == 0 {
 				continue
 			}
-			known, name := p.Cluster.Fleet.Catalogue.Lookup(entry.Manager), words.Clip(entry.Manager)
+			known := p.Cluster.Fleet.Catalogue.Lookup(entry.Manager)
+			name := words.Clip(entry.Manager)
 			next := "Find the client (--audit-log shows its user), and have it set fieldManager to a name of its own."
 			switch users := p.usersOf(entry); {
 			case known.Class == catalogue.Synthetic && entry.Manager != "unknown":

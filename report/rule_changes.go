@@ -73,7 +73,8 @@ func (groups *byVerdict) add(field snapshot.Path, outcome verdict.Outcome) {
 	}
 	group := &(*groups)[i]
 	group.fields = append(group.fields, field)
-	group.Evidence, group.Assumptions = union(group.Evidence, outcome.Evidence), union(group.Assumptions, outcome.Assumptions)
+	group.Evidence = union(group.Evidence, outcome.Evidence)
+	group.Assumptions = union(group.Assumptions, outcome.Assumptions)
 }
 
 var restartedAt = snapshot.PathOf("spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt")

@@ -37,7 +37,8 @@ var exemptionIneffective = Rule{
 			}
 			d := draft{severity: Warning, entry: m.setter, fields: []snapshot.Path{m.Path()}, outcome: m.wiped, advice: p.respell(m)}
 			if m.wiped != nil {
-				d.summary, d.message = m.String()+" will be wiped", m.String()+" was set by "+words.Clip(m.setter.Manager)+", so it "+p.fate(m.wiped)+"."
+				d.summary = m.String() + " will be wiped"
+				d.message = m.String() + " was set by " + words.Clip(m.setter.Manager) + ", so it " + p.fate(m.wiped) + "."
 			} else {
 				d.summary = p.phrase(m.Key, ": ", m.Value, " does nothing")
 				d.message = p.phrase(d.summary, ": ", p.whyIneffective(m), ".")
@@ -46,7 +47,8 @@ var exemptionIneffective = Rule{
 				return other.claim != nil && other.wiped == nil && other.claim.Effect(other.Marker)&verdict.StopsPrune != 0
 			})
 			if m.Meant != nil && (m.Meant.Effect == verdict.StopsPrune || m.Flaw == verdict.FluxV1) && !protected && !p.isKeptByHelm() {
-				d.severity, d.message = Error, d.message+" The object is not protected from pruning."
+				d.severity = Error
+				d.message = d.message + " The object is not protected from pruning."
 			}
 			p.report(d)
 		}
@@ -136,7 +138,8 @@ func (p *pass) reportActive(m placedMarker) {
 	remove := p.kubectl(verb, m.Key+"-")
 	switch {
 	case !m.Live:
-		d.summary, d.message = m.String()+" is in the source only", d.message+" It is in the source, and not on the live object."
+		d.summary = m.String() + " is in the source only"
+		d.message = d.message + " It is in the source, and not on the live object."
 	case !m.Declared:
 		by, at := "", ""
 		if m.setter != nil {
@@ -145,7 +148,9 @@ func (p *pass) reportActive(m placedMarker) {
 				at = p.phrase(", at ", words.Time(m.setter.Time.UTC()), " or earlier")
 			}
 		}
-		d.severity, d.summary, d.message = Warning, p.phrase(m.Key, ": ", m.Value, " was set by hand"), p.phrase(d.message, " It was set by hand", by, at, ".")
+		d.severity = Warning
+		d.summary = p.phrase(m.Key, ": ", m.Value, " was set by hand")
+		d.message = p.phrase(d.message, " It was set by hand", by, at, ".")
 		d.advice = advice{p.phrase("If it is meant to last, declare it in ", p.sourceOf(m.claim.Applier), ". If not, bring that source up to date and remove the marker."), remove}
 	case m.Meant == verdict.ReconcileDisabled || m.Meant == verdict.SSAIgnore:
 		d.advice = advice{d.advice.prose + " It blocks that very apply, so then remove it from the object too.", remove}

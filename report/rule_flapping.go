@@ -36,12 +36,15 @@ var fieldFlapping = Rule{
 					d.managers = append(d.managers, strings.Split(holder, holderSeparator)...)
 				}
 			}
-			d.fields, d.evidence = append(d.fields, swing.Field), append(d.evidence, swing.Field.String()+": "+strings.Join(holders, ", then "))
+			d.fields = append(d.fields, swing.Field)
+			d.evidence = append(d.evidence, swing.Field.String()+": "+strings.Join(holders, ", then "))
 		}
 		if len(d.fields) == 0 {
 			return
 		}
-		d.severity, d.managers, d.summary = Warning, sortedOnce(d.managers), p.briefly(d.fields)+" goes back and forth"
+		d.severity = Warning
+		d.managers = sortedOnce(d.managers)
+		d.summary = p.briefly(d.fields) + " goes back and forth"
 		d.message = "Over the archived runs, " + p.fieldList(d.fields) + " went back and forth (" + d.evidence[0] + ")."
 		d.advice.prose = "Agree on one writer for these fields, and stop the other."
 		if len(p.Claims) > 0 {
@@ -83,10 +86,12 @@ func (p *pass) advanceSwings(earlier []Swing) []Swing {
 		if i < 0 && from == "" && snapshot.IsApplierManager(to) {
 			return // The source has a new field.
 		} else if i < 0 {
-			i, swings = len(swings), append(swings, Swing{Object: p.Ref(), Field: field, Holders: []string{from}})
+			i = len(swings)
+			swings = append(swings, Swing{Object: p.Ref(), Field: field, Holders: []string{from}})
 		}
 		if holders := swings[i].Holders; len(holders) > 0 && holders[len(holders)-1] != to {
-			swings[i].Holders, swings[i].Changed = append(slices.Clone(holders[max(0, len(holders)+1-longestSwing):]), to), p.now
+			swings[i].Holders = append(slices.Clone(holders[max(0, len(holders)+1-longestSwing):]), to)
+			swings[i].Changed = p.now
 		}
 	})
 	for i := range swings {
@@ -116,7 +121,8 @@ func (p *pass) eachHandover(found func(field snapshot.Path, from, to string)) {
 		for _, field := range substantialFields(&entry, func(field snapshot.Path) bool { return !seen[field] && !isOwnerLabel(field) }) {
 			seen[field] = true
 			then, now := verdict.Owners(p.Before, field), verdict.Owners(p.Object, field)
-			from, to := strings.Join(managersOf(then), holderSeparator), strings.Join(managersOf(now), holderSeparator)
+			from := strings.Join(managersOf(then), holderSeparator)
+			to := strings.Join(managersOf(now), holderSeparator)
 			// An applier that has written since dropped the field itself.
 			dropped := to == "" && snapshot.IsApplierManager(from) && !slices.ContainsFunc(p.Entries, func(e snapshot.Entry) bool { return *e.Writer == *then[0].Writer && e.Time == then[0].Time })
 			if from != to && !dropped {

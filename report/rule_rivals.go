@@ -66,7 +66,9 @@ var multipleAppliers = Rule{
 		var names, places, managers, evidence []string
 		for _, claim := range p.Claims {
 			if claim.Listed {
-				names, places, managers = append(names, claim.String()), append(places, p.named(claim.Applier)), append(managers, claim.Role.Manager)
+				names = append(names, claim.String())
+				places = append(places, p.named(claim.Applier))
+				managers = append(managers, claim.Role.Manager)
 				evidence = append(evidence, "the inventory of "+claim.String()+" lists the object")
 			}
 		}

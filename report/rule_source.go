@@ -44,7 +44,8 @@ func (p *pass) reportDropped(claim *verdict.Claim) {
 	where := p.sourceOf(claim.Applier)
 	d.message = "The source"
 	if manifest.File != "" {
-		d.message, where = words.Clip(manifest.File), words.Clip(manifest.File)+", or a patch on it, in "+where
+		d.message = words.Clip(manifest.File)
+		where = words.Clip(manifest.File) + ", or a patch on it, in " + where
 	}
 	if claim.Manifest == nil {
 		d.assumptions = []string{"the applied revision has the same fault: " + claim.SourceMismatch()}

@@ -73,7 +73,10 @@ func (p *pass) reportAbandoned(left verdict.Abandonment) {
 		p.reportReplaced(entry, d)
 		return
 	}
-	d.severity, d.entry, d.fields, d.applier = Warning, entry, p.ownedAlone(entry), left.Applier
+	d.severity = Warning
+	d.entry = entry
+	d.fields = p.ownedAlone(entry)
+	d.applier = left.Applier
 	d.summary = "its " + left.Role.Kind + " is gone"
 	if left.Applier != nil {
 		d.summary = "its " + left.Role.Kind + " dropped it"

@@ -86,7 +86,10 @@ var suspended = Rule{
 		if len(owners) > 0 {
 			d.summary = p.phrase("suspended by ", words.List(clipped(d.managers)))
 		}
-		state, person, age, since := d.summary, "", "", earliest(owners)
+		state := d.summary
+		person := ""
+		age := ""
+		since := earliest(owners)
 		if name := p.Annotations.Get(verdict.SuspendedByKey); name != "" {
 			person = " (for " + name + ")"
 		}

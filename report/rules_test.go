@@ -27,7 +27,8 @@ func TestEachRuleHasACaseAndALookAlike(t *testing.T) {
 	type nights = []*snapshot.Snapshot
 	pair := func(raises, lookAlike *snapshot.Snapshot) [2]nights { return [2]nights{{raises}, {lookAlike}} }
 	scaler := a("ScaledObject", "web").says("scaleTargetRef: {name: web}")
-	widget, widgets := a("Widget", "w"), a("CustomResourceDefinition", "widgets").says("group: example.com, names: {kind: Widget}, versions: [{name: v1, served: true}, {name: v0}]")
+	widget := a("Widget", "w")
+	widgets := a("CustomResourceDefinition", "widgets").says("group: example.com, names: {kind: Widget}, versions: [{name: v1, served: true}, {name: v0}]")
 	template := func(value string) *snapshot.Snapshot {
 		return cluster(set.says(`resourcesTemplate: "{apiVersion: v1, kind: Secret, metadata: {name: s, annotations: {` + verdict.OperatorReconcileKey + ": " + value + `}}}"`))
 	}
@@ -41,7 +42,8 @@ func TestEachRuleHasACaseAndALookAlike(t *testing.T) {
 		sourced(taken, apps, web).Manifests[0].Dropped = dropped
 		return taken
 	}
-	declared, taken := applied(apps, web, replicas), applied(apps, web.entry("k9s Update", replicas))
+	declared := applied(apps, web, replicas)
+	taken := applied(apps, web.entry("k9s Update", replicas))
 	cases := map[string][2]nights{
 		"suspend-declared":      pair(applied(apps, alert, suspend), applied(apps, alert.marked("k9s", verdict.ReconcileKey, "Disabled"), suspend)),
 		"out-of-band-change":    pair(taken, applied(apps, web.marked("flux", "reconcile.fluxcd.io/requestedAt", "now"))),
@@ -157,7 +159,8 @@ func TestTheWordsOfAdvice(t *testing.T) {
 func TestAStopgapIsOfferedOnlyIfItWouldHold(t *testing.T) {
 	edited := web.under(set).entry("kubectl-edit Update", replicas)
 	enabled := set.annotate(verdict.OperatorReconcileKey, "enabled").under(apps, "spec.interval", annotation(verdict.OperatorReconcileKey))
-	free, held := only(t, cluster(set.lists(web), edited), Options{}, outOfBandChange.ID), only(t, cluster(apps.lists(set), enabled.lists(web), edited), Options{Filter: Filter{Severity: Error}}, outOfBandChange.ID)
+	free := only(t, cluster(set.lists(web), edited), Options{}, outOfBandChange.ID)
+	held := only(t, cluster(apps.lists(set), enabled.lists(web), edited), Options{Filter: Filter{Severity: Error}}, outOfBandChange.ID)
 	if !strings.Contains(free.Command, "--field-manager="+keptManager) || held.Command != "" {
 		t.Errorf("%q, and under a declared annotation %q", free.Command, held.Command)
 	}

@@ -111,11 +111,20 @@ func (o *openShelf) applier() *Applier {
 // next reads a record as packer.put wrote it.
 func (o *openShelf) next(f *Finding) {
 	kind := o.list()
-	f.Rule, f.Severity, f.Verdict, f.Within, f.Change, f.Team = kind[0], Severity(kind[1]), Verdict(kind[2]), kind[3], Change(kind[4]), kind[5]
+	f.Rule = kind[0]
+	f.Severity = Severity(kind[1])
+	f.Verdict = Verdict(kind[2])
+	f.Within = kind[3]
+	f.Change = Change(kind[4])
+	f.Team = kind[5]
 	f.Context, f.Object = o.context, Object{kind[6], kind[7], o.text(), o.text()}
 	f.ID, f.Summary, f.Message = o.text(), o.text(), o.text()
 	f.Advice, f.Command = advice{o.text(), o.text()}.render()
-	f.Fields, f.Managers, f.Users, f.Evidence, f.Assumptions = o.list(), o.list(), o.list(), o.list(), o.list()
+	f.Fields = o.list()
+	f.Managers = o.list()
+	f.Users = o.list()
+	f.Evidence = o.list()
+	f.Assumptions = o.list()
 	f.Applier, f.Time = o.applier(), snapshot.Time(o.number()).UTC()
 	rest := o.standings[o.number()]
 	f.FirstSeen, f.Waiver = rest.firstSeen, rest.waiver
@@ -132,7 +141,8 @@ func (o *openShelf) detached(at position) *Finding {
 	}
 	if f.Applier != nil {
 		a := *f.Applier
-		f.Applier, texts = &a, append(texts, &a.Context, &a.Kind, &a.Namespace, &a.Name, &a.Path, &a.Revision)
+		f.Applier = &a
+		texts = append(texts, &a.Context, &a.Kind, &a.Namespace, &a.Name, &a.Path, &a.Revision)
 	}
 	for _, list := range []*[]string{&f.Fields, &f.Managers, &f.Users, &f.Evidence, &f.Assumptions} {
 		*list = append([]string(nil), *list...)

@@ -77,7 +77,8 @@ func (t *totals) add(cluster *verdict.Cluster, coverage *Coverage, harvests []*h
 func (t *totals) manager(known *catalogue.Catalogue, name string) *ManagerUse {
 	if t.managers[name] == nil {
 		row := known.Lookup(name)
-		t.managers[name], t.writes[name] = &ManagerUse{Name: name, Class: string(row.Class), NamedBy: row.NamedBy, Product: row.Product}, map[string]int{}
+		t.managers[name] = &ManagerUse{Name: name, Class: string(row.Class), NamedBy: row.NamedBy, Product: row.Product}
+		t.writes[name] = map[string]int{}
 	}
 	return t.managers[name]
 }
@@ -129,7 +130,8 @@ func (c *Counts) add(f *Finding, like *tally) {
 }
 
 func (t *totals) finish() {
-	t.Findings, t.Examined = inOrder(t.findings...), asExamined(inOrder(t.examined...))
+	t.Findings = inOrder(t.findings...)
+	t.Examined = asExamined(inOrder(t.examined...))
 	causes := slices.SortedFunc(maps.Values(t.causes), func(a, b *openCause) int {
 		return cmp.Or(urgency(b.Example)-urgency(a.Example), b.Count-a.Count, a.order-b.order)
 	})

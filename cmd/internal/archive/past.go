@@ -75,7 +75,8 @@ func (a Archive) load(ctx context.Context, id string, m manifest) (*Past, error)
 			stored, err := snapshot.Read(r, &pool)
 			if err == nil {
 				read := slices.DeleteFunc(stored.Contexts, func(c *snapshot.Context) bool { return c.Failure != "" })
-				past.Baseline.TakenAt, past.Baseline.Contexts = stored.TakenAt, append(past.Baseline.Contexts, read...)
+				past.Baseline.TakenAt = stored.TakenAt
+				past.Baseline.Contexts = append(past.Baseline.Contexts, read...)
 			}
 			return err
 		})

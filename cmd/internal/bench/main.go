@@ -40,7 +40,8 @@ func main() {
 	defer func() { check(os.RemoveAll(dir)) }()
 	check(os.Chdir(dir))
 	check(testbed.UnpackCorpus("."))
-	b.before, b.after = readRecording("verdicts/before.json"), readRecording("verdicts/after.json")
+	b.before = readRecording("verdicts/before.json")
+	b.after = readRecording("verdicts/after.json")
 	fmt.Printf("%d cores, %s/%s\n\n| Work | Time | Peak memory | Ratio |\n|---|--:|--:|---|\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH)
 	for _, part := range []struct {
 		name string
@@ -140,7 +141,8 @@ func (b bench) formats() {
 }
 
 func (b bench) scaling() {
-	small, big := writeDump("small.json", b.after.copies(large/10, 0)), writeDump("fleet.json", b.after.copies(large, 0))
+	small := writeDump("small.json", b.after.copies(large/10, 0))
+	big := writeDump("fleet.json", b.after.copies(large, 0))
 	tenfold := func(work, small, big string) {
 		less, more := inTurn(7, b.toCSV("-f", small, "--whole-cluster"), b.toCSV("-f", big, "--whole-cluster"))
 		row(work, more, times(more, less, "the time"))

@@ -81,7 +81,8 @@ func dumpAs(name, recording string) string { return "--from=" + name + "=" + rec
 
 func TestAClusterThatWasNotReadKeepsItsBaselineAndAges(t *testing.T) {
 	inBothArchives(t, func(n *nightly) {
-		other, broken := dumpAs("other", "incidents/spoke.json"), "--from=prod="+writeFile(n.T, "cut.json", `{"items":[`)
+		other := dumpAs("other", "incidents/spoke.json")
+		broken := "--from=prod=" + writeFile(n.T, "cut.json", `{"items":[`)
 		n.night(0, dumpAs("prod", "verdicts/before.json"), other, "--keep=1", "--whole-cluster")
 		first := n.latest()
 		n.night(4, broken, other, "--keep=1", "--whole-cluster")
@@ -90,7 +91,8 @@ func TestAClusterThatWasNotReadKeepsItsBaselineAndAges(t *testing.T) {
 			n.Errorf("%d findings resolved unread, and these runs are kept: %v", len(n.latest().Resolved), n.runs())
 		}
 		n.night(3, dumpAs("prod", "verdicts/after.json"), other, "--keep=1", "--whole-cluster", "--fail-on=error")
-		got, ages := n.latest(), map[report.Change]map[time.Time]bool{report.New: {}, report.Unchanged: {}}
+		got := n.latest()
+		ages := map[report.Change]map[time.Time]bool{report.New: {}, report.Unchanged: {}}
 		for _, f := range got.Findings {
 			ages[f.Change][f.FirstSeen] = true
 		}

@@ -42,7 +42,8 @@ func evidence(t *testing.T, dump string, withSource bool) []string {
 
 func TestEveryRecordedEditIsForeseen(t *testing.T) {
 	for _, withSource := range []bool{false, true} {
-		input, answers := evidence(t, "before.json", withSource), map[[2]string][]report.Answer{}
+		input := evidence(t, "before.json", withSource)
+		answers := map[[2]string][]report.Answer{}
 		for _, e := range linesOf[edit]("verdicts/cases.jsonl") {
 			asked := [2]string{e.Field, e.Editor}
 			if answers[asked] == nil {

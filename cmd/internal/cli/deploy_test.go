@@ -43,7 +43,8 @@ func cronJobsIn(dir string) (jobs []batchv1.CronJob) {
 // installed puts the account in the cluster, and returns its token's credentials.
 func installed(t *testing.T, cluster *testbed.Cluster) *rest.Config {
 	applyAs(t, cluster, "setup", append(built(repository+"deploy/account"), namespace("flux-system"))...)
-	account, token := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: "fluxaudit", Name: "fluxaudit"}}, &authenticationv1.TokenRequest{}
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: "fluxaudit", Name: "fluxaudit"}}
+	token := &authenticationv1.TokenRequest{}
 	check(cluster.Client.SubResource("token").Create(t.Context(), account, token))
 	awaitAccess(t, cluster, "system:serviceaccount:fluxaudit:fluxaudit", "")
 	config := rest.AnonymousClientConfig(cluster.Config)
@@ -68,7 +69,8 @@ func TestEveryOverlayIsAcceptedAndItsPodsPassRestrictedAdmission(t *testing.T) {
 		}
 		for _, job := range cronJobsIn(dir) {
 			spec := job.Spec.JobTemplate.Spec
-			container, final := spec.Template.Spec.Containers[0], spec.PodFailurePolicy.Rules[0].OnExitCodes.Values
+			container := spec.Template.Spec.Containers[0]
+			final := spec.PodFailurePolicy.Rules[0].OnExitCodes.Values
 			if err := admit(spec.Template.Spec); err != nil || !*container.SecurityContext.ReadOnlyRootFilesystem || !slices.Contains(final, exitFindings) || !slices.Contains(final, exitIncomplete) {
 				t.Errorf("%s: %v, and it does not retry after %v", dir, err, final)
 			}
@@ -116,7 +118,8 @@ func TestTheCronJobReportsAnEditBetweenTwoRunsAsNew(t *testing.T) {
 
 func TestTheShardedJobsMeetInTheBucket(t *testing.T) {
 	kubeconfig := strings.TrimPrefix(kubeconfigOf(t, contexts{"hub": installed(t, hub(t)), "spoke": installed(t, spoke(t))}), "--kubeconfig=")
-	bucket, jobs := testbed.S3Bucket+"/sharded", cronJobsIn(repository+"deploy/overlays/sharded")
+	bucket := testbed.S3Bucket + "/sharded"
+	jobs := cronJobsIn(repository + "deploy/overlays/sharded")
 	merge, shards, pod := jobs[0], jobs[1], invocation{env: s3Env(t)}
 	for index := range *shards.Spec.JobTemplate.Spec.Completions {
 		// The hub applies a kind that the account may not read.

@@ -21,7 +21,8 @@ import (
 // trials makes the cases, in batches that each get a namespace. CASES and SEED give others.
 func trials(t *testing.T, name string, usual int, run func(t *testing.T, batch []*trial, input []string)) {
 	const batchSize = 150
-	count, seed := must(strconv.Atoi(cmp.Or(os.Getenv("CASES"), strconv.Itoa(usual)))), must(strconv.ParseUint(cmp.Or(os.Getenv("SEED"), "1"), 10, 64))
+	count := must(strconv.Atoi(cmp.Or(os.Getenv("CASES"), strconv.Itoa(usual))))
+	seed := must(strconv.ParseUint(cmp.Or(os.Getenv("SEED"), "1"), 10, 64))
 	cluster := playground(t)
 	applyAs(t, cluster, "setup", namespace("flux-system"), manifest(`{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: flux-system, name: kustomize-controller},
 spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: manager, image: "kustomize-controller:v1.9.4", args: [--override-manager=%s]}]}}}}`, overridden))

@@ -67,7 +67,9 @@ func parseCheckout(argument string) (collect.Checkout, error) {
 	checkout := collect.Checkout{Dir: dir}
 	// A context's name may hold slashes, so the parts are counted from the end.
 	if parts := strings.Split(name, "/"); len(parts) >= 2 {
-		checkout.Context, checkout.Namespace, checkout.Name = strings.Join(parts[:len(parts)-2], "/"), parts[len(parts)-2], parts[len(parts)-1]
+		checkout.Context = strings.Join(parts[:len(parts)-2], "/")
+		checkout.Namespace = parts[len(parts)-2]
+		checkout.Name = parts[len(parts)-1]
 	}
 	if name != "" && (checkout.Namespace == "" || checkout.Name == "") {
 		return checkout, usageError("--source %s: name the source as NAMESPACE/NAME or CONTEXT/NAMESPACE/NAME", argument)

@@ -30,7 +30,8 @@ func (a *app) explainCommand() *cobra.Command {
 	}}, "field", "only this field; with no object, of every object that can have it")
 	command.Flags().StringVar(&q.As, "as", "", "the `MANAGER` that would make the change (default: kubectl and any other, where they differ)")
 	command.Flags().StringVar(&q.Subresource, "subresource", "", "the subresource that the change would go through, such as scale")
-	out, s := a.outputFlags(command, render.Table, render.JSON), a.selectionFlags(command)
+	out := a.outputFlags(command, render.Table, render.JSON)
+	s := a.selectionFlags(command)
 	s.baselineFlag(command)
 	s.objectFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {

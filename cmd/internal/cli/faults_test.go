@@ -116,7 +116,8 @@ func halfAPage(then func(*http.Request)) fault {
 func TestEachFaultEndsInTheRightReportOrANamedGap(t *testing.T) {
 	// A stall ends at the deadline, or when there is no time left to try again.
 	const always, stalled = 1000, "deadline|stopped responding"
-	cut, stall := halfAPage(func(*http.Request) { panic(http.ErrAbortHandler) }), halfAPage(func(r *http.Request) { <-r.Context().Done() })
+	cut := halfAPage(func(*http.Request) { panic(http.ErrAbortHandler) })
+	stall := halfAPage(func(r *http.Request) { <-r.Context().Done() })
 	resumable := func(w http.ResponseWriter, r *http.Request, _ http.Handler) bool {
 		w.WriteHeader(http.StatusGone)
 		fmt.Fprintf(w, `{"kind":"Status","metadata":{"continue":%q},"reason":"Expired"}`, r.URL.Query().Get("continue"))
@@ -186,7 +187,8 @@ func TestRequestsArePagedFewAndPaced(t *testing.T) {
 func TestRealBrokenAPIsAreNamedGaps(t *testing.T) {
 	cluster := playground(t)
 	appliedDeployment(t, cluster, "broken")
-	doomed, converted := testbed.Define("doomed.example.com/v1", "Gadget"), testbed.Define("converted.example.com/v1", "Gizmo")
+	doomed := testbed.Define("doomed.example.com/v1", "Gadget")
+	converted := testbed.Define("converted.example.com/v1", "Gizmo")
 	must(envtest.InstallCRDs(cluster.Config, envtest.CRDInstallOptions{CRDs: append(testbed.FluxKinds()[:0], doomed, converted)}))
 	applyAs(t, cluster, "setup", manifest("{apiVersion: converted.example.com/v1, kind: Gizmo, metadata: {namespace: broken, name: a}}"))
 	const version = "{name: %s, served: true, storage: %v, schema: {openAPIV3Schema: {type: object}}}"

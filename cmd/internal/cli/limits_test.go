@@ -45,7 +45,9 @@ func TestInputPastALimitIsRefusedUnderACapOnMemoryAndTime(t *testing.T) {
 	packer := must(zstd.NewWriter(&bomb))
 	must(io.Copy(packer, repeating("[", " ", 200<<20, "")))
 	check(packer.Close())
-	dump, auditLog, config := "-f -", "--demo --audit-log hub=-", "--demo --config /dev/stdin"
+	dump := "-f -"
+	auditLog := "--demo --audit-log hub=-"
+	config := "--demo --config /dev/stdin"
 	for name, c := range map[string]struct {
 		args  string
 		input io.Reader

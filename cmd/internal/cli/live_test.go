@@ -65,7 +65,8 @@ func scaleTo(t *testing.T, cluster *testbed.Cluster, web *appsv1.Deployment, rep
 
 func TestAFleetWithADeadContextGivesTheFindingsOfItsDumps(t *testing.T) {
 	const arn = "arn:aws:eks:eu-west-1:111122223333:cluster/dead"
-	kubeconfig, dir := kubeconfigOf(t, contexts{"hub": hub(t).Config, "spoke": spoke(t).Config, arn: deadServer()}), t.TempDir()
+	kubeconfig := kubeconfigOf(t, contexts{"hub": hub(t).Config, "spoke": spoke(t).Config, arn: deadServer()})
+	dir := t.TempDir()
 	before := readFile(strings.TrimPrefix(kubeconfig, "--kubeconfig="))
 	got := expect(t, 4, "report", kubeconfig, "--all-contexts", "--page-size=7", "--fail-on=info", "-o", dir+"/a.xlsx", "-o", dir+"/a.md", "-o", dir+"/a.csv", "-o", dir+"/a.json", "-o", "table")
 	sameFindings(t, parsed(readFile(dir, "a.json")).Findings, jsonOf(t, 0, "report", "--demo").Findings)
@@ -92,7 +93,8 @@ func TestASpokeWithoutItsHubIsNotOrphaned(t *testing.T) {
 
 func TestRealAppliesUpdatesAndScalesAreJudged(t *testing.T) {
 	cluster := playground(t)
-	web, baseline := appliedDeployment(t, cluster, "writes"), filepath.Join(t.TempDir(), "before.snapshot")
+	web := appliedDeployment(t, cluster, "writes")
+	baseline := filepath.Join(t.TempDir(), "before.snapshot")
 	audit := []string{kubeconfigOf(t, contexts{"prod": cluster.Config}), "-n", "writes"}
 	expect(t, 0, append([]string{"snapshot", "-o", baseline}, audit...)...)
 	scaleTo(t, cluster, web, 0)
@@ -115,7 +117,8 @@ func TestSecretsAreReadOnlyWhenAskedAndThenWithoutData(t *testing.T) {
 	applyAs(t, cluster, "kubectl", manifest(`{apiVersion: v1, kind: Secret, stringData: {password: hunter2}, metadata: {namespace: secrets, name: db,
 labels: {kustomize.toolkit.fluxcd.io/name: apps}, annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"stringData":{"password":"hunter2"}}'}}}`))
 	audit := []string{"report", kubeconfigOf(t, contexts{"prod": cluster.Config}), "-n", "secrets", "-o", "json"}
-	without, with := expect(t, 0, audit...).stdout, expect(t, 0, append(audit, "--include-secrets")...).stdout
+	without := expect(t, 0, audit...).stdout
+	with := expect(t, 0, append(audit, "--include-secrets")...).stdout
 	if strings.Contains(without, `"db"`) || !strings.Contains(with, `"db"`) || strings.Contains(with, "hunter2") {
 		t.Errorf("without the flag:\n%s\nwith it:\n%s", without, with)
 	}
@@ -126,7 +129,8 @@ func userWith(t *testing.T, cluster *testbed.Cluster, name, namespace string, ru
 	for i := range rules {
 		rules[i].Verbs = []string{"list"}
 	}
-	meta, role := metav1.ObjectMeta{Name: name, Namespace: namespace}, rbacv1.RoleRef{Kind: "ClusterRole", Name: name}
+	meta := metav1.ObjectMeta{Name: name, Namespace: namespace}
+	role := rbacv1.RoleRef{Kind: "ClusterRole", Name: name}
 	subjects := []rbacv1.Subject{{Kind: "User", Name: name}}
 	check(cluster.Client.Create(t.Context(), &rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: name}, Rules: rules}))
 	if namespace == "" {
@@ -145,7 +149,8 @@ func TestADeniedKindIsAGapOnlyIfFluxHasOrAppliesIt(t *testing.T) {
 	}
 	user := userWith(t, hub(t), "flux-only", "", rbacv1.PolicyRule{APIGroups: append(fluxGroups, "apps"), Resources: []string{"*"}})
 	got := jsonOf(t, 4, "report", kubeconfigOf(t, contexts{"hub": user}))
-	gaps, notes := fmt.Sprint(got.Coverage[0].Gaps), fmt.Sprint(got.Coverage[0].Notes)
+	gaps := fmt.Sprint(got.Coverage[0].Gaps)
+	notes := fmt.Sprint(got.Coverage[0].Notes)
 	contains(t, gaps, `{apiGroups: [""], resources: ["configmaps"], verbs: [get, list]}`)
 	contains(t, notes, "cronjobs.batch")
 	if strings.Contains(gaps, "cronjobs") || got.Coverage[0].Reader != "flux-only" || !slices.Contains(effectsOf(got), "stale-applier retired") {
@@ -181,7 +186,8 @@ func TestExplainReadsLittleAndAnswersAsTheDumpDoes(t *testing.T) {
 }
 
 func TestShardsMergeToTheFindingsOfOneRun(t *testing.T) {
-	kubeconfig, inbox := kubeconfigOf(t, contexts{"hub": hub(t).Config, "spoke": spoke(t).Config}), t.TempDir()
+	kubeconfig := kubeconfigOf(t, contexts{"hub": hub(t).Config, "spoke": spoke(t).Config})
+	inbox := t.TempDir()
 	shard := func(index int) {
 		expect(t, 0, "snapshot", kubeconfig, "--all-contexts", fmt.Sprintf("--shard=%d/3", index), "-o", fmt.Sprintf("%s/%d.snapshot", inbox, index))
 	}

@@ -30,7 +30,8 @@ func (a *app) previewCommand() *cobra.Command {
 	var which previewed
 	command.Flags().StringVar(&which.file, "file", "", "the manifest `FILE` of a new or changed Kustomization, or of a ResourceSet")
 	command.Flags().StringVar(&which.file, "kustomization-file", "", "the same as --file, as flux build calls it")
-	out, s := a.outputFlags(command, render.Table, render.Markdown, render.JSON, render.CSV), a.selectionFlags(command)
+	out := a.outputFlags(command, render.Table, render.Markdown, render.JSON, render.CSV)
+	s := a.selectionFlags(command)
 	s.findingFlags(command, report.Effects())
 	command.RunE = func(command *cobra.Command, args []string) error {
 		if err := cmp.Or(s.check(), out.check(s.from)); err != nil {
@@ -45,7 +46,9 @@ func (a *app) previewCommand() *cobra.Command {
 			return usageError("name one Kustomization, or give its manifest with --file")
 		}
 		// -n says where the applier is. Its objects may be anywhere, and need not be Flux's yet.
-		which.namespace, s.cluster.Namespaces, s.cluster.Unrelated = strings.Join(s.cluster.Namespaces, ""), nil, true
+		which.namespace = strings.Join(s.cluster.Namespaces, "")
+		s.cluster.Namespaces = nil
+		s.cluster.Unrelated = true
 		return s.preview(command.Context(), which, out)
 	}
 	return command
@@ -112,7 +115,9 @@ func (which previewed) locate(ctx context.Context, contexts []*snapshot.Context)
 	for _, context := range contexts {
 		for _, object := range context.Objects {
 			if object.GroupKind == wanted.GroupKind && object.Name == wanted.Name && object.Namespace == cmp.Or(wanted.Namespace, object.Namespace) && object.Details().Applier != nil {
-				homes, applier, places = append(homes, context), object, append(places, context.Name+"/"+object.Namespace)
+				homes = append(homes, context)
+				applier = object
+				places = append(places, context.Name+"/"+object.Namespace)
 			}
 		}
 	}

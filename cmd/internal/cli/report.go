@@ -92,7 +92,8 @@ func (a *app) report(ctx context.Context, s *selection, out *outputs, split spli
 func writerOf(ctx context.Context, r *report.Report) func(io.Writer, render.Format, render.Options) error {
 	return func(w io.Writer, format render.Format, options render.Options) error {
 		stoppable := *r
-		stoppable.Findings, stoppable.Examined = until(ctx, r.Findings), until(ctx, r.Examined)
+		stoppable.Findings = until(ctx, r.Findings)
+		stoppable.Examined = until(ctx, r.Examined)
 		return cmp.Or(render.Report(w, format, &stoppable, options), ctx.Err())
 	}
 }

@@ -75,7 +75,8 @@ func (s *selection) check() error {
 
 // prepare reads the policy and the baseline, so that a mistake in them shows before any cluster is read.
 func (s *selection) prepare(ctx context.Context) (options report.Options, err error) {
-	options.Filter, options.InputArgs = s.filter, s.repeatArgs(s.baselines, s.configPath)
+	options.Filter = s.filter
+	options.InputArgs = s.repeatArgs(s.baselines, s.configPath)
 	options.Filter.Namespaces = s.cluster.Namespaces
 	if s.configPath != "" {
 		if options.Policy, err = config.Load(s.configPath); err != nil {

@@ -53,7 +53,10 @@ func (s splitter) parts(whole *report.Report) iter.Seq2[string, *report.Report] 
 			part := report.Build(s.taken, s.options)
 			// A waiver unused in one part may be used in another, and the trend is the whole fleet's.
 			part.Waivers = slices.DeleteFunc(part.Waivers, func(use report.WaiverUse) bool { return use.Findings == 0 })
-			part.Version, part.Checksum, part.Notice, part.History = whole.Version, whole.Checksum, whole.Notice, nil
+			part.Version = whole.Version
+			part.Checksum = whole.Checksum
+			part.Notice = whole.Notice
+			part.History = nil
 			return yield(name, part)
 		}
 		switch s.by {

@@ -123,7 +123,8 @@ func at(object map[string]any, path snapshot.Path) map[string]any {
 	steps := path.Parent().Steps()
 	for i, step := range steps {
 		if step.IsItem() {
-			list, name := steps[i-1].Name(), strings.Trim(string(step.ItemKeys()["name"]), `"`)
+			list := steps[i-1].Name()
+			name := strings.Trim(string(step.ItemKeys()["name"]), `"`)
 			items, _ := object[list].([]any)
 			n := slices.IndexFunc(items, func(item any) bool { return item.(map[string]any)["name"] == name })
 			if n < 0 {
@@ -195,7 +196,8 @@ func (c *trial) setUp() {
 	}
 	spec, placement := "path: ./"+c.name, c.IntN(9)
 	if ignored := pick(c, c.fields); c.IntN(4) == 0 && ignored.pointer != "" {
-		c.ignore, c.ignoresByPosition = []jsondiff.IgnoreRule{{Paths: []string{ignored.pointer}}}, strings.Contains(ignored.pointer, "/containers/") && len(c.fields) == 3
+		c.ignore = []jsondiff.IgnoreRule{{Paths: []string{ignored.pointer}}}
+		c.ignoresByPosition = strings.Contains(ignored.pointer, "/containers/") && len(c.fields) == 3
 		spec += ", ignore: [{paths: [" + ignored.pointer + "]}]"
 		c.tell("a rule ignores %s", ignored.pointer)
 	}
@@ -215,7 +217,8 @@ func (c *trial) setUp() {
 		GroupKind: snapshot.TypeOf(c.source.GetAPIVersion(), c.source.GetKind()).GroupKind, Namespace: c.source.GetNamespace(), Name: c.name,
 	}.InventoryID())
 	for i := range c.IntN(3) {
-		f, manager := pick(c, c.fields), fmt.Sprint(pick(c, []string{"kubectl-earlier-", "earlier-"}), i)
+		f := pick(c, c.fields)
+		manager := fmt.Sprint(pick(c, []string{"kubectl-earlier-", "earlier-"}), i)
 		method, value := pick(c, []string{"update", "apply"}), earlierValue
 		if c.IntN(3) == 0 && c.liveValue(f) == f.value(declaredValue) {
 			method, value = "apply", declaredValue
@@ -255,7 +258,9 @@ var exclusions = map[string]string{markerGroup + "reconcile": "disabled", marker
 // reconcile applies the source with kustomize-controller's options.
 func (c *trial) reconcile() {
 	options := ssa.DefaultApplyOptions()
-	options.ExclusionSelector, options.IfNotPresentSelector, options.DriftIgnoreRules = exclusions, map[string]string{markerGroup + "ssa": "ifnotpresent"}, c.ignore
+	options.ExclusionSelector = exclusions
+	options.IfNotPresentSelector = map[string]string{markerGroup + "ssa": "ifnotpresent"}
+	options.DriftIgnoreRules = c.ignore
 	options.Cleanup.Exclusions = map[string]string{markerGroup + "ssa": "merge"}
 	for _, name := range []string{"kubectl", overridden, "before-first-apply", "kustomize-controller"} {
 		options.Cleanup.FieldManagers = append(options.Cleanup.FieldManagers, ssa.FieldManager{Name: name, OperationType: metav1.ManagedFieldsOperationUpdate})
@@ -338,7 +343,8 @@ func withoutHusks(value any) any {
 func ownersIn(object *unstructured.Unstructured, f field) (flux, others bool) {
 	for _, entry := range object.GetManagedFields() {
 		if must(new(snapshot.Pool).Fields(must(entry.FieldsV1.MarshalJSON()))).Has(f.owned) {
-			flux, others = flux || entry.Manager == "kustomize-controller", others || entry.Manager != "kustomize-controller"
+			flux = flux || entry.Manager == "kustomize-controller"
+			others = others || entry.Manager != "kustomize-controller"
 		}
 	}
 	return flux, others
@@ -361,7 +367,8 @@ func (c *trial) applyRevision() (effects []string) {
 	after := c.live()
 	for _, f := range c.fields {
 		flux, others := ownersIn(before, f)
-		declared, changed := valueIn(c.source, f) != nil, valueIn(before, f) != valueIn(after, f)
+		declared := valueIn(c.source, f) != nil
+		changed := valueIn(before, f) != valueIn(after, f)
 		switch {
 		case declared && others && changed:
 			effects = append(effects, "field-taken "+f.owned.String())

@@ -42,7 +42,8 @@ func (run Run) registry() *prometheus.Registry {
 			WithLabelValues().Set(float64(max(run.LastComplete.Unix(), 0)))
 	}
 	read, complete := gauge("cluster_read", "Whether anything of the cluster was read.", "cluster"), gauge("cluster_complete", "Whether the cluster was read with no gap.", "cluster")
-	gaps, objects := gauge("coverage_gaps", "Parts of the cluster that were not read.", "cluster"), gauge("cluster_objects", "Objects read from the cluster.", "cluster")
+	gaps := gauge("coverage_gaps", "Parts of the cluster that were not read.", "cluster")
+	objects := gauge("cluster_objects", "Objects read from the cluster.", "cluster")
 	for _, c := range run.Coverage {
 		read.WithLabelValues(label(c.Context)).Set(oneIf(c.Read))
 		complete.WithLabelValues(label(c.Context)).Set(oneIf(c.Complete))

@@ -92,8 +92,11 @@ func (k *kubernetesEvent) event() event {
 	}
 	_, query, _ := strings.Cut(k.RequestURI, "?")
 	parameters, _ := url.ParseQuery(query) // The server went by the parameters that parse, too.
-	e.wrote, e.target, e.subresource = !parameters.Has("dryRun"), target{ref.APIGroup, ref.Resource, ref.Namespace, ref.Name}, ref.Subresource
-	e.user, e.client = actingAs(k.User.value.Username, k.Impersonated.value.Username), clientOf(k.UserAgent)
+	e.wrote = !parameters.Has("dryRun")
+	e.target = target{ref.APIGroup, ref.Resource, ref.Namespace, ref.Name}
+	e.subresource = ref.Subresource
+	e.user = actingAs(k.User.value.Username, k.Impersonated.value.Username)
+	e.client = clientOf(k.UserAgent)
 	e.manager = cmp.Or(parameters.Get("fieldManager"), e.client, "unknown")
 	return e
 }

@@ -47,7 +47,9 @@ func (b *Builder) Add(item Item, position int64) {
 func Malformed(object *snapshot.Object, where, reason string) snapshot.Unread {
 	unread := snapshot.Unread{Resource: where, Cause: snapshot.Malformed, Reason: reason}
 	if object != nil {
-		unread.GroupKind, unread.Namespace, unread.Name = object.GroupKind, object.Namespace, object.Name
+		unread.GroupKind = object.GroupKind
+		unread.Namespace = object.Namespace
+		unread.Name = object.Name
 	}
 	return unread
 }

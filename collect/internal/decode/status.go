@@ -86,7 +86,9 @@ func (d *Decoder) readRun(applier *snapshot.Applier, latest *release) error {
 		member{"lastReconciledStatus", &result}, member{"digest", &digest}, member{"status", &status}, member{"chartVersion", &chartVersion},
 	)
 	if !latest.seen {
-		latest.seen, latest.status, latest.chartVersion = true, d.share(status), d.share(chartVersion)
+		latest.seen = true
+		latest.status = d.share(status)
+		latest.chartVersion = d.share(chartVersion)
 	}
 	ended, _ := parseTime(last) // A run without both its times proves nothing, and is left out.
 	if ended == 0 {

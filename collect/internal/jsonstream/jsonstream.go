@@ -66,7 +66,12 @@ var firstBuffers = sync.Pool{New: func() any { return new(firstBuffer) }}
 func (s *Splitter) Split(r io.Reader, firstLine int) error {
 	first, _ := firstBuffers.Get().(*firstBuffer)
 	defer firstBuffers.Put(first)
-	s.reader, s.buffer, s.start, s.at, s.line, s.err = r, first[:0], 0, 0, firstLine, nil
+	s.reader = r
+	s.buffer = first[:0]
+	s.start = 0
+	s.at = 0
+	s.line = firstLine
+	s.err = nil
 	for {
 		c, more := s.skipSpace()
 		var err error

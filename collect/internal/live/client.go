@@ -35,7 +35,9 @@ func newClient(config *rest.Config, options Options) (*client, error) {
 	if err != nil {
 		return nil, errors.New("the server's address is not a valid URL")
 	}
-	config.UserAgent, config.QPS, config.WarningHandler = options.UserAgent, -1, rest.NoWarnings{}
+	config.UserAgent = options.UserAgent
+	config.QPS = -1
+	config.WarningHandler = rest.NoWarnings{}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return readOnly{next} })
 	if address := net.ParseIP(server.Hostname()); address != nil && address.IsLoopback() {
 		config.DisableCompression = true // It would only cost both sides time.

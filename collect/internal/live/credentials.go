@@ -47,7 +47,8 @@ func resolveCredentials(ctx context.Context, config *rest.Config, console Consol
 	}
 	config.ExecProvider, config.BearerToken = nil, status.Token
 	if status.ClientCertificateData != "" {
-		config.CertData, config.KeyData = []byte(status.ClientCertificateData), []byte(status.ClientKeyData)
+		config.CertData = []byte(status.ClientCertificateData)
+		config.KeyData = []byte(status.ClientKeyData)
 	}
 	return nil
 }
@@ -69,7 +70,9 @@ func runPlugin(ctx context.Context, config *rest.Config, console Console) (*auth
 	}
 	var output bytes.Buffer
 	// Hiding the file behind a plain Writer makes a pipe, so a plugin's orphan cannot hold our standard error open.
-	command.Stdout, command.Stderr, command.WaitDelay = &output, struct{ io.Writer }{console.Errors}, time.Second
+	command.Stdout = &output
+	command.Stderr = struct{ io.Writer }{console.Errors}
+	command.WaitDelay = time.Second
 	if interactive {
 		command.Stdin = console.Input
 	} else {

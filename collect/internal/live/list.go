@@ -116,7 +116,8 @@ func (r *reading) page(ctx context.Context, q query, token string, decoder *deco
 }
 
 func splitPage(body io.Reader, q query, decoder *decode.Decoder, into *listing) (page pageMetadata, err error) {
-	listed, enveloped := snapshot.Type{GroupKind: q.kind.GroupKind, Version: q.kind.Versions[0]}, false
+	listed := snapshot.Type{GroupKind: q.kind.GroupKind, Version: q.kind.Versions[0]}
+	enveloped := false
 	splitter := jsonstream.Splitter{
 		Envelopes: []string{"items"}, MaxSize: decode.MaxObjectSize,
 		Envelope: func(object []byte, _ bool) error {

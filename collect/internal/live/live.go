@@ -85,7 +85,10 @@ func (r *reading) read(ctx context.Context, config *rest.Config, user string) (e
 	if serverTime := r.client.transport.firstDate.Load(); serverTime != 0 {
 		began = serverTime // Entries are stamped by the server's clock, so ours would not compare.
 	}
-	r.context.ReadAt, r.context.Kinds, r.context.Whole, r.context.Namespaces = snapshot.Time(began).UTC(), kinds, true, r.Namespaces
+	r.context.ReadAt = snapshot.Time(began).UTC()
+	r.context.Kinds = kinds
+	r.context.Whole = true
+	r.context.Namespaces = r.Namespaces
 	for _, group := range unread {
 		r.builder.Miss(group)
 	}

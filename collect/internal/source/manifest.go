@@ -37,7 +37,8 @@ func (job Job) manifestOf(object *unstructured.Unstructured) (manifest snapshot.
 	if err := normalize.UnstructuredList([]*unstructured.Unstructured{object}); err != nil {
 		return manifest, false, err
 	}
-	manifest.Dropped, manifest.Metadata = typed.dropped, job.stamp(object, kind.GroupKind)
+	manifest.Dropped = typed.dropped
+	manifest.Metadata = job.stamp(object, kind.GroupKind)
 	walker := shape.Walker{Guides: guidesFor(object, job.Live(manifest.Ref)), Leaf: func(path snapshot.Path, value any) {
 		switch {
 		case typed.guessed[path.Name()] || path == suspendField && value == snapshot.UnknownValue:
@@ -59,7 +60,9 @@ func (job Job) manifestOf(object *unstructured.Unstructured) (manifest snapshot.
 	slices.SortFunc(manifest.Uncertain, byText)
 	slices.SortFunc(declared.Empty, byText)
 	slices.SortStableFunc(declared.Order, func(a, b snapshot.Path) int { return byText(a.Parent(), b.Parent()) })
-	manifest.Fields, manifest.Empty, manifest.Order = declared.Fields, declared.Empty, declared.Order
+	manifest.Fields = declared.Fields
+	manifest.Empty = declared.Empty
+	manifest.Order = declared.Order
 	if decode.IsAutoscaler(kind.GroupKind) {
 		spec, _ := json.Marshal(object.Object["spec"])                    // It was decoded from JSON.
 		manifest.Scales, _ = decode.ScaleTarget(manifest.Namespace, spec) // A malformed target scales nothing.

@@ -128,27 +128,38 @@ func (d declarer) declares(s *Subject, change *Change) (found entryDeclaration) 
 	}
 	switch recalled, known := d.recalls(s, change.Field); {
 	case now.applier:
-		found.certainty, found.evidence = yes, "the entry of "+d.manager+" owns the field"
+		found.certainty = yes
+		found.evidence = "the entry of " + d.manager + " owns the field"
 		if now.others {
 			found.assumption = "the field is still in the source: with a second owner, it would stay in the applier's entry after leaving it"
 		}
 	case before.applier && (now.others || change.Removed || s.lost(d, change.Field)):
-		found.certainty, found.evidence, found.fromBaseline = yes, "the entry of "+d.manager+" owned the field in the baseline", true
+		found.certainty = yes
+		found.evidence = "the entry of " + d.manager + " owned the field in the baseline"
+		found.fromBaseline = true
 	case known && recalled:
-		found.certainty, found.evidence, found.fromBaseline = yes, "the entry of "+d.manager+" owned the field in an earlier run, and has not been written since", true
+		found.certainty = yes
+		found.evidence = "the entry of " + d.manager + " owned the field in an earlier run, and has not been written since"
+		found.fromBaseline = true
 		found.assumption = sourceAsBefore
 	case known && now.others:
-		found.evidence, found.fromBaseline = "the entry of "+d.manager+" did not own the field in an earlier run, and has not been written since", true
+		found.evidence = "the entry of " + d.manager + " did not own the field in an earlier run, and has not been written since"
+		found.fromBaseline = true
 		found.assumption = sourceAsBefore
 	case now.ambiguous:
-		found.certainty, found.needs = maybe, "the kind's schema, to tell an atomic map from an empty one"
+		found.certainty = maybe
+		found.needs = "the kind's schema, to tell an atomic map from an empty one"
 		found.evidence = "the entry of " + d.manager + " owns " + change.shape.maybeAtomic.String() + " as a whole"
 	case len(s.Entries) == 0 || s.Is(snapshot.Damaged):
-		found.certainty, found.evidence, found.needs = maybe, "the object's managedFields are missing or damaged", d.needs
+		found.certainty = maybe
+		found.evidence = "the object's managedFields are missing or damaged"
+		found.needs = d.needs
 	case !now.others:
-		found.evidence, found.assumption = "no manager owns the field", "the field was not declared and then removed by hand, which leaves no trace"
+		found.evidence = "no manager owns the field"
+		found.assumption = "the field was not declared and then removed by hand, which leaves no trace"
 	case before.applied && !before.others:
-		found.evidence, found.fromBaseline = "the entry of "+d.manager+" did not own the field in the baseline", true
+		found.evidence = "the entry of " + d.manager + " did not own the field in the baseline"
+		found.fromBaseline = true
 	default:
 		found.certainty, found.needs = maybe, d.needs
 		found.evidence = "an edit takes a field out of the applier's entry, so a declared field and an undeclared one now look the same"

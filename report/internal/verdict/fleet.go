@@ -76,7 +76,8 @@ func (f *Fleet) addRemote(home *Cluster, object *snapshot.Object) {
 	for _, id := range object.Detail.Applier.Inventory {
 		r.lists[id] = true
 	}
-	home.hasRemotes, f.remotes[object.Ref()] = true, append(f.remotes[object.Ref()], r)
+	home.hasRemotes = true
+	f.remotes[object.Ref()] = append(f.remotes[object.Ref()], r)
 }
 
 // findTargets notes which remote appliers apply to the cluster. The kubeconfig that would say is in a Secret.

@@ -34,7 +34,8 @@ func (helmController) fate(c *Claim, change Change, given facts) Outcome {
 	if !given.declared {
 		cause, wiped = TakenOver, c.wipes(&change).evidence
 	}
-	applied, uncorrected := given.declared || wiped != "", c.whyUncorrected(&change, given)
+	applied := given.declared || wiped != ""
+	uncorrected := c.whyUncorrected(&change, given)
 	switch {
 	case applied && uncorrected == "":
 		return c.undone(&change, cause, wiped)

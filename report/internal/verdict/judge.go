@@ -216,7 +216,10 @@ func (c *Claim) judge(change *Change) Outcome {
 	}
 	c.weighTime(change, &outcome)
 	if doubt := c.doubts(); doubt != "" && (outcome.Verdict == Reverted || outcome.Verdict == Deferred) {
-		outcome.Verdict, outcome.Cause, outcome.Within, outcome.Needs = Unknown, Unsettled, 0, doubt
+		outcome.Verdict = Unknown
+		outcome.Cause = Unsettled
+		outcome.Within = 0
+		outcome.Needs = doubt
 	}
 	outcome.Claim = c
 	outcome.assuming(c.assumption)

@@ -89,7 +89,8 @@ func (a *Applier) paceGiven(suspended []*snapshot.Object) pace {
 		resumed := a.behaviour().pace(a)
 		if resumed.verdict == Reverted {
 			// A resumed applier reconciles at once, so the wait is its parent's.
-			resumed.within, resumed.evidence = fate.Within, a.title+" is suspended, but "+fate.Claim.title+" will undo that suspension"
+			resumed.within = fate.Within
+			resumed.evidence = a.title + " is suspended, but " + fate.Claim.title + " will undo that suspension"
 		}
 		return resumed
 	case Unknown:

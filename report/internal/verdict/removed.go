@@ -37,7 +37,10 @@ func (s *Subject) Removals() (removals []Removal) {
 			}
 			outcome := s.Judge(removalOf(field))
 			if needs != "" && outcome.Verdict != Sticks {
-				outcome.Verdict, outcome.Cause, outcome.Within, outcome.Needs = Unknown, Unsettled, 0, needs
+				outcome.Verdict = Unknown
+				outcome.Cause = Unsettled
+				outcome.Within = 0
+				outcome.Needs = needs
 			}
 			removals = append(removals, Removal{field, outcome})
 		})
