@@ -32,28 +32,6 @@ func proseOf(advice, command string) string {
 	return strings.TrimSuffix(advice, ": "+command) + "."
 }
 
-// commandFor returns a kubectl or flux command aimed at an object's cluster and namespace.
-func commandFor(cluster *verdict.Cluster, object *snapshot.Object, args ...string) string {
-	args = append(make([]string, 0, 16), args...)
-	if object.Namespace != "" {
-		args = append(args, "-n", object.Namespace)
-	}
-	if cluster.Origin == snapshot.Live && !cluster.InCluster {
-		flag := "--context"
-		if args[0] == "flux-operator" {
-			flag = "--kube-context"
-		}
-		args = append(args, flag, cluster.Name)
-	}
-	return words.Command(args...)
-}
-
-func (p *pass) kubectl(verb string, args ...string) string {
-	return commandFor(p.Cluster, p.Object, append(append(make([]string, 0, 12), "kubectl", verb, p.typeAndName(p.Object)), args...)...)
-}
-
-func (p *pass) showOwners() string { return p.kubectl("get", "-o", "yaml", "--show-managed-fields") }
-
 // named describes an applier so that a reader can find its manifests.
 func (p *pass) named(applier *verdict.Applier) string {
 	text := applier.String()
@@ -154,29 +132,4 @@ func (p *pass) hold(outcome *verdict.Outcome, field snapshot.Path) advice {
 		"Until then, you can suspend the whole " + claim.Kind + ".",
 		commandFor(claim.Cluster, claim.Object, "kubectl", "annotate", p.typeAndName(claim.Object), verdict.OperatorReconcileKey+"=disabled", "--overwrite", "--field-manager="+keptManager),
 	}
-}
-
-// fluxNouns are the Flux CLI's names for the kinds that have spec.suspend.
-var fluxNouns = map[string]string{
-	"Kustomization": "kustomization", "HelmRelease": "helmrelease", "GitRepository": "source git", "OCIRepository": "source oci",
-	"Bucket": "source bucket", "HelmRepository": "source helm", "HelmChart": "source chart", "Alert": "alert", "Provider": "alert-provider",
-	"Receiver": "receiver", "ImageRepository": "image repository", "ImagePolicy": "image policy", "ImageUpdateAutomation": "image update",
-}
-
-func hasSuspend(object *snapshot.Object) bool {
-	return object.IsFlux() && (fluxNouns[object.Kind] != "" || len(verdict.Owners(object, verdict.Suspend)) > 0)
-}
-
-func (p *pass) resumeCommand() string {
-	if field, _ := verdict.SuspendField(p.Object); field != verdict.Suspend {
-		return p.kubectl("annotate", verdict.OperatorReconcileKey+"-")
-	}
-	noun := fluxNouns[p.Kind]
-	if noun == "" {
-		return p.kubectl("patch", "--type=merge", "-p", `{"spec":{"suspend":null}}`)
-	}
-	if group, kind, grouped := strings.Cut(noun, " "); grouped {
-		return commandFor(p.Cluster, p.Object, "flux", "resume", group, kind, p.Name)
-	}
-	return commandFor(p.Cluster, p.Object, "flux", "resume", noun, p.Name)
 }

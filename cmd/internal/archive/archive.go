@@ -46,16 +46,6 @@ func timeOf(id string) time.Time {
 	return at
 }
 
-// manifest commits a run.
-type manifest struct {
-	Format   int    `json:"format"`
-	ID       string `json:"id"`
-	Complete bool   `json:"complete"`
-	// LastComplete is the time of the last run with no gap, this one included.
-	LastComplete time.Time `json:"lastComplete,omitzero"`
-	Files        []string  `json:"files"`
-}
-
 // Archive is a store of runs.
 type Archive struct{ store.Store }
 
@@ -91,35 +81,6 @@ func (a Archive) read(ctx context.Context, name string, use func(io.Reader) erro
 	}
 	return nil
 }
-
-const largestManifest = 16 << 20
-
-var (
-	errNewerFormat = errors.New("it was written by a newer fluxaudit")
-	errNoManifest  = errors.New("it is not a run's manifest")
-)
-
-func (a Archive) manifestOf(ctx context.Context, folder string) (m manifest, err error) {
-	err = a.read(ctx, path.Join(folder, ManifestFile), func(r io.Reader) error {
-		text, err := io.ReadAll(io.LimitReader(r, largestManifest))
-		if err != nil {
-			return err
-		}
-		switch err := json.Unmarshal(text, &m); {
-		case m.Format > formatVersion:
-			return errNewerFormat
-		case err != nil || m.Format < 1 || !runID.MatchString(m.ID) || slices.ContainsFunc(m.Files, func(name string) bool { return !isOwn(name) }):
-			return errNoManifest
-		}
-		return nil
-	})
-	return m, err
-}
-
-// ownName matches the names that a run writes, and so the only ones that are ever removed.
-var ownName = regexp.MustCompile(`^(` + ReportStem + `(-[\w.-]+)?\.(csv|xlsx|md|json)|audit\.snapshot|carried\.snapshot|history\.json\.gz|run\.json)$`)
-
-func isOwn(name string) bool { return ownName.MatchString(name) }
 
 // Save stores a run, makes it the latest unless a newer one has finished, and returns its id.
 func (a Archive) Save(ctx context.Context, run Run, past *Past) (string, error) {
@@ -160,57 +121,4 @@ func (a Archive) putRun(ctx context.Context, m *manifest, run Run, carried *snap
 		}
 	}
 	return a.Put(ctx, path.Join(m.ID, ManifestFile), m.write)
-}
-
-func (m manifest) write(w io.Writer) error {
-	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent("  ")), m)
-}
-
-// publish copies the newest run to latest, again and again until no newer one has finished meanwhile.
-func (a Archive) publish(ctx context.Context) error {
-	var published string
-	var failure error
-	for {
-		newest, err := a.newest(ctx)
-		if err != nil {
-			return err
-		}
-		if newest.ID == published {
-			return failure
-		}
-		published, failure = newest.ID, a.copyToLatest(ctx, newest)
-	}
-}
-
-func (a Archive) newest(ctx context.Context) (manifest, error) {
-	ids, err := a.runs(ctx)
-	for _, id := range ids {
-		if m, err := a.manifestOf(ctx, id); err == nil && m.ID == id {
-			return m, nil
-		}
-	}
-	return manifest{}, errors.Join(err, ctx.Err(), errors.New("the run that was just stored cannot be read back"))
-}
-
-func (a Archive) copyToLatest(ctx context.Context, m manifest) error {
-	before, _ := a.manifestOf(ctx, latestFolder) // Without one, nothing there is known to be ours.
-	m.Files = slices.DeleteFunc(m.Files, func(name string) bool { return name == historyFile || name == carriedFile })
-	for _, name := range m.Files {
-		err := a.read(ctx, path.Join(m.ID, name), func(r io.Reader) error {
-			return a.Put(ctx, path.Join(latestFolder, name), func(w io.Writer) error {
-				_, err := io.Copy(w, r)
-				return err
-			})
-		})
-		if err != nil {
-			return err
-		}
-	}
-	var err error
-	for _, name := range before.Files {
-		if !slices.Contains(m.Files, name) && isOwn(name) {
-			err = errors.Join(err, a.Remove(ctx, path.Join(latestFolder, name)))
-		}
-	}
-	return errors.Join(err, a.Put(ctx, path.Join(latestFolder, ManifestFile), m.write))
 }

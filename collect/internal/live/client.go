@@ -8,17 +8,13 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"golang.org/x/time/rate"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
-
-	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
 const longestStall = 70 * time.Second // The API server gives up on a request after 60.
@@ -87,52 +83,6 @@ func (c *client) get(ctx context.Context, path string, query url.Values, accept 
 	refused := &refusal{code: response.StatusCode}
 	_ = json.UnmarshalRead(response.Body, &refused.status) // A proxy's page is not repeated: it may echo the request.
 	return nil, errors.Join(refused, response.Body.Close())
-}
-
-// discover returns the kinds that the server can list, and the groups that would not say.
-func (c *client) discover(ctx context.Context) ([]snapshot.Kind, []snapshot.Unread, error) {
-	discoverer, err := discovery.NewDiscoveryClientForConfigAndClient(c.config, c.http)
-	if err != nil {
-		return nil, nil, err
-	}
-	groups, lists, err := discoverer.ServerGroupsAndResourcesWithContext(ctx)
-	failed, partial := discovery.GroupDiscoveryFailedErrorGroups(err)
-	if err != nil && !partial {
-		return nil, nil, err
-	}
-	var unread []snapshot.Unread
-	for version, err := range failed {
-		unread = append(unread, snapshot.Unread{
-			GroupKind: snapshot.GroupKind{Group: version.Group}, Resource: version.String(),
-			Cause: snapshot.Failed, Reason: "the API group did not answer discovery: " + explain(err),
-		})
-	}
-	preferred := map[string]bool{}
-	for _, group := range groups {
-		preferred[group.PreferredVersion.GroupVersion] = true
-	}
-	kinds := map[snapshot.GroupKind]snapshot.Kind{}
-	for _, list := range lists {
-		for _, resource := range list.APIResources {
-			if strings.Contains(resource.Name, "/") || !slices.Contains(resource.Verbs, "list") {
-				continue
-			}
-			served := snapshot.TypeOf(list.GroupVersion, resource.Kind)
-			versions := append(kinds[served.GroupKind].Versions, served.Version)
-			if last := len(versions) - 1; preferred[list.GroupVersion] {
-				versions[0], versions[last] = versions[last], versions[0]
-			}
-			kinds[served.GroupKind] = snapshot.Kind{
-				GroupKind: served.GroupKind, Plural: resource.Name, ShortNames: resource.ShortNames, Versions: versions, Namespaced: resource.Namespaced,
-			}
-		}
-	}
-	sorted := make([]snapshot.Kind, 0, len(kinds))
-	for _, kind := range kinds {
-		sorted = append(sorted, kind)
-	}
-	slices.SortFunc(sorted, func(a, b snapshot.Kind) int { return strings.Compare(a.Resource(), b.Resource()) })
-	return sorted, unread, nil
 }
 
 // explain words an error for a report, without the request's URL.

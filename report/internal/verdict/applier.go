@@ -21,6 +21,8 @@ type behaviour interface {
 	pace(applier *Applier) pace
 	// honours reports whether an opt-out meant for this controller works where it stands.
 	honours(claim *Claim, marker Marker) bool
+	// needs says what would show whether an applier declares a field that someone else holds.
+	needs(role *snapshot.ApplierKind) string
 }
 
 // Applier is a Kustomization, HelmRelease, ResourceSet or FluxInstance.
@@ -55,16 +57,15 @@ func unreadApplier(cluster *Cluster, ref snapshot.Ref) *Applier {
 	return applier
 }
 
-func (a *Applier) behaviour() behaviour {
-	switch a.Role {
-	case snapshot.Kustomization:
-		return kustomizeController{}
-	case snapshot.HelmRelease:
-		return helmController{}
-	default:
-		return fluxOperator{}
-	}
+// behaviours has one for each of snapshot.ApplierKinds.
+var behaviours = map[*snapshot.ApplierKind]behaviour{
+	snapshot.Kustomization: kustomizeController{},
+	snapshot.HelmRelease:   helmController{},
+	snapshot.ResourceSet:   fluxOperator{},
+	snapshot.FluxInstance:  fluxOperator{},
 }
+
+func (a *Applier) behaviour() behaviour { return behaviours[a.Role] }
 
 // String reads "Kustomization flux-system/apps".
 func (a *Applier) String() string { return a.title }

@@ -28,16 +28,13 @@ const (
 	sourceAsBefore = "the source still says of this field what it did before the change"
 )
 
-var declarers = map[*snapshot.ApplierKind]declarer{
-	snapshot.Kustomization: fluxDeclarer(snapshot.Kustomization, "--source with a checkout of the source, or "+needsBaseline),
-	snapshot.HelmRelease:   fluxDeclarer(snapshot.HelmRelease, needsBaseline+", or the release's manifest (helm get manifest)"),
-	snapshot.ResourceSet:   fluxDeclarer(snapshot.ResourceSet, needsBaseline+", or a look at the ResourceSet's templates"),
-	snapshot.FluxInstance:  fluxDeclarer(snapshot.FluxInstance, needsBaseline),
-}
-
-func fluxDeclarer(role *snapshot.ApplierKind, needs string) declarer {
-	return declarer{role.Manager, func(entry *snapshot.Entry) bool { return WrittenBy(role, entry) }, needs}
-}
+var declarers = func() map[*snapshot.ApplierKind]declarer {
+	all := map[*snapshot.ApplierKind]declarer{}
+	for role, controller := range behaviours {
+		all[role] = declarer{role.Manager, func(entry *snapshot.Entry) bool { return WrittenBy(role, entry) }, controller.needs(role)}
+	}
+	return all
+}()
 
 // Declares reports whether the applier is known to declare the field.
 func (c *Claim) Declares(field snapshot.Path) bool {

@@ -124,3 +124,7 @@ func (helmController) pace(a *Applier) pace {
 }
 
 func (helmController) honours(*Claim, Marker) bool { return true }
+
+func (helmController) needs(*snapshot.ApplierKind) string {
+	return needsBaseline + ", or the release's manifest (helm get manifest)"
+}

@@ -90,6 +90,10 @@ func (kustomizeController) honours(_ *Claim, marker Marker) bool {
 	return marker.Meant != IfNotPresent || marker.Declared
 }
 
+func (kustomizeController) needs(*snapshot.ApplierKind) string {
+	return "--source with a checkout of the source, or " + needsBaseline
+}
+
 // passesOver reports whether applies have left the object as no apply would, which an opt-out in the source explains.
 func (c *Claim) passesOver() bool {
 	s := c.Subject

@@ -59,3 +59,10 @@ func (fluxOperator) honours(c *Claim, marker Marker) bool {
 	known := c.version()
 	return c.Role == snapshot.ResourceSet && marker.Live && !marker.Label && known != nil && known.AtLeast(operatorFreezesObjects)
 }
+
+func (fluxOperator) needs(role *snapshot.ApplierKind) string {
+	if role == snapshot.ResourceSet {
+		return needsBaseline + ", or a look at the ResourceSet's templates"
+	}
+	return needsBaseline
+}

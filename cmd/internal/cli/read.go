@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/fluxaudit/fluxaudit/cmd/internal/demo"
+	"github.com/fluxaudit/fluxaudit/collect"
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report"
+)
+
+// read takes the snapshot, with the evidence that was offered.
+func (in *input) read(ctx context.Context) (*snapshot.Snapshot, error) {
+	taken, err := in.readObjects(ctx)
+	if err == nil {
+		err = requireSomething(taken)
+	}
+	if err == nil {
+		err = in.addEvidence(ctx, taken, nil)
+	}
+	return taken, err
+}
+
+func (in *input) readObjects(ctx context.Context) (*snapshot.Snapshot, error) {
+	switch {
+	case in.demo:
+		return collect.Files(ctx, demo.Files(), collect.FileOptions{WholeCluster: true})
+	case in.readsFiles():
+		options := in.files
+		if in.maxAge > 0 {
+			options.NotBefore = in.Now().Add(-in.maxAge)
+		}
+		return in.readFiles(ctx, in.from, options)
+	}
+	return in.readClusters(ctx)
+}
+
+func (in *input) readFiles(ctx context.Context, arguments []string, options collect.FileOptions) (*snapshot.Snapshot, error) {
+	files, err := in.expand(ctx, arguments, isSnapshotOrDump)
+	if err != nil {
+		return nil, err
+	}
+	return collect.Files(ctx, files, options)
+}
+
+func (in *input) readClusters(ctx context.Context) (*snapshot.Snapshot, error) {
+	kubeconfig, err := collect.LoadKubeconfig(in.kubeconfig, in.clusterName)
+	if err != nil {
+		return nil, err
+	}
+	names := kubeconfig.Contexts()
+	switch {
+	case len(in.contexts) > 0:
+		if names, err = in.matching(names); err != nil {
+			return nil, err
+		}
+	case in.allContexts:
+	case kubeconfig.Current() == "":
+		return nil, usageError("the kubeconfig has no current context; pass --context or --all-contexts")
+	default:
+		names = []string{kubeconfig.Current()}
+	}
+	var share *snapshot.Shard
+	if in.shard.count > 0 {
+		names, share = collect.Share(names, in.shard.index, in.shard.count)
+	}
+	options := in.cluster
+	options.UserAgent, options.Stderr = "fluxaudit/"+version(), in.pluginOutput()
+	if isTerminal(in.Stdin) {
+		options.Terminal = in.Stdin
+	}
+	if isTerminal(in.Stderr) {
+		meter := &progress{out: in.stderr, contexts: len(names)}
+		options.Progress = meter.add
+		defer meter.clear()
+	}
+	taken, err := collect.Clusters(ctx, kubeconfig, names, options)
+	taken.Shard = share
+	return taken, err
+}
+
+// matching returns the names that --context picks. A pattern that picks none is a mistake, and not an empty fleet.
+func (in *input) matching(names []string) ([]string, error) {
+	var picked []string
+	for _, pattern := range in.contexts {
+		matches := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !report.Pattern(pattern).Matches(name) })
+		if len(matches) == 0 {
+			return nil, usageError("no context matches %q; there are %s", pattern, commaList(names))
+		}
+		picked = append(picked, matches...)
+	}
+	slices.Sort(picked)
+	return slices.Compact(picked), nil
+}
+
+// chosen returns the contexts to report on, or nil for all. From files the others are still consulted.
+func (in *input) chosen(taken *snapshot.Snapshot) ([]string, error) {
+	if !in.readsFiles() {
+		return nil, nil
+	}
+	names := make([]string, len(taken.Contexts))
+	for i, context := range taken.Contexts {
+		names[i] = context.Name
+	}
+	return in.matching(names)
+}
+
+// requireSomething fails if no context could be read. A shard's failures are its result, which the merged report shows.
+func requireSomething(taken *snapshot.Snapshot) error {
+	if taken.Shard != nil || slices.ContainsFunc(taken.Contexts, func(c *snapshot.Context) bool { return c.Failure == "" }) {
+		return nil
+	}
+	lines := []string{"no cluster could be read"}
+	for _, context := range taken.Contexts {
+		lines = append(lines, context.Name+": "+context.Failure)
+	}
+	return errors.New(strings.Join(lines, "\n"))
+}
