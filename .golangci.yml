@@ -10,13 +10,18 @@ linters:
     - errorlint
     - exhaustive
     - ineffassign
+    - lll
     - misspell
     - nilerr
     - nolintlint
     - unconvert
+    - unparam
     - usestdlibvars
     - wastedassign
   settings:
+    lll:
+      line-length: 150
+      tab-width: 4
     exhaustive:
       default-signifies-exhaustive: true
     errcheck:

@@ -45,7 +45,8 @@ func LoadKubeconfig(path, ownName string) (*Kubeconfig, error) {
 	}
 	own, err := rest.InClusterConfig()
 	if errors.Is(err, rest.ErrNotInCluster) {
-		return nil, errors.New("no kubeconfig was found and this is not a pod: pass --kubeconfig, read a dump with -f, or try `fluxaudit report --demo`")
+		return nil, errors.New("no kubeconfig was found and this is not a pod: pass --kubeconfig, read a dump with -f, or try " +
+			"`fluxaudit report --demo`")
 	} else if err != nil {
 		return nil, fmt.Errorf("in-cluster credentials: %w", err)
 	}

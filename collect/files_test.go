@@ -62,7 +62,8 @@ func stored(taken *snapshot.Snapshot) string {
 const entry = `{"manager":"kubectl-edit","operation":"Update","time":"2026-12-25T10:00:00Z","fieldsType":"FieldsV1","fieldsV1":{"f:data":{"f:k":{}}}}`
 
 func configMap(name string) string {
-	return `{"apiVersion":"v1","data":{"k":"a \"}] \\\n- b: é\n---\n"},"kind":"ConfigMap","metadata":{"managedFields":[` + entry + `],"name":"` + name + `","namespace":"shop"}}`
+	return `{"apiVersion":"v1","data":{"k":"a \"}] \\\n- b: é\n---\n"},"kind":"ConfigMap","metadata":{"managedFields":[` + entry +
+		`],"name":"` + name + `","namespace":"shop"}}`
 }
 
 func listOf(items ...string) string {
@@ -101,21 +102,25 @@ func TestADumpIsReadHoweverItWasSaved(t *testing.T) {
 	untyped := strings.NewReplacer(`"apiVersion":"v1",`, "", `"kind":"ConfigMap",`, "")
 	layouts := map[string]string{
 		"indented List": indented(listOf(a, b)), "array": indented("[" + a + "," + b + "]"), "JSON Lines": a + "\n" + b + "\n",
-		"objects in a row": indented(a) + indented(b), "Lists in a row": listOf(a) + listOf() + listOf(b), "array of Lists": "[" + listOf(a) + "," + listOf(b) + "]",
-		"overlap": listOf(a, b, a), "typed list": `{"kind":"ConfigMapList","apiVersion":"v1","items":[` + untyped.Replace(a+","+b) + "]}",
+		"objects in a row": indented(a) + indented(b), "Lists in a row": listOf(a) + listOf() + listOf(b),
+		"array of Lists": "[" + listOf(a) + "," + listOf(b) + "]",
+		"overlap":        listOf(a, b, a), "typed list": `{"kind":"ConfigMapList","apiVersion":"v1","items":[` + untyped.Replace(a+","+b) + "]}",
 		"YAML List": asYAML(listOf(a, b)), "YAML documents": "# saved\n---\n" + asYAML(a) + "---\n---\n" + asYAML(b) + "...\n",
 		"YAML Lists appended": asYAML(listOf(a)) + asYAML(listOf()) + asYAML(listOf(b)), "YAML objects appended": asYAML(a) + asYAML(b),
 		"YAML sequence": asYAML("[" + a + "," + b + "]"), "YAML with no last newline": strings.TrimSpace(asYAML(listOf(a, b))),
 		"YAML in flow style": "kind: List\nitems: [" + a + ", " + b + "]\n", "JSON documents in YAML": "---\n" + a + "\n---\n" + b + "\n",
-		"KYAML List": asKYAML(listOf(a, b)), "KYAML objects": asKYAML(a) + asKYAML(b), "KYAML Lists": asKYAML(listOf(a)) + asKYAML(listOf()) + asKYAML(listOf(b)),
+		"KYAML List": asKYAML(listOf(a, b)), "KYAML objects": asKYAML(a) + asKYAML(b),
+		"KYAML Lists":         asKYAML(listOf(a)) + asKYAML(listOf()) + asKYAML(listOf(b)),
 		"YAML indented items": "kind: List\napiVersion: v1\nitems:\n  - " + a + "\n  - " + b + "\n",
-		"YAML aliases":        "- " + strings.Replace(a, "["+entry+"]", " &id001 ["+entry+"]", 1) + "\n- " + strings.Replace(b, "["+entry+"]", " *id001 ", 1) + "\n",
+		"YAML aliases": "- " + strings.Replace(a, "["+entry+"]", " &id001 ["+entry+"]", 1) +
+			"\n- " + strings.Replace(b, "["+entry+"]", " *id001 ", 1) + "\n",
 	}
 	encodings := map[string]func(string) string{
 		"plain": func(s string) string { return s }, "gzip": gzipped, "BOM": func(s string) string { return "\ufeff" + s },
 		"CRLF":     func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
-		"UTF-16LE": utf16(unicode.LittleEndian, unicode.UseBOM), "UTF-16BE": utf16(unicode.BigEndian, unicode.UseBOM), "UTF-16 with no BOM": utf16(unicode.LittleEndian, unicode.IgnoreBOM),
-		"a note on top": func(s string) string { return "// prod, before the upgrade\n" + s },
+		"UTF-16LE": utf16(unicode.LittleEndian, unicode.UseBOM), "UTF-16BE": utf16(unicode.BigEndian, unicode.UseBOM),
+		"UTF-16 with no BOM": utf16(unicode.LittleEndian, unicode.IgnoreBOM),
+		"a note on top":      func(s string) string { return "// prod, before the upgrade\n" + s },
 		"warnings": func(s string) string {
 			return "Warning: v1beta2 is deprecated: use v1\nW1225 10:00:00.1 7 warnings.go:70] old\n\n" + s
 		},
@@ -135,7 +140,9 @@ func TestAnyTextInAnObjectSurvivesEverySyntaxAndReadSize(t *testing.T) {
 		quoted := string(must(json.Marshal(value)))
 		list := listOf(strings.Replace(configMap("a"), `"name"`, `"labels":{"x":`+quoted+`},"name"`, 1), configMap("b"))
 		for _, text := range []string{list, indented(list), asYAML(list), asKYAML(list)} {
-			trickle := File{Path: "x", Open: func() (io.ReadCloser, error) { return io.NopCloser(iotest.OneByteReader(strings.NewReader(text))), nil }}
+			trickle := File{Path: "x", Open: func() (io.ReadCloser, error) {
+				return io.NopCloser(iotest.OneByteReader(strings.NewReader(text))), nil
+			}}
 			taken, err := Files(context.Background(), []File{trickle}, FileOptions{})
 			if err != nil || len(taken.Contexts[0].Objects) != 2 || taken.Contexts[0].Objects[0].Labels.Get("x") != value {
 				t.Fatalf("%v from\n%s", err, text)
@@ -148,7 +155,8 @@ func TestBadDumpsNameTheFileAndTheCause(t *testing.T) {
 	list := listOf(configMap("a"), configMap("b"))
 	yamlList, kyamlList, packed := asYAML(list), asKYAML(list), gzipped(list)
 	for text, cause := range map[string]string{
-		"": "empty", "No resources found\n": "empty", list[:len(list)/2]: "cut off", list[:len(list)-1]: "cut off", packed[:len(packed)-20]: "cut off",
+		"": "empty", "No resources found\n": "empty", list[:len(list)/2]: "cut off", list[:len(list)-1]: "cut off",
+		packed[:len(packed)-20]:                          "cut off",
 		yamlList[:strings.Index(yamlList, "kind: List")]: "cut off", yamlList[:len(yamlList)/2]: "cut off",
 		kyamlList[:strings.Index(kyamlList, "  }, {")]: "cut off", kyamlList[:len(kyamlList)-2]: "cut off",
 		asYAML(configMap("a")) + "---\napiVersion: v1\nkind: Con":     "cut off",
@@ -172,10 +180,12 @@ func TestAFileThatIsPassedOverLeavesItsContextIncomplete(t *testing.T) {
 	cutSnapshot := fileOf("prod.snapshot", whole[:len(whole)-20])
 	for name, files := range map[string][]File{
 		"a dump": {cutDump}, "one of two dumps": {fileOf("prod.yaml", asYAML(list)), cutDump}, "a snapshot": {cutSnapshot},
-		"a snapshot beside a dump": {cutSnapshot, fileOf("prod.json", list)}, "a snapshot beside an older one": {cutSnapshot, fileOf("old.snapshot", whole)},
+		"a snapshot beside a dump":       {cutSnapshot, fileOf("prod.json", list)},
+		"a snapshot beside an older one": {cutSnapshot, fileOf("old.snapshot", whole)},
 	} {
 		got := must(Files(t.Context(), append(files, fileOf("test.json", list)), FileOptions{PassOver: true, WholeCluster: true})).Contexts
-		if len(got) != 2 || !strings.Contains(fmt.Sprint(got[0].Failure, got[0].Unread), "cut off") || len(got[1].Objects) != 2 || got[1].Unread != nil {
+		if len(got) != 2 || !strings.Contains(fmt.Sprint(got[0].Failure, got[0].Unread), "cut off") || len(got[1].Objects) != 2 ||
+			got[1].Unread != nil {
 			t.Errorf("%s gave %+v and %+v", name, got[0], got[len(got)-1])
 		}
 	}
@@ -211,7 +221,8 @@ func TestOneMalformedEntryCostsNoOther(t *testing.T) {
 			continue
 		}
 		got := taken.Contexts[0]
-		if len(got.Objects) != objects || len(got.Unread) != 1 || slices.ContainsFunc(got.Objects, func(o *snapshot.Object) bool { return len(o.Entries) != 1 }) {
+		if len(got.Objects) != objects || len(got.Unread) != 1 ||
+			slices.ContainsFunc(got.Objects, func(o *snapshot.Object) bool { return len(o.Entries) != 1 }) {
 			t.Errorf("%d objects and %v from %s", len(got.Objects), got.Unread, text)
 		}
 	}
@@ -272,7 +283,8 @@ spec:
   postBuild: {substitute: {password: SECRET}}
   patches:
     - patch: '{kind: Secret, metadata: {name: s}, stringData: {name: SECRET}} # SECRET'
-    - patch: '[{op: add, path: /spec/values/db/name, value: SECRET}, {op: add, path: /spec/env/-, value: {name: A, value: SECRET}}, {op: test, path: /a, value: SECRET}]'
+    - patch: '[{op: add, path: /spec/values/db/name, value: SECRET}, {op: add, path: /spec/env/-, value: {name: A, value: SECRET}},
+        {op: test, path: /a, value: SECRET}]'
 ---
 apiVersion: fluxcd.controlplane.io/v1
 kind: ResourceSet
@@ -299,7 +311,8 @@ spec: {template: {spec: {containers: [{image: "x/kustomize-controller:v1.9.4", a
 kind: Secret
 data: *SECRET
 `)))
-	if text := stored(taken); strings.Contains(text, secret) || !strings.Contains(text, `"overrideManagers":["k9s"]`) || len(taken.Contexts[0].Objects) != 6 {
+	if text := stored(taken); strings.Contains(text, secret) || !strings.Contains(text, `"overrideManagers":["k9s"]`) ||
+		len(taken.Contexts[0].Objects) != 6 {
 		t.Errorf("the snapshot holds:\n%s", text)
 	}
 }
@@ -338,7 +351,8 @@ func FuzzDump(f *testing.F) {
 	f.Add(list)
 	f.Add(asYAML(list))
 	f.Add(asKYAML(list))
-	f.Add(asYAML(strings.Replace(configMap("a"), `"name"`, `"annotations":{"kubectl.kubernetes.io/last-applied-configuration":"{\"data\":[{}]}"},"name"`, 1)))
+	f.Add(asYAML(strings.Replace(configMap("a"), `"name"`,
+		`"annotations":{"kubectl.kubernetes.io/last-applied-configuration":"{\"data\":[{}]}"},"name"`, 1)))
 	f.Add(kustomization("k", `{patches: [{patch: '[{op: add, path: /a, value: 1}]'}], postBuild: {substitute: {a: b}}}`))
 	f.Add(resourceSet(`{inputs: [{a: b}], resourcesTemplate: "` + disabledTemplate + `"}`))
 	f.Fuzz(func(t *testing.T, text string) {

@@ -48,7 +48,9 @@ func AddSources(ctx context.Context, taken *snapshot.Snapshot, options SourceOpt
 			return err
 		}
 	}
-	complete := taken.Shard == nil && !slices.ContainsFunc(taken.Contexts, func(c *snapshot.Context) bool { return !c.Whole || len(c.Namespaces) > 0 })
+	complete := taken.Shard == nil && !slices.ContainsFunc(taken.Contexts, func(c *snapshot.Context) bool {
+		return !c.Whole || len(c.Namespaces) > 0
+	})
 	for _, checkout := range options.Checkouts {
 		if checkout.Name != "" && !s.used[checkout] && (complete && options.Only == nil || len(s.used) == 0) {
 			return fmt.Errorf("%s: no Kustomization that was read has the source %s/%s", checkout.Dir, checkout.Namespace, checkout.Name)
@@ -99,7 +101,8 @@ func (s *sources) buildAll(ctx context.Context, home *snapshot.Context) error {
 		case got.err != nil:
 			applier.Build = &snapshot.Build{Failure: "the artifact of " + applier.Source.String() + " could not be used: " + got.err.Error()}
 		case got.tree != nil:
-			applier.Build = source.Build(ctx, source.Job{Kustomization: kustomization, Tree: got.tree, Variables: variables, Live: s.finder(home, kustomization)})
+			applier.Build = source.Build(ctx,
+				source.Job{Kustomization: kustomization, Tree: got.tree, Variables: variables, Live: s.finder(home, kustomization)})
 		}
 	}
 	return nil

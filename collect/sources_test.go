@@ -21,7 +21,8 @@ import (
 )
 
 func kustomization(name, spec string) string {
-	return "---\napiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: " + name + ", namespace: flux-system, managedFields: [" + entry + "]}\n" +
+	return "---\napiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: " + name +
+		", namespace: flux-system, managedFields: [" + entry + "]}\n" +
 		"spec: " + strings.Replace(spec, "{", "{sourceRef: {kind: GitRepository, name: fleet}, ", 1) + "\n"
 }
 
@@ -81,16 +82,22 @@ func listing(dir string) (names []string) {
 
 func TestABuildFollowsTheKustomizationsSpecLiveAndFromASnapshot(t *testing.T) {
 	dir := checkout(t,
-		"apps/web.yaml", deployment+"  replicas: ${count}\n", "apps/.sops.yaml", "not: a manifest", "apps/notes.yaml", "not: a manifest", ".sourceignore", "notes.yaml",
-		"part/kustomization.yaml", "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\npatches: [{target: {kind: Deployment}, patch: '- {op: add, path: /spec/minReadySeconds, value: 5}'}]",
+		"apps/web.yaml", deployment+"  replicas: ${count}\n", "apps/.sops.yaml", "not: a manifest", "apps/notes.yaml", "not: a manifest",
+		".sourceignore", "notes.yaml",
+		"part/kustomization.yaml", "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\npatches: [{target: {kind: Deployment}, "+
+			"patch: '- {op: add, path: /spec/minReadySeconds, value: 5}'}]",
 	)
 	dump := kustomization("apps", `{path: ./apps, targetNamespace: prod, namePrefix: eu-, components: [../part], images: [{name: app, newTag: v2}],
     commonMetadata: {annotations: {kustomize.toolkit.fluxcd.io/prune: disabled}}, postBuild: {substitute: {count: "250"}},
-    patches: [{target: {kind: Deployment}, patch: '{kind: Deployment, metadata: {name: x}, spec: {template: {spec: {containers: [{name: app, resources: {limits: {cpu: 500m}}}]}}}}'},
+    patches: [{target: {kind: Deployment}, patch: '{kind: Deployment, metadata: {name: x},
+        spec: {template: {spec: {containers: [{name: app, resources: {limits: {cpu: 500m}}}]}}}}'},
       {target: {kind: Deployment}, patch: '[{"op": "add", "path": "/spec/template/spec/hostname", "value": "web"}]'}]}`)
 	before := listing(dir)
 	got := build(t, dump, dir)
-	for _, want := range []string{"Deployment prod/eu-web apps/web.yaml", "spec.replicas", "spec.minReadySeconds", "[name=app].resources.limits.cpu", "fluxcd.io/prune", "fluxcd.io/name", "spec.strategy", "hostname"} {
+	for _, want := range []string{
+		"Deployment prod/eu-web apps/web.yaml", "spec.replicas", "spec.minReadySeconds", "[name=app].resources.limits.cpu", "fluxcd.io/prune",
+		"fluxcd.io/name", "spec.strategy", "hostname",
+	} {
 		if !strings.Contains(declared(got), want) {
 			t.Errorf("no %s in %s", want, declared(got))
 		}
@@ -105,20 +112,23 @@ func TestABuildFollowsTheKustomizationsSpecLiveAndFromASnapshot(t *testing.T) {
 
 func TestVariablesThatCannotBeReadAreStatedAndCostOnlyWhatTheyDecide(t *testing.T) {
 	dir := checkout(t,
-		"app/web.yaml", strings.NewReplacer("false", "${paused}", "namespace: shop", "namespace: '${namespace}'", "image: app", "image: 'app:${tag}'").Replace(deployment),
+		"app/web.yaml", strings.NewReplacer("false", "${paused}", "namespace: shop", "namespace: '${namespace}'", "image: app",
+			"image: 'app:${tag}'").Replace(deployment),
 		"app/other.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: ${other}\n  namespace: shop\n",
 		"vars/vars.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: vars, namespace: flux-system}, data: {tag: v1}}",
 	)
 	dump := kustomization("app", `{path: app, postBuild: {substituteFrom: [{kind: ConfigMap, name: vars}, {kind: Secret, name: more}]}}`) +
 		"status: {inventory: {entries: [{id: shop_web_apps_Deployment}]}}\n" + kustomization("vars", "{path: vars}")
 	got := build(t, dump, dir)
-	if fmt.Sprint(got.Unresolved, got.Unnamed, got.Manifests[0].Ref, got.Manifests[0].Uncertain) != "[namespace other paused] 1 Deployment shop/web [spec.paused]" {
+	if fmt.Sprint(got.Unresolved, got.Unnamed, got.Manifests[0].Ref,
+		got.Manifests[0].Uncertain) != "[namespace other paused] 1 Deployment shop/web [spec.paused]" {
 		t.Errorf("%+v", got)
 	}
 }
 
 func TestDroppedFieldsComeWithTheLikelyOne(t *testing.T) {
-	dir := checkout(t, "web.yaml", strings.Replace(deployment, "image: app}", "image: app, imagePullPolcy: Always, volumes: []}", 1)+"  serviceAccountName: web\n  colour: red\n",
+	dir := checkout(t, "web.yaml", strings.Replace(deployment, "image: app}", "image: app, imagePullPolcy: Always, volumes: []}", 1)+
+		"  serviceAccountName: web\n  colour: red\n",
 		"role.yaml", "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: r, namespace: shop}, rulez: []}")
 	got := build(t, kustomization("apps", "{path: ./}"), dir)
 	const pod = "spec.template.spec."
@@ -134,11 +144,14 @@ func TestDroppedFieldsComeWithTheLikelyOne(t *testing.T) {
 
 func TestSecretsAreReadForTheirKeysAlone(t *testing.T) {
 	const secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: %s, namespace: shop}\n%s\n"
-	dir := checkout(t, "ok/a.yaml", fmt.Sprintf(secret, "a", "data: {token: 'ENC[AES256_GCM,data:hunter2]'}\nsops: {mac: x}"), "ok/b.yaml", fmt.Sprintf(secret, "b", "stringData: {password: hunter2}"),
-		"broken/a.yaml", fmt.Sprintf(secret, "a", "stringData: {password: hunter2"), "nameless/a.yaml", "kind: Secret\nstringData: {password: hunter2}")
+	dir := checkout(t, "ok/a.yaml", fmt.Sprintf(secret, "a", "data: {token: 'ENC[AES256_GCM,data:hunter2]'}\nsops: {mac: x}"), "ok/b.yaml",
+		fmt.Sprintf(secret, "b", "stringData: {password: hunter2}"),
+		"broken/a.yaml", fmt.Sprintf(secret, "a", "stringData: {password: hunter2"), "nameless/a.yaml",
+		"kind: Secret\nstringData: {password: hunter2}")
 	taken := must(load(kustomization("a", "{path: ok}") + kustomization("b", "{path: broken}") + kustomization("c", "{path: nameless}")))
 	builds := buildsOf(t, taken, SourceOptions{Checkouts: []Checkout{{Dir: dir}}})
-	if got := declared(builds[0]); !strings.Contains(got, "data.token") || !strings.Contains(got, "data.password") || strings.Contains(got, "sops") || builds[0].Manifests[0].Dropped != nil {
+	if got := declared(builds[0]); !strings.Contains(got, "data.token") || !strings.Contains(got, "data.password") ||
+		strings.Contains(got, "sops") || builds[0].Manifests[0].Dropped != nil {
 		t.Errorf("it declares %s", got)
 	}
 	if !strings.Contains(builds[1].Failure, "broken/a.yaml") || builds[2].Failure == "" || strings.Contains(stored(taken), "hunter2") {
@@ -191,7 +204,8 @@ func TestArtifactsAreFetchedOnceCheckedAndConfined(t *testing.T) {
 	good := pack(tar.Header{Name: "web.yaml"}, deployment)
 	for _, c := range []struct{ served, digestOf, want string }{
 		{served: good, want: "Deployment shop/web"}, {served: good, digestOf: "another", want: "digest"},
-		{served: pack(tar.Header{Name: "../web.yaml"}, deployment), want: "leads out"}, {served: pack(tar.Header{Name: "big", Size: 2 << 30}, ""), want: "limit"},
+		{served: pack(tar.Header{Name: "../web.yaml"}, deployment), want: "leads out"},
+		{served: pack(tar.Header{Name: "big", Size: 2 << 30}, ""), want: "limit"},
 		{served: "redirect", want: "302"},
 	} {
 		var paths []string
@@ -206,7 +220,8 @@ func TestArtifactsAreFetchedOnceCheckedAndConfined(t *testing.T) {
 			c.digestOf = c.served
 		}
 		source := fmt.Sprintf("---\napiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\nmetadata: {name: fleet, namespace: flux-system}\n"+
-			"status: {artifact: {path: ../git/a.tar.gz, url: '%s/elsewhere', revision: r1, digest: 'sha256:%x'}}\n", server.URL, sha256.Sum256([]byte(c.digestOf)))
+			"status: {artifact: {path: ../git/a.tar.gz, url: '%s/elsewhere', revision: r1, digest: 'sha256:%x'}}\n", server.URL,
+			sha256.Sum256([]byte(c.digestOf)))
 		taken := must(load(source + kustomization("a", "{path: .}") + kustomization("b", "{path: .}")))
 		builds := buildsOf(t, taken, SourceOptions{Controllers: []SourceController{{Address: must(url.Parse(server.URL))}}})
 		server.Close()

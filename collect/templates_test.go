@@ -11,11 +11,13 @@ import (
 const disabledTemplate = `{apiVersion: v1, kind: ConfigMap, metadata: {name: a, annotations: {fluxcd.controlplane.io/reconcile: disabled}}}`
 
 func resourceSet(spec string) string {
-	return "apiVersion: fluxcd.controlplane.io/v1\nkind: ResourceSet\nmetadata: {name: set, namespace: shop, managedFields: [" + entry + "]}\nspec: " + spec + "\n"
+	return "apiVersion: fluxcd.controlplane.io/v1\nkind: ResourceSet\nmetadata: {name: set, namespace: shop, managedFields: [" + entry +
+		"]}\nspec: " + spec + "\n"
 }
 
 func templatesOf(spec string) snapshot.Templates {
-	provider := "apiVersion: fluxcd.controlplane.io/v1\nkind: ResourceSetInputProvider\nmetadata: {name: pull-requests, namespace: shop, labels: {a: b}}\n" +
+	provider := "apiVersion: fluxcd.controlplane.io/v1\nkind: ResourceSetInputProvider\nmetadata: {name: pull-requests, namespace: " +
+		"shop, labels: {a: b}}\n" +
 		"status: {exportedInputs: [{id: '1', state: disabled}, {id: '2', state: enabled}]}\n---\n"
 	if found := must(load(provider + resourceSet(spec))).Contexts[0].Objects[0].Detail.Applier.Templates; found != nil {
 		return *found
@@ -47,7 +49,8 @@ func TestTemplatesAreRenderedAsTheOperatorDoes(t *testing.T) {
 
 func TestTemplatesPastTheirBudgetAreStopped(t *testing.T) {
 	for _, template := range []string{
-		`<< range 100000000000 >><< end >>`, `<< repeat 2000000000 "xx" >>`, `<< until 2000000000 >>`, `<< range 90000 >>` + strings.Repeat("x", 1000) + `<< end >>`,
+		`<< range 100000000000 >><< end >>`, `<< repeat 2000000000 "xx" >>`, `<< until 2000000000 >>`,
+		`<< range 90000 >>` + strings.Repeat("x", 1000) + `<< end >>`,
 		`<< $x := "x" >><< range 60 >><< $x = print $x $x >><< end >>`, `<< $x := list 1 >><< range 60 >><< $x = list $x $x >><< end >><< $x >>`,
 		`<< $d := dict >><< $_ := set $d "d" $d >><< $d >>`,
 	} {

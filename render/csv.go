@@ -80,7 +80,9 @@ func coverageRows(r *report.Report) (rows []*report.Finding) {
 			})
 		}
 		for _, note := range c.Notes {
-			rows = append(rows, &report.Finding{Rule: "coverage-note", Severity: report.Info, Context: c.Context, Object: report.Object{Kind: note.Resource}, Message: note.Reason})
+			rows = append(rows, &report.Finding{
+				Rule: "coverage-note", Severity: report.Info, Context: c.Context, Object: report.Object{Kind: note.Resource}, Message: note.Reason,
+			})
 		}
 	}
 	return rows

@@ -121,7 +121,8 @@ func (t terminal) object(answers []report.Answer) error {
 	var reasons []report.Answer
 	for i, a := range answers {
 		n := slices.IndexFunc(reasons, func(b report.Answer) bool {
-			return a.Verdict == b.Verdict && a.Advice == b.Advice && slices.Equal(a.Evidence, b.Evidence) && slices.Equal(a.Assumptions, b.Assumptions)
+			return a.Verdict == b.Verdict && a.Advice == b.Advice && slices.Equal(a.Evidence, b.Evidence) &&
+				slices.Equal(a.Assumptions, b.Assumptions)
 		})
 		if n < 0 {
 			n, reasons = len(reasons), append(reasons, a)

@@ -64,7 +64,8 @@ func writeJSON(out *bufio.Writer, r *report.Report, _ Options) error {
 }
 
 func encodeJSON[T any](out io.Writer, document T) error {
-	return json.MarshalEncode(jsontext.NewEncoder(terminalSafe{out}, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)), &document)
+	return json.MarshalEncode(jsontext.NewEncoder(terminalSafe{out}, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true),
+		jsontext.AllowDuplicateNames(true)), &document)
 }
 
 // terminalSafe escapes the characters that JSON allows as they are but that act on a terminal or reorder text.

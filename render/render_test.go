@@ -37,12 +37,19 @@ const arn = "arn:aws:eks:eu-west-1:111122223333:cluster/prod"
 // reportOf has a finding for each text, with that text wherever a cluster can put one.
 func reportOf(texts ...string) *report.Report {
 	at := time.Date(2026, 12, 25, 2, 0, 0, 0, time.UTC)
-	r := &report.Report{Title: "Audit", TakenAt: at, Explain: "fluxaudit explain ks/apps", Examined: slices.Values([]report.Examined{{Context: arn, Managers: texts}})}
-	r.Coverage = []report.Coverage{{Context: arn, Read: true, Complete: true}, {Context: "dead", Gaps: []report.Gap{{Reason: "refused " + strings.Join(texts[:min(len(texts), 1)], "")}}}}
+	r := &report.Report{
+		Title: "Audit", TakenAt: at, Explain: "fluxaudit explain ks/apps",
+		Examined: slices.Values([]report.Examined{{Context: arn, Managers: texts}}),
+	}
+	r.Coverage = []report.Coverage{
+		{Context: arn, Read: true, Complete: true},
+		{Context: "dead", Gaps: []report.Gap{{Reason: "refused " + strings.Join(texts[:min(len(texts), 1)], "")}}},
+	}
 	var findings []report.Finding
 	for i, text := range texts {
 		f := report.Finding{
-			ID: fmt.Sprint("fa", i), Rule: "exemption-active", Severity: report.Error, Context: arn, Object: report.Object{Kind: "Pod", Name: text}, Time: at,
+			ID: fmt.Sprint("fa", i), Rule: "exemption-active", Severity: report.Error, Context: arn,
+			Object: report.Object{Kind: "Pod", Name: text}, Time: at,
 			Fields: []string{text}, Managers: []string{text}, Summary: text, Message: text, Advice: text,
 		}
 		findings = append(findings, f)
@@ -62,8 +69,10 @@ func rendered(format Format, r *report.Report, options Options) string {
 // hostile returns named attacks, and seeded mixtures of their parts.
 func hostile() []string {
 	texts := []string{
-		"=1+1", "+1", "-1", "@name", "\t=1", "\r=1", "＝1", "a;=1+1", `a;"=1`, "a|b", "<img src=x>", "[a](http://example.com)", "![a](b)", "#123", "www.example.com",
-		"`a` **b** _c_", "\x1b[31mred\x1b]0;title\a", "a\nb\r\n# c", "\u202eevil", "\x9b2J", `a","b`, "1. a", "---", "_x000D_", strings.Repeat("x", 40_000), strings.Repeat("😀", 20_000),
+		"=1+1", "+1", "-1", "@name", "\t=1", "\r=1", "＝1", "a;=1+1", `a;"=1`, "a|b", "<img src=x>", "[a](http://example.com)", "![a](b)", "#123",
+		"www.example.com",
+		"`a` **b** _c_", "\x1b[31mred\x1b]0;title\a", "a\nb\r\n# c", "\u202eevil", "\x9b2J", `a","b`, "1. a", "---", "_x000D_",
+		strings.Repeat("x", 40_000), strings.Repeat("😀", 20_000),
 	}
 	parts := rapid.SliceOfN(rapid.SampledFrom(texts[:len(texts)-2]), 1, 4)
 	for seed := range 100 {
@@ -100,7 +109,8 @@ func TestTextStaysTextInAWorkbook(t *testing.T) {
 			t.Errorf("%.60q became %.60q", text, got)
 		}
 	}
-	if raw := must(book.GetCellValue("Findings", cellName(when+1, 2), excelize.Options{RawCellValue: true})); !strings.HasPrefix(raw, "46381.08") || !must(book.GetPanes("Findings")).Freeze {
+	if raw := must(book.GetCellValue("Findings", cellName(when+1, 2), excelize.Options{RawCellValue: true})); !strings.HasPrefix(raw, "46381.08") ||
+		!must(book.GetPanes("Findings")).Freeze {
 		t.Errorf("the date is stored as %q, or the header is not frozen", raw)
 	}
 	summary := must(book.GetRows("Summary"))
@@ -127,7 +137,8 @@ func TestRowsPastASheetsLimitGoOnInAnother(t *testing.T) {
 func TestTextStaysTextInMarkdown(t *testing.T) {
 	texts := hostile()
 	var page bytes.Buffer
-	must(0, goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe())).Convert([]byte(rendered(Markdown, reportOf(texts...), Options{MarkdownLimit: -1})), &page))
+	must(0, goldmark.New(goldmark.WithExtensions(extension.GFM), goldmark.WithRendererOptions(html.WithUnsafe())).Convert([]byte(rendered(Markdown,
+		reportOf(texts...), Options{MarkdownLimit: -1})), &page))
 	count := func(text string) int { return strings.Count(page.String(), text) }
 	if active := regexp.MustCompile(`<img|<a |<em>|<del>|<ol|<pre|@\w|#\d|\x1b`).FindString(page.String()); active != "" {
 		t.Errorf("the page holds %q", active)
@@ -139,7 +150,8 @@ func TestTextStaysTextInMarkdown(t *testing.T) {
 
 func TestMarkdownFitsATicketAndSaysWhatItLeftOut(t *testing.T) {
 	text := rendered(Markdown, reportOf(slices.Repeat(hostile(), 5)...), Options{})
-	if len(text) > DefaultMarkdownLimit || !regexp.MustCompile(`Left out to fit a ticket: \d+ actions`).MatchString(text) || !strings.Contains(text, "dead: refused") {
+	if len(text) > DefaultMarkdownLimit || !regexp.MustCompile(`Left out to fit a ticket: \d+ actions`).MatchString(text) ||
+		!strings.Contains(text, "dead: refused") {
 		t.Errorf("%d bytes, ending %s", len(text), text[len(text)-400:])
 	}
 }
@@ -165,7 +177,8 @@ func TestJSONKeepsTextExactlyAndSendsNoEscapes(t *testing.T) {
 		Findings []report.Finding `json:"findings"`
 	}
 	must(0, json.Unmarshal([]byte(text), &back))
-	if back.Findings[0].Message != texts[0] || back.Findings[1].Message != texts[1] || strings.ContainsAny(text, "\x1b\u009b\u202e") || !strings.Contains(text, `"evidence": []`) {
+	if back.Findings[0].Message != texts[0] || back.Findings[1].Message != texts[1] || strings.ContainsAny(text, "\x1b\u009b\u202e") ||
+		!strings.Contains(text, `"evidence": []`) {
 		t.Errorf("%q", text)
 	}
 }

@@ -20,7 +20,8 @@ func Rules(w io.Writer, format Format, rules []report.Rule, options Options) err
 		case Markdown:
 			fmt.Fprint(out, "# Rules\n\n`fluxaudit rules` prints this text, and `make docs` writes it here.\n")
 			for _, rule := range rules {
-				fmt.Fprintf(out, "\n## %s\n\n%s\n\n%s\n\n- Family: %s\n- Severity: %s\n- Remedy: %s\n", rule.ID, rule.Summary, rule.Explanation, rule.Family, rule.Severity, rule.Remedy)
+				fmt.Fprintf(out, "\n## %s\n\n%s\n\n%s\n\n- Family: %s\n- Severity: %s\n- Remedy: %s\n", rule.ID, rule.Summary, rule.Explanation,
+					rule.Family, rule.Severity, rule.Remedy)
 			}
 		case Table:
 			t := newTerminal(out, options)

@@ -60,7 +60,8 @@ func noteLines(coverage []report.Coverage) (lines []string) {
 		}
 	}
 	for _, reason := range reasons {
-		lines = append(lines, few(slices.Compact(contexts[reason]))+": "+few(slices.Compact(slices.Sorted(slices.Values(resources[reason]))))+": "+reason)
+		lines = append(lines, few(slices.Compact(contexts[reason]))+": "+few(slices.Compact(slices.Sorted(slices.Values(resources[reason]))))+
+			": "+reason)
 	}
 	return lines
 }
@@ -81,10 +82,16 @@ type question struct {
 
 var questions = []question{
 	{"Will be undone", "Flux undoes the change with no one acting, within the applier's interval.", func(c report.Counts) int { return c.Undone }},
-	{"Undone later", "The change stays until the applier next applies: a resume, a repair or an upgrade.", func(c report.Counts) int { return c.Deferred }},
+	{
+		"Undone later", "The change stays until the applier next applies: a resume, a repair or an upgrade.",
+		func(c report.Counts) int { return c.Deferred },
+	},
 	{"Stays", "The change stays, and is in no source.", func(c report.Counts) int { return c.Stays }},
 	{"Cannot tell", "The evidence does not settle it. The finding names the evidence that would.", func(c report.Counts) int { return c.CannotTell }},
-	{"Dead opt-outs", "A marker that was meant to stop Flux does nothing, or is about to be wiped.", func(c report.Counts) int { return c.DeadOptOuts }},
+	{
+		"Dead opt-outs", "A marker that was meant to stop Flux does nothing, or is about to be wiped.",
+		func(c report.Counts) int { return c.DeadOptOuts },
+	},
 	{"Two owners", "Two appliers declare one field, or apply one object.", func(c report.Counts) int { return c.TwoOwners }},
 	{"Unattributed", "A write under a name that points to no one, or to the wrong tool.", func(c report.Counts) int { return c.Unattributed }},
 }

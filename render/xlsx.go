@@ -52,7 +52,9 @@ func writeWorkbook(out *bufio.Writer, r *report.Report, rowLimit int) error {
 	top := &excelize.Alignment{Vertical: "top", Horizontal: "left"}
 	b.title = b.style(excelize.Style{Font: &excelize.Font{Bold: true, Size: 16}})
 	b.heading = b.style(excelize.Style{Font: &excelize.Font{Bold: true, Size: 12, Color: "1F3864"}})
-	b.header = b.style(excelize.Style{Font: &excelize.Font{Bold: true, Color: "FFFFFF"}, Fill: fill("1F3864"), Alignment: &excelize.Alignment{WrapText: true, Vertical: "center"}})
+	b.header = b.style(excelize.Style{
+		Font: &excelize.Font{Bold: true, Color: "FFFFFF"}, Fill: fill("1F3864"), Alignment: &excelize.Alignment{WrapText: true, Vertical: "center"},
+	})
 	b.top = b.style(excelize.Style{Alignment: top})
 	b.date = b.style(excelize.Style{CustomNumFmt: new("yyyy-mm-dd hh:mm:ss"), Alignment: top})
 	b.wrap = b.style(excelize.Style{Alignment: &excelize.Alignment{WrapText: true, Vertical: "top"}})

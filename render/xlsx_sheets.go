@@ -71,7 +71,8 @@ func (b *workbook) managersSheet(r *report.Report) {
 		rows = append(rows, row)
 	}
 	b.stream("Managers", []field{
-		{"Manager", 32}, {"Class", 17}, {"Named by", 15}, {"Product", 42}, {"Objects", 11}, {"Fields", 10}, {"Logged writes", 16}, {"Writes by person", 50},
+		{"Manager", 32}, {"Class", 17}, {"Named by", 15}, {"Product", 42}, {"Objects", 11}, {"Fields", 10}, {"Logged writes", 16},
+		{"Writes by person", 50},
 	}, slices.Values(rows))
 }
 
@@ -87,7 +88,9 @@ func (b *workbook) waiversSheet(r *report.Report) {
 			b.text(use.Approver, b.top), b.text(use.Ticket, b.top), b.timeCell(use.Expires), use.Findings,
 		})
 	}
-	b.stream("Waivers", []field{{"Status", 10}, {"Matches", 50}, {"Reason", 50}, {"Approver", 18}, {"Ticket", 16}, {"Expires (UTC)", 19}, {"Findings", 11}}, slices.Values(rows))
+	b.stream("Waivers", []field{
+		{"Status", 10}, {"Matches", 50}, {"Reason", 50}, {"Approver", 18}, {"Ticket", 16}, {"Expires (UTC)", 19}, {"Findings", 11},
+	}, slices.Values(rows))
 }
 
 func (b *workbook) coverageSheet(r *report.Report) {
@@ -95,7 +98,8 @@ func (b *workbook) coverageSheet(r *report.Report) {
 	for _, c := range r.Coverage {
 		add := func(status string, style int, gap report.Gap) {
 			rows = append(rows, cells{
-				b.text(c.Context, b.wrap), b.text(status, style), b.text(cmp.Or(gap.Resource, "the whole cluster"), b.wrap), b.text(gap.Reason, b.wrap),
+				b.text(c.Context, b.wrap), b.text(status, style), b.text(cmp.Or(gap.Resource, "the whole cluster"), b.wrap),
+				b.text(gap.Reason, b.wrap),
 				b.text(c.Server, b.top), b.text(c.Reader, b.top), b.timeCell(c.ReadAt),
 			})
 		}
@@ -109,7 +113,9 @@ func (b *workbook) coverageSheet(r *report.Report) {
 			add("note", b.top, note)
 		}
 	}
-	b.stream("Coverage", []field{{"Context", 28}, {"Status", 12}, {"Resource", 36}, {"Detail", 70}, {"Server", 32}, {"Read as", 32}, {"Read at (UTC)", 19}}, slices.Values(rows))
+	b.stream("Coverage", []field{
+		{"Context", 28}, {"Status", 12}, {"Resource", 36}, {"Detail", 70}, {"Server", 32}, {"Read as", 32}, {"Read at (UTC)", 19},
+	}, slices.Values(rows))
 }
 
 func (b *workbook) examinedSheet(r *report.Report) {

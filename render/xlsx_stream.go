@@ -95,6 +95,8 @@ func (b *workbook) closeSheet(sheet *excelize.StreamWriter, columns, rows int) {
 		return
 	}
 	b.tables++
-	b.check(sheet.AddTable(&excelize.Table{Range: "A1:" + cellName(columns, max(rows, 1)+1), Name: fmt.Sprintf("Table%d", b.tables), StyleName: "TableStyleLight1"}))
+	b.check(sheet.AddTable(&excelize.Table{
+		Range: "A1:" + cellName(columns, max(rows, 1)+1), Name: fmt.Sprintf("Table%d", b.tables), StyleName: "TableStyleLight1",
+	}))
 	b.check(sheet.Flush())
 }

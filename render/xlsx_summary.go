@@ -137,9 +137,12 @@ func (s *summary) counts(r *report.Report) {
 	}
 	s.check(s.AddChart(summaryName, cellName(4, first-1), &excelize.Chart{
 		Type: excelize.Bar, Title: chartTitle("Findings by question"), VaryColors: new(false),
-		Series:    []excelize.ChartSeries{{Name: s.span(2, first-1, first-1), Categories: s.span(1, first, s.row), Values: s.span(2, first, s.row), Fill: fill("2F5597")}},
+		Series: []excelize.ChartSeries{
+			{Name: s.span(2, first-1, first-1), Categories: s.span(1, first, s.row), Values: s.span(2, first, s.row), Fill: fill("2F5597")},
+		},
 		Dimension: excelize.ChartDimension{Width: 760, Height: 250}, Legend: excelize.ChartLegend{Position: "none"},
-		PlotArea: excelize.ChartPlotArea{ShowVal: true}, XAxis: excelize.ChartAxis{ReverseOrder: true, Font: axisFont}, YAxis: excelize.ChartAxis{None: true},
+		PlotArea: excelize.ChartPlotArea{ShowVal: true}, XAxis: excelize.ChartAxis{ReverseOrder: true, Font: axisFont},
+		YAxis: excelize.ChartAxis{None: true},
 	}))
 	s.put(s.header, "Severity", "Findings")
 	s.put(0, "Errors", r.Counts.Errors)
@@ -203,7 +206,8 @@ func (s *summary) trend(points []report.TrendPoint) {
 	for i, color := range []string{"C00000", "E6A700"} {
 		chart.Series = append(chart.Series, excelize.ChartSeries{
 			Name: s.span(4+i, header, header), Categories: s.span(1, header+1, s.row), Values: s.span(4+i, header+1, s.row),
-			Fill: fill(color), Line: excelize.LineOptions{Fill: fill(color), Width: 2}, Marker: excelize.ChartMarker{Symbol: "circle", Fill: fill(color)},
+			Fill: fill(color), Line: excelize.LineOptions{Fill: fill(color), Width: 2},
+			Marker: excelize.ChartMarker{Symbol: "circle", Fill: fill(color)},
 		})
 	}
 	s.check(s.AddChart(summaryName, cellName(1, s.row+2), chart))

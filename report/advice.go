@@ -122,7 +122,9 @@ func (p *pass) hold(outcome *verdict.Outcome, field snapshot.Path) advice {
 		if claim.Spec.Ready == "False" || field == verdict.Annotations.Field(verdict.DriftKey) {
 			return advice{} // A retried upgrade ignores the marker.
 		}
-		return advice{"Until then, you can stop drift correction for this object.", p.kubectl("annotate", verdict.DriftKey+"=disabled", "--overwrite")}
+		return advice{
+			"Until then, you can stop drift correction for this object.", p.kubectl("annotate", verdict.DriftKey+"=disabled", "--overwrite"),
+		}
 	}
 	switchField, isSuspended := verdict.SuspendField(claim.Object)
 	if isSuspended || claim.Cluster.Subject(claim.Object).Judge(verdict.By(keptManager, switchField)).Verdict != verdict.Sticks {
@@ -130,6 +132,7 @@ func (p *pass) hold(outcome *verdict.Outcome, field snapshot.Path) advice {
 	}
 	return advice{
 		"Until then, you can suspend the whole " + claim.Kind + ".",
-		commandFor(claim.Cluster, claim.Object, "kubectl", "annotate", p.typeAndName(claim.Object), verdict.OperatorReconcileKey+"=disabled", "--overwrite", "--field-manager="+keptManager),
+		commandFor(claim.Cluster, claim.Object, "kubectl", "annotate", p.typeAndName(claim.Object), verdict.OperatorReconcileKey+"=disabled",
+			"--overwrite", "--field-manager="+keptManager),
 	}
 }

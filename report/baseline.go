@@ -47,11 +47,13 @@ func couldSeeAgain(f found, then, now *verdict.Subject) bool {
 	}
 	switch f.Rule {
 	case droppedField.ID, suspendDeclared.ID, exemptionActive.ID, exemptionIneffective.ID:
-		return hasSource(now) || !hasSource(then) || f.Rule != droppedField.ID && f.idManager != "" || f.Rule == suspendDeclared.ID && then.Claims[0].Owns(verdict.Suspend)
+		return hasSource(now) || !hasSource(then) || f.Rule != droppedField.ID && f.idManager != "" ||
+			f.Rule == suspendDeclared.ID && then.Claims[0].Owns(verdict.Suspend)
 	case outOfBandChange.ID:
 		return f.idManager != "" || hasSource(now) || !hasSource(then)
 	case borrowedManager.ID:
-		return len(now.Details().Attributions) > 0 || !slices.ContainsFunc(now.Entries, func(e snapshot.Entry) bool { return e.Manager == f.idManager })
+		return len(now.Details().Attributions) > 0 ||
+			!slices.ContainsFunc(now.Entries, func(e snapshot.Entry) bool { return e.Manager == f.idManager })
 	case staleAPIVersion.ID:
 		_, known := now.Cluster.Kind(now.GroupKind)
 		return known

@@ -23,7 +23,8 @@ func TestAnIDSurvivesAChangeOfVerdictVersionAndAlias(t *testing.T) {
 	older := byKubectl
 	older.kind.Version = "v1beta2"
 	first := only(t, applied(apps, byKubectl), Options{}, outOfBandChange.ID)
-	second := only(t, applied(apps.notReady("BuildFailed"), older), Options{Policy: Policy{Aliases: map[string]string{"prod": "p"}}}, outOfBandChange.ID)
+	second := only(t, applied(apps.notReady("BuildFailed"), older), Options{Policy: Policy{Aliases: map[string]string{"prod": "p"}}},
+		outOfBandChange.ID)
 	// Waivers and tickets hold ids, so this one may never change.
 	if first.ID != "fa9aceef4357d0ac" || second.ID != first.ID || second.Verdict == first.Verdict || second.Context != "p" {
 		t.Errorf("%+v, then %+v", first, second)
@@ -67,7 +68,9 @@ func TestContextsPairByIdentityBeforeName(t *testing.T) {
 		taken.Contexts[0].Origin = snapshot.Live
 		return taken
 	}
-	for baseline, want := range map[*snapshot.Snapshot]Change{reading("old-name", "1"): Unchanged, reading("prod", "2"): New, reading("prod", ""): Unchanged, reading("other", ""): New} {
+	for baseline, want := range map[*snapshot.Snapshot]Change{
+		reading("old-name", "1"): Unchanged, reading("prod", "2"): New, reading("prod", ""): Unchanged, reading("other", ""): New,
+	} {
 		if got := only(t, reading("prod", "1"), Options{Baseline: baseline}, ""); got.Change != want {
 			t.Errorf("against %+v it is %s", baseline.Contexts[0], got.Change)
 		}
@@ -97,16 +100,19 @@ func TestWaiversKeepFindingsVisibleAndExpire(t *testing.T) {
 		{Name: "web", Expires: noon}: WaiverActive, {Name: "web", Expires: noon.Add(-time.Second)}: WaiverExpired,
 	} {
 		r := Build(taken, Options{Policy: Policy{Waivers: []*Waiver{waiver}}})
-		if found := slices.Collect(r.Findings); r.Waivers[0].Status != want || r.Reaches(Info) == (want == WaiverActive) || (found[0].Waiver != nil) != (want == WaiverActive) {
+		if found := slices.Collect(r.Findings); r.Waivers[0].Status != want || r.Reaches(Info) == (want == WaiverActive) ||
+			(found[0].Waiver != nil) != (want == WaiverActive) {
 			t.Errorf("%s is %s, want %s", waiver, r.Waivers[0].Status, want)
 		}
 	}
 }
 
 func TestAPolicyRanksNamesAndAssignsTeams(t *testing.T) {
-	taken := cluster(a("Namespace", "shop").label("team", "checkout"), apps.reconciled(time.Minute).lists(web), web.under(apps).entry("k9s Update", replicas).entry("manager Update", "spec.paused"))
+	taken := cluster(a("Namespace", "shop").label("team", "checkout"), apps.reconciled(time.Minute).lists(web),
+		web.under(apps).entry("k9s Update", replicas).entry("manager Update", "spec.paused"))
 	got := only(t, taken, Options{Policy: Policy{
-		TeamLabel: "team", Managers: []Manager{{Name: "manager", Class: "controller"}}, Severities: []SeverityOverride{{Verdict: Sticks, Severity: Error}, {Rule: outOfBandChange.ID, Severity: Info}},
+		TeamLabel: "team", Managers: []Manager{{Name: "manager", Class: "controller"}},
+		Severities: []SeverityOverride{{Verdict: Sticks, Severity: Error}, {Rule: outOfBandChange.ID, Severity: Info}},
 	}}, "")
 	if got.Team != "checkout" || got.Severity != Error {
 		t.Errorf("%+v", got)
@@ -116,10 +122,12 @@ func TestAPolicyRanksNamesAndAssignsTeams(t *testing.T) {
 func TestDenialIsAGapOnlyForKindsThatFluxHasOrApplies(t *testing.T) {
 	taken := applied(apps, web)
 	for _, o := range []object{web, alert, settings} {
-		taken.Contexts[0].Unread = append(taken.Contexts[0].Unread, snapshot.Unread{GroupKind: o.kind.GroupKind, Resource: strings.ToLower(o.kind.Kind) + "s", Cause: snapshot.Denied})
+		taken.Contexts[0].Unread = append(taken.Contexts[0].Unread,
+			snapshot.Unread{GroupKind: o.kind.GroupKind, Resource: strings.ToLower(o.kind.Kind) + "s", Cause: snapshot.Denied})
 	}
 	got := CoverageOf(taken)[0]
-	if got.Complete || len(got.Gaps) != 2 || len(got.Notes) != 1 || !strings.Contains(got.Gaps[0].Reason, `{apiGroups: ["apps"], resources: ["deployments"], verbs: [get, list]}`) {
+	if got.Complete || len(got.Gaps) != 2 || len(got.Notes) != 1 ||
+		!strings.Contains(got.Gaps[0].Reason, `{apiGroups: ["apps"], resources: ["deployments"], verbs: [get, list]}`) {
 		t.Errorf("%+v", got)
 	}
 }
@@ -131,10 +139,12 @@ func TestOneCauseOnManyClustersIsCountedOnce(t *testing.T) {
 	}
 	r := Build(fleetOf(dumps...), Options{})
 	all := slices.Collect(r.Findings)
-	if len(all) != 7 || !reflect.DeepEqual(all, slices.Collect(r.Findings)) || len(r.Causes) != 1 || r.Counts.Undone != 7 || r.Coverage[6].Counts.Errors != 1 {
+	if len(all) != 7 || !reflect.DeepEqual(all, slices.Collect(r.Findings)) || len(r.Causes) != 1 || r.Counts.Undone != 7 ||
+		r.Coverage[6].Counts.Errors != 1 {
 		t.Fatalf("%+v\n%+v", r, all)
 	}
-	if cause := r.Causes[0]; cause.Contexts != 7 || cause.Count != 7 || !reflect.DeepEqual(*cause.Example, all[0]) || len(cause.Others) != 4 || !reflect.DeepEqual(*cause.Others[3], all[4]) {
+	if cause := r.Causes[0]; cause.Contexts != 7 || cause.Count != 7 || !reflect.DeepEqual(*cause.Example, all[0]) || len(cause.Others) != 4 ||
+		!reflect.DeepEqual(*cause.Others[3], all[4]) {
 		t.Errorf("%+v", cause)
 	}
 }

@@ -61,7 +61,10 @@ func coverageOfAll(clusters []*verdict.Cluster) []Coverage {
 }
 
 func coverageOf(cluster *verdict.Cluster) Coverage {
-	c := Coverage{Context: cluster.Label, Read: cluster.Failure == "", Objects: len(cluster.Objects), Server: cluster.Server, Reader: cluster.Reader, ReadAt: cluster.ReadAt}
+	c := Coverage{
+		Context: cluster.Label, Read: cluster.Failure == "", Objects: len(cluster.Objects), Server: cluster.Server, Reader: cluster.Reader,
+		ReadAt: cluster.ReadAt,
+	}
 	if cluster.Label != cluster.Name {
 		c.Name = cluster.Name
 	}

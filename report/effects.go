@@ -14,7 +14,8 @@ var effects = []*Rule{
 	effect("field-pinned", "warning", "A field leaves the source, but stays because another manager owns it too.", pinnedFields),
 	effect("field-removed", "info", "A field leaves the source, and the object.", removedFields),
 	effect(suspendDeclared.ID, "warning", "The manifests newly declare spec.suspend.", newSuspend),
-	effect(autoscalerConflict.ID, "warning", "The manifests newly declare the replicas of an autoscaled workload, or newly autoscale declared ones.", newConflict),
+	effect(autoscalerConflict.ID, "warning", "The manifests newly declare the replicas of an autoscaled workload, or newly autoscale declared ones.",
+		newConflict),
 	effect(multipleAppliers.ID, "error", "Another applier already has the object.", rivalAppliers),
 	effect(droppedField.ID, "warning", "A manifest's field would be dropped without a word.", func(p *pass) { p.reportDropped(p.previewed) }),
 	effect("object-pruned", "warning", "The object leaves the source, or a template disables it, and it is deleted.", prunedObject),
@@ -62,8 +63,9 @@ func takenFields(p *pass) {
 		name := words.Clip(entry.Manager)
 		p.foretell(draft{
 			entry: entry, fields: group.fields, outcome: &group.Outcome, summary: "takes " + p.briefly(group.fields) + " from " + name,
-			message: "The manifests declare " + p.fieldList(group.fields) + ", now held by " + name + ". The apply forces the declared value, and shares a field whose value is the same.",
-			advice:  advice{prose: "Check that the manifests hold the value that you want. If " + name + " should keep these fields, leave them out."},
+			message: "The manifests declare " + p.fieldList(group.fields) + ", now held by " + name +
+				". The apply forces the declared value, and shares a field whose value is the same.",
+			advice: advice{prose: "Check that the manifests hold the value that you want. If " + name + " should keep these fields, leave them out."},
 		})
 	})
 }
@@ -75,8 +77,9 @@ func wipedChanges(p *pass) {
 		name := words.Clip(entry.Manager)
 		p.foretell(draft{
 			entry: entry, fields: group.fields, outcome: &group.Outcome, summary: "wipes " + p.briefly(group.fields) + ", set by " + name,
-			message: name + " set " + p.fieldList(group.fields) + ", which the manifests do not declare. The apply removes that, or resets it to its default.",
-			advice:  advice{prose: "To keep the change, add it to the manifests, or mark the object " + verdict.SSAMerge.String() + " in them."},
+			message: name + " set " + p.fieldList(group.fields) +
+				", which the manifests do not declare. The apply removes that, or resets it to its default.",
+			advice: advice{prose: "To keep the change, add it to the manifests, or mark the object " + verdict.SSAMerge.String() + " in them."},
 		})
 	})
 }
@@ -109,8 +112,9 @@ func pinnedFields(p *pass) {
 		managers := managersOf(holders)
 		p.foretell(draft{
 			fields: pinned, managers: managers, summary: p.briefly(pinned) + " leaves the source but stays",
-			message: "The manifests no longer declare " + p.fieldList(pinned) + ", but that stays on the object, held by " + words.List(clipped(managers)) + ".",
-			advice:  advice{"After the merge, remove these fields by hand or from the other manager's manifests. See who holds them.", p.showOwners()},
+			message: "The manifests no longer declare " + p.fieldList(pinned) +
+				", but that stays on the object, held by " + words.List(clipped(managers)) + ".",
+			advice: advice{"After the merge, remove these fields by hand or from the other manager's manifests. See who holds them.", p.showOwners()},
 		})
 	}
 }
@@ -161,7 +165,10 @@ func rivalAppliers(p *pass) {
 			p.foretell(draft{
 				managers: []string{claim.Role.Manager}, summary: "already applied by " + claim.String(),
 				message: claim.String() + " already applies the object, so the two would overwrite each other.",
-				advice:  advice{prose: "Leave the object out, or first protect it from pruning and remove it from the other source (" + p.named(claim.Applier) + ")."},
+				advice: advice{
+					prose: "Leave the object out, or first protect it from pruning and remove it from the other source (" +
+						p.named(claim.Applier) + ").",
+				},
 			})
 		}
 	}
@@ -231,7 +238,10 @@ func createdObject(p *pass) {
 	if !p.isApplied() || p.isLive() {
 		return
 	}
-	d := draft{summary: "creates the object", message: "The object was not seen in the cluster, so the apply creates it.", advice: advice{prose: "Check that this is meant."}}
+	d := draft{
+		summary: "creates the object", message: "The object was not seen in the cluster, so the apply creates it.",
+		advice: advice{prose: "Check that this is meant."},
+	}
 	if !kindWasRead(p.Cluster, p.Ref()) {
 		d.summary = "applies an object that was not read"
 		d.message = "The object's kind was not read, so what the apply does to it cannot be told."

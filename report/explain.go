@@ -175,7 +175,9 @@ func (p *pass) everyField() []snapshot.Path {
 	if len(fields) == 0 {
 		fields = append(fields, verdict.Labels)
 	}
-	return slices.DeleteFunc(slices.Collect(snapshot.NewFieldSet(fields...).Leaves()), func(field snapshot.Path) bool { return field == verdict.Status })
+	return slices.DeleteFunc(slices.Collect(snapshot.NewFieldSet(fields...).Leaves()), func(field snapshot.Path) bool {
+		return field == verdict.Status
+	})
 }
 
 func (p *pass) answer(field snapshot.Path, manager, subresource string, chain []*Applier) Answer {
@@ -193,7 +195,9 @@ func (p *pass) answer(field snapshot.Path, manager, subresource string, chain []
 		a.Applier = chain[0]
 	}
 	for _, entry := range verdict.Owners(p.Object, field) {
-		a.Owners = append(a.Owners, Owner{entry.Manager, string(entry.Operation), entry.Subresource, string(p.Class(entry)), entry.Time.UTC(), p.usersOf(entry)})
+		a.Owners = append(a.Owners, Owner{
+			entry.Manager, string(entry.Operation), entry.Subresource, string(p.Class(entry)), entry.Time.UTC(), p.usersOf(entry),
+		})
 	}
 	slices.SortStableFunc(a.Owners, func(x, y Owner) int { return cmp.Compare(strings.ToLower(x.Manager), strings.ToLower(y.Manager)) })
 	a.Message = "A change to " + words.Clip(a.Field) + " by " + words.Clip(manager) + " " + p.fate(&outcome) + "."
@@ -203,9 +207,11 @@ func (p *pass) answer(field snapshot.Path, manager, subresource string, chain []
 
 func (p *pass) forecastAdvice(outcome *verdict.Outcome, field snapshot.Path) advice {
 	switch {
-	case outcome.Verdict == verdict.Sticks && outcome.Cause != verdict.Unapplied && outcome.Cause != verdict.OptedOut && outcome.Cause != verdict.OwnApplier:
+	case outcome.Verdict == verdict.Sticks && outcome.Cause != verdict.Unapplied && outcome.Cause != verdict.OptedOut &&
+		outcome.Cause != verdict.OwnApplier:
 		return advice{prose: "The change is safe to make by hand. If it should outlast the cluster, record it in " + p.declarer(outcome) + "."}
-	case outcome.Cause == verdict.TakenOver && outcome.Verdict != verdict.Unknown && p.Judge(verdict.By(keptManager, field)).Verdict == verdict.Sticks:
+	case outcome.Cause == verdict.TakenOver && outcome.Verdict != verdict.Unknown &&
+		p.Judge(verdict.By(keptManager, field)).Verdict == verdict.Sticks:
 		instead := "pass kubectl --field-manager=" + keptManager
 		if field == verdict.Suspend && hasSuspend(p.Object) && !p.Is(snapshot.Suspended) {
 			instead = "use `flux suspend`"

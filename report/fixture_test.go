@@ -122,7 +122,8 @@ func (o object) marked(manager, key, value string) object {
 // under gives the object an applier's labels, and its entry with those fields.
 func (o object) under(applier object, fields ...string) object {
 	role := snapshot.ApplierKindOf(applier.kind.GroupKind)
-	return o.label(role.NameLabel, applier.name).label(role.NamespaceLabel, "shop").entry(role.Manager+" Apply", append(fields, `metadata.labels["`+role.NameLabel+`"]`)...)
+	return o.label(role.NameLabel, applier.name).label(role.NamespaceLabel, "shop").entry(role.Manager+" Apply",
+		append(fields, `metadata.labels["`+role.NameLabel+`"]`)...)
 }
 
 func (o object) lists(objects ...object) object {
@@ -144,8 +145,10 @@ func (o object) json() string {
 	section := func(members []string) jsontext.Value {
 		return must(yaml.YAMLToJSON([]byte("{" + strings.Join(members, ", ") + "}")))
 	}
-	return fmt.Sprintf(`{"apiVersion":%q,"kind":%q,"metadata":{"namespace":%q,"name":%q,"labels":%s,"annotations":%s,"managedFields":[%s]},"spec":%s,"status":%s}`+"\n",
-		o.kind.APIVersion(), o.kind.Kind, o.ref().Namespace, o.name, must(json.Marshal(o.labels)), must(json.Marshal(o.annotations)), strings.Join(o.entries, ","), section(o.spec), section(o.status))
+	return fmt.Sprintf(`{"apiVersion":%q,"kind":%q,"metadata":{"namespace":%q,"name":%q,"labels":%s,"annotations":%s,"managedFields":[%s]},`+
+		`"spec":%s,"status":%s}`+"\n",
+		o.kind.APIVersion(), o.kind.Kind, o.ref().Namespace, o.name, must(json.Marshal(o.labels)), must(json.Marshal(o.annotations)),
+		strings.Join(o.entries, ","), section(o.spec), section(o.status))
 }
 
 func dumpOf(name string, objects ...object) collect.File {
@@ -186,7 +189,8 @@ func applied(by, o object, fields ...string) *snapshot.Snapshot {
 }
 
 func controller(name, version string, args ...string) object {
-	return a("Deployment", name).says(`template: {spec: {containers: [{image: "fluxcd/` + name + ":" + version + `", args: [` + strings.Join(args, ", ") + `]}]}}`)
+	return a("Deployment", name).says(`template: {spec: {containers: [{image: "fluxcd/` + name + ":" + version +
+		`", args: [` + strings.Join(args, ", ") + `]}]}}`)
 }
 
 // sourced gives the applier a build that declares the object's fields.

@@ -38,7 +38,9 @@ type tally struct {
 }
 
 func newHarvest() *harvest {
-	return &harvest{findings: takePacker(), tallyAt: map[causeKey]int{}, waived: map[*Waiver]int{}, owned: map[string]*ManagerUse{}, teams: map[string]bool{}}
+	return &harvest{
+		findings: takePacker(), tallyAt: map[causeKey]int{}, waived: map[*Waiver]int{}, owned: map[string]*ManagerUse{}, teams: map[string]bool{},
+	}
 }
 
 func (h *harvest) keep(f found) {

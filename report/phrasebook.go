@@ -23,8 +23,12 @@ type phrasebook struct {
 
 func newPhrasebook() *phrasebook {
 	return &phrasebook{
-		paths: map[snapshot.Path][]string{}, resources: map[*snapshot.Type]string{}, apiVersions: map[*snapshot.Type]string{}, appliers: map[*snapshot.Object]*Applier{},
-		sources: map[*snapshot.Object]string{}, phrases: make(map[string]string, 1024),
+		paths:       map[snapshot.Path][]string{},
+		resources:   map[*snapshot.Type]string{},
+		apiVersions: map[*snapshot.Type]string{},
+		appliers:    map[*snapshot.Object]*Applier{},
+		sources:     map[*snapshot.Object]string{},
+		phrases:     make(map[string]string, 1024),
 	}
 }
 
@@ -119,7 +123,9 @@ func (b *phrasebook) applierOf(applier *verdict.Applier) *Applier {
 		return nil
 	}
 	if b.appliers[applier.Object] == nil {
-		b.appliers[applier.Object] = &Applier{applier.Cluster.Label, applier.Kind, applier.Namespace, applier.Name, applier.Spec.Path, applier.Spec.Revision}
+		b.appliers[applier.Object] = &Applier{
+			applier.Cluster.Label, applier.Kind, applier.Namespace, applier.Name, applier.Spec.Path, applier.Spec.Revision,
+		}
 	}
 	return b.appliers[applier.Object]
 }

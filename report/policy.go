@@ -36,7 +36,9 @@ func (m Manager) Check() error {
 }
 
 func (m Manager) row() (catalogue.Manager, error) {
-	row := catalogue.Manager{Name: m.Name, Match: cmp.Or(m.Match, "exact"), Class: catalogue.Class(m.Class), NamedBy: "explicit", Product: cmp.Or(m.Product, m.Name)}
+	row := catalogue.Manager{
+		Name: m.Name, Match: cmp.Or(m.Match, "exact"), Class: catalogue.Class(m.Class), NamedBy: "explicit", Product: cmp.Or(m.Product, m.Name),
+	}
 	err := row.Check()
 	return row, err
 }

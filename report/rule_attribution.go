@@ -9,8 +9,9 @@ import (
 var anonymousManager = Rule{
 	ID: "anonymous-manager", Family: Attribution, Severity: "warning",
 	Summary: "A manager's name points to no one.",
-	Explanation: "A client that sets no fieldManager is named after its User-Agent, which is often that of an HTTP library or of a binary called manager. " +
-		"The API server's own names `unknown`, `before-first-apply` and `ancient-changes` point to no one either. --audit-log adds the user.",
+	Explanation: "A client that sets no fieldManager is named after its User-Agent, which is often that of an HTTP library or of a " +
+		"binary called manager. The API server's own names `unknown`, `before-first-apply` and `ancient-changes` point to no one " +
+		"either. --audit-log adds the user.",
 	Remedy: "Have the client set fieldManager to a name of its own.",
 	check: func(p *pass) {
 		if !p.IsAudited() {
@@ -26,7 +27,8 @@ var anonymousManager = Rule{
 			next := "Find the client (--audit-log shows its user), and have it set fieldManager to a name of its own."
 			switch users := p.usersOf(entry); {
 			case known.Class == catalogue.Synthetic && entry.Manager != "unknown":
-				next = "Only an audit log from the time can name the writers. Declare the fields that should stay in a source, and have each client set fieldManager to one steady name of its own."
+				next = "Only an audit log from the time can name the writers. Declare the fields that should stay in a source, and have " +
+					"each client set fieldManager to one steady name of its own."
 			case len(users) > 0:
 				next = "Have the client that " + words.List(clipped(users)) + " used set fieldManager to a name of its own."
 			}
@@ -43,8 +45,8 @@ var anonymousManager = Rule{
 var borrowedManager = Rule{
 	ID: "borrowed-manager", Family: Attribution, Severity: "warning",
 	Summary: "A client wrote under another product's manager name.",
-	Explanation: "The audit log shows a write whose fieldManager is in the catalogue, from a User-Agent that is another product's. " +
-		"The entry then blames the wrong tool, and Flux treats it as it would that tool's. It needs --audit-log.",
+	Explanation: "The audit log shows a write whose fieldManager is in the catalogue, from a User-Agent that is another product's. The " +
+		"entry then blames the wrong tool, and Flux treats it as it would that tool's. It needs --audit-log.",
 	Remedy: "Have the client set fieldManager to a name of its own.",
 	check: func(p *pass) {
 		if !p.IsAudited() {
@@ -60,8 +62,9 @@ var borrowedManager = Rule{
 				severity: Warning, entry: entry, fields: substantialFields(entry, nil),
 				evidence: []string{"the audit log shows the write with the User-Agent " + client},
 				summary:  client + " wrote as " + name,
-				message:  words.Clip(by.User) + " wrote under the name " + name + ", which is that of " + p.Cluster.Fleet.Catalogue.Lookup(entry.Manager).Product + ", with the client " + client + ".",
-				advice:   advice{prose: "Have that client set fieldManager to a name of its own, and not to another tool's."},
+				message: words.Clip(by.User) + " wrote under the name " + name +
+					", which is that of " + p.Cluster.Fleet.Catalogue.Lookup(entry.Manager).Product + ", with the client " + client + ".",
+				advice: advice{prose: "Have that client set fieldManager to a name of its own, and not to another tool's."},
 			})
 		}
 	},

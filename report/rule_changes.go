@@ -13,7 +13,8 @@ var outOfBandChange = Rule{
 	Severity: "error if it will be reverted (warning for a bare rollout restart), else warning; info under an opt-out that stops the apply",
 	Summary:  "Someone else set, changed or removed a field of an object that Flux applies.",
 	Explanation: "There is one finding for each object, manager and verdict. Status, finalizers, requests for reconciliation, and what " +
-		"known controllers and autoscalers write are normal. A removal leaves no entry, so it is seen only with --baseline or --source, and names no manager.",
+		"known controllers and autoscalers write are normal. A removal leaves no entry, so it is seen only with --baseline or " +
+		"--source, and names no manager.",
 	Remedy: "Make the change in the source that applies the object, or take it back.",
 	check: func(p *pass) {
 		if len(p.Claims) == 0 {
@@ -46,7 +47,9 @@ func (p *pass) isOutOfBand(entry *snapshot.Entry) bool {
 
 // isContainer reports whether an entry's leaf is only the map around other managers' fields.
 func (p *pass) isContainer(entry *snapshot.Entry, field snapshot.Path) bool {
-	return slices.ContainsFunc(verdict.Owners(p.Object, field), func(other *snapshot.Entry) bool { return other != entry && !other.Fields.HasLeaf(field) })
+	return slices.ContainsFunc(verdict.Owners(p.Object, field), func(other *snapshot.Entry) bool {
+		return other != entry && !other.Fields.HasLeaf(field)
+	})
 }
 
 // isChangedBy leaves out a field on whose value the entry agrees with Flux.

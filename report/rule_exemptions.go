@@ -11,8 +11,9 @@ import (
 var exemptionActive = Rule{
 	ID: "exemption-active", Family: Exemption, Severity: "info if declared, warning if set by hand",
 	Summary: "An opt-out works.",
-	Explanation: "The finding says what it stops, who set it, and since when. A label counts as well as an annotation, and values match in any letter case. " +
-		"An opt-out that stops the apply never reaches the object if it was added in the source, so only --source shows that one.",
+	Explanation: "The finding says what it stops, who set it, and since when. A label counts as well as an annotation, and values " +
+		"match in any letter case. An opt-out that stops the apply never reaches the object if it was added in the source, so only " +
+		"--source shows that one.",
 	Remedy: "Remove an opt-out that was set by hand once its work is done, or declare it.",
 	check: func(p *pass) {
 		for _, m := range p.markers() {
@@ -26,8 +27,8 @@ var exemptionActive = Rule{
 var exemptionIneffective = Rule{
 	ID: "exemption-ineffective", Family: Exemption, Severity: "warning; error if it was meant to stop pruning",
 	Summary: "An opt-out does nothing, or is about to be wiped.",
-	Explanation: "It is a near miss in its key or value, another controller's, Flux v1's, `ssa: IfNotPresent` set by hand, " +
-		"or one set with kubectl that the next apply removes.",
+	Explanation: "It is a near miss in its key or value, another controller's, Flux v1's, `ssa: IfNotPresent` set by hand, or one set " +
+		"with kubectl that the next apply removes.",
 	Remedy: "Use the spelling that the finding gives, in the source.",
 	check: func(p *pass) {
 		markers := p.markers()
@@ -101,7 +102,8 @@ func (p *pass) place(marker verdict.Marker) placedMarker {
 		}
 	}
 	if m.claim != nil && !m.Declared && m.setter != nil && m.Meant.Effect == verdict.StopsPrune && m.claim.TakesOver(m.setter.Writer) {
-		if outcome := p.Judge(verdict.Made(m.setter, m.Path())); outcome.Verdict != verdict.Sticks && (outcome.Cause == verdict.TakenOver || outcome.Cause == verdict.Declared) {
+		if outcome := p.Judge(verdict.Made(m.setter, m.Path())); outcome.Verdict != verdict.Sticks &&
+			(outcome.Cause == verdict.TakenOver || outcome.Cause == verdict.Declared) {
 			m.wiped = &outcome
 		}
 	}
@@ -128,7 +130,10 @@ func stops(effect verdict.Effect) string {
 }
 
 func (p *pass) reportActive(m placedMarker) {
-	d := draft{severity: Info, entry: m.setter, fields: []snapshot.Path{m.Path()}, applier: m.claim.Applier, summary: p.phrase(m.Key, ": ", m.Value, " is declared")}
+	d := draft{
+		severity: Info, entry: m.setter, fields: []snapshot.Path{m.Path()}, applier: m.claim.Applier,
+		summary: p.phrase(m.Key, ": ", m.Value, " is declared"),
+	}
 	d.message = p.phrase(m.Key, ": ", m.Value, " stops ", m.claim.String(), " from ", stops(m.claim.Effect(m.Marker)), ".")
 	d.advice.prose = p.phrase("When it is no longer needed, remove it from ", p.sourceOf(m.claim.Applier), ".")
 	verb := "annotate"
@@ -151,7 +156,10 @@ func (p *pass) reportActive(m placedMarker) {
 		d.severity = Warning
 		d.summary = p.phrase(m.Key, ": ", m.Value, " was set by hand")
 		d.message = p.phrase(d.message, " It was set by hand", by, at, ".")
-		d.advice = advice{p.phrase("If it is meant to last, declare it in ", p.sourceOf(m.claim.Applier), ". If not, bring that source up to date and remove the marker."), remove}
+		d.advice = advice{
+			p.phrase("If it is meant to last, declare it in ", p.sourceOf(m.claim.Applier),
+				". If not, bring that source up to date and remove the marker."), remove,
+		}
 	case m.Meant == verdict.ReconcileDisabled || m.Meant == verdict.SSAIgnore:
 		d.advice = advice{d.advice.prose + " It blocks that very apply, so then remove it from the object too.", remove}
 	}
@@ -185,7 +193,10 @@ func (p *pass) respell(m placedMarker) advice {
 		if field, _ := verdict.SuspendField(p.Object); field != verdict.Suspend {
 			return advice{prose: "Remove it. To stop this object's own reconciliation, annotate it with " + verdict.OperatorDisabled.String() + "."}
 		}
-		return advice{prose: "Remove it. To stop this object's own reconciliation, use `flux suspend`; under a Kustomization, the marker would be " + m.Meant.String() + "."}
+		return advice{
+			prose: "Remove it. To stop this object's own reconciliation, use `flux suspend`; under a Kustomization, the marker would be " +
+				m.Meant.String() + ".",
+		}
 	}
 	claim, pruning := p.Claims[0], m.Meant.Effect == verdict.StopsPrune
 	working := verdict.ReconcileDisabled.String()

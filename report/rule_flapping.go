@@ -20,8 +20,8 @@ const (
 var fieldFlapping = Rule{
 	ID: "field-flapping", Family: Contested, Severity: "warning",
 	Summary: "A field, or the object's owner label, went back and forth.",
-	Explanation: "Over the archived runs of `fluxaudit run`, the field left an owner and came back to it, or the owner label did so between two appliers. " +
-		"A field that stays with one owner for 14 days is forgotten.",
+	Explanation: "Over the archived runs of `fluxaudit run`, the field left an owner and came back to it, or the owner label did so " +
+		"between two appliers. A field that stays with one owner for 14 days is forgotten.",
 	Remedy: "Find the other writer, and give the field to one of them.",
 	check: func(p *pass) {
 		var d draft
@@ -48,7 +48,8 @@ var fieldFlapping = Rule{
 		d.message = "Over the archived runs, " + p.fieldList(d.fields) + " went back and forth (" + d.evidence[0] + ")."
 		d.advice.prose = "Agree on one writer for these fields, and stop the other."
 		if len(p.Claims) > 0 {
-			d.advice.prose = "Settle the value in " + p.sourceOf(p.Claims[0].Applier) + " and stop the other writer, or remove the field from that source."
+			d.advice.prose = "Settle the value in " + p.sourceOf(p.Claims[0].Applier) +
+				" and stop the other writer, or remove the field from that source."
 		}
 		p.report(d)
 	},
@@ -75,7 +76,8 @@ func (s Swing) returned() bool {
 }
 
 func isOwnerLabel(field snapshot.Path) bool {
-	return field.Parent() == verdict.Labels && slices.ContainsFunc(snapshot.ApplierKinds, func(k *snapshot.ApplierKind) bool { return k.NameLabel == field.Name() })
+	return field.Parent() == verdict.Labels &&
+		slices.ContainsFunc(snapshot.ApplierKinds, func(k *snapshot.ApplierKind) bool { return k.NameLabel == field.Name() })
 }
 
 // advanceSwings extends an object's swings with what has changed since the baseline.
@@ -124,7 +126,8 @@ func (p *pass) eachHandover(found func(field snapshot.Path, from, to string)) {
 			from := strings.Join(managersOf(then), holderSeparator)
 			to := strings.Join(managersOf(now), holderSeparator)
 			// An applier that has written since dropped the field itself.
-			dropped := to == "" && snapshot.IsApplierManager(from) && !slices.ContainsFunc(p.Entries, func(e snapshot.Entry) bool { return *e.Writer == *then[0].Writer && e.Time == then[0].Time })
+			dropped := to == "" && snapshot.IsApplierManager(from) &&
+				!slices.ContainsFunc(p.Entries, func(e snapshot.Entry) bool { return *e.Writer == *then[0].Writer && e.Time == then[0].Time })
 			if from != to && !dropped {
 				found(field, from, to)
 			}

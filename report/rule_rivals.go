@@ -12,8 +12,8 @@ import (
 var sharedField = Rule{
 	ID: "shared-field", Family: Contested, Severity: "warning",
 	Summary: "Two appliers declare the same field.",
-	Explanation: "They agree on its value today, or they would not both own it. When one source changes they take turns to overwrite each other, " +
-		"and neither can remove the field. Appliers other than Flux's are taken to be running.",
+	Explanation: "They agree on its value today, or they would not both own it. When one source changes they take turns to overwrite " +
+		"each other, and neither can remove the field. Appliers other than Flux's are taken to be running.",
 	Remedy: "Declare the field in one place.",
 	check: func(p *pass) {
 		appliers := p.entries(func(entry *snapshot.Entry) bool {
@@ -28,7 +28,8 @@ var sharedField = Rule{
 		seen := map[snapshot.Path]bool{}
 		for _, entry := range appliers {
 			for _, field := range substantialFields(entry, func(field snapshot.Path) bool {
-				return !p.IsMarkerField(field) && slices.ContainsFunc(appliers, func(e *snapshot.Entry) bool { return e.Manager != entry.Manager && e.Fields.HasLeaf(field) })
+				return !p.IsMarkerField(field) &&
+					slices.ContainsFunc(appliers, func(e *snapshot.Entry) bool { return e.Manager != entry.Manager && e.Fields.HasLeaf(field) })
 			}) {
 				sharing = append(sharing, entry)
 				if !seen[field] {
@@ -41,10 +42,12 @@ var sharedField = Rule{
 		}
 		managers := managersOf(sharing)
 		d := draft{severity: Warning, fields: fields, managers: managers, summary: words.List(clipped(managers)) + " declare the same fields"}
-		d.message = words.List(clipped(managers)) + " each declare " + p.fieldList(fields) + ". When one changes a value they will overwrite each other, and none can remove these fields alone."
+		d.message = words.List(clipped(managers)) + " each declare " + p.fieldList(fields) +
+			". When one changes a value they will overwrite each other, and none can remove these fields alone."
 		d.advice.prose = "Choose one applier, and remove these fields from the others' manifests."
 		if len(p.Claims) > 0 {
-			d.advice.prose = "Keep these fields in " + p.sourceOf(p.Claims[0].Applier) + " and remove them from the other appliers' manifests, or the other way round."
+			d.advice.prose = "Keep these fields in " + p.sourceOf(p.Claims[0].Applier) +
+				" and remove them from the other appliers' manifests, or the other way round."
 		}
 		if slices.ContainsFunc(sharing, p.IsOtherApplier) {
 			d.assumptions = []string{"the appliers that are not Flux's are still in use"}
@@ -56,8 +59,8 @@ var sharedField = Rule{
 var multipleAppliers = Rule{
 	ID: "multiple-appliers", Family: Contested, Severity: "error",
 	Summary: "Two inventories list the object.",
-	Explanation: "Each applier rewrites the object on its own interval, and either may prune it from under the other. " +
-		"Two Kustomizations share one manager name, so their fight does not show in managedFields.",
+	Explanation: "Each applier rewrites the object on its own interval, and either may prune it from under the other. Two " +
+		"Kustomizations share one manager name, so their fight does not show in managedFields.",
 	Remedy: "Keep the object in one source. Protect it from pruning before you remove it from the other.",
 	check: func(p *pass) {
 		if len(p.Claims) < 2 {
@@ -79,7 +82,8 @@ var multipleAppliers = Rule{
 			severity: Error, managers: sortedOnce(managers), evidence: evidence,
 			summary: "applied by " + words.List(names),
 			message: words.List(names) + " each apply the object, so they overwrite each other and one may prune it.",
-			advice: advice{prose: "Keep the object in one of these: " + strings.Join(places, "; ") + ". Before you remove it from another, protect it there from pruning (" +
+			advice: advice{prose: "Keep the object in one of these: " + strings.Join(places, "; ") +
+				". Before you remove it from another, protect it there from pruning (" +
 				verdict.PruneDisabled.String() + ", " + verdict.OperatorNoPrune.String() + ", or " + helmKeep + " in a chart)."},
 		})
 	},
@@ -90,8 +94,9 @@ const helmKeep = "helm.sh/resource-policy: keep"
 var autoscalerConflict = Rule{
 	ID: "autoscaler-conflict", Family: Contested, Severity: "warning",
 	Summary: "An autoscaler scales a workload whose replicas an applier declares.",
-	Explanation: "Each apply sets the count back, and the HorizontalPodAutoscaler or KEDA ScaledObject then scales it again. " +
-		"Once the autoscaler holds the field, only --source or --baseline shows that it is declared. It is not raised where scaling would stick.",
+	Explanation: "Each apply sets the count back, and the HorizontalPodAutoscaler or KEDA ScaledObject then scales it again. Once the " +
+		"autoscaler holds the field, only --source or --baseline shows that it is declared. It is not raised where scaling would " +
+		"stick.",
 	Remedy: "Remove spec.replicas from the source, or cover it with an ignore rule.",
 	check: func(p *pass) {
 		if len(p.Claims) == 0 {
@@ -112,10 +117,16 @@ var autoscalerConflict = Rule{
 		p.report(draft{
 			severity: Warning, fields: []snapshot.Path{verdict.Replicas}, managers: managers, outcome: &outcome,
 			summary: "spec.replicas is declared and autoscaled",
-			message: "The workload is scaled by " + words.List(names) + ", but spec.replicas is declared by " + words.List(clipped(managers)) + ". Each scaling " + p.fate(&outcome) + ".",
-			advice:  advice{prose: "Remove spec.replicas from " + p.declarer(&outcome) + ". If the autoscaler does not hold the field at that moment, the count drops to 1 until it next acts."},
+			message: "The workload is scaled by " + words.List(names) + ", but spec.replicas is declared by " + words.List(clipped(managers)) +
+				". Each scaling " + p.fate(&outcome) + ".",
+			advice: advice{
+				prose: "Remove spec.replicas from " + p.declarer(&outcome) +
+					". If the autoscaler does not hold the field at that moment, the count drops to 1 until it next acts.",
+			},
 		})
 	},
 }
 
-var scaling = verdict.Change{Field: verdict.Replicas, Writer: &snapshot.Writer{Manager: "kube-controller-manager", Operation: snapshot.Update, Subresource: "scale"}}
+var scaling = verdict.Change{
+	Field: verdict.Replicas, Writer: &snapshot.Writer{Manager: "kube-controller-manager", Operation: snapshot.Update, Subresource: "scale"},
+}

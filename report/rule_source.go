@@ -9,8 +9,8 @@ import (
 var droppedField = Rule{
 	ID: "dropped-field", Family: Source, Severity: "warning",
 	Summary: "A manifest declares a field that never reaches the cluster.",
-	Explanation: "kustomize-controller passes built-in kinds, but for Role and ClusterRole, through their Go types, so a misplaced or misspelt field " +
-		"is dropped while the Kustomization reports success. It needs --source or --source-artifacts.",
+	Explanation: "kustomize-controller passes built-in kinds, but for Role and ClusterRole, through their Go types, so a misplaced or " +
+		"misspelt field is dropped while the Kustomization reports success. It needs --source or --source-artifacts.",
 	Remedy: "Move or respell the field in the manifest.",
 	check: func(p *pass) {
 		for _, claim := range p.Claims {

@@ -14,9 +14,9 @@ import (
 var staleApplier = Rule{
 	ID: "stale-applier", Family: Stale, Severity: "warning; info under an opt-out",
 	Summary: "An entry has outlived its writer.",
-	Explanation: "The applier is gone, dropped the object, was opted out, or was replaced: Helm by Kustomize or the reverse, or a restore by either. " +
-		"The finding names the fields that the entry alone owns, which no source can now remove. " +
-		"From a dump, an applier counts as gone only with --whole-cluster.",
+	Explanation: "The applier is gone, dropped the object, was opted out, or was replaced: Helm by Kustomize or the reverse, or a " +
+		"restore by either. The finding names the fields that the entry alone owns, which no source can now remove. From a dump, an " +
+		"applier counts as gone only with --whole-cluster.",
 	Remedy: "Adopt the object in a source or delete it. After a replacement, clear the old entry.",
 	check: func(p *pass) {
 		for _, left := range p.Abandoned {
@@ -35,7 +35,10 @@ var staleApplier = Rule{
 					severity: Info, entry: entry, fields: fields, applier: claim.Applier,
 					summary: "the entry of " + entry.Manager + " is idle under an opt-out",
 					message: p.phrase(claim.String(), " no longer applies the object, because of ", marker.String(), ".", p.stillOwns(entry, fields)),
-					advice:  advice{prose: p.phrase("Nothing needs doing while the opt-out is meant. Changes in ", p.sourceOf(claim.Applier), " do not reach the object.")},
+					advice: advice{
+						prose: p.phrase("Nothing needs doing while the opt-out is meant. Changes in ", p.sourceOf(claim.Applier),
+							" do not reach the object."),
+					},
 				})
 			}
 		}
@@ -44,7 +47,9 @@ var staleApplier = Rule{
 
 func (p *pass) ownedAlone(entry *snapshot.Entry) []snapshot.Path {
 	return substantialFields(entry, func(field snapshot.Path) bool {
-		return !slices.ContainsFunc(p.Entries, func(other snapshot.Entry) bool { return other.Manager != entry.Manager && other.Fields.Touches(field) })
+		return !slices.ContainsFunc(p.Entries, func(other snapshot.Entry) bool {
+			return other.Manager != entry.Manager && other.Fields.Touches(field)
+		})
 	})
 }
 
@@ -113,14 +118,15 @@ func (p *pass) reportReplaced(entry *snapshot.Entry, d draft) {
 func (p *pass) dropEntry(entry *snapshot.Entry) string {
 	at := "/metadata/managedFields/" + strconv.Itoa(slices.Index(p.Entries, *entry))
 	manager, _ := jsontext.AppendQuote(nil, entry.Manager) // The only error is invalid UTF-8, which it replaces.
-	return p.kubectl("patch", "--type=json", "-p", `[{"op":"test","path":"`+at+`/manager","value":`+string(manager)+`},{"op":"remove","path":"`+at+`"}]`)
+	return p.kubectl("patch", "--type=json", "-p",
+		`[{"op":"test","path":"`+at+`/manager","value":`+string(manager)+`},{"op":"remove","path":"`+at+`"}]`)
 }
 
 var staleAPIVersion = Rule{
 	ID: "stale-api-version", Family: Stale, Severity: "error",
 	Summary: "An entry names an API version that is no longer served.",
-	Explanation: "The API server converts the object to each entry's version when it merges an apply, so such an entry can block every later one. " +
-		"The served versions come from discovery, or from a CustomResourceDefinition in the dump.",
+	Explanation: "The API server converts the object to each entry's version when it merges an apply, so such an entry can block every " +
+		"later one. The served versions come from discovery, or from a CustomResourceDefinition in the dump.",
 	Remedy: "Migrate the entries with `flux migrate`, `flux-operator migrate resources`, or kustomize-controller's MigrateAPIVersion feature gate.",
 	check: func(p *pass) {
 		if !p.IsAudited() || len(p.Cluster.Kinds) == 0 {
@@ -128,16 +134,19 @@ var staleAPIVersion = Rule{
 		}
 		kind, known := p.Cluster.Kind(p.GroupKind)
 		// A group that failed discovery may serve versions that were not seen.
-		if !known || len(kind.Versions) == 0 || slices.ContainsFunc(p.Cluster.Unread, func(u snapshot.Unread) bool { return u.Kind == "" && u.Covers(p.Ref()) }) {
+		if !known || len(kind.Versions) == 0 ||
+			slices.ContainsFunc(p.Cluster.Unread, func(u snapshot.Unread) bool { return u.Kind == "" && u.Covers(p.Ref()) }) {
 			return
 		}
 		for _, entry := range p.entries(func(entry *snapshot.Entry) bool {
 			written := snapshot.TypeOf(entry.APIVersion, p.Kind)
-			return entry.APIVersion != "" && (written.Group != p.Group && entry.Subresource == "" || written.Group == p.Group && !slices.Contains(kind.Versions, written.Version))
+			return entry.APIVersion != "" && (written.Group != p.Group && entry.Subresource == "" ||
+				written.Group == p.Group && !slices.Contains(kind.Versions, written.Version))
 		}) {
 			served := snapshot.Type{GroupKind: p.GroupKind, Version: kind.Versions[0]}.APIVersion()
 			next := advice{
-				"Turn on kustomize-controller's MigrateAPIVersion feature gate for one reconciliation, or migrate the entries of this kind to " + served + ".",
+				"Turn on kustomize-controller's MigrateAPIVersion feature gate for one reconciliation, or migrate the entries of this kind to " +
+					served + ".",
 				commandFor(p.Cluster, p.Object, "flux-operator", "migrate", "resources", "--api-version="+served, "--kind="+p.Kind),
 			}
 			if p.IsFlux() {
@@ -147,7 +156,8 @@ var staleAPIVersion = Rule{
 				severity: Error, entry: entry, fields: substantialFields(entry, nil), advice: next,
 				evidence: []string{"the cluster serves " + p.Kind + " as " + words.List(kind.Versions)},
 				summary:  "an entry names " + words.Clip(entry.APIVersion) + ", which is not served",
-				message:  "The entry of " + words.Clip(entry.Manager) + " names " + words.Clip(entry.APIVersion) + ", which is no longer served. That can block every later apply.",
+				message: "The entry of " + words.Clip(entry.Manager) + " names " + words.Clip(entry.APIVersion) +
+					", which is no longer served. That can block every later apply.",
 			})
 		}
 	},

@@ -12,8 +12,8 @@ import (
 var suspendDeclared = Rule{
 	ID: "suspend-declared", Family: Contested, Severity: "warning",
 	Summary: "An applier declares spec.suspend, so a manual suspend or resume is undone.",
-	Explanation: "Even `suspend: false` in a manifest makes the applier own the field, and `flux suspend` then holds only until its next apply. " +
-		"The finding lists every manager that applies the field. It is not raised where a manual change would stick.",
+	Explanation: "Even `suspend: false` in a manifest makes the applier own the field, and `flux suspend` then holds only until its " +
+		"next apply. The finding lists every manager that applies the field. It is not raised where a manual change would stick.",
 	Remedy: "Remove spec.suspend from the source, or change it only there.",
 	check: func(p *pass) {
 		if !hasSuspend(p.Object) {
@@ -27,7 +27,9 @@ var suspendDeclared = Rule{
 		if outcome.Verdict == verdict.Sticks {
 			return
 		}
-		applying := slices.DeleteFunc(verdict.Owners(p.Object, verdict.Suspend), func(e *snapshot.Entry) bool { return e.Operation != snapshot.Apply })
+		applying := slices.DeleteFunc(verdict.Owners(p.Object, verdict.Suspend), func(e *snapshot.Entry) bool {
+			return e.Operation != snapshot.Apply
+		})
 		managers = sortedOnce(append(managers, managersOf(applying)...))
 		source, manual := p.declarer(&outcome), "suspension"
 		next := "Remove spec.suspend from " + source
@@ -73,8 +75,8 @@ const longSuspension = 7 * 24 * time.Hour
 var suspended = Rule{
 	ID: "suspended", Family: Exemption, Severity: "info; warning after 7 days",
 	Summary: "A Flux object is suspended.",
-	Explanation: "The finding says by which managers, since when, and whether the suspension will last. The time is that of the manager's entry, " +
-		"which any later write by the same manager renews, so the suspension may be older.",
+	Explanation: "The finding says by which managers, since when, and whether the suspension will last. The time is that of the " +
+		"manager's entry, which any later write by the same manager renews, so the suspension may be older.",
 	Remedy: "Lift the suspension where it was made: by hand, or in the source.",
 	check: func(p *pass) {
 		field, isSuspended := verdict.SuspendField(p.Object)
@@ -82,7 +84,10 @@ var suspended = Rule{
 			return
 		}
 		owners, outcome := verdict.Owners(p.Object, field), p.Suspension()
-		d := draft{severity: Info, fields: []snapshot.Path{field}, managers: managersOf(owners), outcome: &outcome, summary: "suspended", advice: p.liftSuspension(field, &outcome)}
+		d := draft{
+			severity: Info, fields: []snapshot.Path{field}, managers: managersOf(owners), outcome: &outcome, summary: "suspended",
+			advice: p.liftSuspension(field, &outcome),
+		}
 		if len(owners) > 0 {
 			d.summary = p.phrase("suspended by ", words.List(clipped(d.managers)))
 		}
@@ -125,11 +130,16 @@ func (p *pass) liftSuspension(field snapshot.Path, suspension *verdict.Outcome) 
 		slices.ContainsFunc(verdict.Owners(p.Object, field), p.IsOtherApplier)
 	if declared {
 		if lifted := p.Judge(verdict.By("flux", field)); lifted.Verdict != verdict.Sticks {
-			return advice{prose: "The suspension is declared. To lift it, remove it from " + p.declarer(&lifted) + "; lifting it by hand would not last."}
+			return advice{
+				prose: "The suspension is declared. To lift it, remove it from " + p.declarer(&lifted) + "; lifting it by hand would not last.",
+			}
 		}
 	}
 	if suspension.Verdict == verdict.Unknown {
-		return advice{p.phrase("To be sure that it lasts, declare the suspension in ", p.declarer(suspension), ". If the work is done, resume it."), p.resumeCommand()}
+		return advice{
+			p.phrase("To be sure that it lasts, declare the suspension in ", p.declarer(suspension), ". If the work is done, resume it."),
+			p.resumeCommand(),
+		}
 	}
 	return advice{"When the work is done, resume it.", p.resumeCommand()}
 }

@@ -136,7 +136,8 @@ func (o *openShelf) detached(at position) *Finding {
 	o.at = o.records[at.urgency].from + at.offset
 	o.next(f)
 	texts := []*string{
-		&f.ID, &f.Rule, (*string)(&f.Severity), (*string)(&f.Verdict), &f.Within, (*string)(&f.Change), &f.Team, &f.Summary, &f.Message, &f.Advice, &f.Command,
+		&f.ID, &f.Rule, (*string)(&f.Severity), (*string)(&f.Verdict), &f.Within, (*string)(&f.Change), &f.Team, &f.Summary, &f.Message,
+		&f.Advice, &f.Command,
 		&f.Object.APIVersion, &f.Object.Kind, &f.Object.Namespace, &f.Object.Name,
 	}
 	if f.Applier != nil {

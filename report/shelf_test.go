@@ -23,8 +23,10 @@ func randomFinding(random *rand.Rand, waiver *Waiver) found {
 	}
 	moment := func() time.Time { return anyOf(random, time.Time{}, noon, time.Unix(-5, 0).UTC()) }
 	return found{advice: advice{text(), text()}, Finding: &Finding{
-		ID: text(), Rule: text(), Severity: anyOf(random, Severities()...), Context: "prod", Team: text(), Object: Object{text(), text(), text(), text()},
-		Fields: list(), Managers: list(), Users: list(), Time: moment(), Applier: anyOf(random, nil, &Applier{text(), text(), text(), text(), text(), text()}),
+		ID: text(), Rule: text(), Severity: anyOf(random, Severities()...), Context: "prod", Team: text(),
+		Object: Object{text(), text(), text(), text()},
+		Fields: list(), Managers: list(), Users: list(), Time: moment(),
+		Applier: anyOf(random, nil, &Applier{text(), text(), text(), text(), text(), text()}),
 		Verdict: anyOf(random, append(Verdicts(), "")...), Within: text(), Evidence: list(), Assumptions: list(), Summary: text(), Message: text(),
 		Change: anyOf(random, "", New, Unchanged), FirstSeen: moment(), Waiver: anyOf(random, nil, waiver),
 	}}

@@ -169,7 +169,8 @@ func (t *totals) explainCommand(cluster *verdict.Cluster, object Object) string 
 	// A spoke's verdicts need its hub, so the command keeps every context of the input.
 	args = append(args, t.options.InputArgs...)
 	if len(cluster.Fleet.Clusters) > 1 && !cluster.HasHub() && !slices.Contains(args, "--demo") {
-		args = append(slices.DeleteFunc(args, func(arg string) bool { return arg == "--all-contexts" || strings.HasPrefix(arg, "--context=") }), "--context", cluster.Name)
+		args = append(slices.DeleteFunc(args, func(arg string) bool { return arg == "--all-contexts" || strings.HasPrefix(arg, "--context=") }),
+			"--context", cluster.Name)
 	}
 	return words.Command(args...)
 }

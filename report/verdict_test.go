@@ -34,46 +34,100 @@ func TestForecasts(t *testing.T) {
 		taken           *snapshot.Snapshot
 		field, as, want string
 	}{
-		"a failed prune has applied, and retries":  {applied(apps.says("retryInterval: 2m").notReady("PruneFailed"), web, replicas), replicas, "k9s", "reverted 2m"},
-		"a missing artifact applies nothing":       {applied(apps.notReady("ArtifactFailed"), web, replicas), replicas, "k9s", "deferred"},
-		"a failed apply may be partial":            {applied(apps.notReady("ReconciliationFailed"), web, replicas), replicas, "k9s", "unknown"},
-		"a failed apply spares undeclared fields":  {applied(apps.notReady("ReconciliationFailed"), web), replicas, "k9s", "sticks"},
-		"a dependency that has begun to fail":      {beside(root.notReady("BuildFailed"), apps.says("dependsOn: [{name: root}]"), web, replicas), replicas, "k9s", "deferred"},
-		"no controller watches it":                 {applied(apps.reconciled(-2*time.Hour), web, replicas), replicas, "k9s", "deferred"},
-		"one missed turn is not idleness":          {applied(apps.reconciled(-15*time.Minute), web, replicas), replicas, "k9s", "reverted 10m"},
-		"its controller is scaled to zero":         {beside(controller(kustomize, "v1.9.4").says("replicas: 0"), apps, web, replicas), replicas, "k9s", "deferred"},
-		"an override is a prefix":                  {beside(controller(kustomize, "v1.3.0", "--override-manager=k9"), apps, web), replicas, "k9s", "reverted 10m"},
-		"another shard's override":                 {beside(controller(kustomize, "v1.9.4", "--override-manager=k9s", "--watch-label-selector=shard=a"), apps, web), replicas, "k9s", "sticks"},
-		"the documented way to keep an edit":       {applied(apps, web), replicas, keptManager, "sticks"},
-		"ignore rules came with Flux 2.9":          {beside(controller(kustomize, "v1.8.5"), ignoring("{paths: [/spec/replicas]}"), web, replicas), replicas, "k9s", "reverted 10m"},
-		"an ignore rule by annotation":             {applied(ignoring("{paths: [/spec], target: {annotationSelector: tier=web}}"), web.annotate("tier", "web"), replicas), replicas, "k9s", "sticks"},
-		"an ignore rule for another annotation":    {applied(ignoring("{paths: [/spec], target: {annotationSelector: tier=db}}"), web.annotate("tier", "web"), replicas), replicas, "k9s", "reverted 10m"},
-		"an index into a list of unknown order":    {applied(ignoring("{paths: [/spec/template/spec/containers/0]}"), web, app+".image", sidecar+".image"), app + ".image", "k9s", "unknown"},
-		"an opt-out in commonMetadata":             {applied(apps.says("commonMetadata: {labels: {"+verdict.SSAKey+": ifnotpresent}}"), web, replicas), replicas, "k9s", "sticks"},
-		"an opt-out's value is not trimmed":        {applied(apps, web.marked("k9s", verdict.ReconcileKey, "disabled "), replicas), replicas, "k9s", "reverted 10m"},
-		"a key in an atomic map":                   {applied(apps, web, "spec.selector"), "spec.selector.matchLabels.track", "k9s", "reverted 10m"},
-		"a key in an empty map":                    {applied(apps, web, app+".resources"), app + ".resources.limits.cpu", "k9s", "sticks"},
-		"an item that kubectl created":             {applied(apps, web.entry("kubectl-edit Update", sidecar, sidecar+".name")), sidecar + ".image", "k9s", "reverted 10m"},
-		"kubectl entries that outlive applies":     {applied(apps.reconciled(time.Minute), web.entry("kubectl-edit Update", "spec.paused"), replicas), replicas, "k9s", "unknown"},
-		"the parent undoes its suspension":         {beside(root.lists(apps), suspendedBy("kubectl-patch"), web, replicas), replicas, "k9s", "reverted 5m"},
-		"its suspension's fate is unknown":         {beside(root.lists(apps), suspendedBy("flux"), web, replicas), replicas, "k9s", "unknown"},
-		"two suspended appliers apply each other":  {beside(root.says("suspend: true").under(apps).entry("kubectl-patch Update", suspend).lists(apps), suspendedBy("kubectl-patch").lists(root), web, replicas), replicas, "k9s", "deferred"},
-		"helm-controller's override":               {beside(controller(helm, "v1.5.0", "--override-manager=kubectl"), drifted, web), replicas, "kubectl-edit", "reverted 10m"},
-		"which came with Flux 2.8":                 {beside(controller(helm, "v1.4.5", "--override-manager=kubectl"), drifted, web), replicas, "kubectl-edit", "sticks"},
-		"a failed release corrects no drift":       {applied(drifted.notReady("UpgradeFailed"), web, replicas), replicas, "k9s", "deferred"},
-		"a retry strategy upgrades unprompted":     {applied(release.says("upgrade: {strategy: {name: RetryOnFailure}}").notReady("UpgradeFailed"), web, replicas), replicas, "k9s", "reverted 5m"},
-		"a release with no inventory":              {cluster(drifted, web.under(drifted, replicas)), replicas, "k9s", "reverted 10m"},
-		"a hook":                                   {cluster(drifted.lists(), web.annotate("helm.sh/hook", "pre-install").under(drifted, replicas)), replicas, "k9s", "sticks"},
-		"a ResourceSet's default interval":         {applied(set, web, replicas), replicas, "k9s", "reverted 1h"},
-		"a ResourceSet that never reconciles":      {applied(set.annotate("fluxcd.controlplane.io/reconcileEvery", "0s"), web, replicas), replicas, "k9s", "deferred"},
-		"the operator's override is exact":         {beside(controller(operator, "v0.58.1", "--override-manager=k9"), set, web), replicas, "k9s", "sticks"},
-		"operator 0.58 freezes nothing":            {beside(operatorAt("v0.58.1"), set, frozen, replicas), replicas, "k9s", "reverted 1h"},
-		"operator 0.59 does":                       {beside(operatorAt("v0.59.0"), set, frozen, replicas), replicas, "k9s", "sticks"},
-		"a FluxInstance takes over flux":           {applied(instance, web.annotate(verdict.SSAKey, "Ignore")), replicas, "flux", "reverted 1h"},
-		"absent from the inventory of a failure":   {cluster(apps.lists().notReady("ReconciliationFailed"), web.under(apps, replicas)), replicas, "k9s", "unknown"},
-		"a remote applier that may target itself":  {applied(apps.says("kubeConfig: {}"), web, replicas), replicas, "k9s", "unknown"},
-		"a spoke's object":                         {fleetOf(dumpOf("hub", apps.says("kubeConfig: {}").lists(web)), dumpOf("spoke", web.under(apps, replicas))), replicas, "k9s", "reverted 10m"},
-		"the hub's own object of the spoke's name": {fleetOf(dumpOf("hub", apps.says("kubeConfig: {}").lists(web), web.under(apps, replicas)), dumpOf("spoke", web.under(apps, replicas))), replicas, "k9s", "sticks"},
+		"a failed prune has applied, and retries": {
+			applied(apps.says("retryInterval: 2m").notReady("PruneFailed"), web, replicas), replicas, "k9s", "reverted 2m",
+		},
+		"a missing artifact applies nothing":      {applied(apps.notReady("ArtifactFailed"), web, replicas), replicas, "k9s", "deferred"},
+		"a failed apply may be partial":           {applied(apps.notReady("ReconciliationFailed"), web, replicas), replicas, "k9s", "unknown"},
+		"a failed apply spares undeclared fields": {applied(apps.notReady("ReconciliationFailed"), web), replicas, "k9s", "sticks"},
+		"a dependency that has begun to fail": {
+			beside(root.notReady("BuildFailed"), apps.says("dependsOn: [{name: root}]"), web, replicas), replicas, "k9s", "deferred",
+		},
+		"no controller watches it":        {applied(apps.reconciled(-2*time.Hour), web, replicas), replicas, "k9s", "deferred"},
+		"one missed turn is not idleness": {applied(apps.reconciled(-15*time.Minute), web, replicas), replicas, "k9s", "reverted 10m"},
+		"its controller is scaled to zero": {
+			beside(controller(kustomize, "v1.9.4").says("replicas: 0"), apps, web, replicas), replicas, "k9s", "deferred",
+		},
+		"an override is a prefix": {
+			beside(controller(kustomize, "v1.3.0", "--override-manager=k9"), apps, web), replicas, "k9s", "reverted 10m",
+		},
+		"another shard's override": {
+			beside(controller(kustomize, "v1.9.4", "--override-manager=k9s", "--watch-label-selector=shard=a"), apps, web), replicas, "k9s", "sticks",
+		},
+		"the documented way to keep an edit": {applied(apps, web), replicas, keptManager, "sticks"},
+		"ignore rules came with Flux 2.9": {
+			beside(controller(kustomize, "v1.8.5"), ignoring("{paths: [/spec/replicas]}"), web, replicas), replicas, "k9s", "reverted 10m",
+		},
+		"an ignore rule by annotation": {
+			applied(ignoring("{paths: [/spec], target: {annotationSelector: tier=web}}"), web.annotate("tier", "web"), replicas), replicas,
+			"k9s", "sticks",
+		},
+		"an ignore rule for another annotation": {
+			applied(ignoring("{paths: [/spec], target: {annotationSelector: tier=db}}"), web.annotate("tier", "web"), replicas), replicas, "k9s",
+			"reverted 10m",
+		},
+		"an index into a list of unknown order": {
+			applied(ignoring("{paths: [/spec/template/spec/containers/0]}"), web, app+".image", sidecar+".image"), app + ".image", "k9s", "unknown",
+		},
+		"an opt-out in commonMetadata": {
+			applied(apps.says("commonMetadata: {labels: {"+verdict.SSAKey+": ifnotpresent}}"), web, replicas), replicas, "k9s", "sticks",
+		},
+		"an opt-out's value is not trimmed": {
+			applied(apps, web.marked("k9s", verdict.ReconcileKey, "disabled "), replicas), replicas, "k9s", "reverted 10m",
+		},
+		"a key in an atomic map": {applied(apps, web, "spec.selector"), "spec.selector.matchLabels.track", "k9s", "reverted 10m"},
+		"a key in an empty map":  {applied(apps, web, app+".resources"), app + ".resources.limits.cpu", "k9s", "sticks"},
+		"an item that kubectl created": {
+			applied(apps, web.entry("kubectl-edit Update", sidecar, sidecar+".name")), sidecar + ".image", "k9s", "reverted 10m",
+		},
+		"kubectl entries that outlive applies": {
+			applied(apps.reconciled(time.Minute), web.entry("kubectl-edit Update", "spec.paused"), replicas), replicas, "k9s", "unknown",
+		},
+		"the parent undoes its suspension": {
+			beside(root.lists(apps), suspendedBy("kubectl-patch"), web, replicas), replicas, "k9s", "reverted 5m",
+		},
+		"its suspension's fate is unknown": {beside(root.lists(apps), suspendedBy("flux"), web, replicas), replicas, "k9s", "unknown"},
+		"two suspended appliers apply each other": {
+			beside(root.says("suspend: true").under(apps).entry("kubectl-patch Update", suspend).lists(apps),
+				suspendedBy("kubectl-patch").lists(root), web, replicas), replicas, "k9s", "deferred",
+		},
+		"helm-controller's override": {
+			beside(controller(helm, "v1.5.0", "--override-manager=kubectl"), drifted, web), replicas, "kubectl-edit", "reverted 10m",
+		},
+		"which came with Flux 2.8": {
+			beside(controller(helm, "v1.4.5", "--override-manager=kubectl"), drifted, web), replicas, "kubectl-edit", "sticks",
+		},
+		"a failed release corrects no drift": {applied(drifted.notReady("UpgradeFailed"), web, replicas), replicas, "k9s", "deferred"},
+		"a retry strategy upgrades unprompted": {
+			applied(release.says("upgrade: {strategy: {name: RetryOnFailure}}").notReady("UpgradeFailed"), web, replicas), replicas, "k9s",
+			"reverted 5m",
+		},
+		"a release with no inventory": {cluster(drifted, web.under(drifted, replicas)), replicas, "k9s", "reverted 10m"},
+		"a hook": {
+			cluster(drifted.lists(), web.annotate("helm.sh/hook", "pre-install").under(drifted, replicas)), replicas, "k9s", "sticks",
+		},
+		"a ResourceSet's default interval": {applied(set, web, replicas), replicas, "k9s", "reverted 1h"},
+		"a ResourceSet that never reconciles": {
+			applied(set.annotate("fluxcd.controlplane.io/reconcileEvery", "0s"), web, replicas), replicas, "k9s", "deferred",
+		},
+		"the operator's override is exact": {
+			beside(controller(operator, "v0.58.1", "--override-manager=k9"), set, web), replicas, "k9s", "sticks",
+		},
+		"operator 0.58 freezes nothing":  {beside(operatorAt("v0.58.1"), set, frozen, replicas), replicas, "k9s", "reverted 1h"},
+		"operator 0.59 does":             {beside(operatorAt("v0.59.0"), set, frozen, replicas), replicas, "k9s", "sticks"},
+		"a FluxInstance takes over flux": {applied(instance, web.annotate(verdict.SSAKey, "Ignore")), replicas, "flux", "reverted 1h"},
+		"absent from the inventory of a failure": {
+			cluster(apps.lists().notReady("ReconciliationFailed"), web.under(apps, replicas)), replicas, "k9s", "unknown",
+		},
+		"a remote applier that may target itself": {applied(apps.says("kubeConfig: {}"), web, replicas), replicas, "k9s", "unknown"},
+		"a spoke's object": {
+			fleetOf(dumpOf("hub", apps.says("kubeConfig: {}").lists(web)), dumpOf("spoke", web.under(apps, replicas))), replicas, "k9s",
+			"reverted 10m",
+		},
+		"the hub's own object of the spoke's name": {
+			fleetOf(dumpOf("hub", apps.says("kubeConfig: {}").lists(web), web.under(apps, replicas)), dumpOf("spoke", web.under(apps, replicas))),
+			replicas, "k9s", "sticks",
+		},
 	} {
 		got := forecast(c.taken, web, c.field, c.as)
 		if text := strings.TrimSpace(string(got.Verdict) + " " + got.Within); text != c.want || got.Advice == "" || len(got.Evidence) == 0 {
@@ -115,19 +169,25 @@ func TestWhatSettlesAChangeThatWasMade(t *testing.T) {
 		want            Verdict
 		says            string
 	}{
-		"nothing":                     {applied(apps, edited), nil, Unknown, "--source"},
-		"an apply that began later":   {applied(apps.reconciled(3*time.Second), edited), nil, Sticks, "after the change"},
-		"an apply one second later":   {applied(apps.reconciled(2*time.Second), edited), nil, Unknown, "--baseline"},
-		"the source":                  {withSource("aaa", replicas), nil, Reverted, "the source declares"},
-		"another revision's source":   {withSource("bbb", replicas), nil, Unknown, "not the applied revision"},
-		"a baseline":                  {applied(apps, edited), applied(apps, web), Sticks, "baseline"},
-		"a baseline with the change":  {applied(apps, edited), applied(apps, edited), Unknown, "--source"},
-		"an older revision's":         {applied(apps.shows("lastAppliedRevision: b"), edited), applied(apps.shows("lastAppliedRevision: a"), web, replicas), Reverted, "new revision"},
-		"a baseline, for a removal":   {applied(apps, web), applied(apps, web, replicas), Reverted, "Someone removed"},
-		"a second owner that is kept": {applied(apps.reconciled(time.Minute), edited.entry("keda Update", replicas)), nil, Sticks, "after the change"},
+		"nothing":                    {applied(apps, edited), nil, Unknown, "--source"},
+		"an apply that began later":  {applied(apps.reconciled(3*time.Second), edited), nil, Sticks, "after the change"},
+		"an apply one second later":  {applied(apps.reconciled(2*time.Second), edited), nil, Unknown, "--baseline"},
+		"the source":                 {withSource("aaa", replicas), nil, Reverted, "the source declares"},
+		"another revision's source":  {withSource("bbb", replicas), nil, Unknown, "not the applied revision"},
+		"a baseline":                 {applied(apps, edited), applied(apps, web), Sticks, "baseline"},
+		"a baseline with the change": {applied(apps, edited), applied(apps, edited), Unknown, "--source"},
+		"an older revision's": {
+			applied(apps.shows("lastAppliedRevision: b"), edited), applied(apps.shows("lastAppliedRevision: a"), web, replicas), Reverted,
+			"new revision",
+		},
+		"a baseline, for a removal": {applied(apps, web), applied(apps, web, replicas), Reverted, "Someone removed"},
+		"a second owner that is kept": {
+			applied(apps.reconciled(time.Minute), edited.entry("keda Update", replicas)), nil, Sticks, "after the change",
+		},
 	} {
 		got := only(t, c.taken, Options{Baseline: c.baseline}, outOfBandChange.ID)
-		if said := strings.Join(append(got.Evidence, got.Assumptions...), " ") + got.Message; got.Verdict != c.want || !strings.Contains(said, c.says) {
+		if said := strings.Join(append(got.Evidence, got.Assumptions...), " ") + got.Message; got.Verdict != c.want ||
+			!strings.Contains(said, c.says) {
 			t.Errorf("%s: %s, saying %s", name, got.Verdict, said)
 		}
 	}
@@ -147,7 +207,8 @@ func TestAnApplierThatWasNotReadIsNeverCalledGone(t *testing.T) {
 	} {
 		taken := cluster(orphan)
 		blind(taken)
-		if got := only(t, taken, Options{}, ""); got.Verdict != Reverted || !strings.Contains(strings.Join(got.Assumptions, ""), "assumed to exist and to run") {
+		if got := only(t, taken, Options{}, ""); got.Verdict != Reverted ||
+			!strings.Contains(strings.Join(got.Assumptions, ""), "assumed to exist and to run") {
 			t.Errorf("%s gave %+v", name, got)
 		}
 	}
@@ -183,7 +244,8 @@ func TestExplainShowsEveryFieldOwnerAndApplier(t *testing.T) {
 			got = append(got, answer.Field, answer.As, string(answer.Verdict), strings.Repeat("+", len(answer.Owners)))
 		}
 	}
-	if want := "spec.summary|any manager|reverted|++|spec.suspend|kubectl|reverted||spec.suspend|any other manager|sticks|"; strings.Join(got, "|") != want {
+	if want := "spec.summary|any manager|reverted|++|spec.suspend|kubectl|reverted||spec.suspend|any other manager|sticks|"; strings.Join(got,
+		"|") != want {
 		t.Errorf("got %s", strings.Join(got, "|"))
 	}
 }

@@ -42,7 +42,8 @@ func (w *Waiver) matches(f *Finding, contextName string) bool {
 	}
 	everyField := w.Field == "" || len(f.Fields) > 0 && !slices.ContainsFunc(f.Fields, func(field string) bool { return !w.Field.Matches(field) })
 	return fits(w.ID, f.ID) && fits(w.Rule, f.Rule) && fits(w.Namespace, f.Object.Namespace) && fits(w.Name, f.Object.Name) &&
-		fits(w.Cluster, f.Context, contextName) && fits(w.Kind, f.Object.Kind, strings.ToLower(f.Object.Kind)) && fits(w.Manager, f.Managers...) && everyField
+		fits(w.Cluster, f.Context, contextName) && fits(w.Kind, f.Object.Kind, strings.ToLower(f.Object.Kind)) &&
+		fits(w.Manager, f.Managers...) && everyField
 }
 
 func (w *Waiver) expiredAt(now time.Time) bool { return !w.Expires.IsZero() && now.After(w.Expires) }

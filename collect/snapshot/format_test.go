@@ -38,7 +38,8 @@ var anyObject = rapid.Custom(func(t *rapid.T) *Object {
 	}
 	for range rapid.IntRange(0, 3).Draw(t, "entries") {
 		writer := &Writer{Manager: anyName.Draw(t, "manager"), Operation: Update}
-		object.Entries = append(object.Entries, Entry{writer, Time(rapid.Uint32().Draw(t, "time")), NewFieldSet(rapid.SliceOfN(anyPath, 0, 4).Draw(t, "fields")...)})
+		object.Entries = append(object.Entries,
+			Entry{writer, Time(rapid.Uint32().Draw(t, "time")), NewFieldSet(rapid.SliceOfN(anyPath, 0, 4).Draw(t, "fields")...)})
 	}
 	if rapid.Bool().Draw(t, "applier") {
 		object.Detail = &Detail{Applier: &Applier{Inventory: rapid.SampledFrom([][]string{nil, {}, {"id"}}).Draw(t, "inventory")}}
@@ -60,7 +61,9 @@ func TestASnapshotComesBackAsItWasWritten(t *testing.T) {
 		same := slices.EqualFunc(context.Objects, back.Contexts[0].Objects, func(a, b *Object) bool {
 			return a.Ref() == b.Ref() && a.Flags == b.Flags && slices.Equal(a.Labels, b.Labels) &&
 				(a.Detail == nil || (a.Detail.Applier.Inventory == nil) == (b.Detail.Applier.Inventory == nil)) &&
-				slices.EqualFunc(a.Entries, b.Entries, func(x, y Entry) bool { return *x.Writer == *y.Writer && x.Time == y.Time && x.Fields.Equal(y.Fields) })
+				slices.EqualFunc(a.Entries, b.Entries, func(x, y Entry) bool {
+					return *x.Writer == *y.Writer && x.Time == y.Time && x.Fields.Equal(y.Fields)
+				})
 		})
 		if !same {
 			t.Fatal("an object came back changed")

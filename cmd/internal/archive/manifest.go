@@ -48,7 +48,8 @@ func (a Archive) manifestOf(ctx context.Context, folder string) (m manifest, err
 }
 
 // ownName matches the names that a run writes, and so the only ones that are ever removed.
-var ownName = regexp.MustCompile(`^(` + ReportStem + `(-[\w.-]+)?\.(csv|xlsx|md|json)|audit\.snapshot|carried\.snapshot|history\.json\.gz|run\.json)$`)
+var ownName = regexp.MustCompile(`^(` + ReportStem +
+	`(-[\w.-]+)?\.(csv|xlsx|md|json)|audit\.snapshot|carried\.snapshot|history\.json\.gz|run\.json)$`)
 
 func isOwn(name string) bool { return ownName.MatchString(name) }
 

@@ -100,7 +100,9 @@ func (p *Past) carry(now *snapshot.Snapshot) *snapshot.Snapshot {
 		return carried
 	}
 	for _, then := range p.Baseline.Contexts {
-		read := slices.ContainsFunc(now.Contexts, func(c *snapshot.Context) bool { return c.Failure == "" && (c.Name == then.Name || c.SameCluster(then)) })
+		read := slices.ContainsFunc(now.Contexts, func(c *snapshot.Context) bool {
+			return c.Failure == "" && (c.Name == then.Name || c.SameCluster(then))
+		})
 		if !read && now.TakenAt.Sub(then.ReadAt) < carryFor {
 			carried.Contexts = append(carried.Contexts, then)
 		}

@@ -25,10 +25,16 @@ func (f flaky) Open(ctx context.Context, name string) (io.ReadCloser, error) {
 }
 
 func TestRetentionSparesARunWhoseManifestItCannotJudge(t *testing.T) {
-	const expired, lastGood, newer, saved = "20260101T000000.000000Z-aaaa", "20260102T000000.000000Z-aaaa", "20260103T000000.000000Z-aaaa", "20260109T000000.000000Z-aaaa"
+	const (
+		expired  = "20260101T000000.000000Z-aaaa"
+		lastGood = "20260102T000000.000000Z-aaaa"
+		newer    = "20260103T000000.000000Z-aaaa"
+		saved    = "20260109T000000.000000Z-aaaa"
+	)
 	files, err := store.At(t.TempDir(), store.S3Options{})
 	for _, m := range []manifest{
-		{Format: 1, ID: expired}, {Format: 1, ID: lastGood, Complete: true}, {Format: 2, ID: newer, Files: []string{"of-a-later-format"}}, {Format: 1, ID: saved},
+		{Format: 1, ID: expired}, {Format: 1, ID: lastGood, Complete: true}, {Format: 2, ID: newer, Files: []string{"of-a-later-format"}},
+		{Format: 1, ID: saved},
 	} {
 		err = errors.Join(err, files.Put(t.Context(), path.Join(m.ID, ManifestFile), m.write))
 	}

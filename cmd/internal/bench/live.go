@@ -37,7 +37,8 @@ func (b bench) live() {
 	download := func() { check(downloadAll(client, config.Host, kinds)) }
 	median(3, download) // The server's caches fill first.
 	bare, ours := inTurn(11, func() cost { return cost{time: median(1, download)} }, b.toCSV("--kubeconfig", "kubeconfig"))
-	peer := measure(1, "sh", "-c", `kubectl --kubeconfig kubeconfig --cache-dir cache get "$0" -A -o json --show-managed-fields | jq -r "$1"`, strings.Join(resources, ","), jqRule)
+	peer := measure(1, "sh", "-c", `kubectl --kubeconfig kubeconfig --cache-dir cache get "$0" -A -o json --show-managed-fields | jq -r "$1"`,
+		strings.Join(resources, ","), jqRule)
 	one := measure(7, b.binary, example...)
 	// A child's peak counts this process's own, which holds the objects by now.
 	peer.peak, ours.peak, one.peak = 0, 0, 0

@@ -117,7 +117,8 @@ func times(a, b cost, what string) string {
 }
 
 // jqRule is the nearest that jq comes to suspend-declared.
-const jqRule = `.items[] | select(any(.metadata.managedFields[]?; .operation == "Apply" and .fieldsV1["f:spec"]["f:suspend"])) | [.kind, .metadata.namespace, .metadata.name] | @csv`
+const jqRule = `.items[] | select(any(.metadata.managedFields[]?; .operation == "Apply" and .fieldsV1["f:spec"]["f:suspend"]))
+	| [.kind, .metadata.namespace, .metadata.name] | @csv`
 
 const large = 100_000
 
@@ -131,13 +132,15 @@ func (b bench) dump() {
 func (b bench) formats() {
 	dump := writeDump("fleet.json", b.after.copies(large, 0))
 	row("100,000 objects to XLSX", b.report("-f", dump, "--whole-cluster", "-o", "fleet.xlsx"), "")
-	row("To CSV with a baseline", b.report("-f", dump, "--baseline", writeDump("before.json", b.before.copies(large, 0)), "--whole-cluster", "-o", "csv"), "")
+	before := writeDump("before.json", b.before.copies(large, 0))
+	row("To CSV with a baseline", b.report("-f", dump, "--baseline", before, "--whole-cluster", "-o", "csv"), "")
 	row("To CSV from YAML", b.report("-f", writeDump("fleet.yaml", b.after.copies(large, 0)), "--whole-cluster", "-o", "csv"), "")
 	archived := func(dump string) *exec.Cmd {
 		return exec.Command(b.binary, "run", "--archive", "archive", "--whole-cluster", "-f", "fleet="+dump)
 	}
-	check(archived("before.json").Run())
-	row("`run`, with a baseline and all four formats", measure(1, "sh", append([]string{"-c", `exec "$@" 2>/dev/null`, "sh"}, archived(dump).Args...)...), "")
+	check(archived(before).Run())
+	row("`run`, with a baseline and all four formats",
+		measure(1, "sh", append([]string{"-c", `exec "$@" 2>/dev/null`, "sh"}, archived(dump).Args...)...), "")
 }
 
 func (b bench) scaling() {
@@ -148,7 +151,8 @@ func (b bench) scaling() {
 		row(work, more, times(more, less, "the time"))
 	}
 	tenfold("Ten times the objects (100,000)", small, big)
-	tenfold("Ten times the objects in one inventory (100,000)", writeDump("small.json", oneInventory(large/10)), writeDump("big.json", oneInventory(large)))
+	tenfold("Ten times the objects in one inventory (100,000)", writeDump("small.json", oneInventory(large/10)),
+		writeDump("big.json", oneInventory(large)))
 }
 
 func (b bench) fleet() {

@@ -24,7 +24,9 @@ import (
 )
 
 func s3Env(t *testing.T) map[string]string {
-	return map[string]string{"AWS_ENDPOINT_URL": s3(t).Endpoint, "AWS_ACCESS_KEY_ID": testbed.S3Key, "AWS_SECRET_ACCESS_KEY": testbed.S3Secret, "AWS_REGION": "us-east-1"}
+	return map[string]string{
+		"AWS_ENDPOINT_URL": s3(t).Endpoint, "AWS_ACCESS_KEY_ID": testbed.S3Key, "AWS_SECRET_ACCESS_KEY": testbed.S3Secret, "AWS_REGION": "us-east-1",
+	}
 }
 
 // nightly runs against one archive, a night later each time.
@@ -96,12 +98,15 @@ func TestAClusterThatWasNotReadKeepsItsBaselineAndAges(t *testing.T) {
 		for _, f := range got.Findings {
 			ages[f.Change][f.FirstSeen] = true
 		}
-		if len(ages[report.Unchanged]) != 1 || !ages[report.Unchanged][first.Findings[0].FirstSeen] || len(ages[report.New]) != 1 || ages[report.New][first.Findings[0].FirstSeen] {
+		if len(ages[report.Unchanged]) != 1 || !ages[report.Unchanged][first.Findings[0].FirstSeen] || len(ages[report.New]) != 1 ||
+			ages[report.New][first.Findings[0].FirstSeen] {
 			n.Errorf("first seen: %v", ages)
 		}
-		direct := jsonOf(n.T, 0, "report", dumpAs("prod", "verdicts/after.json"), other, "--baseline=prod="+recorded("verdicts/before.json"), "--whole-cluster")
+		direct := jsonOf(n.T, 0, "report", dumpAs("prod", "verdicts/after.json"), other, "--baseline=prod="+recorded("verdicts/before.json"),
+			"--whole-cluster")
 		summary := fmt.Sprint(must(must(excelize.OpenReader(strings.NewReader(n.file("latest/report.xlsx")))).GetRows("Summary")))
-		if !slices.Equal(gist(got.Findings), gist(direct.Findings)) || len(got.Trend) != 4 || len(n.runs()) != 1 || !strings.Contains(summary, "Trend") {
+		if !slices.Equal(gist(got.Findings), gist(direct.Findings)) || len(got.Trend) != 4 || len(n.runs()) != 1 ||
+			!strings.Contains(summary, "Trend") {
 			n.Errorf("%d findings against %d, a trend of %d, and runs %v", len(got.Findings), len(direct.Findings), len(got.Trend), n.runs())
 		}
 		contains(n.T, n.expect(n.T, 0, "report", "-f", n.Locate("latest")).stdout, "2 of 2 clusters read")
@@ -162,7 +167,8 @@ func TestRunsAtOnceLeaveTheNewestAsLatest(t *testing.T) {
 		var runs sync.WaitGroup
 		for i := range 4 {
 			runs.Go(func() {
-				if got := n.run(n.Context(), "run", "--archive", n.location, dumpAs(fmt.Sprint("cluster-", i), "incidents/spoke.json")); got.code != 0 {
+				if got := n.run(n.Context(), "run", "--archive", n.location,
+					dumpAs(fmt.Sprint("cluster-", i), "incidents/spoke.json")); got.code != 0 {
 					n.Error(got.stderr)
 				}
 			})
@@ -215,13 +221,16 @@ func TestMetricsTellOfFindingsCoverageAndFailures(t *testing.T) {
 	if got := families["fluxaudit_findings"].GetMetric()[0].GetLabel()[0].GetValue(); got != hostile {
 		t.Errorf("the cluster is called %q", got)
 	}
-	for _, word := range strings.FieldsFunc(readFile(repository, "deploy/alerts.yaml"), func(r rune) bool { return r != '_' && (r < 'a' || r > 'z') }) {
+	for _, word := range strings.FieldsFunc(readFile(repository, "deploy/alerts.yaml"), func(r rune) bool {
+		return r != '_' && (r < 'a' || r > 'z')
+	}) {
 		if strings.HasPrefix(word, "fluxaudit_") && families[word] == nil {
 			t.Errorf("an alert reads %s, which is not written", word)
 		}
 	}
 	n.night(1, append(flags, kubeconfigOf(t, contexts{"prod": deadServer()}))...)
-	contains(t, readFile(file), `fluxaudit_cluster_read{cluster="prod"} 0`, "fluxaudit_last_run_success 0", fmt.Sprint("fluxaudit_last_complete_run_timestamp_seconds ", float64(complete.Unix())))
+	contains(t, readFile(file), `fluxaudit_cluster_read{cluster="prod"} 0`, "fluxaudit_last_run_success 0",
+		fmt.Sprint("fluxaudit_last_complete_run_timestamp_seconds ", float64(complete.Unix())))
 	contains(t, pushed.String(), "PUT /metrics/job/fluxaudit", `rule="multiple-appliers",severity="error"} 2`, "POST /metrics/job/fluxaudit")
 }
 

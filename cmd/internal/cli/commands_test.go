@@ -17,14 +17,21 @@ func TestExitCodesAndTheirMessages(t *testing.T) {
 		line, says string
 		code       int
 	}{
-		{"report --demo", "", 0}, {"report --demo --fail-on error", "at or above error", 3}, {"report --demo --fail-on error --rule suspended", "", 0},
-		{"report -f missing.json", "missing.json", 1}, {"report --demo -o missing/a.csv", "no folder missing", 1}, {"report --demo --config missing.yaml", "missing.yaml", 1},
-		{"explain --demo ks/missing", "not found", 1}, {"preview missing --demo --source .", "not found", 1}, {"report --demo --audit-log " + dump, "CONTEXT=PATH", 1},
-		{"audit", "unknown command", 2}, {"report extra", "unknown command", 2}, {"report --colour", "unknown flag", 2}, {"report -o a.pdf", "one of", 2},
-		{"report --demo -o json -o csv", "only one", 2}, {"report --rule suspend", "suspend-declared", 2}, {"report --demo --only-new", "--baseline", 2},
+		{"report --demo", "", 0}, {"report --demo --fail-on error", "at or above error", 3},
+		{"report --demo --fail-on error --rule suspended", "", 0},
+		{"report -f missing.json", "missing.json", 1}, {"report --demo -o missing/a.csv", "no folder missing", 1},
+		{"report --demo --config missing.yaml", "missing.yaml", 1},
+		{"explain --demo ks/missing", "not found", 1}, {"preview missing --demo --source .", "not found", 1},
+		{"report --demo --audit-log " + dump, "CONTEXT=PATH", 1},
+		{"audit", "unknown command", 2}, {"report extra", "unknown command", 2}, {"report --colour", "unknown flag", 2},
+		{"report -o a.pdf", "one of", 2},
+		{"report --demo -o json -o csv", "only one", 2}, {"report --rule suspend", "suspend-declared", 2},
+		{"report --demo --only-new", "--baseline", 2},
 		{"report --demo --context prod", "no context matches", 2}, {"report -f - --baseline -", "only once", 2}, {"report -l a=b=c", "selector", 2},
-		{"report -f " + dump + " -o " + dump, "overwrite", 2}, {"report --demo --split-by team -o a.csv", "teamLabel", 2}, {"snapshot --shard 4/4", "INDEX/COUNT", 2},
-		{"explain", "KIND/NAME", 2}, {"explain --demo --field a..b", "spec.suspend", 2}, {"preview apps --demo", "--source", 2}, {"rules nothing", "no rule", 2},
+		{"report -f " + dump + " -o " + dump, "overwrite", 2}, {"report --demo --split-by team -o a.csv", "teamLabel", 2},
+		{"snapshot --shard 4/4", "INDEX/COUNT", 2},
+		{"explain", "KIND/NAME", 2}, {"explain --demo --field a..b", "spec.suspend", 2}, {"preview apps --demo", "--source", 2},
+		{"rules nothing", "no rule", 2},
 		{"run --demo", "--archive", 2}, {"report --demo --source-artifacts", "--source-controller", 2},
 	} {
 		contains(t, expect(t, c.code, strings.Fields(c.line)...).stderr, c.says)
@@ -35,7 +42,8 @@ func TestADumpItsSnapshotAndStandardInputGiveOneReport(t *testing.T) {
 	stored := filepath.Join(t.TempDir(), "a=b.snapshot")
 	expect(t, 0, append([]string{"snapshot", "-o", stored}, incidents()...)...)
 	want := expect(t, 0, append([]string{"report", "-o", "json"}, incidents()...)...).stdout
-	piped := invocation{stdin: readFile(recorded("incidents/hub.json"))}.expect(t, 0, "report", "-o", "json", "-f", recorded("incidents/spoke.json"), "-f", "hub=-", "--whole-cluster")
+	piped := invocation{stdin: readFile(recorded("incidents/hub.json"))}.expect(t, 0, "report", "-o", "json", "-f", recorded("incidents/spoke.json"),
+		"-f", "hub=-", "--whole-cluster")
 	if expect(t, 0, "report", "-o", "json", "-f", filepath.Dir(stored)).stdout != want || piped.stdout != want || len(parsed(want).Checksum) != 64 {
 		t.Error("the reports differ")
 	}
@@ -67,8 +75,10 @@ func namesIn(dir string) (names []string) {
 
 func TestSplitReportsHaveSafeNamesOfTheirOwn(t *testing.T) {
 	dir, dump := t.TempDir(), recorded("incidents/spoke.json")
-	expect(t, 0, "report", "-f", "arn:aws:eks:eu:1:cluster/prod="+dump, "-f", "../../Prod="+dump, "-f", "prod="+dump, "--split-by", "context", "-o", dir+"/audit.csv")
-	if got := strings.Join(namesIn(dir), " "); !regexp.MustCompile(`^audit-arn-aws-eks-eu-1-cluster-prod_\w{8}.csv audit-prod.csv audit-prod_\w{8}.csv$`).MatchString(got) {
+	expect(t, 0, "report", "-f", "arn:aws:eks:eu:1:cluster/prod="+dump, "-f", "../../Prod="+dump, "-f", "prod="+dump, "--split-by", "context", "-o",
+		dir+"/audit.csv")
+	want := regexp.MustCompile(`^audit-arn-aws-eks-eu-1-cluster-prod_\w{8}.csv audit-prod.csv audit-prod_\w{8}.csv$`)
+	if got := strings.Join(namesIn(dir), " "); !want.MatchString(got) {
 		t.Error(got)
 	}
 }
@@ -110,17 +120,25 @@ func TestPreviewOfNewAppliersFromTheirFiles(t *testing.T) {
 ---
 {apiVersion: v1, kind: Secret, metadata: {name: db, namespace: shop}, stringData: {password: hunter2}}
 `)
-	definition := writeFile(t, "new.yaml", "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: new}, spec: {interval: 5m, path: ./new, sourceRef: {kind: GitRepository, name: fleet}}}")
-	args := []string{"preview", "--file", definition, "--source", filepath.Dir(filepath.Dir(manifests)), "-f", recorded("incidents/hub.json"), "--fail-on", "error"}
-	contains(t, strings.Join(effectsOf(jsonOf(t, 3, args...)), ","), "multiple-appliers web-undeclared", "autoscaler-conflict web-undeclared", "dropped-field web-undeclared",
+	definition := writeFile(t, "new.yaml", "{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {name: new}, "+
+		"spec: {interval: 5m, path: ./new, sourceRef: {kind: GitRepository, name: fleet}}}")
+	args := []string{
+		"preview", "--file", definition, "--source", filepath.Dir(filepath.Dir(manifests)), "-f", recorded("incidents/hub.json"),
+		"--fail-on", "error",
+	}
+	contains(t, strings.Join(effectsOf(jsonOf(t, 3, args...)), ","), "multiple-appliers web-undeclared", "autoscaler-conflict web-undeclared",
+		"dropped-field web-undeclared",
 		"suspend-declared catalog", "object-skipped reports", "object-created db")
 	for _, format := range []string{"table", "markdown", "json"} {
-		if got := expect(t, 3, append(args, "-o", format)...); strings.Contains(got.stdout+got.stderr, "hunter2") || !strings.Contains(got.stdout, "shop") {
+		if got := expect(t, 3, append(args, "-o", format)...); strings.Contains(got.stdout+got.stderr, "hunter2") ||
+			!strings.Contains(got.stdout, "shop") {
 			t.Errorf("%s reads:\n%s", format, got.stdout)
 		}
 	}
-	set := writeFile(t, "set.yaml", `{apiVersion: fluxcd.controlplane.io/v1, kind: ResourceSet, metadata: {name: tenant-plain, namespace: shop}, spec: {inputs: [{tenant: team1}],
-  resources: [{apiVersion: v1, kind: ConfigMap, metadata: {name: "<< inputs.tenant >>-plain", namespace: shop, annotations: {fluxcd.controlplane.io/reconcile: disabled}}}]}}`)
+	set := writeFile(t, "set.yaml", `{apiVersion: fluxcd.controlplane.io/v1, kind: ResourceSet, metadata: {name: tenant-plain, namespace: shop},
+  spec: {inputs: [{tenant: team1}],
+  resources: [{apiVersion: v1, kind: ConfigMap, metadata: {name: "<< inputs.tenant >>-plain", namespace: shop,
+    annotations: {fluxcd.controlplane.io/reconcile: disabled}}}]}}`)
 	if got := effectsOf(jsonOf(t, 0, "preview", set, "--demo")); !slices.Equal(got, []string{"object-pruned team1-plain"}) {
 		t.Error(got)
 	}

@@ -65,7 +65,8 @@ func (p *progress) add(objects, contexts int) {
 	if contexts > 0 || time.Since(p.drawn) > 100*time.Millisecond {
 		const cells = 20
 		filled := cells * p.done / max(p.contexts, 1)
-		fmt.Fprintf(p.out, "%s[%-*s] %d of %d clusters, %d objects", eraseLine, cells, bytes.Repeat([]byte("="), filled), p.done, p.contexts, p.objects)
+		fmt.Fprintf(p.out, "%s[%-*s] %d of %d clusters, %d objects", eraseLine, cells, bytes.Repeat([]byte("="), filled), p.done,
+			p.contexts, p.objects)
 		p.drawn = time.Now()
 	}
 }

@@ -82,7 +82,9 @@ func TestEveryRecordedEditIsReportedWithNoWrongVerdict(t *testing.T) {
 	}{
 		"after":    {"after.json", false, reported("after.json", false), func(edit) bool { return false }},
 		"baseline": {"after.json", false, reported("after.json", false, "--baseline", recorded("verdicts/before.json")), always},
-		"settled":  {"settled.json", false, reported("settled.json", false), func(e edit) bool { return e.Applier == "kustomization" || e.Applier == "resourceset" }},
+		"settled": {"settled.json", false, reported("settled.json", false), func(e edit) bool {
+			return e.Applier == "kustomization" || e.Applier == "resourceset"
+		}},
 		"archived": {"settled.json", false, nights.latest().Findings, always},
 		"source": {"after.json", true, reported("after.json", true), func(e edit) bool {
 			return strings.HasPrefix(e.Applier, "kustomization") && e.Applier != "kustomization-failing"
@@ -91,18 +93,24 @@ func TestEveryRecordedEditIsReportedWithNoWrongVerdict(t *testing.T) {
 		writers, judged := map[[2]string]bool{}, 0
 		for _, object := range must(testbed.ReadList(recorded("verdicts/" + part.dump))) {
 			for _, entry := range object.GetManagedFields() {
-				writers[[2]string{report.Object{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}.String(), entry.Manager}] = true
+				writers[[2]string{
+					report.Object{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}.String(), entry.Manager,
+				}] = true
 			}
 		}
 		for _, e := range edits {
-			byFlux := slices.ContainsFunc(snapshot.ApplierKinds, func(k *snapshot.ApplierKind) bool { return strings.HasPrefix(e.Applier, strings.ToLower(k.Kind)) })
-			if !byFlux || strings.HasSuffix(e.Applier, "deleted") || strings.HasSuffix(e.Applier, "dropped-object") || e.Needs == "source" && !part.withSource || !writers[[2]string{e.Object.String(), e.Editor}] {
+			byFlux := slices.ContainsFunc(snapshot.ApplierKinds, func(k *snapshot.ApplierKind) bool {
+				return strings.HasPrefix(e.Applier, strings.ToLower(k.Kind))
+			})
+			if !byFlux || strings.HasSuffix(e.Applier, "deleted") || strings.HasSuffix(e.Applier, "dropped-object") ||
+				e.Needs == "source" && !part.withSource || !writers[[2]string{e.Object.String(), e.Editor}] {
 				continue
 			}
 			judged++
 			got := slices.DeleteFunc(slices.Clone(part.found), func(f report.Finding) bool { return f.Object != e.Object })
 			open := e.Needs == "helm-release" || !part.decided(e) && !sameEitherWay(e)
-			if len(got) != 1 || !slices.Equal(got[0].Fields, []string{e.Field}) || got[0].Verdict != e.Observed && (!open || got[0].Verdict != report.Unknown) {
+			if len(got) != 1 || !slices.Equal(got[0].Fields, []string{e.Field}) ||
+				got[0].Verdict != e.Observed && (!open || got[0].Verdict != report.Unknown) {
 				t.Errorf("%s: said %v of %+v", name, gist(got), e)
 			}
 		}
@@ -132,7 +140,8 @@ func (want expectation) isMetBy(found []report.Finding) bool {
 		case want.Quiet && f.Severity != report.Info || f.Rule == want.Never:
 			return false
 		case f.Rule != want.Rule || lacks(f.Managers, want.Managers) || lacks(f.Fields, want.Fields):
-		case want.Verdict != "" && f.Verdict != want.Verdict || f.Verdict == report.Reverted && f.Within != "30m" || lacks(f.Users, strings.Fields(want.User)):
+		case want.Verdict != "" && f.Verdict != want.Verdict || f.Verdict == report.Reverted && f.Within != "30m" ||
+			lacks(f.Users, strings.Fields(want.User)):
 			return false
 		default:
 			met = true

@@ -56,14 +56,16 @@ func TestEveryOverlayIsAcceptedAndItsPodsPassRestrictedAdmission(t *testing.T) {
 	cluster := playground(t)
 	installed(t, cluster)
 	admit := func(spec corev1.PodSpec) error {
-		return cluster.Client.Create(t.Context(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "fluxaudit", Name: "run"}, Spec: spec}, client.DryRunAll)
+		return cluster.Client.Create(t.Context(), &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: "fluxaudit", Name: "run"}, Spec: spec},
+			client.DryRunAll)
 	}
 	if admit(corev1.PodSpec{ServiceAccountName: "fluxaudit", Containers: []corev1.Container{{Name: "a", Image: "a"}}}) == nil {
 		t.Fatal("the namespace does not enforce the restricted level")
 	}
 	for _, dir := range append(must(filepath.Glob(repository+"deploy/overlays/*")), repository+"deploy", repository+"deploy/reader") {
 		for _, object := range built(dir) {
-			if err := cluster.Client.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("setup"), client.DryRunAll); err != nil {
+			if err := cluster.Client.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(object), client.FieldOwner("setup"),
+				client.DryRunAll); err != nil {
 				t.Errorf("%s: %v", dir, err)
 			}
 		}
@@ -71,7 +73,8 @@ func TestEveryOverlayIsAcceptedAndItsPodsPassRestrictedAdmission(t *testing.T) {
 			spec := job.Spec.JobTemplate.Spec
 			container := spec.Template.Spec.Containers[0]
 			final := spec.PodFailurePolicy.Rules[0].OnExitCodes.Values
-			if err := admit(spec.Template.Spec); err != nil || !*container.SecurityContext.ReadOnlyRootFilesystem || !slices.Contains(final, exitFindings) || !slices.Contains(final, exitIncomplete) {
+			if err := admit(spec.Template.Spec); err != nil || !*container.SecurityContext.ReadOnlyRootFilesystem ||
+				!slices.Contains(final, exitFindings) || !slices.Contains(final, exitIncomplete) {
 				t.Errorf("%s: %v, and it does not retry after %v", dir, err, final)
 			}
 			expect(t, 0, append(argumentsOf(job, "$(JOB_COMPLETION_INDEX)", "0"), "--help")...)
@@ -105,13 +108,15 @@ func TestTheAccountCanNeitherWriteNorReadSecrets(t *testing.T) {
 func TestTheCronJobReportsAnEditBetweenTwoRunsAsNew(t *testing.T) {
 	cluster, n := playground(t), archiveAt(t, t.TempDir(), nil)
 	web := appliedDeployment(t, cluster, "nightly")
-	args := append(argumentsOf(cronJobsIn(repository + "deploy")[0], "/reports", n.location), kubeconfigOf(t, contexts{"prod": installed(t, cluster)}))
+	args := append(argumentsOf(cronJobsIn(repository + "deploy")[0], "/reports", n.location),
+		kubeconfigOf(t, contexts{"prod": installed(t, cluster)}))
 	expect(t, 0, args...)
 	scaleTo(t, cluster, web, 5)
 	expect(t, 0, args...)
 	got := n.latest()
 	fresh := slices.DeleteFunc(got.Findings, func(f report.Finding) bool { return f.Change != report.New })
-	if len(fresh) != 1 || fresh[0].Verdict != report.Reverted || fresh[0].Within != "10m" || got.Coverage[0].Reader != "system:serviceaccount:fluxaudit:fluxaudit" {
+	if len(fresh) != 1 || fresh[0].Verdict != report.Reverted || fresh[0].Within != "10m" ||
+		got.Coverage[0].Reader != "system:serviceaccount:fluxaudit:fluxaudit" {
 		t.Errorf("%v, read by %s", gist(fresh), got.Coverage[0].Reader)
 	}
 }
@@ -124,7 +129,8 @@ func TestTheShardedJobsMeetInTheBucket(t *testing.T) {
 	for index := range *shards.Spec.JobTemplate.Spec.Completions {
 		// The hub applies a kind that the account may not read.
 		code := exitIncomplete * (1 - min(int(index), 1))
-		pod.expect(t, code, argumentsOf(shards, "$(JOB_COMPLETION_INDEX)", fmt.Sprint(index), "$(BUCKET)", bucket, "/etc/fluxaudit/kubeconfig", kubeconfig)...)
+		pod.expect(t, code, argumentsOf(shards, "$(JOB_COMPLETION_INDEX)", fmt.Sprint(index), "$(BUCKET)", bucket, "/etc/fluxaudit/kubeconfig",
+			kubeconfig)...)
 	}
 	pod.expect(t, exitIncomplete, argumentsOf(merge, "$(BUCKET)", bucket)...)
 	got := archiveAt(t, "s3://"+bucket+"/archive", pod.env).latest()

@@ -24,8 +24,10 @@ func trials(t *testing.T, name string, usual int, run func(t *testing.T, batch [
 	count := must(strconv.Atoi(cmp.Or(os.Getenv("CASES"), strconv.Itoa(usual))))
 	seed := must(strconv.ParseUint(cmp.Or(os.Getenv("SEED"), "1"), 10, 64))
 	cluster := playground(t)
-	applyAs(t, cluster, "setup", namespace("flux-system"), manifest(`{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: flux-system, name: kustomize-controller},
-spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: manager, image: "kustomize-controller:v1.9.4", args: [--override-manager=%s]}]}}}}`, overridden))
+	applyAs(t, cluster, "setup", namespace("flux-system"),
+		manifest(`{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: flux-system, name: kustomize-controller},
+spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}},
+  spec: {containers: [{name: manager, image: "kustomize-controller:v1.9.4", args: [--override-manager=%s]}]}}}}`, overridden))
 	for first := 0; first < count; first += batchSize {
 		space := fmt.Sprintf("%s-%d", name, first)
 		applyAs(t, cluster, "setup", namespace(space))
@@ -78,7 +80,8 @@ func TestVerdictsEqualWhatFluxsApplyLibraryThenDoes(t *testing.T) {
 		_, beforeWithSource := snapshotAt(t, withSource...)
 		each(batch, (*trial).makeEdit)
 		reports := map[string][]report.Finding{
-			"report": jsonOf(t, 0, append([]string{"report"}, input...)...).Findings, "report with a baseline": jsonOf(t, 0, append([]string{"report", "--baseline", baseline}, input...)...).Findings,
+			"report":                 jsonOf(t, 0, append([]string{"report"}, input...)...).Findings,
+			"report with a baseline": jsonOf(t, 0, append([]string{"report", "--baseline", baseline}, input...)...).Findings,
 			"report with the source": jsonOf(t, 0, append([]string{"report"}, withSource...)...).Findings,
 		}
 		each(batch, (*trial).reconcileTwice)
@@ -95,7 +98,8 @@ func TestVerdictsEqualWhatFluxsApplyLibraryThenDoes(t *testing.T) {
 			for view, found := range reports {
 				said[view] = "not reported"
 				for _, f := range found {
-					if f.Rule == "out-of-band-change" && f.Object.Name == c.name && slices.Contains(f.Managers, c.editor) && slices.Contains(f.Fields, c.field.owned.String()) {
+					if f.Rule == "out-of-band-change" && f.Object.Name == c.name && slices.Contains(f.Managers, c.editor) &&
+						slices.Contains(f.Fields, c.field.owned.String()) {
 						said[view] = f.Verdict
 					}
 				}

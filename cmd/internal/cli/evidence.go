@@ -21,7 +21,8 @@ type evidenceFlags struct {
 }
 
 func (e *evidenceFlags) register(flags *pflag.FlagSet) {
-	flags.StringArrayVar(&e.sources, "source", nil, "build Kustomizations from the checkout `[[CONTEXT/]NAMESPACE/NAME=]DIR` of that source, or of every one (repeatable)")
+	flags.StringArrayVar(&e.sources, "source", nil,
+		"build Kustomizations from the checkout `[[CONTEXT/]NAMESPACE/NAME=]DIR` of that source, or of every one (repeatable)")
 	flags.BoolVar(&e.artifacts, "source-artifacts", false, "build Kustomizations from their sources' own artifacts")
 	flags.StringArrayVar(&e.controllers, "source-controller", nil, "the `[CONTEXT=]URL` of source-controller, for --source-artifacts (repeatable)")
 	flags.StringArrayVar(&e.auditLogs, "audit-log", nil, "find the users behind writes in the audit events at `[CONTEXT=]PATH` (repeatable)")
@@ -31,7 +32,8 @@ func (e *evidenceFlags) hasSources() bool { return len(e.sources) > 0 || e.artif
 
 func (e *evidenceFlags) parse() error {
 	if e.artifacts != (len(e.controllers) > 0) {
-		return usageError("--source-artifacts and --source-controller go together, as in --source-controller http://source-controller.flux-system.svc")
+		return usageError("--source-artifacts and --source-controller go together, as in --source-controller " +
+			"http://source-controller.flux-system.svc")
 	}
 	for _, argument := range e.controllers {
 		context, address := splitName(argument)

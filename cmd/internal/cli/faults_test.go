@@ -76,7 +76,9 @@ func eventually(t *testing.T, what string, holds func() bool) {
 func awaitAccess(t *testing.T, cluster *testbed.Cluster, user, namespace string) {
 	eventually(t, user+" has access", func() bool {
 		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-			User: user, ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: namespace, Verb: "list", Group: "apps", Resource: "deployments"},
+			User: user, ResourceAttributes: &authorizationv1.ResourceAttributes{
+				Namespace: namespace, Verb: "list", Group: "apps", Resource: "deployments",
+			},
 		}}
 		return cluster.Client.Create(t.Context(), review) == nil && review.Status.Allowed
 	})
@@ -129,13 +131,18 @@ func TestEachFaultEndsInTheRightReportOrANamedGap(t *testing.T) {
 		gap    string
 	}{
 		"429 once": {onAppliers(1, answering(429, "")), ""}, "429 with Retry-After once": {onAppliers(1, answering(429, "1")), ""},
-		"503 twice": {onAppliers(2, answering(503, "")), ""}, "500 with a date once": {onAppliers(1, answering(500, "Mon, 02 Jan 2006 15:04:05 GMT")), ""},
-		"an expired token": {onAppliers(1, answering(410, "")), ""}, "an expired token with a fresh one": {onAppliers(1, resumable), ""}, "a cut once": {onAppliers(1, cut), ""},
-		"401": {onAppliers(always, answering(401, "")), "401"}, "403": {onAppliers(always, answering(403, "")), "403"}, "429": {onAppliers(always, answering(429, "")), "429"},
+		"503 twice":            {onAppliers(2, answering(503, "")), ""},
+		"500 with a date once": {onAppliers(1, answering(500, "Mon, 02 Jan 2006 15:04:05 GMT")), ""},
+		"an expired token":     {onAppliers(1, answering(410, "")), ""}, "an expired token with a fresh one": {onAppliers(1, resumable), ""},
+		"a cut once": {onAppliers(1, cut), ""},
+		"401":        {onAppliers(always, answering(401, "")), "401"}, "403": {onAppliers(always, answering(403, "")), "403"},
+		"429":                   {onAppliers(always, answering(429, "")), "429"},
 		"429 past the deadline": {onAppliers(always, answering(429, "3600")), "429"}, "500": {onAppliers(always, answering(500, "")), "500"},
-		"503 with Retry-After": {onAppliers(always, answering(503, "0")), "503"}, "tokens that always expire": {onAppliers(always, answering(410, "")), "410"},
-		"a cut": {onAppliers(always, cut), "EOF"}, "a short answer": {onAppliers(always, halfAPage(func(*http.Request) {})), "not a whole list"},
-		"a stall": {onAppliers(always, stall), stalled}, "a redirect": {onAppliers(always, answering(302, "")), "302"},
+		"503 with Retry-After":      {onAppliers(always, answering(503, "0")), "503"},
+		"tokens that always expire": {onAppliers(always, answering(410, "")), "410"},
+		"a cut":                     {onAppliers(always, cut), "EOF"},
+		"a short answer":            {onAppliers(always, halfAPage(func(*http.Request) {})), "not a whole list"},
+		"a stall":                   {onAppliers(always, stall), stalled}, "a redirect": {onAppliers(always, answering(302, "")), "302"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -143,12 +150,14 @@ func TestEachFaultEndsInTheRightReportOrANamedGap(t *testing.T) {
 			if c.gap == stalled {
 				timeout = "30s"
 			}
-			got := jsonOf(t, code, "report", kubeconfigOf(t, contexts{"hub": proxyTo(t, hub(t), c.inject).config}), "--page-size=20", "--timeout", timeout)
+			got := jsonOf(t, code, "report", kubeconfigOf(t, contexts{"hub": proxyTo(t, hub(t), c.inject).config}), "--page-size=20",
+				"--timeout", timeout)
 			if c.gap == "" {
 				sameFindings(t, got.Findings, want.Findings)
 				return
 			}
-			if gaps := fmt.Sprint(got.Coverage[0].Gaps); !regexp.MustCompile(`kustomizations.kustomize.toolkit.fluxcd.io [^}]*(` + c.gap + ")").MatchString(gaps) {
+			if gaps := fmt.Sprint(got.Coverage[0].Gaps); !regexp.MustCompile(`kustomizations.kustomize.toolkit.fluxcd.io [^}]*(` + c.gap +
+				")").MatchString(gaps) {
 				t.Errorf("no gap says %q: %s", c.gap, gaps)
 			}
 			for _, effect := range effectsOf(got) {
@@ -156,7 +165,8 @@ func TestEachFaultEndsInTheRightReportOrANamedGap(t *testing.T) {
 					t.Errorf("an applier that was not read is called gone: %s", effect)
 				}
 			}
-			if all := gist(got.Findings); len(slices.Compact(slices.Sorted(slices.Values(all)))) != len(all) || !slices.Contains(effectsOf(got), "out-of-band-change payments") {
+			if all := gist(got.Findings); len(slices.Compact(slices.Sorted(slices.Values(all)))) != len(all) ||
+				!slices.Contains(effectsOf(got), "out-of-band-change payments") {
 				t.Errorf("findings are doubled or lost: %v", all)
 			}
 		})
@@ -192,18 +202,21 @@ func TestRealBrokenAPIsAreNamedGaps(t *testing.T) {
 	must(envtest.InstallCRDs(cluster.Config, envtest.CRDInstallOptions{CRDs: append(testbed.FluxKinds()[:0], doomed, converted)}))
 	applyAs(t, cluster, "setup", manifest("{apiVersion: converted.example.com/v1, kind: Gizmo, metadata: {namespace: broken, name: a}}"))
 	const version = "{name: %s, served: true, storage: %v, schema: {openAPIV3Schema: {type: object}}}"
-	webhook := manifest(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gizmos.converted.example.com}, spec: {versions: [`+version+", "+version+`],
+	webhook := manifest(`{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gizmos.converted.example.com},
+spec: {versions: [`+version+", "+version+`],
 conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: "%s"}}}}}`, "v1", true, "v2", false, deadServer().Host)
 	// With no such Service the server calls no one, and marks the group stale.
 	stale := manifest(`{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.stale.example.com},
-spec: {group: stale.example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1, insecureSkipTLSVerify: true, service: {namespace: broken, name: absent}}}`)
+spec: {group: stale.example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1,
+  insecureSkipTLSVerify: true, service: {namespace: broken, name: absent}}}`)
 	applyAs(t, cluster, "setup", webhook, stale)
 	audit := []string{"report", "-n", "broken", "-o", "json"}
 	direct := append(slices.Clip(audit), kubeconfigOf(t, contexts{"prod": cluster.Config}))
 	defer func() {
 		check(cluster.Client.Delete(t.Context(), stale))
 		// A definition cannot be deleted while its objects cannot be listed.
-		applyAs(t, cluster, "setup", manifest("{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: gizmos.converted.example.com}, spec: {conversion: {strategy: None}, versions: ["+version+"]}}", "v1", true))
+		applyAs(t, cluster, "setup", manifest("{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: "+
+			"gizmos.converted.example.com}, spec: {conversion: {strategy: None}, versions: ["+version+"]}}", "v1", true))
 		eventually(t, "the cluster is sound again", func() bool { return invocation{}.run(t.Context(), direct...).code == 0 })
 	}()
 	eventually(t, "both are broken", func() bool { return len(parsed(invocation{}.run(t.Context(), direct...).stdout).Coverage[0].Gaps) == 2 })
@@ -227,7 +240,8 @@ spec: {group: stale.example.com, version: v1, groupPriorityMinimum: 1, versionPr
 func TestAnObjectCreatedDuringTheRunIsNoOrphan(t *testing.T) {
 	cluster, appliersRead := playground(t), make(chan struct{})
 	appliedDeployment(t, cluster, "race")
-	const late = "{apiVersion: v1, kind: ConfigMap, data: {a: b}, metadata: {namespace: race, name: %s, labels: {kustomize.toolkit.fluxcd.io/name: %s, kustomize.toolkit.fluxcd.io/namespace: race}}}"
+	const late = "{apiVersion: v1, kind: ConfigMap, data: {a: b}, metadata: {namespace: race, name: %s, labels: " +
+		"{kustomize.toolkit.fluxcd.io/name: %s, kustomize.toolkit.fluxcd.io/namespace: race}}}"
 	applyAs(t, cluster, "kustomize-controller", manifest(late, "orphan", "gone"))
 	var once sync.Once
 	front := proxyTo(t, cluster, func(w http.ResponseWriter, r *http.Request, server http.Handler) bool {
@@ -242,7 +256,10 @@ func TestAnObjectCreatedDuringTheRunIsNoOrphan(t *testing.T) {
 		}
 		return false
 	})
-	got := slices.DeleteFunc(effectsOf(jsonOf(t, 0, "report", kubeconfigOf(t, contexts{"prod": front.config}), "--rule=stale-applier")), func(e string) bool { return !strings.Contains(e, " o") })
+	got := slices.DeleteFunc(effectsOf(jsonOf(t, 0, "report", kubeconfigOf(t, contexts{"prod": front.config}), "--rule=stale-applier")),
+		func(e string) bool {
+			return !strings.Contains(e, " o")
+		})
 	if !slices.Equal(got, []string{"stale-applier orphan"}) {
 		t.Error(got)
 	}
@@ -252,7 +269,9 @@ func TestCredentialPluginsWorkOrAreNamedGaps(t *testing.T) {
 	pidFile := t.TempDir() + "/pid"
 	plugged := func(script string, mode clientcmdapi.ExecInteractiveMode) *rest.Config {
 		config := rest.AnonymousClientConfig(spoke(t).Config)
-		config.ExecProvider = &clientcmdapi.ExecConfig{APIVersion: "client.authentication.k8s.io/v1", Command: writeFile(t, "plugin", "#!/bin/sh\n"+script), InteractiveMode: mode}
+		config.ExecProvider = &clientcmdapi.ExecConfig{
+			APIVersion: "client.authentication.k8s.io/v1", Command: writeFile(t, "plugin", "#!/bin/sh\n"+script), InteractiveMode: mode,
+		}
 		return config
 	}
 	credential := fmt.Sprintf(`{"status":{"clientCertificateData":%q,"clientKeyData":%q}}`, spoke(t).Config.CertData, spoke(t).Config.KeyData)

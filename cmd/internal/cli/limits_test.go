@@ -34,7 +34,8 @@ func TestInputPastALimitIsRefusedUnderACapOnMemoryAndTime(t *testing.T) {
 		capped    = `ulimit -d 786432 && ulimit -t 20 && exec "$@"`
 		forever   = 1 << 40
 		configMap = `{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"a",`
-		set       = `{"apiVersion":"fluxcd.controlplane.io/v1","kind":"ResourceSet","metadata":{"name":"a","managedFields":[{"operation":"Apply"}]},` +
+		set       = `{"apiVersion":"fluxcd.controlplane.io/v1","kind":"ResourceSet",` +
+			`"metadata":{"name":"a","managedFields":[{"operation":"Apply"}]},` +
 			`"spec":{"resourcesTemplate":"fluxcd.controlplane.io/reconcile: %s"}}`
 	)
 	aliases := "a0: &a0 [" + strings.Repeat("x", 100) + "]\n"

@@ -31,7 +31,8 @@ func manifest(text string, args ...any) *unstructured.Unstructured {
 
 func applyAs(t *testing.T, cluster *testbed.Cluster, manager string, objects ...*unstructured.Unstructured) {
 	for _, object := range objects {
-		check(cluster.Client.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(object.DeepCopy()), client.FieldOwner(manager), client.ForceOwnership))
+		check(cluster.Client.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(object.DeepCopy()), client.FieldOwner(manager),
+			client.ForceOwnership))
 	}
 }
 
@@ -44,7 +45,8 @@ func putKustomization(t *testing.T, cluster *testbed.Cluster, namespace, name, s
 	applier := manifest(`{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {namespace: %s, name: %s},
 spec: {interval: 10m, prune: true, sourceRef: {kind: GitRepository, name: fleet}, %s}}`, namespace, name, spec)
 	check(cluster.Client.Create(t.Context(), applier, client.FieldOwner("kubectl-create")))
-	status := `{"status":{"conditions":[{"type":"Ready","status":"True"}],"inventory":{"entries":[{"id":"` + strings.Join(ids, `"},{"id":"`) + `"}]}}}`
+	status := `{"status":{"conditions":[{"type":"Ready","status":"True"}],"inventory":{"entries":[{"id":"` +
+		strings.Join(ids, `"},{"id":"`) + `"}]}}}`
 	check(cluster.Client.Status().Patch(t.Context(), applier, client.RawPatch(types.MergePatchType, []byte(status))))
 }
 
@@ -53,7 +55,8 @@ func appliedDeployment(t *testing.T, cluster *testbed.Cluster, name string) *app
 	applyAs(t, cluster, "setup", namespace(name))
 	applyAs(t, cluster, "kustomize-controller", manifest(`{apiVersion: apps/v1, kind: Deployment,
 metadata: {name: web, namespace: %[1]s, labels: {kustomize.toolkit.fluxcd.io/name: apps, kustomize.toolkit.fluxcd.io/namespace: %[1]s}},
-spec: {replicas: 2, selector: {matchLabels: {app: web}}, template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: "app:1"}]}}}}`, name))
+spec: {replicas: 2, selector: {matchLabels: {app: web}},
+  template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: "app:1"}]}}}}`, name))
 	putKustomization(t, cluster, name, "apps", "path: ./apps", name+"_web_apps_Deployment", name+"_db__Secret")
 	return &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{Namespace: name, Name: "web"}}
 }
@@ -68,7 +71,8 @@ func TestAFleetWithADeadContextGivesTheFindingsOfItsDumps(t *testing.T) {
 	kubeconfig := kubeconfigOf(t, contexts{"hub": hub(t).Config, "spoke": spoke(t).Config, arn: deadServer()})
 	dir := t.TempDir()
 	before := readFile(strings.TrimPrefix(kubeconfig, "--kubeconfig="))
-	got := expect(t, 4, "report", kubeconfig, "--all-contexts", "--page-size=7", "--fail-on=info", "-o", dir+"/a.xlsx", "-o", dir+"/a.md", "-o", dir+"/a.csv", "-o", dir+"/a.json", "-o", "table")
+	got := expect(t, 4, "report", kubeconfig, "--all-contexts", "--page-size=7", "--fail-on=info", "-o", dir+"/a.xlsx", "-o", dir+"/a.md", "-o",
+		dir+"/a.csv", "-o", dir+"/a.json", "-o", "table")
 	sameFindings(t, parsed(readFile(dir, "a.json")).Findings, jsonOf(t, 0, "report", "--demo").Findings)
 	book := fmt.Sprint(must(must(excelize.OpenFile(dir + "/a.xlsx")).GetRows("Summary")))
 	for _, text := range []string{got.stdout, book, readFile(dir, "a.md"), readFile(dir, "a.csv"), readFile(dir, "a.json")} {
@@ -85,7 +89,8 @@ func TestAFleetWithADeadContextGivesTheFindingsOfItsDumps(t *testing.T) {
 
 func TestASpokeWithoutItsHubIsNotOrphaned(t *testing.T) {
 	for code, all := range map[int]contexts{0: {"spoke": spoke(t).Config}, 4: {"spoke": spoke(t).Config, "hub": deadServer()}} {
-		if got := effectsOf(jsonOf(t, code, "report", kubeconfigOf(t, all), "--all-contexts")); !slices.Equal(got, []string{"out-of-band-change edge-cache"}) {
+		if got := effectsOf(jsonOf(t, code, "report", kubeconfigOf(t, all), "--all-contexts")); !slices.Equal(got,
+			[]string{"out-of-band-change edge-cache"}) {
 			t.Error(got)
 		}
 	}
@@ -106,7 +111,9 @@ func TestRealAppliesUpdatesAndScalesAreJudged(t *testing.T) {
 	for _, f := range jsonOf(t, 0, append([]string{"report", "--baseline", baseline}, audit...)...).Findings {
 		got = append(got, fmt.Sprint(f.Managers, f.Fields, " ", f.Verdict, " ", f.Change))
 	}
-	if want := []string{"[kubectl-edit] [spec.minReadySeconds] reverted new", "[] [spec.replicas] reverted new", "[portal] [spec.paused] sticks new"}; !slices.Equal(got, want) {
+	if want := []string{
+		"[kubectl-edit] [spec.minReadySeconds] reverted new", "[] [spec.replicas] reverted new", "[portal] [spec.paused] sticks new",
+	}; !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}
 }
@@ -115,7 +122,8 @@ func TestSecretsAreReadOnlyWhenAskedAndThenWithoutData(t *testing.T) {
 	cluster := playground(t)
 	appliedDeployment(t, cluster, "secrets")
 	applyAs(t, cluster, "kubectl", manifest(`{apiVersion: v1, kind: Secret, stringData: {password: hunter2}, metadata: {namespace: secrets, name: db,
-labels: {kustomize.toolkit.fluxcd.io/name: apps}, annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"stringData":{"password":"hunter2"}}'}}}`))
+labels: {kustomize.toolkit.fluxcd.io/name: apps},
+annotations: {kubectl.kubernetes.io/last-applied-configuration: '{"stringData":{"password":"hunter2"}}'}}}`))
 	audit := []string{"report", kubeconfigOf(t, contexts{"prod": cluster.Config}), "-n", "secrets", "-o", "json"}
 	without := expect(t, 0, audit...).stdout
 	with := expect(t, 0, append(audit, "--include-secrets")...).stdout
@@ -159,18 +167,24 @@ func TestADeniedKindIsAGapOnlyIfFluxHasOrAppliesIt(t *testing.T) {
 }
 
 func TestAUserWithRightsInOneNamespaceCanAuditIt(t *testing.T) {
-	kubeconfig := kubeconfigOf(t, contexts{"hub": userWith(t, hub(t), "tenant", "shop", rbacv1.PolicyRule{APIGroups: []string{"*"}, Resources: []string{"*"}})})
+	kubeconfig := kubeconfigOf(t, contexts{
+		"hub": userWith(t, hub(t), "tenant", "shop", rbacv1.PolicyRule{APIGroups: []string{"*"}, Resources: []string{"*"}}),
+	})
 	contains(t, expect(t, 1, "report", kubeconfig).stderr, "with -n")
 	got := effectsOf(jsonOf(t, 0, "report", kubeconfig, "-n", "shop"))
 	if !slices.Contains(got, "out-of-band-change payments") || slices.Contains(got, "stale-applier orphan") {
 		t.Error(got)
 	}
-	all := slices.DeleteFunc(jsonOf(t, 0, "report", "--demo", "--context=hub").Findings, func(f report.Finding) bool { return f.Object.Namespace != "shop" })
+	all := slices.DeleteFunc(jsonOf(t, 0, "report", "--demo", "--context=hub").Findings, func(f report.Finding) bool {
+		return f.Object.Namespace != "shop"
+	})
 	sameFindings(t, jsonOf(t, 0, "report", kubeconfigOf(t, contexts{"hub": hub(t).Config}), "-n", "shop").Findings, all)
 }
 
 func TestExplainReadsLittleAndAnswersAsTheDumpDoes(t *testing.T) {
-	for object, mostRequests := range map[string]int{"deploy/payments": 12, "ks/orders": 12, "cm/gateway-config": 14, "deploy/retired": 16, "clusterrole/shop:reader": 12} {
+	for object, mostRequests := range map[string]int{
+		"deploy/payments": 12, "ks/orders": 12, "cm/gateway-config": 14, "deploy/retired": 16, "clusterrole/shop:reader": 12,
+	} {
 		proxy := proxyTo(t, hub(t), nil)
 		live := jsonOf(t, 0, "explain", object, "-n", "shop", kubeconfigOf(t, contexts{"hub": proxy.config})).Answers
 		want := jsonOf(t, 0, "explain", object, "-n", "shop", "--demo").Answers
@@ -179,7 +193,8 @@ func TestExplainReadsLittleAndAnswersAsTheDumpDoes(t *testing.T) {
 			t.Errorf("%s: same answers: %v, after %q", object, same, proxy.seen())
 		}
 	}
-	across := jsonOf(t, 0, "explain", "deploy/edge", "--field=spec.replicas", "--all-contexts", kubeconfigOf(t, contexts{"hub": hub(t).Config, "spoke": spoke(t).Config}))
+	across := jsonOf(t, 0, "explain", "deploy/edge", "--field=spec.replicas", "--all-contexts",
+		kubeconfigOf(t, contexts{"hub": hub(t).Config, "spoke": spoke(t).Config}))
 	if got := across.Answers[0]; got.Within != "30m" || got.Applier.Context != "hub" {
 		t.Errorf("%+v", got)
 	}

@@ -57,7 +57,8 @@ func (a *app) outputFlags(command *cobra.Command, formats ...render.Format) *out
 }
 
 func markdownLimitFlag(command *cobra.Command, into *int) {
-	command.Flags().IntVar(into, "markdown-limit", render.DefaultMarkdownLimit, "the most bytes of Markdown; the default fits a Jira field, and 0 is no limit")
+	command.Flags().IntVar(into, "markdown-limit", render.DefaultMarkdownLimit,
+		"the most bytes of Markdown; the default fits a Jira field, and 0 is no limit")
 }
 
 // renderOptions returns the options for a file.
@@ -109,7 +110,9 @@ func checkFile(path string, inputs []string) error {
 }
 
 // write writes to each destination, even if another has failed.
-func (o *outputs) write(ctx context.Context, destinations []destination, showInfo bool, fill func(io.Writer, render.Format, render.Options) error) (err error) {
+func (o *outputs) write(
+	ctx context.Context, destinations []destination, showInfo bool, fill func(io.Writer, render.Format, render.Options) error,
+) (err error) {
 	for _, to := range destinations {
 		options := renderOptions(o.markdownLimit, showInfo)
 		if to.path != "" {

@@ -114,7 +114,8 @@ func (which previewed) locate(ctx context.Context, contexts []*snapshot.Context)
 	var places []string
 	for _, context := range contexts {
 		for _, object := range context.Objects {
-			if object.GroupKind == wanted.GroupKind && object.Name == wanted.Name && object.Namespace == cmp.Or(wanted.Namespace, object.Namespace) && object.Details().Applier != nil {
+			if object.GroupKind == wanted.GroupKind && object.Name == wanted.Name &&
+				object.Namespace == cmp.Or(wanted.Namespace, object.Namespace) && object.Details().Applier != nil {
 				homes = append(homes, context)
 				applier = object
 				places = append(places, context.Name+"/"+object.Namespace)

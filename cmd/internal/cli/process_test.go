@@ -18,7 +18,9 @@ import (
 
 func TestTheInstalledBinaryWorksAnywhereAndAsAPlugin(t *testing.T) {
 	dir := t.TempDir()
-	for link, usage := range map[string]string{"fluxaudit": "fluxaudit report [flags]", "kubectl-fluxaudit": "kubectl fluxaudit report [flags]", "flux-audit": "flux audit report [flags]"} {
+	for link, usage := range map[string]string{
+		"fluxaudit": "fluxaudit report [flags]", "kubectl-fluxaudit": "kubectl fluxaudit report [flags]", "flux-audit": "flux audit report [flags]",
+	} {
 		check(os.Symlink(binary(t), filepath.Join(dir, link)))
 		run := func(args ...string) string {
 			command := exec.Command(filepath.Join(dir, link), args...)
@@ -27,7 +29,8 @@ func TestTheInstalledBinaryWorksAnywhereAndAsAPlugin(t *testing.T) {
 		}
 		contains(t, run("report", "--help"), usage, "Examples:")
 		contains(t, run("report", "--demo"), "2 of 2 clusters read", "recording")
-		contains(t, run("version")+run("completion", "bash")+run("__complete", "report", "--rule", ""), "snapshot format 1", "complete", "stale-applier")
+		contains(t, run("version")+run("completion", "bash")+run("__complete", "report", "--rule", ""), "snapshot format 1", "complete",
+			"stale-applier")
 	}
 }
 
@@ -89,7 +92,8 @@ func TestAFullDiskLeavesWhatWasThere(t *testing.T) {
 	n := archiveAt(t, t.TempDir(), nil)
 	n.night(0, "--demo")
 	before := n.file("latest/report.csv")
-	if code, output := withLittleRoom(t, "run", "--demo", "--archive", n.location); code != exitFailure || len(namesIn(n.location)) != 2 || n.file("latest/report.csv") != before {
+	if code, output := withLittleRoom(t, "run", "--demo", "--archive", n.location); code != exitFailure || len(namesIn(n.location)) != 2 ||
+		n.file("latest/report.csv") != before {
 		t.Errorf("exit %d, leaving %v: %s", code, namesIn(n.location), output)
 	}
 }
@@ -117,7 +121,8 @@ func TestARunKilledAtAnyMomentLeavesTheArchiveReadable(t *testing.T) {
 
 func TestAScheduleOutlivesAFailedRunAndStopsOnSIGTERM(t *testing.T) {
 	dump := t.TempDir() + "/prod.json"
-	command := exec.Command(binary(t), "run", "--archive", t.TempDir(), "-f", dump, "--schedule", "@every 1s", "--time-zone", "Asia/Tokyo", "--fail-on=info")
+	command := exec.Command(binary(t), "run", "--archive", t.TempDir(), "-f", dump, "--schedule", "@every 1s", "--time-zone", "Asia/Tokyo",
+		"--fail-on=info")
 	logs := bufio.NewScanner(must(command.StderrPipe()))
 	check(command.Start())
 	defer time.AfterFunc(2*time.Minute, func() { _ = command.Process.Kill() }).Stop()

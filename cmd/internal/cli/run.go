@@ -36,7 +36,8 @@ type job struct {
 
 func (a *app) runCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "run --archive DIR|s3://BUCKET/PREFIX", Short: "Audit once or on a schedule, against the last run, and archive the reports", Args: cobra.NoArgs,
+		Use: "run --archive DIR|s3://BUCKET/PREFIX", Short: "Audit once or on a schedule, against the last run, and archive the reports",
+		Args: cobra.NoArgs,
 		Example: `  fluxaudit run --archive /reports --all-contexts
   fluxaudit run --archive s3://audit/fleet -f s3://audit/inbox/ --max-age 12h
   fluxaudit run --archive ./reports --schedule '0 2 * * *' --time-zone Europe/Berlin`,
@@ -160,8 +161,9 @@ func (j *job) archiveOne(ctx context.Context, told *metrics.Run) error {
 	if err != nil {
 		return err
 	}
-	j.log.Info("run archived", "at", files.Locate(id), "complete", r.Complete(), "clusters", len(r.Coverage), "errors", r.Counts.Errors, "warnings", r.Counts.Warnings,
-		"new", r.Counts.New, "resolved", len(r.Resolved), "took", j.Now().Sub(told.At).Round(time.Millisecond).String())
+	j.log.Info("run archived", "at", files.Locate(id), "complete", r.Complete(), "clusters", len(r.Coverage),
+		"errors", r.Counts.Errors, "warnings", r.Counts.Warnings, "new", r.Counts.New, "resolved", len(r.Resolved),
+		"took", j.Now().Sub(told.At).Round(time.Millisecond).String())
 	removed, err := runs.Prune(ctx, j.keep, id)
 	if err != nil {
 		j.log.Warn("old runs could not be removed", "error", err.Error())

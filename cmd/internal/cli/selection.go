@@ -51,7 +51,8 @@ func (s *selection) objectFlags(command *cobra.Command) {
 
 func (s *selection) findingFlags(command *cobra.Command, rules []report.Rule) {
 	choicesFlag(command, &s.filter.Rules, "rule", "only this rule (repeatable)", idsOf(rules))
-	choiceFlag(command, &s.filter.Severity, "severity", "", "only this severity and worse, where info also lists what is hidden by default", report.Severities())
+	choiceFlag(command, &s.filter.Severity, "severity", "", "only this severity and worse, where info also lists what is hidden by default",
+		report.Severities())
 	choicesFlag(command, &s.filter.Verdicts, "verdict", "only this verdict (repeatable): "+commaList(report.Verdicts()), report.Verdicts())
 	choiceFlag(command, &s.failOn, "fail-on", "", "exit 3 on a reported, unwaived finding this bad or worse", report.Severities())
 }

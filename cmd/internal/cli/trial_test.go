@@ -64,22 +64,33 @@ var (
 		base   string
 		fields []field
 	}{
-		{`apiVersion: apps/v1, kind: Deployment, spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: app, image: app}]}}}`, []field{
+		{`apiVersion: apps/v1, kind: Deployment, spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}},
+  spec: {containers: [{name: app, image: app}]}}}`, []field{
 			fieldAt("spec.replicas", "/spec/replicas", true), fieldAt("spec.minReadySeconds", "/spec/minReadySeconds", true), label,
-			fieldAt(appContainer+".workingDir", appPointer+"/workingDir", false), fieldAt(appContainer+".resources.limits.cpu", appPointer+"/resources/limits/cpu", false),
+			fieldAt(appContainer+".workingDir", appPointer+"/workingDir", false),
+			fieldAt(appContainer+".resources.limits.cpu", appPointer+"/resources/limits/cpu", false),
 			fieldAt(appContainer+".env[name=A].value", "", false), fieldAt(appContainer+".env[name=B].value", "", false),
 		}},
-		{`apiVersion: apps/v1, kind: Deployment, spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: first, image: a}, {name: app, image: app}]}}}`, []field{
-			fieldAt(appContainer+".workingDir", "/spec/template/spec/containers/1/workingDir", false), fieldAt("spec.template.spec.containers[name=first].workingDir", appPointer+"/workingDir", false), note,
+		{`apiVersion: apps/v1, kind: Deployment, spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}},
+  spec: {containers: [{name: first, image: a}, {name: app, image: app}]}}}`, []field{
+			fieldAt(appContainer+".workingDir", "/spec/template/spec/containers/1/workingDir", false),
+			fieldAt("spec.template.spec.containers[name=first].workingDir", appPointer+"/workingDir", false), note,
 		}},
-		{`apiVersion: v1, kind: ConfigMap`, []field{fieldAt("data.mode", "/data/mode", false), fieldAt(`data["tls.mode"]`, "/data/tls.mode", false), label, note}},
+		{
+			`apiVersion: v1, kind: ConfigMap`,
+			[]field{fieldAt("data.mode", "/data/mode", false), fieldAt(`data["tls.mode"]`, "/data/tls.mode", false), label, note},
+		},
 		{`apiVersion: v1, kind: Service, spec: {ports: [{port: 80}]}`, []field{selector, note}},
 		{`apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, spec: {interval: 5m, values: {a: b}}`, []field{
-			fieldAt("spec.timeout", "/spec/timeout", false), fieldAt("spec.values.db.host", "/spec/values/db/host", false), fieldAt("spec.values.db.port", "", false), label,
+			fieldAt("spec.timeout", "/spec/timeout", false), fieldAt("spec.values.db.host", "/spec/values/db/host", false),
+			fieldAt("spec.values.db.port", "", false), label,
 		}},
 	}
 	editors = []string{"kubectl-edit", "kubectl", "kubectl-flux-mcp", "k9s", "portal", overridden + "lamp", "flux-client-side-apply"}
-	markers = [][2]string{{"reconcile", "disabled"}, {"reconcile", "Disabled"}, {"reconcile", "disable"}, {"ssa", "ignore"}, {"ssa", "IfNotPresent"}, {"ssa", "merge"}, {"ssa", "Merge"}, {"prune", "disabled"}}
+	markers = [][2]string{
+		{"reconcile", "disabled"}, {"reconcile", "Disabled"}, {"reconcile", "disable"}, {"ssa", "ignore"}, {"ssa", "IfNotPresent"}, {"ssa", "merge"},
+		{"ssa", "Merge"}, {"prune", "disabled"},
+	}
 )
 
 // trial is one object with a random past, under a Kustomization of its own.
@@ -142,7 +153,8 @@ func at(object map[string]any, path snapshot.Path) map[string]any {
 }
 
 func (c *trial) bare() *unstructured.Unstructured {
-	return manifest("{apiVersion: %s, kind: %s, metadata: {namespace: %s, name: %s}}", c.source.GetAPIVersion(), c.source.GetKind(), c.source.GetNamespace(), c.name)
+	return manifest("{apiVersion: %s, kind: %s, metadata: {namespace: %s, name: %s}}", c.source.GetAPIVersion(), c.source.GetKind(),
+		c.source.GetNamespace(), c.name)
 }
 
 func (c *trial) live() *unstructured.Unstructured {
@@ -170,7 +182,8 @@ func (c *trial) edit(f field, manager, method string, value int) {
 		patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":{"replicas":%d}}`, value))
 		scale := &unstructured.Unstructured{}
 		scale.SetGroupVersionKind(autoscalingv1.SchemeGroupVersion.WithKind("Scale"))
-		check(c.cluster.Client.SubResource("scale").Patch(c.t.Context(), object, patch, client.WithSubResourceBody(scale), client.FieldOwner(manager)))
+		check(c.cluster.Client.SubResource("scale").Patch(c.t.Context(), object, patch, client.WithSubResourceBody(scale),
+			client.FieldOwner(manager)))
 	case "apply":
 		at(object.Object, f.path)[f.path.Name()] = f.value(value)
 		applyAs(c.t, c.cluster, manager, object)
@@ -206,7 +219,8 @@ func (c *trial) setUp() {
 		// A marker that stops the apply never reaches the object.
 		c.mark(c.source, "of the source")
 		c.reconcile()
-		c.optedOutInSourceOnly = !strings.Contains(string(must(json.Marshal(c.live().Object["metadata"]))), `"f:`+markerGroup+"ssa") && len(c.live().GetManagedFields()) == 1
+		c.optedOutInSourceOnly = !strings.Contains(string(must(json.Marshal(c.live().Object["metadata"]))), `"f:`+markerGroup+"ssa") &&
+			len(c.live().GetManagedFields()) == 1
 	}
 	if placement == 1 {
 		check(c.cluster.Client.Delete(c.t.Context(), c.source))
@@ -263,9 +277,11 @@ func (c *trial) reconcile() {
 	options.DriftIgnoreRules = c.ignore
 	options.Cleanup.Exclusions = map[string]string{markerGroup + "ssa": "merge"}
 	for _, name := range []string{"kubectl", overridden, "before-first-apply", "kustomize-controller"} {
-		options.Cleanup.FieldManagers = append(options.Cleanup.FieldManagers, ssa.FieldManager{Name: name, OperationType: metav1.ManagedFieldsOperationUpdate})
+		options.Cleanup.FieldManagers = append(options.Cleanup.FieldManagers,
+			ssa.FieldManager{Name: name, OperationType: metav1.ManagedFieldsOperationUpdate})
 		if name == "kubectl" || name == overridden {
-			options.Cleanup.FieldManagers = append(options.Cleanup.FieldManagers, ssa.FieldManager{Name: name, OperationType: metav1.ManagedFieldsOperationApply})
+			options.Cleanup.FieldManagers = append(options.Cleanup.FieldManagers,
+				ssa.FieldManager{Name: name, OperationType: metav1.ManagedFieldsOperationApply})
 		}
 	}
 	c.apply(options)
@@ -353,7 +369,9 @@ func ownersIn(object *unstructured.Unstructured, f field) (flux, others bool) {
 // applyRevision applies the revised source, and describes what happened in a preview's words.
 func (c *trial) applyRevision() (effects []string) {
 	if c.dropped {
-		options := ssa.DeleteOptions{PropagationPolicy: metav1.DeletePropagationBackground, Exclusions: map[string]string{markerGroup + "prune": "disabled"}}
+		options := ssa.DeleteOptions{
+			PropagationPolicy: metav1.DeletePropagationBackground, Exclusions: map[string]string{markerGroup + "prune": "disabled"},
+		}
 		for key, value := range exclusions {
 			options.Exclusions[key] = value
 		}
@@ -386,5 +404,6 @@ func (c *trial) applyRevision() (effects []string) {
 
 // isSkipped asks the library whether an opt-out keeps it from the object.
 func (c *trial) isSkipped(live *unstructured.Unstructured) bool {
-	return utils.AnyInMetadata(live, exclusions) || utils.AnyInMetadata(c.source, exclusions) || utils.AnyInMetadata(c.source, map[string]string{markerGroup + "ssa": "ifnotpresent"})
+	return utils.AnyInMetadata(live, exclusions) || utils.AnyInMetadata(c.source, exclusions) ||
+		utils.AnyInMetadata(c.source, map[string]string{markerGroup + "ssa": "ifnotpresent"})
 }

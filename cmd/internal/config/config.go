@@ -68,7 +68,9 @@ func readPolicy(root *yaml.Node, policy *report.Policy) error {
 		}),
 		"managers": eachItem(func(node *yaml.Node) error {
 			var m report.Manager
-			if err := readKeys(node, keys{"name": text(&m.Name), "match": text(&m.Match), "class": text(&m.Class), "product": text(&m.Product)}); err != nil {
+			if err := readKeys(node, keys{
+				"name": text(&m.Name), "match": text(&m.Match), "class": text(&m.Class), "product": text(&m.Product),
+			}); err != nil {
 				return err
 			}
 			if err := m.Check(); err != nil {
@@ -79,7 +81,10 @@ func readPolicy(root *yaml.Node, policy *report.Policy) error {
 		}),
 		"severities": eachItem(func(node *yaml.Node) error {
 			var o report.SeverityOverride
-			err := readKeys(node, keys{"rule": oneOf(&o.Rule, ruleIDs()), "verdict": oneOf(&o.Verdict, report.Verdicts()), "severity": oneOf(&o.Severity, report.Severities())})
+			err := readKeys(node, keys{
+				"rule": oneOf(&o.Rule, ruleIDs()), "verdict": oneOf(&o.Verdict, report.Verdicts()),
+				"severity": oneOf(&o.Severity, report.Severities()),
+			})
 			policy.Severities = append(policy.Severities, o)
 			if err == nil && (o.Severity == "" || o.Rule == "" && o.Verdict == "") {
 				return errorAt(node, "an override needs a severity, and a rule or a verdict")

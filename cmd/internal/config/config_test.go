@@ -15,7 +15,8 @@ const sample = "testdata/v1.yaml"
 func TestVersion1OpensWholeHoweverItWasSaved(t *testing.T) {
 	want, err := Load(sample)
 	if err != nil || len(want.Waivers) != 2 || want.Waivers[0].Ticket != "0042" || want.Waivers[1].Approver != "platform" ||
-		len(want.Managers) != 1 || len(want.Severities) != 1 || want.Aliases["arn:aws:eks:eu-west-1:111122223333:cluster/prod"] != "prod" || want.TeamLabel != "example.com/team" {
+		len(want.Managers) != 1 || len(want.Severities) != 1 || want.Aliases["arn:aws:eks:eu-west-1:111122223333:cluster/prod"] != "prod" ||
+		want.TeamLabel != "example.com/team" {
 		t.Fatalf("%+v, %v", want, err)
 	}
 	text, _ := os.ReadFile(sample)
@@ -55,7 +56,8 @@ func TestMistakesAreRefusedWithTheirLine(t *testing.T) {
 func TestDatesAsPeopleTypeThem(t *testing.T) {
 	want := time.Date(2027, 3, 31, 23, 59, 59, 0, time.UTC)
 	for _, typed := range []string{
-		"2027-03-31", "2027-3-31", "2027/03/31", "20270331", "31.03.2027", "31/03/2027", "3/31/2027", "31 Mar 2027", "31st march 2027", "March 31, 2027",
+		"2027-03-31", "2027-3-31", "2027/03/31", "20270331", "31.03.2027", "31/03/2027", "3/31/2027", "31 Mar 2027", "31st march 2027",
+		"March 31, 2027",
 		"2027-03-31T23:59:59Z", "2027-03-31 23:59:59 UTC", "2027-04-01T01:59:59+02:00",
 	} {
 		if got, err := parseExpiry(typed); err != nil || !got.Equal(want) {

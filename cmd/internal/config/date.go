@@ -11,7 +11,8 @@ import (
 
 var (
 	momentLayouts = []string{
-		time.RFC3339, "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05 Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05 Z0700", "2006-01-02T15:04Z07:00",
+		time.RFC3339, "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05 Z07:00", "2006-01-02T15:04:05Z0700", "2006-01-02 15:04:05 Z0700",
+		"2006-01-02T15:04Z07:00",
 		"2006-01-02T15:04:05", "2006-01-02 15:04:05", "2006-01-02T15:04", "2006-01-02 15:04",
 	}
 	dayLayouts = []string{
@@ -57,7 +58,8 @@ func parseExpiry(typed string) (time.Time, error) {
 		monthFirst, monthErr := time.Parse(layouts[1], plain)
 		switch {
 		case dayErr == nil && monthErr == nil && !dayFirst.Equal(monthFirst):
-			return time.Time{}, fmt.Errorf("%q could be %s or %s; write it as one of those", typed, dayFirst.Format(time.DateOnly), monthFirst.Format(time.DateOnly))
+			return time.Time{}, fmt.Errorf("%q could be %s or %s; write it as one of those", typed, dayFirst.Format(time.DateOnly),
+				monthFirst.Format(time.DateOnly))
 		case dayErr == nil:
 			return endOf(dayFirst), nil
 		case monthErr == nil:

@@ -41,7 +41,8 @@ func (run Run) registry() *prometheus.Registry {
 		gauge("last_complete_run_timestamp_seconds", "When the last run with no coverage gap began; 0 if there has been none.").
 			WithLabelValues().Set(float64(max(run.LastComplete.Unix(), 0)))
 	}
-	read, complete := gauge("cluster_read", "Whether anything of the cluster was read.", "cluster"), gauge("cluster_complete", "Whether the cluster was read with no gap.", "cluster")
+	read := gauge("cluster_read", "Whether anything of the cluster was read.", "cluster")
+	complete := gauge("cluster_complete", "Whether the cluster was read with no gap.", "cluster")
 	gaps := gauge("coverage_gaps", "Parts of the cluster that were not read.", "cluster")
 	objects := gauge("cluster_objects", "Objects read from the cluster.", "cluster")
 	for _, c := range run.Coverage {

@@ -119,7 +119,8 @@ func (b *bucket) Put(ctx context.Context, name string, fill func(io.Writer) erro
 	}
 	size, err := staged.Seek(0, io.SeekCurrent)
 	if err == nil {
-		_, err = b.client.PutObject(ctx, b.name, b.key(name), io.NewSectionReader(staged, 0, size), size, minio.PutObjectOptions{ContentType: mime.TypeByExtension(path.Ext(name))})
+		_, err = b.client.PutObject(ctx, b.name, b.key(name), io.NewSectionReader(staged, 0, size), size,
+			minio.PutObjectOptions{ContentType: mime.TypeByExtension(path.Ext(name))})
 	}
 	return b.failure(name, err)
 }

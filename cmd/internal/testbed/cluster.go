@@ -135,7 +135,8 @@ func (c *Cluster) Load(ctx context.Context, objects []unstructured.Unstructured)
 			transaction.Success = append(transaction.Success, operation{put{[]byte(storageKey(&object)), value}})
 		}
 		body, _ := json.Marshal(transaction) // Bytes always encode.
-		request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.ControlPlane.Etcd.URL.JoinPath("v3/kv/txn").String(), bytes.NewReader(body))
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.ControlPlane.Etcd.URL.JoinPath("v3/kv/txn").String(),
+			bytes.NewReader(body))
 		if err != nil {
 			return err
 		}
@@ -169,7 +170,9 @@ func WriteKubeconfig(path string, contexts map[string]*rest.Config) error {
 	file := clientcmdapi.NewConfig()
 	for name, config := range contexts {
 		file.Clusters[name] = &clientcmdapi.Cluster{Server: config.Host, CertificateAuthorityData: config.CAData}
-		file.AuthInfos[name] = &clientcmdapi.AuthInfo{ClientCertificateData: config.CertData, ClientKeyData: config.KeyData, Token: config.BearerToken, Exec: config.ExecProvider}
+		file.AuthInfos[name] = &clientcmdapi.AuthInfo{
+			ClientCertificateData: config.CertData, ClientKeyData: config.KeyData, Token: config.BearerToken, Exec: config.ExecProvider,
+		}
 		file.Contexts[name] = &clientcmdapi.Context{Cluster: name, AuthInfo: name}
 		if file.CurrentContext == "" || name < file.CurrentContext {
 			file.CurrentContext = name

@@ -48,13 +48,15 @@ func StartS3(ctx context.Context, dir string) (*S3, error) {
 	weed, weedErr := findProgram("weed")
 	ports, portsErr := FreePorts(8)
 	accounts := filepath.Join(dir, "accounts.json")
-	account := fmt.Sprintf(`{"identities":[{"name":"test","credentials":[{"accessKey":%q,"secretKey":%q}],"actions":["Admin","Read","Write","List"]}]}`, S3Key, S3Secret)
+	account := fmt.Sprintf(`{"identities":[{"name":"test","credentials":[{"accessKey":%q,"secretKey":%q}],`+
+		`"actions":["Admin","Read","Write","List"]}]}`, S3Key, S3Secret)
 	if err := errors.Join(weedErr, portsErr, os.WriteFile(accounts, []byte(account), 0o600)); err != nil {
 		return nil, err
 	}
 	args := []string{
 		"server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false", "-master.peers=none", "-master.volumeSizeLimitMB=64",
-		"-volume.max=32", "-volume.minFreeSpace=1MiB", "-s3", "-s3.config=" + accounts, "-s3.port.iceberg=0", "-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock",
+		"-volume.max=32", "-volume.minFreeSpace=1MiB", "-s3", "-s3.config=" + accounts, "-s3.port.iceberg=0", "-filer.localSocket=filer.sock",
+		"-s3.localSocket=s3.sock",
 	}
 	for i, service := range []string{"s3", "master", "volume", "filer"} {
 		args = append(args, "-"+service+".port="+ports[2*i], "-"+service+".port.grpc="+ports[2*i+1])
@@ -62,7 +64,8 @@ func StartS3(ctx context.Context, dir string) (*S3, error) {
 	s := &S3{Endpoint: "http://127.0.0.1:" + ports[0], process: exec.Command(weed, args...)}
 	s.process.Dir = dir
 	var err error
-	s.Client, err = minio.New("127.0.0.1:"+ports[0], &minio.Options{Creds: credentials.NewStaticV4(S3Key, S3Secret, ""), Region: "us-east-1", MaxRetries: 1})
+	s.Client, err = minio.New("127.0.0.1:"+ports[0],
+		&minio.Options{Creds: credentials.NewStaticV4(S3Key, S3Secret, ""), Region: "us-east-1", MaxRetries: 1})
 	if err != nil {
 		return nil, err
 	}

@@ -86,7 +86,10 @@ func isWrite(verb string) bool { return verb == "create" || verb == "update" || 
 
 func (k *kubernetesEvent) event() event {
 	ref, code := k.ObjectRef.value, k.ResponseStatus.value.Code.value
-	e := event{id: k.AuditID, began: cmp.Or(k.Received, k.AzureReceived, k.Staged).time, done: cmp.Or(k.Staged, k.AzureStaged, k.Received, k.AzureReceived).time}
+	e := event{
+		id: k.AuditID, began: cmp.Or(k.Received, k.AzureReceived, k.Staged).time,
+		done: cmp.Or(k.Staged, k.AzureStaged, k.Received, k.AzureReceived).time,
+	}
 	if !isWrite(k.Verb) || code < 200 || code > 299 || k.Stage != "" && k.Stage != "ResponseComplete" {
 		return e
 	}

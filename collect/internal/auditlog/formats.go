@@ -68,7 +68,8 @@ func read(text io.Reader, use func(event)) (unreadable int, err error) {
 	return r.rejected, err
 }
 
-var errNoEvents = errors.New("it holds no Kubernetes audit events: expected the API server's JSON lines, or a JSON export from CloudWatch, Cloud Logging or Azure Monitor")
+var errNoEvents = errors.New("it holds no Kubernetes audit events: expected the API server's JSON lines, or a JSON export from " +
+	"CloudWatch, Cloud Logging or Azure Monitor")
 
 func (r *reader) count(understood bool) error {
 	if understood {

@@ -78,7 +78,8 @@ func (d *Decoder) readApplier(item *Item, p *parts) error {
 	for _, on := range spec.DependsOn {
 		// A dependency with its own test of readiness, or on any kind as the operator allows, is left to the Ready reason.
 		if on.ReadyExpr == "" && on.Kind == "" {
-			applier.DependsOn = append(applier.DependsOn, snapshot.Ref{GroupKind: object.GroupKind, Namespace: cmp.Or(on.Namespace, object.Namespace), Name: on.Name})
+			applier.DependsOn = append(applier.DependsOn,
+				snapshot.Ref{GroupKind: object.GroupKind, Namespace: cmp.Or(on.Namespace, object.Namespace), Name: on.Name})
 		}
 	}
 	latest, err := d.readStatus(p.status, item, applier)

@@ -44,7 +44,8 @@ func (c *client) discover(ctx context.Context) ([]snapshot.Kind, []snapshot.Unre
 				versions[0], versions[last] = versions[last], versions[0]
 			}
 			kinds[served.GroupKind] = snapshot.Kind{
-				GroupKind: served.GroupKind, Plural: resource.Name, ShortNames: resource.ShortNames, Versions: versions, Namespaced: resource.Namespaced,
+				GroupKind: served.GroupKind, Plural: resource.Name, ShortNames: resource.ShortNames, Versions: versions,
+				Namespaced: resource.Namespaced,
 			}
 		}
 	}

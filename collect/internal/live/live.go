@@ -156,7 +156,9 @@ func (r *reading) require(ctx context.Context, q query) []decode.Item {
 }
 
 func unreadFor(q query, err error) snapshot.Unread {
-	unread := snapshot.Unread{GroupKind: q.kind.GroupKind, Resource: q.kind.Resource(), Namespace: q.namespace, Name: q.name, Cause: snapshot.Failed, Reason: explain(err)}
+	unread := snapshot.Unread{
+		GroupKind: q.kind.GroupKind, Resource: q.kind.Resource(), Namespace: q.namespace, Name: q.name, Cause: snapshot.Failed, Reason: explain(err),
+	}
 	switch {
 	case refusedWith(err, http.StatusForbidden):
 		unread.Cause, unread.Reason = snapshot.Denied, "access denied (403 Forbidden)"

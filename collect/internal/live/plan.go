@@ -63,7 +63,9 @@ func priority(kind snapshot.Kind) int {
 }
 
 func (r *reading) skipSecrets(kind snapshot.Kind) {
-	r.builder.Miss(snapshot.Unread{GroupKind: kind.GroupKind, Resource: kind.Resource(), Cause: snapshot.Skipped, Reason: "Secrets are read only with --include-secrets"})
+	r.builder.Miss(snapshot.Unread{
+		GroupKind: kind.GroupKind, Resource: kind.Resource(), Cause: snapshot.Skipped, Reason: "Secrets are read only with --include-secrets",
+	})
 }
 
 func (r *reading) queriesFor(kind snapshot.Kind) (queries []query) {

@@ -32,7 +32,9 @@ func TestTheTransportRefusesWhateverCouldChangeSomething(t *testing.T) {
 		return response.Body.Close()
 	}
 	const pod = "/api/v1/namespaces/shop/pods/web"
-	for _, request := range [][2]string{{"POST", pod}, {"PUT", pod}, {"PATCH", pod}, {"DELETE", pod}, {"GET", pod + "/exec"}, {"GET", pod + "/proxy/restart"}} {
+	for _, request := range [][2]string{
+		{"POST", pod}, {"PUT", pod}, {"PATCH", pod}, {"DELETE", pod}, {"GET", pod + "/exec"}, {"GET", pod + "/proxy/restart"},
+	} {
 		if err := send(request[0], request[1]); !errors.Is(err, errNotReadOnly) {
 			t.Errorf("%v gave %v", request, err)
 		}

@@ -119,7 +119,9 @@ func (p *Provider) described() []input {
 	for i, values := range p.inputs {
 		inputs[i] = input{"id": checksum(strconv.Itoa(i))}
 		maps.Copy(inputs[i], values)
-		inputs[i]["provider"] = input{"apiVersion": p.object.APIVersion(), "kind": p.object.Kind, "name": p.object.Name, "namespace": p.object.Namespace}
+		inputs[i]["provider"] = input{
+			"apiVersion": p.object.APIVersion(), "kind": p.object.Kind, "name": p.object.Name, "namespace": p.object.Namespace,
+		}
 	}
 	return inputs
 }

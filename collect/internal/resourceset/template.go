@@ -24,7 +24,8 @@ const (
 	maxWork = 256 << 20
 )
 
-var errBudget = fmt.Errorf("its templates pass the limit of %d MiB of output, %d MiB in one value, or %d steps", maxOutput>>20, maxValue>>20, maxSteps)
+var errBudget = fmt.Errorf("its templates pass the limit of %d MiB of output, %d MiB in one value, or %d steps", maxOutput>>20,
+	maxValue>>20, maxSteps)
 
 type budget struct {
 	values              input

@@ -99,7 +99,8 @@ func CopyCheckout(dir string, ignore *string) (_ *Tree, err error) {
 			return fs.SkipDir
 		case entry.IsDir():
 			if text, err := checkout.ReadFile(path.Join(name, sourceignore.IgnoreFile)); err == nil {
-				patterns = append(patterns, sourceignore.ReadPatterns(bytes.NewReader(text), slices.DeleteFunc(steps, func(s string) bool { return s == "." }))...)
+				patterns = append(patterns, sourceignore.ReadPatterns(bytes.NewReader(text),
+					slices.DeleteFunc(steps, func(s string) bool { return s == "." }))...)
 			}
 			matcher = sourceignore.NewMatcher(slices.Concat(patterns, own))
 			return copied.MkdirAll(name, 0o700)

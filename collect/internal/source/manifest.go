@@ -93,7 +93,9 @@ func (job Job) identify(ref snapshot.Ref) (snapshot.Ref, bool) {
 // stamp adds commonMetadata and the owner labels to the object, and returns what is kept of its metadata.
 func (job Job) stamp(object *unstructured.Unstructured, kind snapshot.GroupKind) snapshot.Metadata {
 	own := decode.Metadata(kind, object.GetLabels(), object.GetAnnotations())
-	labels := map[string]string{snapshot.Kustomization.NameLabel: job.Kustomization.Name, snapshot.Kustomization.NamespaceLabel: job.Kustomization.Namespace}
+	labels := map[string]string{
+		snapshot.Kustomization.NameLabel: job.Kustomization.Name, snapshot.Kustomization.NamespaceLabel: job.Kustomization.Namespace,
+	}
 	annotations := map[string]string{}
 	for _, metadata := range []*snapshot.Metadata{&own, job.Kustomization.Detail.Applier.Common} {
 		if metadata == nil {

@@ -62,7 +62,8 @@ func (job Job) substitute(ctx context.Context, post *recipe.PostBuild, resources
 	kustomization, err := kustomizationWith(recipe.Spec{PostBuild: &recipe.PostBuild{Substitute: values}})
 	for _, resource := range resources.Resources() {
 		if err == nil {
-			_, err = kustomize.SubstituteVariables(ctx, nil, kustomization, resource, kustomize.SubstituteWithDryRun(true), kustomize.SubstituteWithAlways(true))
+			_, err = kustomize.SubstituteVariables(ctx, nil, kustomization, resource, kustomize.SubstituteWithDryRun(true),
+				kustomize.SubstituteWithAlways(true))
 		}
 	}
 	return slices.Sorted(maps.Keys(unresolved)), err

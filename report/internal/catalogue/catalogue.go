@@ -89,7 +89,9 @@ var builtIn = sync.OnceValue(func() (rows []Manager) {
 			continue
 		}
 		cells := append(strings.Split(strings.TrimSpace(line), "\t"), "")
-		row := Manager{Name: cells[0], Match: cells[1], Class: Class(cells[2]), NamedBy: cells[3], Product: cells[4], SharedWith: strings.Split(cells[5], ",")}
+		row := Manager{
+			Name: cells[0], Match: cells[1], Class: Class(cells[2]), NamedBy: cells[3], Product: cells[4], SharedWith: strings.Split(cells[5], ","),
+		}
 		if err := row.Check(); err != nil {
 			panic("managers.tsv: " + err.Error())
 		}

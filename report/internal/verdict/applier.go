@@ -42,7 +42,9 @@ type Applier struct {
 }
 
 func newApplier(cluster *Cluster, object *snapshot.Object) *Applier {
-	return &Applier{Object: object, Spec: object.Detail.Applier, Role: snapshot.ApplierKindOf(object.GroupKind), Cluster: cluster, title: object.Ref().String()}
+	return &Applier{
+		Object: object, Spec: object.Detail.Applier, Role: snapshot.ApplierKindOf(object.GroupKind), Cluster: cluster, title: object.Ref().String(),
+	}
 }
 
 func unreadApplier(cluster *Cluster, ref snapshot.Ref) *Applier {
@@ -144,7 +146,8 @@ func assumedRelease(role *snapshot.ApplierKind) string {
 var unseenControllers = func() map[*snapshot.ApplierKind]string {
 	texts := map[*snapshot.ApplierKind]string{}
 	for _, role := range snapshot.ApplierKinds {
-		texts[role] = "the Deployment of " + role.Manager + " was not read, so it is taken to have the version of " + assumedRelease(role) + " and no --override-manager"
+		texts[role] = "the Deployment of " + role.Manager + " was not read, so it is taken to have the version of " + assumedRelease(role) +
+			" and no --override-manager"
 	}
 	return texts
 }()

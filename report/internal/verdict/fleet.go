@@ -132,7 +132,8 @@ func likeness(now, then *snapshot.Context) (fit int) {
 
 // Read reports whether the object would be in the snapshot if it were in the cluster, as far as is known.
 func (c *Cluster) Read(ref snapshot.Ref) bool {
-	if c.Failure != "" || slices.ContainsFunc(c.Unread, func(u snapshot.Unread) bool { return u.Covers(ref) }) || c.mayLackAnything && c.Find(ref) == nil {
+	if c.Failure != "" || slices.ContainsFunc(c.Unread, func(u snapshot.Unread) bool { return u.Covers(ref) }) ||
+		c.mayLackAnything && c.Find(ref) == nil {
 		return false
 	}
 	return len(c.Namespaces) == 0 || slices.Contains(c.Namespaces, ref.Namespace) || snapshot.ApplierKindOf(ref.GroupKind) != nil

@@ -85,7 +85,8 @@ func isClientSide(object *snapshot.Object, manager string) bool {
 }
 
 func untouchedByClientSideHelm(more string) Outcome {
-	outcome := sticks(Ignored, "client-side Helm patches a custom resource with the difference between two releases, and never looks at the live object")
+	outcome := sticks(Ignored, "client-side Helm patches a custom resource with the difference between two releases, and never "+
+		"looks at the live object")
 	outcome.because(more)
 	outcome.assuming("no later release changes this field")
 	return outcome

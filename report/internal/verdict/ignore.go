@@ -54,7 +54,8 @@ func selects(target snapshot.Selector, object *snapshot.Object) bool {
 	}
 	byLabel, labelErr := labels.Parse(target.LabelSelector)
 	byAnnotation, annotationErr := labels.Parse(target.AnnotationSelector)
-	return labelErr == nil && annotationErr == nil && byLabel.Matches(object.Labels) && byAnnotation.Matches(revealed(object.Annotations, byAnnotation))
+	return labelErr == nil && annotationErr == nil && byLabel.Matches(object.Labels) &&
+		byAnnotation.Matches(revealed(object.Annotations, byAnnotation))
 }
 
 // revealed returns the annotations with each digest replaced by the selector's value that gives it.

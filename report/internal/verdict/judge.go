@@ -132,7 +132,8 @@ func (c *Claim) judge(change *Change) Outcome {
 	case !agreed && declared.certainty == maybe:
 		outcome = unknown(declared.needs, declared.evidence)
 	case !agreed:
-		outcome = unknown("the order of the list's items, which --source gives, or the values that the change replaced", "an ignore rule of "+c.title+" may or may not cover the field")
+		outcome = unknown("the order of the list's items, which --source gives, or the values that the change replaced",
+			"an ignore rule of "+c.title+" may or may not cover the field")
 	case outcome.Cause == OptedOut || outcome.Cause == OwnApplier:
 	case declared.certainty == maybe:
 		outcome.because("the outcome is the same whether or not the field is declared")

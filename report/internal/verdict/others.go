@@ -22,7 +22,8 @@ func (s *Subject) judgeOtherAppliers(change *Change) (outcomes []Outcome) {
 		}
 	}
 	if s.LastApplies(change.Field) && (change.Entry == nil || change.Writer.Manager != clientSideApply) {
-		outcomes = append(outcomes, nextRun(clientSideApply, "kubectl apply is next run", declaration{certainty: yes, evidence: "kubectl's last-applied annotation lists the field"}))
+		outcomes = append(outcomes, nextRun(clientSideApply, "kubectl apply is next run",
+			declaration{certainty: yes, evidence: "kubectl's last-applied annotation lists the field"}))
 	}
 	return outcomes
 }

@@ -20,7 +20,8 @@ func (c *Claim) weighTime(change *Change, outcome *Outcome) {
 		return
 	}
 	own := c.Subject.EntryOf(c.Role)
-	if outcome.Verdict == Unknown && own != nil && own.Operation == snapshot.Apply && entry.Time != 0 && own.Time > entry.Time+1 && !c.TakesOver(entry.Writer) {
+	if outcome.Verdict == Unknown && own != nil && own.Operation == snapshot.Apply && entry.Time != 0 && own.Time > entry.Time+1 &&
+		!c.TakesOver(entry.Writer) {
 		*outcome = sticks(Outlived, c.Role.Manager+" applied the object at "+words.Time(own.Time.UTC())+", after the change, and left it in place")
 		outcome.assuming("the source has not declared the field since")
 	}

@@ -94,7 +94,10 @@ func (a *Applier) paceGiven(suspended []*snapshot.Object) pace {
 		}
 		return resumed
 	case Unknown:
-		return pace{verdict: Unknown, evidence: a.title + " is suspended, and whether that will last is unknown", needs: fate.Needs + " (for the suspension of " + a.title + ")"}
+		return pace{
+			verdict: Unknown, evidence: a.title + " is suspended, and whether that will last is unknown",
+			needs: fate.Needs + " (for the suspension of " + a.title + ")",
+		}
 	default:
 		return a.stopped("is suspended", "is resumed")
 	}
@@ -145,7 +148,8 @@ func (a *Applier) unlessIdle(p pace) pace {
 	// from a dump. The clock counts only when the controller is seen to be down.
 	switch late := a.Cluster.ReadAt.After(overdue); {
 	case a.Cluster.index().lastActivity.UTC().After(overdue) || late && controller != nil && controller.Unavailable:
-		return a.stopped("last reconciled at "+words.Time(last)+", several intervals ago, so no controller seems to watch it", "is watched by a controller again")
+		return a.stopped("last reconciled at "+words.Time(last)+", several intervals ago, so no controller seems to watch it",
+			"is watched by a controller again")
 	case late && a.Cluster.Origin == snapshot.Live:
 		p.assumption = "Flux's controllers are running, although nothing of Flux's has changed in this cluster for several intervals"
 	}

@@ -136,13 +136,19 @@ func (s *Subject) settleUnlisted(role *snapshot.ApplierKind, ref snapshot.Ref, a
 			return
 		}
 	case applier.Spec.Inventory == nil && role == snapshot.HelmRelease:
-		s.claim(Claim{Applier: applier, assumption: applier.title + " has no inventory, so the object's labels and its helm-controller entry stand in for one"})
+		s.claim(Claim{
+			Applier: applier, assumption: applier.title + " has no inventory, so the object's labels and its helm-controller entry stand in for one",
+		})
 		return
 	case s.appliedAfterReading(applier, entry):
-		s.claim(Claim{Applier: applier, assumption: "the object was applied after " + applier.title + " was read, so it is taken to be in its inventory"})
+		s.claim(Claim{
+			Applier: applier, assumption: "the object was applied after " + applier.title + " was read, so it is taken to be in its inventory",
+		})
 		return
 	case !applier.inventoryIsCurrent():
-		s.claim(Claim{Applier: applier, doubt: "a finished apply of " + applier.title + ", whose inventory does not list the object and may be out of date"})
+		s.claim(Claim{
+			Applier: applier, doubt: "a finished apply of " + applier.title + ", whose inventory does not list the object and may be out of date",
+		})
 		return
 	}
 	s.Abandoned = append(s.Abandoned, abandonment)

@@ -29,7 +29,9 @@ func (c *Claim) wipes(change *Change) wipe {
 	if part, creator := c.wipedAround(change.Field, func(part snapshot.Path) bool {
 		return part.IsItem() || c.Subject.IsFlux() && part.Parent().Within(helmValues)
 	}); creator != nil {
-		return wipe{c.Role.Manager + " takes over the entry of " + creator.Manager + ", and so removes " + part.String() + ", which that created", true}
+		return wipe{
+			c.Role.Manager + " takes over the entry of " + creator.Manager + ", and so removes " + part.String() + ", which that created", true,
+		}
 	}
 	// An edit to come takes the field from its present owners, but one that was made may share it.
 	if !c.TakesOver(change.Writer) || change.Entry != nil && slices.ContainsFunc(Owners(object, change.Field), func(e *snapshot.Entry) bool {
@@ -48,7 +50,9 @@ func (c *Claim) wipedAround(field snapshot.Path, test func(part snapshot.Path) b
 		if !test(part) || c.Manifest != nil && c.Manifest.Fields.Touches(part) || c.Manifest == nil && c.Owns(part) {
 			continue
 		}
-		creators := slices.DeleteFunc(Owners(c.Subject.Object, part), func(e *snapshot.Entry) bool { return !e.Fields.Has(part) || WrittenBy(c.Role, e) })
+		creators := slices.DeleteFunc(Owners(c.Subject.Object, part), func(e *snapshot.Entry) bool {
+			return !e.Fields.Has(part) || WrittenBy(c.Role, e)
+		})
 		if len(creators) > 0 && !slices.ContainsFunc(creators, func(e *snapshot.Entry) bool { return !c.TakesOver(e.Writer) }) {
 			return part, creators[0]
 		}
@@ -59,7 +63,8 @@ func (c *Claim) wipedAround(field snapshot.Path, test func(part snapshot.Path) b
 // leftAlone is the outcome of an undeclared field that the takeover does not remove.
 func (c *Claim) leftAlone(change *Change) Outcome {
 	if kind := c.Subject.GroupKind; !kind.IsFlux() && !schema.IsBuiltIn(kind) && !change.Removed {
-		if part, creator := c.wipedAround(change.Field, func(part snapshot.Path) bool { return part != Labels && part != Annotations }); creator != nil {
+		if part, creator := c.wipedAround(change.Field,
+			func(part snapshot.Path) bool { return part != Labels && part != Annotations }); creator != nil {
 			return unknown("the kind's CRD, since "+part.String()+" goes with all that it holds unless the schema names it",
 				c.Role.Manager+" takes over the entry of "+creator.Manager+", which created "+part.String())
 		}
