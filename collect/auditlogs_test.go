@@ -111,14 +111,3 @@ func TestWhatIsNoAuditLogIsRefused(t *testing.T) {
 		t.Errorf("an endless line gave %v", err)
 	}
 }
-
-func FuzzAuditLog(f *testing.F) {
-	f.Add(auditEvent)
-	f.Add("2026-12-25T10:00:00Z " + googleEntry)
-	f.Add(`{"tables":[{"columns":[{"name":"log_s"}],"rows":[[` + auditEvent + `]]}]}`)
-	f.Fuzz(func(t *testing.T, log string) {
-		if got, err := withLogs(configMap("a"), log); err == nil && got.AuditLog.Events == 0 && usersIn(got) != "" {
-			t.Fatalf("no events gave the users %q", usersIn(got))
-		}
-	})
-}

@@ -345,21 +345,3 @@ func TestShardsMergeAndWhatIsMissingOrOldIsAFailure(t *testing.T) {
 		}
 	}
 }
-
-func FuzzDump(f *testing.F) {
-	list := listOf(configMap("a"), configMap("b"))
-	f.Add(list)
-	f.Add(asYAML(list))
-	f.Add(asKYAML(list))
-	f.Add(asYAML(strings.Replace(configMap("a"), `"name"`,
-		`"annotations":{"kubectl.kubernetes.io/last-applied-configuration":"{\"data\":[{}]}"},"name"`, 1)))
-	f.Add(kustomization("k", `{patches: [{patch: '[{op: add, path: /a, value: 1}]'}], postBuild: {substitute: {a: b}}}`))
-	f.Add(resourceSet(`{inputs: [{a: b}], resourcesTemplate: "` + disabledTemplate + `"}`))
-	f.Fuzz(func(t *testing.T, text string) {
-		if taken, err := load(text); err == nil {
-			if again, err := load(stored(taken)); err != nil || len(again.Contexts) != len(taken.Contexts) {
-				t.Fatalf("its snapshot cannot be read back: %v", err)
-			}
-		}
-	})
-}

@@ -81,6 +81,17 @@ func hostile() []string {
 	return texts
 }
 
+func TestACellReadsBackAsItsSafeText(t *testing.T) {
+	texts := rapid.StringOf(rapid.RuneFrom([]rune("aaaaaaaaaaaa ,;\"=+!#-:<~\x00\x1f\x7f\né\u202e")))
+	for seed := range 3000 {
+		text := texts.Example(seed)
+		row, err := csv.NewReader(bytes.NewReader(appendCell(nil, text))).Read()
+		if want := inert(cellText(text)); err != nil || len(row) != 2 || row[0] != want {
+			t.Fatalf("%q reads back as %q, want %q: %v", text, row, want, err)
+		}
+	}
+}
+
 func TestTextStaysTextInCSV(t *testing.T) {
 	texts := hostile()
 	text, marked := strings.CutPrefix(rendered(CSV, reportOf(texts...), Options{}), "\ufeff")

@@ -2,6 +2,8 @@ package snapshot
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -120,14 +122,21 @@ func TestAChangedSnapshotIsRefused(t *testing.T) {
 	}
 }
 
+// FuzzSnapshot reads each input as it is, and with the trailer that a changed file would otherwise never have.
 func FuzzSnapshot(f *testing.F) {
 	lines := bytes.SplitAfter(decompressed(f, sampleV1(f)), []byte("\n"))
 	f.Add(bytes.Join(lines[:14], nil))
 	f.Add(written(f, &Snapshot{Contexts: []*Context{{Name: "a"}}}))
 	f.Fuzz(func(t *testing.T, file []byte) {
-		if s, err := Read(bytes.NewReader(file), new(Pool)); err == nil {
-			if _, err := Read(bytes.NewReader(written(t, s)), new(Pool)); err != nil {
-				t.Fatalf("what was read cannot be stored again: %v", err)
+		sealed := fmt.Appendf(bytes.Clone(file), `{"trailer":{"records":%d,"sha256":"%x"}}`, bytes.Count(file, []byte("\n")), sha256.Sum256(file))
+		for _, input := range [][]byte{file, sealed} {
+			if s, err := Read(bytes.NewReader(input), new(Pool)); err == nil {
+				var again bytes.Buffer
+				end, err := writeRecords(&again, s)
+				fmt.Fprintf(&again, `{"trailer":{"records":%d,"sha256":%q}}`, end.Records, end.SHA256)
+				if _, readErr := Read(&again, new(Pool)); err != nil || readErr != nil {
+					t.Fatalf("what was read cannot be stored again: %v, %v", err, readErr)
+				}
 			}
 		}
 	})
