@@ -17,7 +17,7 @@ import (
 
 func main() {
 	klog.SetLogger(logr.Discard()) // What client-go would log is in the report's gaps.
-	cli.TuneCollector()
+	cli.BoundMemory()
 	// A closed pipe must come back as an error, so that temporary files are removed.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

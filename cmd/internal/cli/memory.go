@@ -14,11 +14,16 @@ const (
 	// growth is how far a heap that has outgrown its allowance grows between collections, in percent.
 	// Go's own 100 would double the memory that a fleet needs.
 	growth = 35
+	// mostCores bounds the workers, each of which has some megabytes of buffers.
+	mostCores = 6
 )
 
-// TuneCollector paces garbage collection by what is live, unless GOGC or GOMEMLIMIT is set.
-// Nearly all that is live is the snapshot, so collecting a small heap frees little, and a large one needs little slack.
-func TuneCollector() {
+// BoundMemory sets what GOMAXPROCS, GOGC and GOMEMLIMIT have left open. It paces garbage collection by what is live:
+// nearly all of that is the snapshot, so collecting a small heap frees little, and a large one needs little slack.
+func BoundMemory() {
+	if os.Getenv("GOMAXPROCS") == "" && runtime.GOMAXPROCS(0) > mostCores {
+		runtime.GOMAXPROCS(mostCores)
+	}
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
 		pace(firstAllowance)
 	}
