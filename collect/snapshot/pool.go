@@ -70,31 +70,39 @@ func fingerprintOf(text []byte) fingerprint {
 	return fingerprint{maphash.Bytes(seeds[0], text), maphash.Bytes(seeds[1], text)}
 }
 
-type table[K comparable, V any] struct {
-	mu     sync.RWMutex
+// table is in shards, so that goroutines seldom wait for each other.
+type table[K comparable, V any] [32]shard[K, V]
+
+type shard[K comparable, V any] struct {
+	mu     sync.Mutex
 	values map[K]V
+	_      [48]byte // It has a cache line to itself.
+}
+
+// locked returns the key's shard, which the caller must unlock.
+func (t *table[K, V]) locked(key K) *shard[K, V] {
+	s := &t[maphash.Comparable(seeds[0], key)%uint64(len(t))]
+	s.mu.Lock()
+	return s
 }
 
 func (t *table[K, V]) get(key K) (V, bool) {
-	t.mu.RLock()
-	defer t.mu.RUnlock()
-	value, found := t.values[key]
+	s := t.locked(key)
+	defer s.mu.Unlock()
+	value, found := s.values[key]
 	return value, found
 }
 
 func (t *table[K, V]) share(key K, create func() V) V {
-	if value, found := t.get(key); found {
-		return value
-	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	value, found := t.values[key]
+	s := t.locked(key)
+	defer s.mu.Unlock()
+	value, found := s.values[key]
 	if !found {
-		if t.values == nil {
-			t.values = map[K]V{}
+		if s.values == nil {
+			s.values = map[K]V{}
 		}
 		value = create()
-		t.values[key] = value
+		s.values[key] = value
 	}
 	return value
 }

@@ -2,6 +2,7 @@ package decode
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -12,8 +13,9 @@ import (
 
 // Builder puts decoded items together into a context. It is safe for concurrent use.
 type Builder struct {
-	mu      sync.Mutex
-	objects []versioned
+	mu sync.Mutex
+	// objects are by namespace, since many short lists sort faster than one long one.
+	objects map[string][]versioned
 	unread  []snapshot.Unread
 	extras  []Item
 	newest  snapshot.Time
@@ -26,14 +28,22 @@ type versioned struct {
 	position        int64
 }
 
+// compare orders by identity, and copies of one object with the one to keep first.
+func (x versioned) compare(y versioned) int {
+	if order := x.Ref().Compare(y.Ref()); order != 0 {
+		return order
+	}
+	return cmp.Or(cmp.Compare(y.resourceVersion, x.resourceVersion), cmp.Compare(y.newest, x.newest), cmp.Compare(y.position, x.position))
+}
+
 // Add takes an item. Of two copies of an object the newer is kept, and failing that the one at the later position.
 func (b *Builder) Add(item Item, position int64) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if len(b.objects) == cap(b.objects) {
-		b.objects = slices.Grow(b.objects, len(b.objects)) // append grows a long slice by a quarter, and leaves four times its size as garbage.
+	if b.objects == nil {
+		b.objects = map[string][]versioned{}
 	}
-	b.objects = append(b.objects, versioned{item.Object, item.ResourceVersion, item.Newest, position})
+	b.objects[item.Object.Namespace] = append(b.objects[item.Object.Namespace], versioned{item.Object, item.ResourceVersion, item.Newest, position})
 	b.newest = max(b.newest, item.Newest)
 	if item.clusterUID != "" || item.defines != nil || item.set != nil {
 		b.extras = append(b.extras, item)
@@ -66,19 +76,14 @@ func (b *Builder) Newest() snapshot.Time { return b.newest }
 
 // Finish fills the context with the items.
 func (b *Builder) Finish(context *snapshot.Context) {
-	slices.SortFunc(b.objects, func(x, y versioned) int {
-		if x.Namespace != y.Namespace {
-			return strings.Compare(x.Namespace, y.Namespace) // Most comparisons end here, without copying a Ref.
+	for _, namespace := range slices.Sorted(maps.Keys(b.objects)) {
+		copies := b.objects[namespace]
+		slices.SortFunc(copies, versioned.compare)
+		for i, object := range copies {
+			if i == 0 || object.Ref() != copies[i-1].Ref() {
+				context.Objects = append(context.Objects, object.Object)
+			}
 		}
-		if order := x.Ref().Compare(y.Ref()); order != 0 {
-			return order
-		}
-		return cmp.Or(cmp.Compare(y.resourceVersion, x.resourceVersion), cmp.Compare(y.newest, x.newest), cmp.Compare(y.position, x.position))
-	})
-	b.objects = slices.CompactFunc(b.objects, func(x, y versioned) bool { return x.Ref() == y.Ref() })
-	context.Objects = make([]*snapshot.Object, len(b.objects))
-	for i, object := range b.objects {
-		context.Objects[i] = object.Object
 	}
 	b.objects = nil
 	b.finishExtras(context)

@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"runtime"
-	"slices"
 	"sync"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
@@ -19,7 +17,6 @@ import (
 const (
 	// mostMalformed is where a file stops being a dump with some bad entries.
 	mostMalformed = 1000
-	batchSize     = 256 << 10
 	howToDump     = "save it with `kubectl get KINDS -A -o json --show-managed-fields`"
 )
 
@@ -36,20 +33,12 @@ type piece struct {
 	mayHideObjects bool
 }
 
-// batch is some pieces, with the buffer that holds their text.
-type batch struct {
-	pieces []piece
-	text   []byte
-}
-
 type reader struct {
 	name    string
 	ordinal int
 	into    *decode.Builder
 
-	// batches go to the workers, and come back as spares to be filled again.
-	batches, spares chan batch
-	batch           batch
+	workers *workers
 	// lists counts the List wrappers, which tell an empty answer from an empty file.
 	lists int
 
@@ -73,15 +62,10 @@ func (e *lineError) keepEarliest(line int, err error) {
 
 // Read adds a dump's objects to the builder. Of equal copies of an object, the file with the higher ordinal wins.
 func Read(text *bufio.Reader, name string, ordinal int, pool *snapshot.Pool, into *decode.Builder) error {
-	r := &reader{name: name, ordinal: ordinal, into: into, batches: make(chan batch, 4), spares: make(chan batch, 8)}
-	var workers sync.WaitGroup
-	for range runtime.GOMAXPROCS(0) {
-		workers.Go(func() { r.decodeBatches(pool) })
-	}
+	r := &reader{name: name, ordinal: ordinal, into: into}
+	r.workers = startWorkers(pool, r.decodePiece)
 	err := r.split(text)
-	r.batches <- r.batch
-	close(r.batches)
-	workers.Wait()
+	r.workers.finish()
 	switch {
 	case r.fatal.err != nil:
 		return fmt.Errorf("line %d: %w", r.fatal.line, r.fatal.err)
@@ -131,34 +115,10 @@ func (r *reader) stopped() error {
 }
 
 func (r *reader) emit(p piece) error {
-	var err error
-	if len(r.batch.text)+len(p.text) > cap(r.batch.text) {
-		r.batches <- r.batch
-		select {
-		case r.batch = <-r.spares:
-		default:
-			r.batch = batch{}
-		}
-		r.batch, err = batch{r.batch.pieces[:0], slices.Grow(r.batch.text[:0], max(batchSize, len(p.text)))}, r.stopped()
+	if r.workers.add(p) {
+		return r.stopped()
 	}
-	start := len(r.batch.text)
-	r.batch.text = append(r.batch.text, p.text...)
-	p.text = slices.Clip(r.batch.text[start:])
-	r.batch.pieces = append(r.batch.pieces, p)
-	return err
-}
-
-func (r *reader) decodeBatches(pool *snapshot.Pool) {
-	decoder := decode.NewDecoder(pool)
-	for next := range r.batches {
-		for _, p := range next.pieces {
-			r.decodePiece(decoder, p)
-		}
-		select {
-		case r.spares <- next:
-		default:
-		}
-	}
+	return nil
 }
 
 func (r *reader) decodePiece(decoder *decode.Decoder, p piece) {

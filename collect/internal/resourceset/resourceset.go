@@ -39,11 +39,15 @@ type setSpec struct {
 	inputSpec
 }
 
-var mayHoldMarker = regexp.MustCompile(`(?i)controlplane\.io\\?/reconcile\b|annotations[^<]{0,40}(<<|\\u003c)`)
+// Each pattern begins with a literal, which is searched for quickly.
+var (
+	mentionsMarker       = regexp.MustCompile(`controlplane\.io\\?/reconcile\b`)
+	templatesAnnotations = regexp.MustCompile(`annotations[^<]{0,40}(<<|\\u003[cC])`)
+)
 
 // MayDisable reports whether rendering the set could show a disabled object. Most sets need no rendering.
 func (s *Set) MayDisable() bool {
-	return (bytes.Contains(s.Spec, []byte("controlplane")) || bytes.Contains(s.Spec, []byte("annotations"))) && mayHoldMarker.Match(s.Spec)
+	return mentionsMarker.Match(s.Spec) || templatesAnnotations.Match(s.Spec)
 }
 
 type rendered struct {

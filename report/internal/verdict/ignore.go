@@ -52,6 +52,9 @@ func selects(target snapshot.Selector, object *snapshot.Object) bool {
 		!matchesWhole(target.Name, object.Name) || !matchesWhole(target.Namespace, object.Namespace) {
 		return false
 	}
+	if target.LabelSelector == "" && target.AnnotationSelector == "" {
+		return true
+	}
 	byLabel, labelErr := labels.Parse(target.LabelSelector)
 	byAnnotation, annotationErr := labels.Parse(target.AnnotationSelector)
 	return labelErr == nil && annotationErr == nil && byLabel.Matches(object.Labels) &&

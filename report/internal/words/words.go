@@ -79,7 +79,7 @@ func Command(words ...string) string {
 			line.WriteByte(' ')
 		}
 		switch {
-		case word != "" && word[0] != '=' && strings.IndexFunc(word, needsQuotes) < 0:
+		case word != "" && word[0] != '=' && isPlain(word):
 			line.WriteString(word)
 		case strings.IndexFunc(word, func(r rune) bool { return !unicode.IsPrint(r) }) < 0:
 			line.WriteString("'" + strings.ReplaceAll(word, "'", `'\''`) + "'")
@@ -90,8 +90,14 @@ func Command(words ...string) string {
 	return line.String()
 }
 
-func needsQuotes(r rune) bool {
-	return (r|0x20 < 'a' || r|0x20 > 'z') && (r < '0' || r > '9') && (r < '+' || r > '/') && r != '_' && r != ':' && r != '='
+// isPlain reports whether a shell takes the word as it is.
+func isPlain(word string) bool {
+	for i := range len(word) {
+		if c := word[i]; (c|0x20 < 'a' || c|0x20 > 'z') && (c < '+' || c > ':') && c != '_' && c != '=' {
+			return false
+		}
+	}
+	return true
 }
 
 // writeEscaped uses $'...', since a control character would not survive being printed and pasted.
