@@ -158,6 +158,7 @@ func TestBadDumpsNameTheFileAndTheCause(t *testing.T) {
 		"": "empty", "No resources found\n": "empty", list[:len(list)/2]: "cut off", list[:len(list)-1]: "cut off",
 		packed[:len(packed)-20]:                          "cut off",
 		yamlList[:strings.Index(yamlList, "kind: List")]: "cut off", yamlList[:len(yamlList)/2]: "cut off",
+		strings.ReplaceAll(yamlList, "\n", "\r"): "bare CR", strings.ReplaceAll(yamlList, "\n  ", "\n\t"): "with a tab",
 		kyamlList[:strings.Index(kyamlList, "  }, {")]: "cut off", kyamlList[:len(kyamlList)-2]: "cut off",
 		asYAML(configMap("a")) + "---\napiVersion: v1\nkind: Con":     "cut off",
 		"NAMESPACE   NAME   AGE   READY\nflux   apps   1d   True\n":   "kubectl table",
@@ -208,6 +209,7 @@ func TestOneMalformedEntryCostsNoOther(t *testing.T) {
 	}
 	for text, objects := range map[string]int{
 		listOf(a, "null", z): 2, listOf(a, `{"kind":"Pod","apiVersion":"v1"}`, z): 2, listOf(a, `{"kind": tru}`, z): 2,
+		asYAML(listOf(a, listOf(configMap("m")), z)): 2, listOf(a, listOf(listOf(configMap("m"))), z): 2,
 		a + "\n" + configMap("m")[:70] + "\n" + z + "\n":                                     2,
 		asYAML(a) + "---\nkind: [unclosed\n---\n" + asYAML(z):                                2,
 		"Error from server (Forbidden): alerts is forbidden\n" + listOf(a, z):                2,

@@ -3,6 +3,7 @@
 package decode
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"strconv"
@@ -62,7 +63,7 @@ func NewDecoder(pool *snapshot.Pool) *Decoder {
 // parts holds what can be interpreted only once the kind is known.
 type parts struct {
 	apiVersion, kind, uid string
-	spec, status          []byte
+	spec, status, items   []byte
 	annotations           []byte
 }
 
@@ -99,6 +100,8 @@ func (d *Decoder) decode(text []byte, listed snapshot.Type, namespace string) (I
 			p.spec, err = d.value()
 		case "status":
 			p.status, err = d.value()
+		case "items":
+			p.items, err = d.value()
 		default:
 			err = d.skip()
 		}
@@ -114,6 +117,8 @@ func (d *Decoder) decode(text []byte, listed snapshot.Type, namespace string) (I
 		return Item{Object: object}, withoutContent(err)
 	case err != nil:
 		return Item{}, withoutContent(err)
+	case object.Name == "" && bytes.ContainsRune(p.items, '{'):
+		return Item{}, errors.New("a List is inside another, or its lines end with a bare CR; save each List as kubectl prints it")
 	case object.Name == "" && strings.HasSuffix(p.kind, "List"):
 		return Item{}, ErrEmptyList
 	case listed.Kind == "" || listed.Version == "":

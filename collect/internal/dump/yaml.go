@@ -107,6 +107,8 @@ func (s *yamlSplitter) take(line []byte, number int) error {
 	}
 	switch {
 	case len(content) == 0 || content[0] == '#':
+	case s.inList && line[0] == '\t':
+		return fmt.Errorf("line %d is indented with a tab, which YAML does not allow", number)
 	case s.inList && opensItem && (len(s.item) == 0 || indent <= s.itemIndent):
 		if err := s.endItem(false); err != nil {
 			return err

@@ -13,6 +13,8 @@ import (
 	sprig "github.com/go-task/slim-sprig/v3"
 	"github.com/gosimple/slug"
 	kubeyaml "sigs.k8s.io/yaml"
+
+	"github.com/fluxaudit/fluxaudit/collect/internal/jsonstream"
 )
 
 // Anyone who can create a ResourceSet writes these templates, so one set gets a budget.
@@ -149,6 +151,9 @@ func (b *budget) execute(parsed *template.Template, values input) ([]byte, error
 		return nil, errBudget
 	} else if err != nil {
 		return nil, failureAt("a template fails with its inputs", err)
+	}
+	if jsonstream.HasTooManyValues(b.text.Bytes()) {
+		return nil, fmt.Errorf("a template's output has more than the limit of %d values", jsonstream.MaxValues)
 	}
 	return b.text.Bytes(), nil
 }
