@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -65,5 +66,14 @@ func TestAVerdictOutlastsTheBaselineThatSettledIt(t *testing.T) {
 		if got := lastOf(c.nights...); got != c.want {
 			t.Errorf("%s: %q, want %q", name, got, c.want)
 		}
+	}
+}
+
+func TestAHistoryOfFormat1OpensWhole(t *testing.T) {
+	var history History
+	must(0, json.Unmarshal(must(os.ReadFile("testdata/history-v1.json")), &history, json.RejectUnknownMembers(true)))
+	edited := applied(release, web.entry("k9s Update +1h", replicas))
+	if got := only(t, edited, Options{Baseline: edited, History: &history}, outOfBandChange.ID); got.Verdict != Deferred {
+		t.Errorf("%+v", got)
 	}
 }
