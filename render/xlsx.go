@@ -3,7 +3,6 @@ package render
 import (
 	"archive/zip"
 	"bufio"
-	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -79,16 +78,16 @@ func writeWorkbook(out *bufio.Writer, r *report.Report, rowLimit int) error {
 func (b *workbook) writeInOrder(out io.Writer) error {
 	types := b.ContentTypes.Defaults
 	sort.Slice(types, func(i, j int) bool { return types[i].Extension < types[j].Extension })
-	b.SetZipWriter(func(w io.Writer) excelize.ZipWriter {
-		packer := zip.NewWriter(w)
+	packed := new(pages) // In place of excelize's own buffer.
+	b.SetZipWriter(func(io.Writer) excelize.ZipWriter {
+		packer := zip.NewWriter(packed)
 		packer.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.DefaultCompression) })
 		return packer
 	})
-	packed, err := b.WriteToBuffer()
-	if err != nil {
+	if err := b.Write(io.Discard); err != nil {
 		return err
 	}
-	parts, err := zip.NewReader(bytes.NewReader(packed.Bytes()), int64(packed.Len()))
+	parts, err := zip.NewReader(packed, packed.size)
 	if err != nil {
 		return err
 	}

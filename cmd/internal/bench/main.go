@@ -166,4 +166,5 @@ func (b bench) fleet() {
 	}
 	tenth, all := inTurn(5, b.toCSV(args[:len(args)/10]...), b.toCSV(args...))
 	row("200 contexts of 5,000 objects, from snapshots, to CSV", all, times(all, tenth, "the time of 20"))
+	row("The same to XLSX", b.report(append(args, "-o", "fleet.xlsx")...), "")
 }

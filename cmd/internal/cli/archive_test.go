@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"crypto/rand"
 	"fmt"
 	"io"
 	"net/http"
@@ -44,7 +45,7 @@ func archiveAt(t *testing.T, location string, env map[string]string) *nightly {
 
 func inBothArchives(t *testing.T, test func(*nightly)) {
 	t.Run("folder", func(t *testing.T) { test(archiveAt(t, t.TempDir()+"/archive", nil)) })
-	t.Run("S3", func(t *testing.T) { test(archiveAt(t, "s3://"+testbed.S3Bucket+"/"+t.Name(), s3Env(t))) })
+	t.Run("S3", func(t *testing.T) { test(archiveAt(t, "s3://"+testbed.S3Bucket+"/"+rand.Text(), s3Env(t))) })
 }
 
 func (n *nightly) night(code int, args ...string) result {

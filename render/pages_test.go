@@ -1,0 +1,27 @@
+package render
+
+import (
+	"bytes"
+	"io"
+	"math/rand/v2"
+	"testing"
+)
+
+func TestPagesReadBackAsABufferDoes(t *testing.T) {
+	source := rand.NewChaCha8([32]byte{})
+	random := rand.New(source)
+	var got pages
+	var want bytes.Buffer
+	for _, size := range []int64{0, 1, pageSize - 1, pageSize, 3*pageSize + 7, 100} {
+		must(io.CopyN(io.MultiWriter(&got, &want), source, size))
+	}
+	for range 200 {
+		at, size := random.Int64N(got.size+10), 1+random.IntN(2*pageSize)
+		ours, theirs := make([]byte, size), make([]byte, size)
+		n, err := got.ReadAt(ours, at)
+		wantN, wantErr := bytes.NewReader(want.Bytes()).ReadAt(theirs, at)
+		if n != wantN || (err == nil) != (wantErr == nil) || !bytes.Equal(ours, theirs) {
+			t.Fatalf("%d bytes at %d gave %d and %v, want %d and %v", size, at, n, err, wantN, wantErr)
+		}
+	}
+}
