@@ -33,14 +33,14 @@ func BoundMemory() {
 func pace(allowance int64) {
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
-	// The runtime's own needs, and the gaps between objects, take up to a fifth.
-	if needed := int64(sample[0].Value.Uint64()) * (100 + growth) / 100; needed < allowance*4/5 {
+	// The runtime's own needs, and the gaps between objects, take up to a fifth; the rest is room for garbage.
+	if live := int64(sample[0].Value.Uint64()); live < allowance*2/3 {
 		debug.SetMemoryLimit(allowance)
 		debug.SetGCPercent(-1)
 	} else {
 		debug.SetGCPercent(growth)
 		debug.SetMemoryLimit(math.MaxInt64)
-		allowance = max(allowance, needed)
+		allowance = max(allowance, live*(100+growth)/100)
 	}
 	// The object is garbage at once, so the call follows the next collection.
 	runtime.AddCleanup(new([64]byte), pace, allowance)
