@@ -203,11 +203,8 @@ func sortedOnce(names []string) []string {
 
 // substantialFields returns what an entry owns beyond bookkeeping, and the test accepts.
 func substantialFields(entry *snapshot.Entry, test func(snapshot.Path) bool) (fields []snapshot.Path) {
-	if entry.Subresource == "status" {
-		return nil
-	}
-	for field := range entry.Fields.Leaves() {
-		if !verdict.IsBookkeeping(field) && (test == nil || test(field)) {
+	for field := range verdict.Substantial(entry) {
+		if test == nil || test(field) {
 			fields = append(fields, field)
 		}
 	}

@@ -58,6 +58,10 @@ func (d *Decoder) readDetail(item *Item, p *parts) (err error) {
 	return err
 }
 
+type sourceStatus struct {
+	Artifact *snapshot.Artifact `json:"artifact"`
+}
+
 func (d *Decoder) readFluxObject(item *Item, p *parts) error {
 	object := item.Object
 	var ignore *string
@@ -90,12 +94,8 @@ func (d *Decoder) readFluxObject(item *Item, p *parts) error {
 	case object.Kind == "ResourceSetInputProvider":
 		detailOf(object).ProviderStatus = append([]byte{}, p.status...)
 	case slices.Contains([]string{"GitRepository", "OCIRepository", "Bucket", "ExternalArtifact"}, object.Kind):
-		var status struct {
-			Artifact *snapshot.Artifact `json:"artifact"`
-		}
-		if p.status != nil {
-			err = json.Unmarshal(p.status, &status, lenient)
-		}
+		var status sourceStatus
+		status, err = unmarshal[sourceStatus](p.status)
 		if status.Artifact != nil {
 			status.Artifact.Ignore = ignore
 			detailOf(object).Artifact = status.Artifact

@@ -13,14 +13,8 @@ const mostEntries = 1000
 
 // readEntries reads managedFields. A malformed entry becomes a problem of the item, and costs no other entry.
 func (d *Decoder) readEntries(item *Item) error {
-	if first := d.peek(); first != '[' {
-		if first != 'n' {
-			item.damage("managedFields", errors.New("it is not a list"))
-		}
-		return d.skip()
-	}
 	entries, index := make([]snapshot.Entry, 0, 8), 0
-	err := d.eachElement(']', func() error {
+	err := d.eachItem(func() error {
 		if index == mostEntries {
 			return fmt.Errorf("it has more than the limit of %d managedFields entries", mostEntries)
 		}
@@ -33,6 +27,10 @@ func (d *Decoder) readEntries(item *Item) error {
 		index++
 		return err
 	})
+	if errors.Is(err, errNotArray) {
+		item.damage("managedFields", errors.New("it is not a list"))
+		return nil
+	}
 	if len(entries) > 0 {
 		item.Object.Entries = make([]snapshot.Entry, len(entries))
 		copy(item.Object.Entries, entries)

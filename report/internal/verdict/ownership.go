@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -31,15 +32,24 @@ func IsBookkeeping(field snapshot.Path) bool {
 	return field == Status || field == Labels || field == Annotations || field.Within(finalizers) || field.Within(ownerReferences)
 }
 
+// Substantial yields what the entry owns beyond bookkeeping.
+func Substantial(entry *snapshot.Entry) iter.Seq[snapshot.Path] {
+	return func(yield func(snapshot.Path) bool) {
+		if entry.Subresource == "status" {
+			return
+		}
+		for field := range entry.Fields.Leaves() {
+			if !IsBookkeeping(field) && !yield(field) {
+				return
+			}
+		}
+	}
+}
+
 // IsSubstantial reports whether the entry owns anything but bookkeeping.
 func IsSubstantial(entry *snapshot.Entry) bool {
-	if entry.Subresource == "status" {
-		return false
-	}
-	for field := range entry.Fields.Leaves() {
-		if !IsBookkeeping(field) {
-			return true
-		}
+	for range Substantial(entry) {
+		return true
 	}
 	return false
 }

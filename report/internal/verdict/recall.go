@@ -1,7 +1,7 @@
 package verdict
 
 import (
-	"slices"
+	"iter"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
@@ -25,18 +25,23 @@ func (d declarer) lastWrote(object *snapshot.Object) (latest snapshot.Time) {
 	return latest
 }
 
-// recalled returns the subject's recollections of the applier that still hold.
-func (d declarer) recalled(s *Subject) []Recollection {
-	if len(s.Cluster.Recollections) == 0 {
-		return nil
+// recalled yields the subject's recollections of the applier that still hold.
+func (d declarer) recalled(s *Subject) iter.Seq[Recollection] {
+	return func(yield func(Recollection) bool) {
+		if len(s.Cluster.Recollections) == 0 {
+			return
+		}
+		applied := d.lastWrote(s.Object)
+		for _, r := range s.Cluster.Recollections[s.Ref()] {
+			if r.Manager == d.manager && r.Applied == applied && !yield(r) {
+				return
+			}
+		}
 	}
-	return slices.DeleteFunc(slices.Clone(s.Cluster.Recollections[s.Ref()]), func(r Recollection) bool {
-		return r.Manager != d.manager || r.Applied != d.lastWrote(s.Object)
-	})
 }
 
 func (d declarer) recalls(s *Subject, field snapshot.Path) (declared, known bool) {
-	for _, r := range d.recalled(s) {
+	for r := range d.recalled(s) {
 		if r.Field == field {
 			return r.Declared, true
 		}
@@ -46,16 +51,21 @@ func (d declarer) recalls(s *Subject, field snapshot.Path) (declared, known bool
 
 // Recollections returns what the next run must be told to judge the subject's changes as well as this one.
 func (s *Subject) Recollections() (all []Recollection) {
+	if len(s.Claims) == 0 || s.Before == nil || s.Is(snapshot.Damaged) {
+		return nil
+	}
+	changes, kept := s.changes(), map[Recollection]bool{}
 	for _, claim := range s.Claims {
 		d := declarers[claim.Role]
 		applied := d.lastWrote(s.Object)
-		if applied == 0 || s.Before == nil || s.Is(snapshot.Damaged) {
+		if applied == 0 {
 			continue
 		}
-		for _, change := range s.changes() {
+		for _, change := range changes {
 			found := d.declares(s, &change)
 			r := Recollection{change.Field, d.manager, applied, found.certainty == yes}
-			if found.fromBaseline && !slices.Contains(all, r) && (!r.Declared || claim.leavesForNow(change)) {
+			if found.fromBaseline && !kept[r] && (!r.Declared || claim.leavesForNow(change)) {
+				kept[r] = true
 				all = append(all, r)
 			}
 		}
@@ -74,13 +84,11 @@ func (c *Claim) leavesForNow(change Change) bool {
 func (s *Subject) changes() (changes []Change) {
 	for i := range s.Entries {
 		entry := &s.Entries[i]
-		if snapshot.IsApplierManager(entry.Manager) || entry.Subresource == "status" {
+		if snapshot.IsApplierManager(entry.Manager) {
 			continue
 		}
-		for field := range entry.Fields.Leaves() {
-			if !IsBookkeeping(field) {
-				changes = append(changes, Made(entry, field))
-			}
+		for field := range Substantial(entry) {
+			changes = append(changes, Made(entry, field))
 		}
 	}
 	for _, removal := range s.Removals() {

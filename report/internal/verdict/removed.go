@@ -56,7 +56,7 @@ func (c *Claim) eachMissing(found func(field snapshot.Path, needs string)) {
 	if own != nil && c.Manifest != nil && c.buildWasApplied() && !skipped {
 		c.eachMissingFromSource(own, found)
 	}
-	for _, r := range declarers[c.Role].recalled(s) {
+	for r := range declarers[c.Role].recalled(s) {
 		if r.Declared && !isOwned(s.Object, r.Field) && (c.Manifest == nil || c.Manifest.Fields.Touches(r.Field)) {
 			found(r.Field, "")
 		}
