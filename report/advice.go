@@ -5,7 +5,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
-	"github.com/fluxaudit/fluxaudit/report/internal/words"
+	"github.com/fluxaudit/fluxaudit/internal/words"
 )
 
 // keptManager is the name under which a kubectl edit escapes the takeover.

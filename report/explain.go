@@ -9,7 +9,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/schema"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
-	"github.com/fluxaudit/fluxaudit/report/internal/words"
+	"github.com/fluxaudit/fluxaudit/internal/words"
 )
 
 // Question asks what would become of an edit. It needs a Name, a Field, or both.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
-	"github.com/fluxaudit/fluxaudit/report/internal/words"
+	"github.com/fluxaudit/fluxaudit/internal/words"
 )
 
 // pass is what a rule's check sees: one object, and a place to report.

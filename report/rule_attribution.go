@@ -3,7 +3,7 @@ package report
 import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/catalogue"
-	"github.com/fluxaudit/fluxaudit/report/internal/words"
+	"github.com/fluxaudit/fluxaudit/internal/words"
 )
 
 var anonymousManager = Rule{

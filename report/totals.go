@@ -10,7 +10,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/report/internal/catalogue"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
-	"github.com/fluxaudit/fluxaudit/report/internal/words"
+	"github.com/fluxaudit/fluxaudit/internal/words"
 )
 
 // totals gathers what a report says of its findings as a whole, one cluster at a time.

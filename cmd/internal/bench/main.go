@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/fluxaudit/fluxaudit/cmd/internal/testbed"
+	"github.com/fluxaudit/fluxaudit/internal/testbed"
 )
 
 // check panics, so that deferred calls stop the servers and remove the files.

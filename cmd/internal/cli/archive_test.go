@@ -20,7 +20,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/fluxaudit/fluxaudit/cmd/internal/store"
-	"github.com/fluxaudit/fluxaudit/cmd/internal/testbed"
+	"github.com/fluxaudit/fluxaudit/internal/testbed"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 

@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/fluxaudit/fluxaudit/cmd/internal/testbed"
+	"github.com/fluxaudit/fluxaudit/internal/testbed"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report"
 )

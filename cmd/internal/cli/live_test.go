@@ -19,7 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/yaml"
 
-	"github.com/fluxaudit/fluxaudit/cmd/internal/testbed"
+	"github.com/fluxaudit/fluxaudit/internal/testbed"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 

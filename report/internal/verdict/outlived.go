@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-	"github.com/fluxaudit/fluxaudit/report/internal/words"
+	"github.com/fluxaudit/fluxaudit/internal/words"
 )
 
 // weighTime overrules a verdict if the change has already survived an apply.

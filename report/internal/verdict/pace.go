@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-	"github.com/fluxaudit/fluxaudit/report/internal/words"
+	"github.com/fluxaudit/fluxaudit/internal/words"
 )
 
 // pace is what becomes of a change that the applier's next apply would undo.
