@@ -60,7 +60,7 @@ func definitions(text io.Reader, namespace, name string) (items []decode.Item, e
 		if err := documents.Decode(&document); errors.Is(err, io.EOF) {
 			return items, nil
 		} else if err != nil {
-			return nil, yamljson.Describe(err)
+			return nil, yamljson.Describe(err, nil)
 		}
 		if len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {
 			continue

@@ -31,6 +31,8 @@ type FileOptions struct {
 	WholeCluster bool
 	// NotBefore, if set, makes a context that was read earlier count as not read.
 	NotBefore time.Time
+	// Now is the present, by default the clock's. A time more than a day after it dates nothing.
+	Now time.Time
 	// PassOver records a file that cannot be read as a gap in its context, and goes on.
 	PassOver bool
 }
@@ -42,7 +44,11 @@ func Files(ctx context.Context, files []File, options FileOptions) (*snapshot.Sn
 	if err := l.loadAll(ctx, options.PassOver); err != nil {
 		return nil, err
 	}
-	merged := merge(l.snapshots(), options.NotBefore)
+	loaded := l.snapshots()
+	for _, part := range loaded {
+		redateIfFuture(part, cmp.Or(options.Now, time.Now()))
+	}
+	merged := merge(loaded, options.NotBefore)
 	l.notePassedOver(merged)
 	for _, context := range merged.Contexts {
 		context.Whole = context.Whole || options.WholeCluster && context.Origin == snapshot.Dump

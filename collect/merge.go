@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
 )
 
 // shardSpread is how far apart the shards of one run may be taken. An older one is left from an earlier run.
@@ -31,7 +32,7 @@ func merge(snapshots []*snapshot.Snapshot, notBefore time.Time) *snapshot.Snapsh
 			if context.Failure == "" && part.TakenAt.Before(notBefore) {
 				context = &snapshot.Context{
 					Name: context.Name, Origin: context.Origin, Server: context.Server, ClusterUID: context.ClusterUID,
-					Failure: "its newest snapshot, taken " + part.TakenAt.UTC().Format(time.RFC3339) + ", is older than --max-age allows",
+					Failure: "its newest snapshot, taken " + part.TakenAt.UTC().Format(time.RFC3339) + ", is older than " + inputs.MaxAge,
 				}
 			}
 			addOlder(merged, context)

@@ -28,7 +28,7 @@ type SourceController struct {
 type SourceOptions struct {
 	Checkouts   []Checkout
 	Controllers []SourceController
-	// Only, if set, is the one Kustomization to build.
+	// Only, if set, is the one Kustomization to build, for a preview: from the files as they are, and not as they were committed.
 	Only *snapshot.Object
 }
 
@@ -155,7 +155,11 @@ func (s *sources) copyOf(checkout Checkout, artifact *snapshot.Artifact) (fetche
 		key.variant, ignore = "ignore:"+*artifact.Ignore, artifact.Ignore
 	}
 	if _, known := s.trees[key]; !known {
-		tree, err := source.CopyCheckout(checkout.Dir, ignore)
+		copyFiles := source.CopyCommit
+		if s.Only != nil {
+			copyFiles = source.CopyCheckout
+		}
+		tree, err := copyFiles(checkout.Dir, ignore)
 		if err != nil {
 			return fetched{}, fmt.Errorf("checkout %s: %w", checkout.Dir, err)
 		}

@@ -94,6 +94,8 @@ const UnknownValue = "fluxaudit-unknown"
 type Build struct {
 	// Revision is the commit or artifact that was built, where known.
 	Revision string `json:"revision,omitempty"`
+	// Uncommitted names the checkout's files that differ from that commit, and whose changes were not used.
+	Uncommitted []string `json:"uncommitted,omitempty"`
 	// Digest is that of the built manifests, as status.history records it.
 	Digest string `json:"digest,omitempty"`
 	// Failure is why there are no manifests.

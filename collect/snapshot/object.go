@@ -124,3 +124,22 @@ type Attribution struct {
 	// Client is the User-Agent up to its first slash.
 	Client string `json:"client,omitempty"`
 }
+
+// Newest returns the latest time on the object that is not after the limit.
+func (o *Object) Newest(limit Time) (newest Time) {
+	see := func(t Time) {
+		if t <= limit {
+			newest = max(newest, t)
+		}
+	}
+	see(o.Created)
+	for _, entry := range o.Entries {
+		see(entry.Time)
+	}
+	if o.Detail != nil && o.Detail.Applier != nil {
+		for _, run := range o.Detail.Applier.History {
+			see(run.Ended)
+		}
+	}
+	return newest
+}

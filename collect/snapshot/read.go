@@ -73,6 +73,8 @@ func (d *decoder) readAll(lines *bufio.Scanner) error {
 			}
 		} else if r, err = d.parse(lines.Bytes()); err == nil {
 			err = d.add(r)
+		} else if !errors.Is(err, io.ErrUnexpectedEOF) {
+			err = errors.New("it is not a valid record") // The library's error would quote it.
 		}
 		switch {
 		case errors.Is(err, io.ErrUnexpectedEOF):

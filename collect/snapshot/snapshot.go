@@ -141,4 +141,23 @@ func (c *Context) SameCluster(other *Context) bool {
 	return c.Server != "" && c.Server == other.Server
 }
 
+// Predates reports whether c shows its cluster at an earlier time than other does.
+// A dump is dated by its objects, so only those that both hold are compared.
+func (c *Context) Predates(other *Context) bool {
+	if !c.ReadAt.Before(other.ReadAt) || c.Failure != "" {
+		return false
+	}
+	if c.Origin == Live && other.Origin == Live {
+		return true
+	}
+	var own, others Time
+	limit := Time(other.ReadAt.Unix())
+	for _, object := range c.Objects {
+		if twin := other.Find(object.Ref()); twin != nil {
+			own, others = max(own, object.Newest(limit)), max(others, twin.Newest(limit))
+		}
+	}
+	return own < others
+}
+
 func compareObjects(a, b *Object) int { return a.Ref().Compare(b.Ref()) }

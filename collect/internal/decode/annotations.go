@@ -5,7 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/fluxaudit/fluxaudit/collect/internal/shape"
+	"github.com/fluxaudit/fluxaudit/collect/internal/manifestfields"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
@@ -28,7 +28,7 @@ func (d *Decoder) readAnnotations(text []byte, object *snapshot.Object) (err err
 		return keptValue(object.GroupKind, key, string(value))
 	})
 	if lastApplied != nil {
-		fieldsV1, _ := shape.Of(lastApplied, object).Fields.MarshalJSON() // It cannot fail.
+		fieldsV1, _ := manifestfields.Of(lastApplied, object).Fields.MarshalJSON() // It cannot fail.
 		if set, err := d.pool.Fields(fieldsV1); err == nil {
 			detailOf(object).LastApplied = set
 		}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/fluxaudit/fluxaudit/collect/internal/recipe"
+	"github.com/fluxaudit/fluxaudit/collect/internal/buildspec"
 	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
@@ -28,7 +28,7 @@ type helmAction struct {
 
 // applierSpec is the union of the four appliers' specs, as far as they are read.
 type applierSpec struct {
-	recipe.Spec
+	buildspec.Spec
 	Suspend        bool                  `json:"suspend"`
 	Interval       string                `json:"interval"`
 	RetryInterval  string                `json:"retryInterval"`
@@ -90,7 +90,7 @@ func (d *Decoder) readApplier(item *Item, p *parts) error {
 	case snapshot.Kustomization.GroupKind:
 		source := snapshot.GroupKind{Group: "source.toolkit.fluxcd.io", Kind: d.pool.String(spec.SourceRef.Kind)}
 		applier.Source = &snapshot.Ref{GroupKind: source, Namespace: cmp.Or(spec.SourceRef.Namespace, object.Namespace), Name: spec.SourceRef.Name}
-		applier.Recipe, err = recipe.Keep(spec.Spec, applier.Inventory, isReadByRules)
+		applier.Recipe, err = buildspec.Keep(spec.Spec, applier.Inventory, isReadByRules)
 	case snapshot.HelmRelease.GroupKind:
 		readHelm(applier, spec, latest)
 	case snapshot.ResourceSet.GroupKind:

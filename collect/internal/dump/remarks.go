@@ -3,8 +3,10 @@ package dump
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"regexp"
+	"strings"
+
+	"github.com/fluxaudit/fluxaudit/internal/redact"
 )
 
 var (
@@ -25,7 +27,7 @@ func (r *reader) remark(text []byte, line int) (bool, error) {
 	case tableHeader.Match(text):
 		return true, errors.New("this is a kubectl table, which holds no managedFields; " + howToDump)
 	case complaint.Match(text):
-		r.reject(piece{line: line, mayHideObjects: !isBesideThePoint(text)}, nil, fmt.Errorf("kubectl reported: %.300s", text))
+		r.reject(piece{line: line, mayHideObjects: !isBesideThePoint(text)}, nil, errors.New("kubectl reported: "+complaintWords(text)))
 		return true, nil
 	}
 	return chatter.Match(text), nil
@@ -35,4 +37,16 @@ func (r *reader) remark(text []byte, line int) (bool, error) {
 func isBesideThePoint(complaint []byte) bool {
 	return bytes.Contains(complaint, []byte("doesn't have a resource type")) ||
 		bytes.Contains(complaint, []byte("cannot list resource")) && !bytes.Contains(complaint, []byte("fluxcd"))
+}
+
+// aboutAKind matches the parts of a complaint that name a kind. The rest may quote a kubeconfig.
+var aboutAKind = regexp.MustCompile(`cannot (list|get) resource "[a-z0-9./-]+" in API group "[a-z0-9.-]*"|` +
+	`the server doesn't have a resource type "[\w.-]+"`)
+
+func complaintWords(complaint []byte) string {
+	kind, cause := string(aboutAKind.Find(complaint)), redact.Message(string(complaint))
+	if kind == "" {
+		return cause
+	}
+	return strings.TrimPrefix(cause+": "+kind, redact.Unrecognised+": ")
 }

@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
@@ -15,6 +16,9 @@ import (
 	"golang.org/x/time/rate"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/internal/redact"
 )
 
 const longestStall = 70 * time.Second // The API server gives up on a request after 60.
@@ -23,13 +27,13 @@ type client struct {
 	config    *rest.Config
 	server    *url.URL
 	http      *http.Client
-	transport *patient
+	transport *retryTransport
 }
 
 func newClient(config *rest.Config, options Options) (*client, error) {
 	server, _, err := rest.DefaultServerUrlFor(config)
 	if err != nil {
-		return nil, errors.New("the server's address is not a valid URL")
+		return nil, failure("the server's address is not a valid URL")
 	}
 	config.UserAgent = options.UserAgent
 	config.QPS = -1
@@ -42,7 +46,7 @@ func newClient(config *rest.Config, options Options) (*client, error) {
 	if err != nil {
 		return nil, err
 	}
-	transport := &patient{
+	transport := &retryTransport{
 		next: authenticated, stall: min(longestStall, options.Timeout/2),
 		limiter: rate.NewLimiter(rate.Limit(options.QPS), max(1, int(options.QPS))),
 	}
@@ -57,7 +61,11 @@ type refusal struct {
 }
 
 func (r *refusal) Error() string {
-	return strings.TrimSuffix(fmt.Sprintf("%d %s: %.300s", r.code, http.StatusText(r.code), r.status.Message), ": ")
+	text := fmt.Sprintf("%d %s", r.code, http.StatusText(r.code))
+	if cause := redact.Message(r.status.Message); cause != redact.Unrecognised && !strings.Contains(cause, strconv.Itoa(r.code)) {
+		text += ": " + cause
+	}
+	return text
 }
 
 func refusedWith(err error, code int) bool {
@@ -85,17 +93,16 @@ func (c *client) get(ctx context.Context, path string, query url.Values, accept 
 	return nil, errors.Join(refused, response.Body.Close())
 }
 
-// explain words an error for a report, without the request's URL.
-func explain(err error) string {
+// reasonFor words an error for a report.
+func reasonFor(err error) string {
+	if refused, ok := errors.AsType[*refusal](err); ok {
+		return refused.Error()
+	}
 	if errors.Is(err, context.DeadlineExceeded) {
-		return "not read before the deadline; raise --timeout if the cluster is only slow"
+		return "not read in time; if the cluster is only slow, raise " + inputs.Timeout
 	}
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err
-	}
-	// client-go quotes the body of an answer that is no Status.
-	if before, _, quotes := strings.Cut(err.Error(), ` ("`); quotes {
-		return before
-	}
-	return fmt.Sprintf("%.400s", err)
+	return redact.Error(err)
 }
+
+// failure returns an error of our own, whose text reasonFor keeps.
+func failure(text string) error { return redact.Safe(errors.New(text)) }

@@ -19,6 +19,8 @@ import (
 	authv1 "k8s.io/client-go/pkg/apis/clientauthentication/v1"
 	"k8s.io/client-go/rest"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+
+	"github.com/fluxaudit/fluxaudit/internal/redact"
 )
 
 // Console is where credential plugins may talk to a person.
@@ -34,7 +36,7 @@ func resolveCredentials(ctx context.Context, config *rest.Config, console Consol
 	if provider := config.AuthProvider; provider != nil {
 		config.AuthProvider, config.BearerToken = nil, provider.Config["id-token"]
 		if config.BearerToken == "" {
-			return fmt.Errorf("the kubeconfig's auth-provider %q holds no id-token; use an exec credential plugin", provider.Name)
+			return failure("the kubeconfig's auth-provider holds no id-token; use an exec credential plugin")
 		}
 	}
 	plugin := config.ExecProvider
@@ -43,7 +45,8 @@ func resolveCredentials(ctx context.Context, config *rest.Config, console Consol
 	}
 	status, err := runPlugin(ctx, config, console)
 	if err != nil {
-		return fmt.Errorf("credential plugin %s %w", plugin.Command, err)
+		program, _, _ := strings.Cut(plugin.Command, " ") // Arguments, if they were put here by mistake, may hold a secret.
+		return redact.Safe(fmt.Errorf("credential plugin %s %w", program, err))
 	}
 	config.ExecProvider, config.BearerToken = nil, status.Token
 	if status.ClientCertificateData != "" {
@@ -61,7 +64,7 @@ func runPlugin(ctx context.Context, config *rest.Config, console Console) (*auth
 	}
 	request, err := pluginRequest(config, interactive)
 	if err != nil {
-		return nil, fmt.Errorf("cannot be given its cluster: %w", err)
+		return nil, errors.New("cannot be given its cluster: " + redact.Error(err))
 	}
 	command := exec.CommandContext(ctx, plugin.Command, plugin.Args...)
 	command.Env = append(os.Environ(), "KUBERNETES_EXEC_INFO="+string(request))
@@ -83,8 +86,10 @@ func runPlugin(ctx context.Context, config *rest.Config, console Console) (*auth
 		return nil, errors.New("did not finish before the deadline")
 	case errors.Is(err, exec.ErrNotFound):
 		return nil, errors.New("is not installed")
+	case command.ProcessState == nil:
+		return nil, errors.New("cannot be started: " + redact.Error(err))
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
-		return nil, fmt.Errorf("failed: %w", err)
+		return nil, errors.New("failed: " + command.ProcessState.String())
 	}
 	var answer authv1.ExecCredential
 	if json.Unmarshal(output.Bytes(), &answer) != nil || answer.Status == nil || answer.Status.Token+answer.Status.ClientKeyData == "" {

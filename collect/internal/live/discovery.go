@@ -23,10 +23,14 @@ func (c *client) discover(ctx context.Context) ([]snapshot.Kind, []snapshot.Unre
 	}
 	var unread []snapshot.Unread
 	for version, err := range failed {
-		unread = append(unread, snapshot.Unread{
+		group := snapshot.Unread{
 			GroupKind: snapshot.GroupKind{Group: version.Group}, Resource: version.String(),
-			Cause: snapshot.Failed, Reason: "the API group did not answer discovery: " + explain(err),
-		})
+			Cause: snapshot.Failed, Reason: "the API group did not answer discovery: " + reasonFor(err),
+		}
+		if neverApplied(snapshot.Kind{GroupKind: group.GroupKind}) {
+			group.Cause, group.Reason = snapshot.Skipped, group.Reason+"; Flux applies nothing in it"
+		}
+		unread = append(unread, group)
 	}
 	preferred := map[string]bool{}
 	for _, group := range groups {

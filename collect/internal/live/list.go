@@ -1,12 +1,14 @@
 package live
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"net/http"
 	"net/url"
 	"path"
+	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json"
@@ -31,6 +33,8 @@ type query struct {
 	whole bool
 	// sample asks for a few objects only.
 	sample bool
+	// only, if set, are the namespaces to keep of a list of all of them.
+	only []string
 }
 
 func (q query) path() string {
@@ -56,9 +60,13 @@ type pageMetadata struct {
 	Metadata struct {
 		Continue        string `json:"continue"`
 		ResourceVersion string `json:"resourceVersion"`
+		Remaining       int    `json:"remainingItemCount"`
 	} `json:"metadata"`
 	Kind string `json:"kind"`
 }
+
+// errManyPages ends a list of all namespaces that would take more requests than one for each namespace.
+var errManyPages = errors.New("many pages")
 
 func (r *reading) list(ctx context.Context, q query) (listing, error) {
 	var result listing
@@ -77,8 +85,10 @@ func (r *reading) list(ctx context.Context, q query) (listing, error) {
 			continue
 		case err != nil || page.Metadata.Continue == "" || q.sample:
 			return result, err
+		case q.only != nil && page.Metadata.Remaining > len(q.only)*r.PageSize:
+			return listing{}, errManyPages
 		case page.Metadata.Continue == token:
-			return result, errors.New("the server sent the same page twice")
+			return result, failure("the server sent the same page twice")
 		}
 		token = page.Metadata.Continue
 	}
@@ -107,15 +117,21 @@ func (r *reading) page(ctx context.Context, q query, token string, decoder *deco
 	}
 	defer func() { err = errors.Join(err, body.Close()) }()
 	before := len(into.items)
-	page, err = splitPage(body, q, decoder, into)
+	page, err = splitPage(body, q, decoders{decoder, decode.NewDecoder(new(snapshot.Pool))}, into)
 	if into.version == 0 {
 		into.version, _ = strconv.ParseUint(page.Metadata.ResourceVersion, 10, 64) // An opaque version orders nothing.
 	}
 	r.Progress(len(into.items) - before)
+	outside := func(namespace string) bool { return q.only != nil && !slices.Contains(q.only, namespace) }
+	kept := slices.DeleteFunc(into.items[before:], func(item decode.Item) bool {
+		return outside(cmp.Or(item.Object.Namespace, item.Object.Name)) || !r.wanted(item.Object)
+	})
+	into.items = into.items[:before+len(kept)]
+	into.malformed = slices.DeleteFunc(into.malformed, func(u snapshot.Unread) bool { return u.Namespace != "" && outside(u.Namespace) })
 	return page, err
 }
 
-func splitPage(body io.Reader, q query, decoder *decode.Decoder, into *listing) (page pageMetadata, err error) {
+func splitPage(body io.Reader, q query, decoder decoders, into *listing) (page pageMetadata, err error) {
 	listed := snapshot.Type{GroupKind: q.kind.GroupKind, Version: q.kind.Versions[0]}
 	enveloped := false
 	splitter := jsonstream.Splitter{
@@ -125,7 +141,7 @@ func splitPage(body io.Reader, q query, decoder *decode.Decoder, into *listing) 
 			return json.Unmarshal(object, &page)
 		},
 		Value: func(text []byte, _ int) error {
-			item, err := decoder.Decode(text, listed)
+			item, err := decoder.decode(text, listed)
 			switch {
 			case errors.Is(err, decode.ErrEmptyList):
 				enveloped = true
@@ -139,8 +155,8 @@ func splitPage(body io.Reader, q query, decoder *decode.Decoder, into *listing) 
 		},
 	}
 	err = splitter.Split(body, 1)
-	if errors.Is(err, jsonstream.ErrCutOff) || err == nil && !enveloped {
-		err = errors.New("the server's answer is not a whole list")
+	if err != nil || !enveloped {
+		err = failure("the server's answer is not a whole list, or holds an object past the limit on size")
 	}
 	return page, err
 }

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"net/url"
-	"slices"
 	"sync"
 	"time"
 
@@ -16,6 +14,8 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/internal/redact"
 )
 
 // listsAtOnce bounds the requests that one server has open.
@@ -48,6 +48,8 @@ type reading struct {
 
 	mu    sync.Mutex
 	items []decode.Item
+	// inventories, if set, waits for the appliers and returns the ids that they list.
+	inventories func() map[string]bool
 	// appliersVersion is the earliest resourceVersion at which appliers were listed.
 	appliersVersion uint64
 	lists           int
@@ -59,12 +61,9 @@ func Read(ctx context.Context, name, user string, config *rest.Config, pool *sna
 	ctx, cancel := context.WithTimeout(ctx, options.Timeout)
 	defer cancel()
 	r := &reading{Options: options, pool: pool, context: &snapshot.Context{Name: name, Origin: snapshot.Live}}
-	if server, err := url.Parse(config.Host); err == nil {
-		server.User, server.RawQuery = nil, ""
-		r.context.Server = server.String()
-	}
+	r.context.Server = redact.URL(config.Host)
 	if err := r.read(ctx, rest.CopyConfig(config), user); err != nil {
-		r.context.Failure = explain(err)
+		r.context.Failure = reasonFor(err)
 	}
 	return r.context
 }
@@ -102,7 +101,7 @@ func (r *reading) read(ctx context.Context, config *rest.Config, user string) (e
 	reads.Wait()
 	if r.lists == 0 && r.failure != nil {
 		if refusedWith(r.failure, http.StatusForbidden) {
-			return errors.New("every list was denied (403 Forbidden); grant get and list, or name the namespaces you may read with -n")
+			return failure("every list was denied (403 Forbidden); grant get and list, or name " + inputs.Namespaces)
 		}
 		return r.failure
 	}
@@ -129,6 +128,11 @@ func (r *reading) readClusterUID(ctx context.Context) {
 // take runs a query and keeps what it returned, even if it then failed.
 func (r *reading) take(ctx context.Context, q query) ([]decode.Item, error) {
 	result, err := r.list(ctx, q)
+	r.keep(q, result, err)
+	return result.items, err
+}
+
+func (r *reading) keep(q query, result listing, err error) {
 	for _, malformed := range result.malformed {
 		r.builder.Miss(malformed)
 	}
@@ -143,7 +147,6 @@ func (r *reading) take(ctx context.Context, q query) ([]decode.Item, error) {
 	if snapshot.ApplierKindOf(q.kind.GroupKind) != nil && result.version != 0 && (r.appliersVersion == 0 || result.version < r.appliersVersion) {
 		r.appliersVersion = result.version
 	}
-	return result.items, err
 }
 
 // require runs a query and records its failure.
@@ -157,7 +160,7 @@ func (r *reading) require(ctx context.Context, q query) []decode.Item {
 
 func unreadFor(q query, err error) snapshot.Unread {
 	unread := snapshot.Unread{
-		GroupKind: q.kind.GroupKind, Resource: q.kind.Resource(), Namespace: q.namespace, Name: q.name, Cause: snapshot.Failed, Reason: explain(err),
+		GroupKind: q.kind.GroupKind, Resource: q.kind.Resource(), Namespace: q.namespace, Name: q.name, Cause: snapshot.Failed, Reason: reasonFor(err),
 	}
 	switch {
 	case refusedWith(err, http.StatusForbidden):
@@ -178,40 +181,4 @@ func inParallel[T any](values []T, do func(T)) {
 		})
 	}
 	_ = group.Wait() // No task fails.
-}
-
-// finish keeps the objects that concern Flux.
-func (r *reading) finish() {
-	listed := map[string]bool{}
-	for _, item := range r.items {
-		if applier := item.Object.Details().Applier; applier != nil {
-			for _, id := range applier.Inventory {
-				listed[id] = true
-			}
-		}
-	}
-	for position, item := range r.items {
-		object := item.Object
-		if r.Focus == nil && !r.KeepAll && !concernsFlux(object) && !listed[object.Ref().InventoryID()] {
-			continue
-		}
-		if r.appliersVersion != 0 && item.ResourceVersion > r.appliersVersion && appliedSince(object, r.context.ReadAt) {
-			object.Flags |= snapshot.Recent
-		}
-		r.builder.Add(item, int64(position))
-	}
-	r.builder.Finish(r.context)
-}
-
-func concernsFlux(object *snapshot.Object) bool {
-	return decode.NeedsSpec(object.GroupKind) || object.GroupKind == decode.Namespace || object.Details().Controller != nil ||
-		slices.ContainsFunc(object.Entries, func(e snapshot.Entry) bool { return snapshot.IsApplierManager(e.Manager) }) ||
-		slices.ContainsFunc(snapshot.ApplierKinds, func(k *snapshot.ApplierKind) bool { return object.Labels.Has(k.NameLabel) })
-}
-
-// appliedSince backs up the comparison of resource versions, which means nothing across separate stores.
-func appliedSince(object *snapshot.Object, start time.Time) bool {
-	return slices.ContainsFunc(object.Entries, func(e snapshot.Entry) bool {
-		return snapshot.IsApplierManager(e.Manager) && !e.Time.UTC().Before(start.Add(-time.Second))
-	})
 }

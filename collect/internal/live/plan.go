@@ -9,6 +9,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
 )
 
 // neverApplied reports whether the kind records observations, which no one keeps in a source.
@@ -35,19 +36,55 @@ func (r *reading) readAll(ctx context.Context) {
 		}
 	}
 	if len(r.Namespaces) == 0 {
-		// The long lists tend to be Flux's own, and the sooner they start the sooner all is done.
-		others = slices.Concat(appliers, others)
-		slices.SortStableFunc(others, func(a, b query) int { return priority(a.kind) - priority(b.kind) })
-		inParallel(others, func(q query) {
-			if items := r.require(ctx, q); q.kind.GroupKind == decode.Deployment {
-				r.readControllers(ctx, q.kind, items)
-			}
-		})
+		r.readEveryNamespace(ctx, appliers, others)
 		return
 	}
-	inParallel(others, func(q query) { r.require(ctx, q) })
+	inParallel(others, func(q query) { r.readChosenNamespaces(ctx, q) })
 	r.readAppliers(ctx, appliers)
 	r.readSurroundings(ctx)
+}
+
+func (r *reading) readEveryNamespace(ctx context.Context, appliers, others []query) {
+	var unreadAppliers sync.WaitGroup
+	unreadAppliers.Add(len(appliers))
+	r.inventories = sync.OnceValue(func() map[string]bool {
+		unreadAppliers.Wait()
+		return r.listedIDs()
+	})
+	// The long lists tend to be Flux's own, and the sooner they start the sooner all is done. The others may wait for them.
+	all := slices.Concat(appliers, others)
+	slices.SortStableFunc(all, func(a, b query) int { return priority(a.kind) - priority(b.kind) })
+	inParallel(all, func(q query) {
+		switch items := r.require(ctx, q); {
+		case snapshot.ApplierKindOf(q.kind.GroupKind) != nil:
+			unreadAppliers.Done()
+		case q.kind.GroupKind == decode.Deployment:
+			r.readControllers(ctx, q.kind, items)
+		}
+	})
+}
+
+// fewNamespaces is how many are always asked for one by one.
+const fewNamespaces = 2
+
+// readChosenNamespaces lists all namespaces at once, if that is allowed and takes fewer requests.
+func (r *reading) readChosenNamespaces(ctx context.Context, q query) {
+	if len(r.Namespaces) > fewNamespaces {
+		all := q
+		all.only = r.Namespaces
+		if result, err := r.list(ctx, all); err == nil {
+			r.keep(all, result, nil)
+			return
+		}
+	}
+	for _, name := range r.Namespaces {
+		if q.kind.GroupKind == decode.Namespace {
+			_, _ = r.take(ctx, query{kind: q.kind, name: name}) // Without it, objects have no team.
+		} else {
+			q.namespace = name
+			r.require(ctx, q)
+		}
+	}
 }
 
 func priority(kind snapshot.Kind) int {
@@ -64,23 +101,20 @@ func priority(kind snapshot.Kind) int {
 
 func (r *reading) skipSecrets(kind snapshot.Kind) {
 	r.builder.Miss(snapshot.Unread{
-		GroupKind: kind.GroupKind, Resource: kind.Resource(), Cause: snapshot.Skipped, Reason: "Secrets are read only with --include-secrets",
+		GroupKind: kind.GroupKind, Resource: kind.Resource(), Cause: snapshot.Skipped, Reason: "Secrets are read only with " + inputs.Secrets,
 	})
 }
 
 func (r *reading) queriesFor(kind snapshot.Kind) (queries []query) {
-	namespaces, selectors := r.Namespaces, []string{""}
-	if len(namespaces) == 0 {
-		namespaces = []string{""}
-	} else if !kind.Namespaced {
+	switch {
+	case len(r.Namespaces) > 0 && !kind.Namespaced && kind.GroupKind != decode.Namespace:
 		return nil
+	case !slices.Contains(mostlyGenerated, kind.GroupKind):
+		return []query{{kind: kind}}
 	}
-	if slices.Contains(mostlyGenerated, kind.GroupKind) {
-		selectors = []string{snapshot.Kustomization.NameLabel, snapshot.HelmRelease.NameLabel, snapshot.ResourceSet.NameLabel}
-	}
-	for _, namespace := range namespaces {
-		for _, selector := range selectors {
-			queries = append(queries, query{kind: kind, namespace: namespace, labelSelector: selector})
+	for _, applier := range snapshot.ApplierKinds {
+		if applier != snapshot.FluxInstance {
+			queries = append(queries, query{kind: kind, labelSelector: applier.NameLabel})
 		}
 	}
 	return queries
@@ -150,10 +184,7 @@ func (r *reading) readSurroundings(ctx context.Context) {
 			}
 		case kind.IsFlux() && kind.Kind == "FluxReport":
 			_, _ = r.take(ctx, query{kind: kind})
-		case kind.GroupKind == decode.Namespace && r.Focus == nil:
-			for _, name := range r.Namespaces {
-				_, _ = r.take(ctx, query{kind: kind, name: name})
-			}
+
 		}
 	})
 }

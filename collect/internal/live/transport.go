@@ -17,6 +17,8 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
 )
 
 // readOnly is the innermost layer of every client, and refuses whatever could change a cluster.
@@ -25,7 +27,7 @@ type readOnly struct{ next http.RoundTripper }
 // tunnel matches the subresources through which even a GET can act.
 var tunnel = regexp.MustCompile(`/(pods|services|nodes)/[^/]+/(exec|attach|portforward|proxy)(/|$)`)
 
-var errNotReadOnly = errors.New("fluxaudit only reads")
+var errNotReadOnly = failure("fluxaudit only reads")
 
 func (t readOnly) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Method != http.MethodGet || request.Header.Get("Upgrade") != "" || tunnel.MatchString(request.URL.Path) {
@@ -42,9 +44,9 @@ const (
 	throttledAttempts = 7
 )
 
-// patient paces requests and retries them. It reads each response whole before handing it on,
+// retryTransport paces requests and retries them. It reads each response whole before handing it on,
 // so that a connection cut mid-page is retried and never half used.
-type patient struct {
+type retryTransport struct {
 	next    http.RoundTripper
 	limiter *rate.Limiter
 	// stall is how long a response may send nothing.
@@ -53,7 +55,7 @@ type patient struct {
 	firstDate atomic.Int64
 }
 
-func (t *patient) RoundTrip(request *http.Request) (*http.Response, error) {
+func (t *retryTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	ctx := request.Context()
 	for attempt := 1; ; attempt++ {
 		if t.limiter.Wait(ctx) != nil {
@@ -75,7 +77,7 @@ func (t *patient) RoundTrip(request *http.Request) (*http.Response, error) {
 	}
 }
 
-var errStalled = errors.New("the server stopped responding")
+var errStalled = failure("the server stopped responding")
 
 func retryAfter(response *http.Response, err error, attempt int) (time.Duration, bool) {
 	backoff := firstBackoff << (attempt - 1)
@@ -106,9 +108,9 @@ func retryAfter(response *http.Response, err error, attempt int) (time.Duration,
 	return backoff, attempt < attempts
 }
 
-var errTooLarge = fmt.Errorf("a response is larger than the limit of %d GiB; lower --page-size", largestResponse>>30)
+var errTooLarge = failure(fmt.Sprintf("a response is larger than the limit of %d GiB; lower %s", largestResponse>>30, inputs.PageSize))
 
-func (t *patient) once(request *http.Request) (*http.Response, error) {
+func (t *retryTransport) once(request *http.Request) (*http.Response, error) {
 	ctx, cancel := context.WithCancelCause(request.Context())
 	defer cancel(nil)
 	watchdog := time.AfterFunc(t.stall, func() { cancel(errStalled) })

@@ -63,7 +63,7 @@ func TestAnAnswerThatEndsBecauseWeHungUpIsNotTakenForWhole(t *testing.T) {
 		want           error
 	}{{time.Millisecond, time.Hour, errStalled}, {time.Hour, 50 * time.Millisecond, context.DeadlineExceeded}} {
 		ctx, cancel := context.WithTimeout(t.Context(), c.timeout)
-		transport := &patient{next: politeStall{}, limiter: rate.NewLimiter(rate.Inf, 1), stall: c.stall}
+		transport := &retryTransport{next: politeStall{}, limiter: rate.NewLimiter(rate.Inf, 1), stall: c.stall}
 		response, err := transport.RoundTrip(httptest.NewRequestWithContext(ctx, http.MethodGet, "/", nil))
 		cancel()
 		if err == nil {

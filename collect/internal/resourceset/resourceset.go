@@ -17,6 +17,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/yamljson"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/redact"
 )
 
 const reconcileKey = "fluxcd.controlplane.io/reconcile"
@@ -79,6 +80,9 @@ func (s *Set) Render(providers []*Provider) *snapshot.Templates {
 	for _, step := range append(spec.Steps, step{spec.Resources, spec.Template}) {
 		for _, resource := range step.Resources {
 			text, err := kubeyaml.JSONToYAML(resource)
+			if err != nil {
+				err = redact.YAML(err, nil)
+			}
 			// The operator reads the marker in spec.resources only while it expands inputs.
 			failure = cmp.Or(failure, err, r.render(string(text), len(r.inputs) > 0 || len(spec.InputsFrom) > 0))
 		}
@@ -120,7 +124,7 @@ func (r *renderer) render(text string, markerIsRead bool) error {
 			if err := decoder.Decode(&object); errors.Is(err, io.EOF) {
 				break
 			} else if err != nil {
-				return fmt.Errorf("a template's output is not valid: %w", yamljson.Describe(err))
+				return fmt.Errorf("a template's output is not valid: %w", yamljson.Describe(err, output))
 			}
 			r.classify(object, markerIsRead)
 		}

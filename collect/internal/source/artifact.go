@@ -19,6 +19,7 @@ import (
 	"github.com/opencontainers/go-digest"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/redact"
 )
 
 const (
@@ -37,7 +38,7 @@ var downloader = &http.Client{
 func Download(ctx context.Context, controller *url.URL, artifact *snapshot.Artifact) (_ *Tree, err error) {
 	want, err := digest.Parse(artifact.Digest)
 	if err != nil {
-		return nil, fmt.Errorf("its digest cannot be checked: %w", err)
+		return nil, errors.New("its digest is of a kind that cannot be checked")
 	}
 	packed, err := os.CreateTemp("", "fluxaudit-artifact-")
 	if err != nil {
@@ -69,11 +70,11 @@ func fetch(ctx context.Context, address *url.URL, to io.Writer) error {
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
 	if err != nil {
-		return err
+		return errors.New("its address is not a valid URL")
 	}
 	response, err := downloader.Do(request)
 	if err != nil {
-		return errors.Unwrap(err) // The wrapper repeats the URL.
+		return errors.New(redact.Error(err))
 	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode != http.StatusOK {
@@ -90,7 +91,7 @@ func fetch(ctx context.Context, address *url.URL, to io.Writer) error {
 func (t *Tree) unpack(root *os.Root, packed io.Reader) error {
 	unzipped, err := gzip.NewReader(packed)
 	if err != nil {
-		return fmt.Errorf("it is not a gzipped archive: %w", err)
+		return errors.New("it is not a gzipped archive")
 	}
 	for archive := tar.NewReader(unzipped); ; {
 		header, err := archive.Next()

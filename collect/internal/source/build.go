@@ -4,11 +4,8 @@ package source
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -23,8 +20,9 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
-	"github.com/fluxaudit/fluxaudit/collect/internal/recipe"
+	"github.com/fluxaudit/fluxaudit/collect/internal/buildspec"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/redact"
 )
 
 // Job is one Kustomization to build.
@@ -39,9 +37,9 @@ type Job struct {
 
 // Build returns what the source declares, or why that cannot be told.
 func Build(ctx context.Context, job Job) *snapshot.Build {
-	build := &snapshot.Build{Revision: job.Tree.Revision}
+	build := &snapshot.Build{Revision: job.Tree.Revision, Uncommitted: job.Tree.Uncommitted}
 	if err := job.build(ctx, build); err != nil {
-		return &snapshot.Build{Revision: build.Revision, Failure: describe(err, job.Tree.Dir)}
+		return &snapshot.Build{Revision: build.Revision, Failure: redact.Error(err)}
 	}
 	slices.SortFunc(build.Manifests, func(a, b snapshot.Manifest) int { return a.Compare(b.Ref) })
 	return build
@@ -49,7 +47,7 @@ func Build(ctx context.Context, job Job) *snapshot.Build {
 
 func (job Job) build(ctx context.Context, build *snapshot.Build) error {
 	applier := job.Kustomization.Detail.Applier
-	spec, err := recipe.Of(applier.Recipe)
+	spec, err := buildspec.Of(applier.Recipe)
 	if err != nil {
 		return err
 	}
@@ -57,23 +55,23 @@ func (job Job) build(ctx context.Context, build *snapshot.Build) error {
 	if err != nil {
 		return err
 	}
-	if build.Unresolved, err = job.substitute(ctx, spec.PostBuild, resources); err != nil {
+	if build.Unresolved, err = job.substitute(ctx, spec.PostBuild, resources, files); err != nil {
 		return err
 	}
 	text, err := resources.AsYaml()
 	if err != nil {
-		return err
+		return unprintable(err, job.Tree.Dir, resources, files)
 	}
 	build.Digest = digest.FromBytes(text).String()
 	for i, resource := range resources.Resources() {
 		object := &unstructured.Unstructured{}
 		text, err = resource.MarshalJSON()
 		if err != nil || object.UnmarshalJSON(text) != nil || object.GetName() == "" {
-			return fmt.Errorf("a manifest in %s lacks its apiVersion, kind or name", cmp.Or(files[i], "the source"))
+			return failure(files[i], "a manifest lacks its apiVersion, kind or name")
 		}
 		manifest, named, err := job.manifestOf(object)
 		if err != nil {
-			return err
+			return failure(files[i], manifest.Ref.String()+" has a value of the wrong type")
 		}
 		manifest.File = files[i]
 		if named {
@@ -85,9 +83,9 @@ func (job Job) build(ctx context.Context, build *snapshot.Build) error {
 	return nil
 }
 
-func kustomizationWith(spec recipe.Spec) (kustomization unstructured.Unstructured, err error) {
+func kustomizationWith(spec buildspec.Spec) (kustomization unstructured.Unstructured, err error) {
 	text, err := json.Marshal(struct {
-		Spec recipe.Spec `json:"spec"`
+		Spec buildspec.Spec `json:"spec"`
 	}{spec})
 	if err == nil {
 		err = json.Unmarshal(text, &kustomization.Object)
@@ -96,11 +94,11 @@ func kustomizationWith(spec recipe.Spec) (kustomization unstructured.Unstructure
 }
 
 // kustomizeBuild returns the resources and, for each, the file that it came from if that is known.
-func kustomizeBuild(root, path string, spec recipe.Spec) (resmap.ResMap, []string, error) {
+func kustomizeBuild(root, path string, spec buildspec.Spec) (resmap.ResMap, []string, error) {
 	inside := filepath.Clean("/" + path)
 	dir := filepath.Join(root, inside)
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return nil, nil, fmt.Errorf("the source has no folder %s", path)
+		return nil, nil, failure("", "the source has no folder "+path)
 	}
 	kustomization, err := kustomizationWith(spec)
 	if err != nil {
@@ -108,11 +106,11 @@ func kustomizeBuild(root, path string, spec recipe.Spec) (resmap.ResMap, []strin
 	}
 	text, file, _, err := kustomize.NewGenerator(root, kustomization).GenerateManifest(dir)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, describe(err, root, kustomizationIn(dir))
 	}
 	text, wantsOrigins, err := withOrigins(text)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, describe(err, root, kustomizationIn(dir))
 	}
 	disk, err := fluxfs.MakeFsOnDiskSecure(root)
 	if err != nil {
@@ -124,7 +122,10 @@ func kustomizeBuild(root, path string, spec recipe.Spec) (resmap.ResMap, []strin
 	}
 	resources, err := runKustomize(files, dir)
 	if err != nil {
-		return nil, nil, cmp.Or(files.refusal, err)
+		if files.refusal != nil {
+			return nil, nil, failure(relative(root, files.refused), files.refusal.Error())
+		}
+		return nil, nil, describe(err, root, files.lastKustomization)
 	}
 	origins := make([]string, resources.Size())
 	for i, resource := range resources.Resources() {
@@ -148,7 +149,7 @@ func runKustomize(files *offline, dir string) (resources resmap.ResMap, err erro
 	defer kustomizeState.Unlock()
 	defer func() {
 		if recover() != nil {
-			err = errors.New("kustomize crashed on it")
+			err = failure("", "kustomize crashed on it")
 		}
 		if files.ownSchema {
 			resources, err = kustomize.Build(files, dir)
@@ -167,30 +168,4 @@ func withOrigins(text []byte) (_ []byte, asked bool, err error) {
 	file.BuildMetadata = append(file.BuildMetadata, types.OriginAnnotations)
 	text, err = yaml.Marshal(file)
 	return text, false, err
-}
-
-var (
-	missingFile = regexp.MustCompile(`(?:lstat|open) (\S+): no such file`)
-	brokenYAML  = regexp.MustCompile(`yaml: (line \d+: [a-z ]+)`)
-	namedFile   = regexp.MustCompile(`[\w./-]+\.ya?ml`)
-	// content is where an error's text may begin to quote a manifest.
-	content = regexp.MustCompile("(?s)[\"`{\\[\\n].*")
-)
-
-// describe words a build's error without quoting a manifest, which may be a Secret.
-func describe(err error, root string) string {
-	if resolved, err := filepath.EvalSymlinks(root); err == nil {
-		root = resolved
-	}
-	text := strings.NewReplacer(root+"/", "", root, ".", `"recursed`, "recursed", `"couldn`, "couldn").Replace(err.Error())
-	if _, outside := errors.AsType[*fluxfs.ConstraintError](err); outside || strings.Contains(text, "is not in or below") {
-		return "it refers to a path outside the source"
-	}
-	if file := missingFile.FindStringSubmatch(text); file != nil {
-		return "it refers to " + file[1] + ", which is not in the source"
-	}
-	if fault := brokenYAML.FindStringSubmatch(text); fault != nil {
-		return cmp.Or(namedFile.FindString(text), "a file") + " is not valid YAML: " + strings.TrimSpace(fault[1])
-	}
-	return fmt.Sprintf("%.300s", strings.TrimRight(content.ReplaceAllString(text, ""), ": "))
 }

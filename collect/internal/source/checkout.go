@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -26,6 +25,8 @@ const (
 type Tree struct {
 	Dir      string
 	Revision string
+	// Uncommitted names the files in which the checkout differs from its commit. The copy holds the commit's.
+	Uncommitted []string
 
 	size  int64
 	files int
@@ -74,7 +75,7 @@ func CopyCheckout(dir string, ignore *string) (_ *Tree, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, checkout.Close()) }()
-	tree, copied, err := newTree(headCommit(checkout))
+	tree, copied, err := newTree(headCommit(dir))
 	if err != nil {
 		return nil, err
 	}
@@ -121,25 +122,4 @@ func (t *Tree) copyFile(from, to *os.Root, name string) error {
 		err = t.add(to, name, info.Size(), file)
 	}
 	return errors.Join(err, file.Close())
-}
-
-var commitID = regexp.MustCompile(`^[0-9a-f]{40,64}`)
-
-// headCommit reads the checkout's commit without running git, whose configuration there could run anything.
-func headCommit(checkout *os.Root) string {
-	head, _ := checkout.ReadFile(".git/HEAD") // With no HEAD the revision is not known, which verdicts state.
-	ref, symbolic := strings.CutPrefix(strings.TrimSpace(string(head)), "ref: ")
-	if !symbolic {
-		return commitID.FindString(ref)
-	}
-	if commit, err := checkout.ReadFile(path.Join(".git", ref)); err == nil {
-		return string(commitID.Find(commit))
-	}
-	packed, _ := checkout.ReadFile(".git/packed-refs")
-	for line := range strings.Lines(string(packed)) {
-		if strings.HasSuffix(strings.TrimSpace(line), " "+ref) {
-			return commitID.FindString(line)
-		}
-	}
-	return ""
 }

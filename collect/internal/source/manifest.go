@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
-	"github.com/fluxaudit/fluxaudit/collect/internal/shape"
+	"github.com/fluxaudit/fluxaudit/collect/internal/manifestfields"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
@@ -39,7 +39,7 @@ func (job Job) manifestOf(object *unstructured.Unstructured) (manifest snapshot.
 	}
 	manifest.Dropped = typed.dropped
 	manifest.Metadata = job.stamp(object, kind.GroupKind)
-	walker := shape.Walker{Guides: guidesFor(object, job.Live(manifest.Ref)), Leaf: func(path snapshot.Path, value any) {
+	walker := manifestfields.Walker{Guides: guidesFor(object, job.Live(manifest.Ref)), Leaf: func(path snapshot.Path, value any) {
 		switch {
 		case typed.guessed[path.Name()] || path == suspendField && value == snapshot.UnknownValue:
 			manifest.Uncertain = append(manifest.Uncertain, path)
@@ -122,7 +122,7 @@ var typeConverter = sync.OnceValue(func() managedfields.TypeConverter { return a
 // guidesFor learns which lists are keyed from the kind's schema, if it is built in, and from the live object.
 func guidesFor(object *unstructured.Unstructured, live *snapshot.Object) []*snapshot.FieldSet {
 	if !scheme.Scheme.Recognizes(object.GroupVersionKind()) {
-		return shape.GuidesOf(live)
+		return manifestfields.GuidesOf(live)
 	}
 	var text bytes.Buffer
 	guide := new(snapshot.FieldSet)
@@ -131,7 +131,7 @@ func guidesFor(object *unstructured.Unstructured, live *snapshot.Object) []*snap
 			return []*snapshot.FieldSet{guide}
 		}
 	}
-	return shape.GuidesOf(live)
+	return manifestfields.GuidesOf(live)
 }
 
 // maskEncrypted leaves a SOPS file with the keys that decrypting it would, and decrypts nothing.

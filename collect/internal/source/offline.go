@@ -21,6 +21,9 @@ type offline struct {
 	filesys.FileSystem
 	// refusal is kept because kustomize takes a kustomization that cannot be read for one that is absent.
 	refusal error
+	// refused and lastKustomization are the files that an error is most likely about.
+	refused, lastKustomization string
+
 	// ownSchema is set once a kustomization may have replaced the OpenAPI schema.
 	ownSchema bool
 }
@@ -37,12 +40,15 @@ var (
 func (o *offline) ReadFile(name string) ([]byte, error) {
 	text, err := o.FileSystem.ReadFile(name)
 	isKustomization := slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(name))
+	if isKustomization && err == nil {
+		o.lastKustomization = name
+	}
 	o.ownSchema = o.ownSchema || isKustomization && bytes.Contains(text, []byte("openapi"))
 	if err != nil || !isKustomization && !bytes.Contains(text, []byte("builtin")) && !bytes.Contains(text, []byte(" *")) {
 		return text, err
 	}
 	if err := checkDocuments(text, isKustomization); err != nil {
-		o.refusal = fmt.Errorf("%s: %w", name, err)
+		o.refusal, o.refused = err, name
 		return nil, o.refusal
 	}
 	return text, nil

@@ -4,12 +4,13 @@ package yamljson
 import (
 	"errors"
 	"fmt"
-	"regexp"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/jsonstream"
+	"github.com/fluxaudit/fluxaudit/internal/redact"
 )
 
 // MaxExpansion bounds how many bytes aliases may add to one document.
@@ -25,7 +26,7 @@ func Parse(text []byte) (root *yaml.Node, err error) {
 	}
 	var document yaml.Node
 	if err := yaml.Unmarshal(text, &document); err != nil {
-		return nil, Describe(err)
+		return nil, Describe(err, text)
 	}
 	if len(document.Content) == 0 || document.Content[0].ShortTag() == "!!null" {
 		return nil, nil
@@ -33,17 +34,12 @@ func Parse(text []byte) (root *yaml.Node, err error) {
 	return document.Content[0], nil
 }
 
-var (
-	quoted  = regexp.MustCompile("[`'\"].{2,}")
-	tooDeep = regexp.MustCompile("exceeded max depth")
-)
-
-// Describe rewords a parser's error so that it quotes nothing from the document.
-func Describe(err error) error {
-	if tooDeep.MatchString(err.Error()) {
+// Describe words a parser's error on a text, which may be nil, without quoting it.
+func Describe(err error, text []byte) error {
+	if strings.Contains(err.Error(), "exceeded max depth") {
 		return errTooDeep
 	}
-	return errors.New(quoted.ReplaceAllString(err.Error(), "..."))
+	return redact.YAML(err, text)
 }
 
 var errTooDeep = fmt.Errorf("nested deeper than %w of %d levels", ErrLimit, jsonstream.MaxDepth)

@@ -1,6 +1,6 @@
-// Package shape tells which fields a manifest declares when its schema is not at hand.
+// Package manifestfields tells which fields a manifest declares when its schema is not at hand.
 // The live object's managedFields show which lists are keyed, and by what.
-package shape
+package manifestfields
 
 import (
 	"strings"
@@ -11,8 +11,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
-// Shape is a manifest without its values.
-type Shape struct {
+// Result is a manifest without its values.
+type Result struct {
 	Fields *snapshot.FieldSet
 	// Empty lists the fields that are an empty map or list.
 	Empty []snapshot.Path
@@ -29,11 +29,11 @@ type Walker struct {
 
 	items   map[snapshot.Path][]snapshot.Path
 	members []snapshot.Path
-	shape   Shape
+	result  Result
 }
 
-// Of returns the shape of a manifest of the live object.
-func Of(manifest map[string]any, live *snapshot.Object) Shape {
+// Of returns the fields of a manifest of the live object.
+func Of(manifest map[string]any, live *snapshot.Object) Result {
 	return (&Walker{Guides: GuidesOf(live)}).Walk(manifest)
 }
 
@@ -47,8 +47,8 @@ func GuidesOf(live *snapshot.Object) (guides []*snapshot.FieldSet) {
 	return guides
 }
 
-// Walk returns the manifest's shape, less the identity and status that no manager owns.
-func (w *Walker) Walk(manifest map[string]any) Shape {
+// Walk returns the manifest's fields, without the identity and status that no manager owns.
+func (w *Walker) Walk(manifest map[string]any) Result {
 	w.items = map[snapshot.Path][]snapshot.Path{}
 	for _, guide := range w.Guides {
 		for path := range guide.Paths() {
@@ -69,8 +69,8 @@ func (w *Walker) Walk(manifest map[string]any) Shape {
 			w.walk(snapshot.PathOf(name), value)
 		}
 	}
-	w.shape.Fields = snapshot.NewFieldSet(w.members...)
-	return w.shape
+	w.result.Fields = snapshot.NewFieldSet(w.members...)
+	return w.result
 }
 
 func (w *Walker) walk(path snapshot.Path, value any) {
@@ -95,7 +95,7 @@ func (w *Walker) walk(path snapshot.Path, value any) {
 	}
 	w.members = append(w.members, path)
 	if empty {
-		w.shape.Empty = append(w.shape.Empty, path)
+		w.result.Empty = append(w.result.Empty, path)
 	}
 	if w.Leaf != nil {
 		w.Leaf(path, value)
@@ -118,7 +118,7 @@ func (w *Walker) walkItems(list snapshot.Path, items []any) {
 		}
 		w.members = append(w.members, path)
 		if len(items) > 1 {
-			w.shape.Order = append(w.shape.Order, path)
+			w.result.Order = append(w.result.Order, path)
 		}
 		w.walk(path, fields)
 	}

@@ -1,6 +1,6 @@
-// Package recipe keeps the part of a Kustomization's spec that shapes its build. Patches and variables
+// Package buildspec keeps the part of a Kustomization's spec that shapes its build. Patches and variables
 // can hold Secret data and Helm values, so the copy that is stored keeps their structure and not their content.
-package recipe
+package buildspec
 
 import (
 	"reflect"

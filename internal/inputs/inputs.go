@@ -1,0 +1,20 @@
+// Package inputs names the inputs and options that messages ask for. The library knows no flag; the command line adds its own.
+package inputs
+
+// Each is a phrase that stands whole in a sentence, so that a program can add how it takes that input.
+const (
+	Source       = "a checkout of the source"
+	Baseline     = "a baseline from before the change"
+	AuditLog     = "the cluster's audit log"
+	WholeCluster = "a dump that is stated to be whole"
+	Secrets      = "the option to read Secrets"
+	HelmReleases = "Helm's stored release"
+	Kubeconfig   = "the path of a kubeconfig"
+	Namespaces   = "the namespaces to read"
+	Timeout      = "the deadline for a cluster"
+	PageSize     = "the page size"
+	MaxAge       = "the oldest age allowed"
+	InfoSeverity = "the severity info"
+	CSVReport    = "the CSV report"
+	JSONReport   = "the JSON report"
+)
