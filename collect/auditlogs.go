@@ -11,19 +11,19 @@ import (
 )
 
 // AddAuditLogs finds the users behind the snapshot's entries. A file needs a Context unless the snapshot has only one.
-func AddAuditLogs(ctx context.Context, taken *snapshot.Snapshot, files []File) error {
+func AddAuditLogs(ctx context.Context, snap *snapshot.Snapshot, files []File) error {
 	matchers := map[int]*auditlog.Matcher{}
 	for _, file := range files {
-		i := slices.IndexFunc(taken.Contexts, func(c *snapshot.Context) bool {
-			return c.Name == file.Context || file.Context == "" && len(taken.Contexts) == 1
+		i := slices.IndexFunc(snap.Contexts, func(c *snapshot.Context) bool {
+			return c.Name == file.Context || file.Context == "" && len(snap.Contexts) == 1
 		})
 		switch {
-		case i < 0 && taken.Shard != nil && slices.Contains(taken.Shard.Fleet, file.Context):
+		case i < 0 && snap.Shard != nil && slices.Contains(snap.Shard.Fleet, file.Context):
 			continue // Another shard's.
 		case i < 0:
 			return fmt.Errorf("%s: say which of the contexts that were read it belongs to, as CONTEXT=PATH", file.Path)
 		case matchers[i] == nil:
-			matchers[i] = auditlog.NewMatcher(taken.Contexts[i])
+			matchers[i] = auditlog.NewMatcher(snap.Contexts[i])
 		}
 		if err := file.read(ctx, func(text *input.Text) error { return matchers[i].Read(text) }); err != nil {
 			return err

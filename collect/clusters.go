@@ -60,22 +60,22 @@ func Clusters(ctx context.Context, kubeconfig *Kubeconfig, names []string, optio
 	if options.Name != "" {
 		each.Focus = &live.Focus{Kind: options.Kind, Name: options.Name, AllAppliers: len(names) > 1}
 	}
-	taken := &snapshot.Snapshot{TakenAt: time.Now().UTC().Truncate(time.Second), Contexts: make([]*snapshot.Context, len(names))}
+	snap := &snapshot.Snapshot{TakenAt: time.Now().UTC().Truncate(time.Second), Contexts: make([]*snapshot.Context, len(names))}
 	var pool snapshot.Pool
 	var group errgroup.Group
 	group.SetLimit(cmp.Or(options.Parallel, DefaultParallel))
 	for i, name := range names {
 		group.Go(func() error {
 			if config, err := kubeconfig.restConfig(name); err != nil {
-				taken.Contexts[i] = &snapshot.Context{Name: name, Origin: snapshot.Live, Failure: err.Error()}
+				snap.Contexts[i] = &snapshot.Context{Name: name, Origin: snapshot.Live, Failure: err.Error()}
 			} else {
-				taken.Contexts[i] = live.Read(ctx, name, kubeconfig.config.Contexts[name].AuthInfo, config, &pool, each)
-				taken.Contexts[i].InCluster = kubeconfig.inCluster
-				taken.Contexts[i].Unrelated = options.Unrelated
+				snap.Contexts[i] = live.Read(ctx, name, kubeconfig.config.Contexts[name].AuthInfo, config, &pool, each)
+				snap.Contexts[i].InCluster = kubeconfig.given != nil && kubeconfig.given.inCluster
+				snap.Contexts[i].Unrelated = options.Unrelated
 			}
 			options.Progress(0, 1)
 			return ctx.Err()
 		})
 	}
-	return taken, group.Wait()
+	return snap, group.Wait()
 }

@@ -11,13 +11,13 @@ import (
 const clockSlack = 24 * time.Hour
 
 // redateIfFuture dates a snapshot by its newest believable time. One wrong time would otherwise expire every waiver and age.
-func redateIfFuture(taken *snapshot.Snapshot, now time.Time) {
+func redateIfFuture(snap *snapshot.Snapshot, now time.Time) {
 	limit := now.Add(clockSlack)
-	if !taken.TakenAt.After(limit) {
+	if !snap.TakenAt.After(limit) {
 		return
 	}
 	var newest time.Time
-	for _, context := range taken.Contexts {
+	for _, context := range snap.Contexts {
 		if believable := newestTime(context, snapshot.Time(limit.Unix())); context.ReadAt.After(limit) && believable != 0 {
 			context.Unread = append(context.Unread, snapshot.Unread{
 				GroupKind: snapshot.GroupKind{Kind: "(time)"}, Resource: "times", Cause: snapshot.Skipped,
@@ -29,7 +29,7 @@ func redateIfFuture(taken *snapshot.Snapshot, now time.Time) {
 			newest = context.ReadAt
 		}
 	}
-	taken.TakenAt = newest
+	snap.TakenAt = newest
 }
 
 func newestTime(context *snapshot.Context, limit snapshot.Time) (newest snapshot.Time) {

@@ -18,14 +18,19 @@ import (
 // Kubeconfig is the set of contexts that can be read.
 type Kubeconfig struct {
 	config *clientcmdapi.Config
-	// ready holds the contexts that come from no file: a pod's own cluster, or a program's.
-	ready     map[string]*rest.Config
+	// given is nil if the contexts come from files.
+	given *givenConfigs
+}
+
+// givenConfigs are a program's, or a pod's for its own cluster.
+type givenConfigs struct {
+	byName    map[string]*rest.Config
 	inCluster bool
 }
 
 // KubeconfigOf returns a Kubeconfig with a context for each configuration, by name.
 func KubeconfigOf(configs map[string]*rest.Config) *Kubeconfig {
-	k := &Kubeconfig{config: clientcmdapi.NewConfig(), ready: maps.Clone(configs)}
+	k := &Kubeconfig{config: clientcmdapi.NewConfig(), given: &givenConfigs{byName: maps.Clone(configs)}}
 	for name := range configs {
 		k.config.Contexts[name] = &clientcmdapi.Context{AuthInfo: name}
 	}
@@ -55,7 +60,7 @@ func LoadKubeconfig(path, ownName string) (*Kubeconfig, error) {
 		return nil, errors.New("the pod's service account token cannot be read: " + redact.Error(err))
 	}
 	k := KubeconfigOf(map[string]*rest.Config{ownName: own})
-	k.config.CurrentContext, k.inCluster = ownName, true
+	k.config.CurrentContext, k.given.inCluster = ownName, true
 	return k, nil
 }
 
@@ -70,8 +75,8 @@ func (k *Kubeconfig) restConfig(name string) (*rest.Config, error) {
 	switch {
 	case context == nil:
 		return nil, fmt.Errorf("kubeconfig: there is no context %q", name)
-	case k.ready[name] != nil:
-		return k.ready[name], nil
+	case k.given != nil:
+		return k.given.byName[name], nil
 	case k.config.Clusters[context.Cluster] == nil:
 		return nil, fmt.Errorf("kubeconfig %s: its cluster %q is not defined", context.LocationOfOrigin, context.Cluster)
 	}

@@ -36,7 +36,7 @@ type outcome struct {
 	err    error
 }
 
-// loadAll returns the error of the first file that has one, unless such files are passed over.
+// loadAll returns the error of the first file that has one, unless such files are skipped.
 func (l *loader) loadAll(ctx context.Context, passOver bool) error {
 	var group errgroup.Group
 	var failed atomic.Bool
@@ -92,7 +92,7 @@ func (l *loader) builderOf(name string) *decode.Builder {
 	return l.dumps[name]
 }
 
-// snapshots returns what was loaded, with a context that was not read for each file that was passed over.
+// snapshots returns what was loaded, with a context that was not read for each file that was skipped.
 func (l *loader) snapshots() (all []*snapshot.Snapshot) {
 	var failed []*snapshot.Context
 	for i, outcome := range l.outcomes {
@@ -112,7 +112,7 @@ func (l *loader) snapshots() (all []*snapshot.Snapshot) {
 	return append(all, &snapshot.Snapshot{Contexts: failed})
 }
 
-// notePassedOver keeps a file that was passed over in sight where another snapshot stands in for its context.
+// notePassedOver keeps a file that was skipped in sight where another snapshot stands in for its context.
 func (l *loader) notePassedOver(merged *snapshot.Snapshot) {
 	for i, outcome := range l.outcomes {
 		for _, context := range merged.Contexts {

@@ -34,8 +34,8 @@ type SourceOptions struct {
 
 // AddSources builds each Kustomization whose source is at hand. A build or download that fails is recorded
 // on that Kustomization; a checkout that cannot be read, or that names no source, is an error.
-func AddSources(ctx context.Context, taken *snapshot.Snapshot, options SourceOptions) (err error) {
-	s := &sources{SourceOptions: options, taken: taken, trees: map[treeKey]fetched{}, used: map[Checkout]bool{}}
+func AddSources(ctx context.Context, snap *snapshot.Snapshot, options SourceOptions) (err error) {
+	s := &sources{SourceOptions: options, snap: snap, trees: map[treeKey]fetched{}, used: map[Checkout]bool{}}
 	defer func() {
 		for _, got := range s.trees {
 			if got.tree != nil {
@@ -43,12 +43,12 @@ func AddSources(ctx context.Context, taken *snapshot.Snapshot, options SourceOpt
 			}
 		}
 	}()
-	for _, context := range taken.Contexts {
+	for _, context := range snap.Contexts {
 		if err := s.buildAll(ctx, context); err != nil {
 			return err
 		}
 	}
-	complete := taken.Shard == nil && !slices.ContainsFunc(taken.Contexts, func(c *snapshot.Context) bool {
+	complete := snap.Shard == nil && !slices.ContainsFunc(snap.Contexts, func(c *snapshot.Context) bool {
 		return !c.Whole || len(c.Namespaces) > 0
 	})
 	for _, checkout := range options.Checkouts {
@@ -61,7 +61,7 @@ func AddSources(ctx context.Context, taken *snapshot.Snapshot, options SourceOpt
 
 type sources struct {
 	SourceOptions
-	taken *snapshot.Snapshot
+	snap  *snapshot.Snapshot
 	trees map[treeKey]fetched
 	used  map[Checkout]bool
 }
@@ -114,7 +114,7 @@ func (s *sources) finder(home *snapshot.Context, kustomization *snapshot.Object)
 		return home.Find
 	}
 	return func(ref snapshot.Ref) *snapshot.Object {
-		for _, spoke := range s.taken.Contexts {
+		for _, spoke := range s.snap.Contexts {
 			if object := spoke.Find(ref); object != nil && spoke != home {
 				return object
 			}

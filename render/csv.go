@@ -2,33 +2,43 @@ package render
 
 import (
 	"bufio"
+	"bytes"
+	"encoding/csv"
+	"fmt"
+	"io"
 	"iter"
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
+	"github.com/fluxaudit/fluxaudit/render/internal/columns"
+	"github.com/fluxaudit/fluxaudit/render/internal/safetext"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
-// writeCSV does its own quoting, so that one pass over each cell settles both that and its safety.
+var csvFormat = FormatInfo{Format: CSV, Extensions: []string{".csv"}, Archived: true, Previews: true, write: writeCSV}
+
 func writeCSV(out *bufio.Writer, r *report.Report, _ Options) error {
-	columns := columnsOf(r)
-	header := []byte("\ufeff") // Without it Excel takes UTF-8 for the local code page.
-	for _, c := range columns {
-		header = appendCell(header, c.name)
+	shown := columns.Of(r)
+	fmt.Fprint(out, "\ufeff") // Without it Excel takes UTF-8 for the local code page.
+	header, names := newCSVWriter(out), make([]string, len(shown))
+	for i, c := range shown {
+		names[i] = c.Name
 	}
-	_, err := out.Write(endRow(header))
+	err := header.WriteAll([][]string{names})
+
 	// Batches are encoded on every core, and written in turn as their slot comes round again.
 	batches, turn := make([]csvBatch, 2*runtime.GOMAXPROCS(0)), 0
 	advance := func() {
 		full := &batches[turn]
-		full.Go(func() { full.encode(columns) })
+		full.Go(func() { full.encode(shown) })
 		turn = (turn + 1) % len(batches)
 		batches[turn].Wait()
-		_, err = out.Write(batches[turn].text)
+		_, err = batches[turn].text.WriteTo(out)
 		batches[turn].findings = batches[turn].findings[:0]
 	}
-	for _, findings := range []iter.Seq[*report.Finding]{slices.Values(coverageRows(r)), openAndResolved(r)} {
+	for _, findings := range []iter.Seq[*report.Finding]{slices.Values(coverageRows(r)), columns.OpenAndResolved(r)} {
 		for f := range findings {
 			batches[turn].findings = append(batches[turn].findings, *f)
 			if len(batches[turn].findings) == csvBatchSize {
@@ -45,30 +55,41 @@ func writeCSV(out *bufio.Writer, r *report.Report, _ Options) error {
 	return err
 }
 
+func newCSVWriter(w io.Writer) *csv.Writer {
+	rows := csv.NewWriter(w)
+	rows.UseCRLF = true
+	return rows
+}
+
 const csvBatchSize = 256
 
 type csvBatch struct {
 	sync.WaitGroup
 	findings []report.Finding
-	text     []byte
+	text     bytes.Buffer
 }
 
-func (b *csvBatch) encode(columns []column) {
-	const usualRow = 1 << 10
-	b.text = slices.Grow(b.text[:0], len(b.findings)*usualRow)
+func (b *csvBatch) encode(shown []columns.Column) {
+	rows, row, last := newCSVWriter(&b.text), make([]string, len(shown)), make([]string, len(shown))
 	for n := range b.findings {
-		for i := range columns {
-			if c := &columns[i]; c.date != nil {
-				b.text = append(appendDate(b.text, c.date(&b.findings[n])), ',')
-			} else {
-				b.text = appendCell(b.text, c.text(&b.findings[n]))
+		for i := range shown {
+			if c := &shown[i]; c.Date != nil {
+				row[i] = dateCell(c.Date(&b.findings[n]))
+			} else if text := c.Text(&b.findings[n]); text != last[i] { // Most cells repeat the one above.
+				row[i], last[i] = safetext.NoFormula(safetext.Cell(text)), text
 			}
 		}
-		b.text = endRow(b.text)
+		_ = rows.Write(row) // A buffer takes every write.
 	}
+	rows.Flush()
 }
 
-func endRow(text []byte) []byte { return append(text[:len(text)-1], "\r\n"...) }
+func dateCell(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339)
+}
 
 // coverageRows puts what was not read in the findings' columns, with no id.
 func coverageRows(r *report.Report) (rows []*report.Finding) {
@@ -76,7 +97,7 @@ func coverageRows(r *report.Report) (rows []*report.Finding) {
 		for _, gap := range c.Gaps {
 			rows = append(rows, &report.Finding{
 				Rule: "coverage-gap", Severity: report.Error, Context: c.Context, Object: report.Object{Kind: gap.Resource},
-				Message: "NOT READ: " + gap.Reason, Advice: "Nothing is known of this part. Mend the cause, and run the audit again.",
+				Message: "NOT READ: " + gap.Reason, Advice: "Nothing is known of this part. Fix the cause, and run the audit again.",
 			})
 		}
 		for _, note := range c.Notes {

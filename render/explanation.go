@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fluxaudit/fluxaudit/render/internal/summary"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
@@ -88,7 +89,7 @@ func (t terminal) fieldAcrossObjects(e *report.Explanation) error {
 		if len(e.Coverage) > 1 {
 			where = a.Context + ": " + where
 		}
-		rows = append(rows, []string{where, a.As, verdictText(a.Verdict, a.Within), ownersText(a.Owners), a.Applier.String()})
+		rows = append(rows, []string{where, a.As, summary.VerdictText(a.Verdict, a.Within), ownersText(a.Owners), a.Applier.String()})
 		assumptions = append(assumptions, a.Assumptions...)
 	}
 	t.say("", "A change to "+e.Answers[0].Field+":")
@@ -127,7 +128,7 @@ func (t terminal) object(answers []report.Answer) error {
 		if n < 0 {
 			n, reasons = len(reasons), append(reasons, a)
 		}
-		row := []string{a.Field, ownersText(a.Owners), a.As, verdictText(a.Verdict, a.Within), fmt.Sprintf("(%d)", n+1)}
+		row := []string{a.Field, ownersText(a.Owners), a.As, summary.VerdictText(a.Verdict, a.Within), fmt.Sprintf("(%d)", n+1)}
 		if i > 0 && a.Field == answers[i-1].Field {
 			row[0], row[1] = "", ""
 		}

@@ -13,8 +13,11 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/fluxaudit/fluxaudit/render/internal/columns"
 	"github.com/fluxaudit/fluxaudit/report"
 )
+
+var jsonFormat = FormatInfo{Format: JSON, Extensions: []string{".json"}, Archived: true, Previews: true, ShowsChecksum: true, write: writeJSON}
 
 const schemaVersion = 1
 
@@ -52,7 +55,7 @@ func (findings findingStream) MarshalJSONTo(encoder *jsontext.Encoder) error {
 func writeJSON(out *bufio.Writer, r *report.Report, _ Options) error {
 	document := jsonReport{
 		SchemaVersion: schemaVersion, TakenAt: r.TakenAt, Version: r.Version, Checksum: r.Checksum, Notice: r.Notice, Scope: r.Scope,
-		Coverage: r.Coverage, Counts: r.Counts, Findings: findingStream(borrowed(r.Findings)), Waivers: r.Waivers, Managers: r.Managers,
+		Coverage: r.Coverage, Counts: r.Counts, Findings: findingStream(columns.Borrowed(r.Findings)), Waivers: r.Waivers, Managers: r.Managers,
 	}
 	if r.Compared {
 		document.Resolved = &r.Resolved

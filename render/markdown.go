@@ -6,8 +6,17 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/internal/words"
+	"github.com/fluxaudit/fluxaudit/render/internal/columns"
+	"github.com/fluxaudit/fluxaudit/render/internal/safetext"
+	"github.com/fluxaudit/fluxaudit/render/internal/summary"
 	"github.com/fluxaudit/fluxaudit/report"
 )
+
+var markdownFormat = FormatInfo{
+	Format: Markdown, Extensions: []string{".md", ".markdown"}, Archived: true, Previews: true, ShowsChecksum: true, write: writeMarkdown,
+}
 
 // document is Markdown that stops growing at its limit, and counts what did not fit.
 type document struct {
@@ -28,7 +37,7 @@ func (d *document) section(heading, noun string, share float64, count int, item 
 			text = "\n## " + heading + "\n\n" + text
 		}
 		if d.limit > 0 && d.Len()+len(text) > room {
-			d.leftOut = append(d.leftOut, plural(count-i, noun))
+			d.leftOut = append(d.leftOut, words.Count(count-i, noun))
 			return
 		}
 		d.WriteString(text)
@@ -41,18 +50,18 @@ func (d *document) bullets(heading, noun string, share float64, lines []string) 
 
 func writeMarkdown(out *bufio.Writer, r *report.Report, options Options) error {
 	d := &document{limit: options.MarkdownLimit}
-	fmt.Fprintf(d, "# %s\n\n**%s**\n", escaped(r.Title), escaped(conclusion(r)))
+	fmt.Fprintf(d, "# %s\n\n**%s**\n", escaped(r.Title), escaped(summary.Conclusion(r)))
 	if r.Notice != "" {
 		fmt.Fprintf(d, "\n%s\n", escaped(r.Notice))
 	}
 	if r.Scope != "" {
 		fmt.Fprintf(d, "\nScope: %s.\n", escaped(r.Scope))
 	}
-	d.bullets("Not read", "gap", 0.5, gapLines(r.Coverage))
+	d.bullets("Not read", "gap", 0.5, summary.GapLines(r.Coverage))
 	if !r.Preview {
 		d.counts(r)
 	}
-	causes, hiddenInfo := listedCauses(r, options)
+	causes, hiddenInfo := summary.ListedCauses(r, options.ShowInfo)
 	var open, waived []report.Cause
 	for _, cause := range causes {
 		if cause.Example.Waiver != nil {
@@ -66,27 +75,27 @@ func writeMarkdown(out *bufio.Writer, r *report.Report, options Options) error {
 	}
 	d.section("Actions", "action", 0.85, len(open), func(i int) string { return action(open[i]) })
 	d.section("Waived", "waived cause", 0.5, len(waived), func(i int) string {
-		return "- " + headline(waived[i]) + ". Waived: " + escaped(waiverText(waived[i].Example)) + "\n"
+		return "- " + headline(waived[i]) + ". Waived: " + escaped(columns.WaiverText(waived[i].Example)) + "\n"
 	})
-	d.bullets("Waivers to review", "waiver", 0.5, waiverLines(r))
-	d.bullets("Notes on coverage", "note", 1, noteLines(r.Coverage))
-	d.footer(r, hiddenInfo)
+	d.bullets("Waivers to review", "waiver", 0.5, summary.WaiverLines(r))
+	d.bullets("Notes on coverage", "note", 1, summary.NoteLines(r.Coverage))
+	d.footer(r, hiddenInfo, options)
 	_, err := out.WriteString(d.String())
 	return err
 }
 
 func (d *document) counts(r *report.Report) {
 	var labels, rules, counts string
-	for _, q := range questions {
-		labels = labels + " " + q.label + " |"
+	for _, q := range summary.Questions {
+		labels = labels + " " + q.Label + " |"
 		rules = rules + "--:|"
-		counts = counts + fmt.Sprintf(" %d |", q.count(r.Counts))
+		counts = counts + fmt.Sprintf(" %d |", q.Count(r.Counts))
 	}
 	fmt.Fprintf(d, "\n## Counts\n\n|%s\n|%s\n|%s\n", labels, rules, counts)
 }
 
 func (d *document) comparison(r *report.Report, open []report.Cause) {
-	fmt.Fprintf(d, "\n%s.\n", comparisonLine(r))
+	fmt.Fprintf(d, "\n%s.\n", summary.ComparisonLine(r))
 	var fresh []report.Cause
 	for _, cause := range open {
 		if cause.New > 0 {
@@ -99,15 +108,15 @@ func (d *document) comparison(r *report.Report, open []report.Cause) {
 	})
 }
 
-func (d *document) footer(r *report.Report, hiddenInfo int) {
+func (d *document) footer(r *report.Report, hiddenInfo int, options Options) {
 	d.WriteString("\n---\n\n")
 	if len(d.leftOut) > 0 {
 		fmt.Fprintf(d, "Left out to fit a ticket: %s. The CSV, XLSX and JSON reports hold everything.\n\n", strings.Join(d.leftOut, ", "))
 	}
 	if hiddenInfo > 0 {
-		fmt.Fprintf(d, "Left out: %s, which `--severity info` lists.\n\n", plural(hiddenInfo, "info finding"))
+		fmt.Fprintf(d, "Left out: %s. To see them, choose %s.\n\n", words.Count(hiddenInfo, "info finding"), options.reworded(inputs.InfoSeverity))
 	}
-	fmt.Fprintf(d, "fluxaudit %s, as of %s", escaped(r.Version), utcText(r.TakenAt))
+	fmt.Fprintf(d, "fluxaudit %s, as of %s", escaped(r.Version), words.Time(r.TakenAt))
 	if r.Checksum != "" {
 		fmt.Fprintf(d, ", snapshot `%.16s`", r.Checksum)
 	}
@@ -122,14 +131,14 @@ func placeOf(f *report.Finding) string {
 func headline(cause report.Cause) string {
 	f := cause.Example
 	tags := []string{f.Rule}
-	for _, tag := range []string{verdictText(f.Verdict, f.Within), changeText(cause)} {
+	for _, tag := range []string{summary.VerdictText(f.Verdict, f.Within), summary.ChangeText(cause)} {
 		if tag != "" && f.Change != report.Resolved {
 			tags = append(tags, tag)
 		}
 	}
 	where := placeOf(f)
 	if cause.Count > 1 {
-		where = escaped(spread(cause))
+		where = escaped(summary.Spread(cause))
 	}
 	return fmt.Sprintf("**%s** (%s): %s, on %s", f.Severity, strings.Join(tags, ", "), escaped(f.Summary), where)
 }
@@ -165,7 +174,7 @@ func code(text string) string {
 	if fence != "`" {
 		text = " " + text + " "
 	}
-	return fence + Visible(text) + fence
+	return fence + safetext.Visible(text) + fence
 }
 
 var (
@@ -181,6 +190,6 @@ var (
 )
 
 func escaped(text string) string {
-	text = markup.Replace(shortened(Visible(text), longestText))
+	text = markup.Replace(safetext.Shortened(safetext.Visible(text), longestText))
 	return blockStart.ReplaceAllString(plainCode.ReplaceAllString(strings.TrimLeft(text, " "), "`$1`"), `$1\$2`)
 }

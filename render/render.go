@@ -7,8 +7,10 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"strings"
 
+	"github.com/fluxaudit/fluxaudit/render/internal/safetext"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
@@ -24,17 +26,33 @@ const (
 	XLSX     Format = "xlsx"
 )
 
-var formats = []struct {
-	Format
-	extensions []string
-	write      func(*bufio.Writer, *report.Report, Options) error
-}{
-	{Table, []string{".txt"}, writeTable},
-	{JSON, []string{".json"}, writeJSON},
-	{CSV, []string{".csv"}, writeCSV},
-	{Markdown, []string{".md", ".markdown"}, writeMarkdown},
-	{XLSX, []string{".xlsx"}, writeXLSX},
+// FormatInfo is what a caller must know of a format.
+type FormatInfo struct {
+	Format Format
+	// Extensions name its files. The first is the usual one.
+	Extensions []string
+	// Binary is set if it cannot be shown on a terminal.
+	Binary bool
+	// Archived is set if an archived run has a file in it, and Previews if it can show a preview.
+	Archived, Previews bool
+	// ShowsChecksum and ListsObjects are set if it uses Report.Checksum and Report.Examined, which take time to make.
+	ShowsChecksum, ListsObjects bool
+
+	write func(*bufio.Writer, *report.Report, Options) error
 }
+
+var formats = []FormatInfo{tableFormat, jsonFormat, csvFormat, markdownFormat, xlsxFormat}
+
+// Info describes the format. It is empty for one that does not exist.
+func (f Format) Info() FormatInfo {
+	if i := slices.IndexFunc(formats, func(info FormatInfo) bool { return info.Format == f }); i >= 0 {
+		return formats[i]
+	}
+	return FormatInfo{}
+}
+
+// Visible spells out the characters that would act on a terminal, end a line or reorder text.
+func Visible(text string) string { return safetext.Visible(text) }
 
 // Formats lists the formats.
 func Formats() (all []Format) {
@@ -47,7 +65,7 @@ func Formats() (all []Format) {
 // FormatOfFile returns the format that a file's extension names.
 func FormatOfFile(name string) (Format, bool) {
 	for _, format := range formats {
-		for _, extension := range format.extensions {
+		for _, extension := range format.Extensions {
 			if strings.EqualFold(path.Ext(name), extension) {
 				return format.Format, true
 			}
@@ -72,16 +90,24 @@ type Options struct {
 	ShowInfo bool
 	// MarkdownLimit is the most bytes to write; a negative one is no limit.
 	MarkdownLimit int
+	// Reword, if set, rewrites the sentences that point to an option, so that a program can add what it calls that option.
+	Reword *strings.Replacer
+}
+
+func (o Options) reworded(text string) string {
+	if o.Reword == nil {
+		return text
+	}
+	return o.Reword.Replace(text)
 }
 
 // Report writes a report.
 func Report(w io.Writer, format Format, r *report.Report, options Options) error {
-	for _, candidate := range formats {
-		if candidate.Format == format {
-			return buffered(w, options, func(out *bufio.Writer, options Options) error { return candidate.write(out, r, options) })
-		}
+	write := format.Info().write
+	if write == nil {
+		return fmt.Errorf("there is no format %q", format)
 	}
-	return fmt.Errorf("there is no format %q", format)
+	return buffered(w, options, func(out *bufio.Writer, options Options) error { return write(out, r, options) })
 }
 
 // buffered lets a format write without checking each call, since a bufio.Writer keeps its first error for Flush.

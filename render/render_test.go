@@ -22,6 +22,9 @@ import (
 	"github.com/yuin/goldmark/renderer/html"
 	"pgregory.net/rapid"
 
+	"github.com/fluxaudit/fluxaudit/render/internal/columns"
+	"github.com/fluxaudit/fluxaudit/render/internal/safetext"
+	"github.com/fluxaudit/fluxaudit/render/internal/workbook"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
@@ -85,8 +88,10 @@ func TestACellReadsBackAsItsSafeText(t *testing.T) {
 	texts := rapid.StringOf(rapid.RuneFrom([]rune("aaaaaaaaaaaa ,;\"=+!#-:<~\x00\x1f\x7f\né\u202e")))
 	for seed := range 3000 {
 		text := texts.Example(seed)
-		row, err := csv.NewReader(bytes.NewReader(appendCell(nil, text))).Read()
-		if want := inert(cellText(text)); err != nil || len(row) != 2 || row[0] != want {
+		batch := csvBatch{findings: []report.Finding{{ID: text}}}
+		batch.encode(columns.Of(&report.Report{}))
+		row, err := csv.NewReader(&batch.text).Read()
+		if want := safetext.NoFormula(safetext.Cell(text)); err != nil || row[0] != want {
 			t.Fatalf("%q reads back as %q, want %q: %v", text, row, want, err)
 		}
 	}
@@ -116,17 +121,17 @@ func TestTextStaysTextInAWorkbook(t *testing.T) {
 	rows := must(book.GetRows("Findings"))
 	name, when := slices.Index(rows[0], "Name"), slices.Index(rows[0], "Time (UTC)")
 	for i, text := range texts {
-		if got := rows[i+1][name]; got != cellText(text) || must(book.GetCellFormula("Findings", cellName(name+1, i+2))) != "" {
+		if got := rows[i+1][name]; got != safetext.Cell(text) || must(book.GetCellFormula("Findings", must(excelize.CoordinatesToCellName(name+1, i+2)))) != "" {
 			t.Errorf("%.60q became %.60q", text, got)
 		}
 	}
-	if raw := must(book.GetCellValue("Findings", cellName(when+1, 2), excelize.Options{RawCellValue: true})); !strings.HasPrefix(raw, "46381.08") ||
+	if raw := must(book.GetCellValue("Findings", must(excelize.CoordinatesToCellName(when+1, 2)), excelize.Options{RawCellValue: true})); !strings.HasPrefix(raw, "46381.08") ||
 		!must(book.GetPanes("Findings")).Freeze {
 		t.Errorf("the date is stored as %q, or the header is not frozen", raw)
 	}
 	summary := must(book.GetRows("Summary"))
 	dead := summary[slices.IndexFunc(summary, func(row []string) bool { return len(row) > 0 && row[0] == "dead" })]
-	if slices.Contains(dead, "0") || dead[1] != notRead {
+	if slices.Contains(dead, "0") || dead[1] != "NOT READ" {
 		t.Errorf("a cluster that was not read shows as %v", dead)
 	}
 }
@@ -134,7 +139,7 @@ func TestTextStaysTextInAWorkbook(t *testing.T) {
 func TestRowsPastASheetsLimitGoOnInAnother(t *testing.T) {
 	var file bytes.Buffer
 	out := bufio.NewWriter(&file)
-	must(0, errors.Join(writeWorkbook(out, reportOf("a", "b", "c", "d", "e"), 2), out.Flush()))
+	must(0, errors.Join(workbook.Write(out, reportOf("a", "b", "c", "d", "e"), 2), out.Flush()))
 	book := must(excelize.OpenReader(&file))
 	var ids []string
 	for _, sheet := range []string{"Findings", "Findings 2", "Findings 3"} {

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/fluxaudit/fluxaudit/report"
 )
@@ -11,6 +12,10 @@ import (
 // Rules writes the rules' own text, as a Table, Markdown or JSON. The docs' page on rules is the Markdown.
 func Rules(w io.Writer, format Format, rules []report.Rule, options Options) error {
 	return buffered(w, options, func(out *bufio.Writer, options Options) error {
+		rules = slices.Clone(rules)
+		for i := range rules {
+			rules[i].Explanation = options.reworded(rules[i].Explanation)
+		}
 		switch format {
 		case JSON:
 			return encodeJSON(out, struct {

@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/internal/words"
+	"github.com/fluxaudit/fluxaudit/render/internal/summary"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
@@ -15,10 +18,12 @@ const (
 	mostNotes = 8
 )
 
+var tableFormat = FormatInfo{Format: Table, Extensions: []string{".txt"}, Previews: true, write: writeTable}
+
 func writeTable(out *bufio.Writer, r *report.Report, options Options) error {
 	t := newTerminal(out, options)
 	t.lead(r)
-	causes, hiddenInfo := listedCauses(r, options)
+	causes, hiddenInfo := summary.ListedCauses(r, options.ShowInfo)
 	shown := causes
 	if !r.Preview {
 		shown = causes[:min(len(causes), mostRows)]
@@ -31,16 +36,16 @@ func writeTable(out *bufio.Writer, r *report.Report, options Options) error {
 		t.blank()
 	}
 	if left := len(causes) - len(shown); left > 0 {
-		t.say("", plural(left, "more row")+" left out; -o csv has every finding.")
+		t.say("", words.Count(left, "more row")+t.reworded(" left out; see "+inputs.CSVReport+"."))
 	}
 	if len(r.Resolved) > mostGaps {
-		t.say("", plural(len(r.Resolved)-mostGaps, "more resolved finding")+" left out; -o csv has them.")
+		t.say("", words.Count(len(r.Resolved)-mostGaps, "more resolved finding")+t.reworded(" left out; see "+inputs.CSVReport+"."))
 	}
 	if hiddenInfo > 0 {
-		t.say("", plural(hiddenInfo, "info finding")+" hidden; --severity info shows them.")
+		t.say("", words.Count(hiddenInfo, "info finding")+t.reworded(" hidden; to see them, choose "+inputs.InfoSeverity+"."))
 	}
 	if len(causes) == 0 {
-		t.say("", conclusion(r))
+		t.say("", summary.Conclusion(r))
 		return nil
 	}
 	top := causes[0].Example
@@ -57,33 +62,33 @@ func writeTable(out *bufio.Writer, r *report.Report, options Options) error {
 }
 
 func (t terminal) coverage(coverage []report.Coverage, suffix string) {
-	t.say("", coverageLine(coverage)+suffix)
-	t.sayAll("NOT READ ", gapLines(coverage), mostGaps)
-	t.sayAll("Note: ", noteLines(coverage), mostNotes)
+	t.say("", summary.CoverageLine(coverage)+suffix)
+	t.sayAll("NOT READ ", summary.GapLines(coverage), mostGaps)
+	t.sayAll("Note: ", summary.NoteLines(coverage), mostNotes)
 }
 
 func (t terminal) lead(r *report.Report) {
-	t.coverage(r.Coverage, ", as of "+utcText(r.TakenAt))
+	t.coverage(r.Coverage, ", as of "+words.Time(r.TakenAt))
 	if r.Notice != "" {
 		t.say("", r.Notice)
 	}
 	if r.Scope != "" {
 		t.say("Scope: ", r.Scope)
 	}
-	t.sayAll("", waiverLines(r), mostNotes)
+	t.sayAll("", summary.WaiverLines(r), mostNotes)
 	t.blank()
 	if r.Preview {
-		t.say("", r.Title+": "+severityLine(r))
+		t.say("", r.Title+": "+summary.SeverityLine(r))
 		return
 	}
-	counts := make([]string, len(questions))
-	for i, q := range questions {
-		counts[i] = fmt.Sprintf("%s %d", q.label, q.count(r.Counts))
+	counts := make([]string, len(summary.Questions))
+	for i, q := range summary.Questions {
+		counts[i] = fmt.Sprintf("%s %d", q.Label, q.Count(r.Counts))
 	}
 	t.say("", strings.Join(counts, " | "))
-	t.say("", severityLine(r))
+	t.say("", summary.SeverityLine(r))
 	if r.Compared {
-		t.say("", comparisonLine(r))
+		t.say("", summary.ComparisonLine(r))
 	}
 }
 
@@ -97,14 +102,14 @@ func (t terminal) causes(r *report.Report, causes []report.Cause) error {
 			severity = "waived"
 		}
 		if cause.Count > 1 {
-			where = spread(cause)
+			where = summary.Spread(cause)
 		} else if len(r.Coverage) > 1 {
 			where = f.Context + ": " + where
 		}
-		rows = append(rows, []string{severity, change, verdictText(f.Verdict, f.Within), f.Rule, where, f.Summary})
+		rows = append(rows, []string{severity, change, summary.VerdictText(f.Verdict, f.Within), f.Rule, where, f.Summary})
 	}
 	for _, cause := range causes {
-		add(cause, changeText(cause))
+		add(cause, summary.ChangeText(cause))
 	}
 	for _, f := range r.Resolved[:min(len(r.Resolved), mostGaps)] {
 		add(report.Cause{Example: f}, string(report.Resolved))

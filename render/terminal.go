@@ -9,6 +9,9 @@ import (
 	"github.com/olekukonko/tablewriter/pkg/twwidth"
 	"github.com/olekukonko/tablewriter/renderer"
 	"github.com/olekukonko/tablewriter/tw"
+
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/render/internal/safetext"
 )
 
 // terminal writes text that fits a width.
@@ -33,7 +36,7 @@ func (t terminal) blank() { _ = t.WriteByte('\n') }
 
 // say writes a paragraph after a lead, and indents its further lines to match.
 func (t terminal) say(lead, text string) {
-	for i, line := range wrapped(shortened(Visible(text), longestText), t.Width-len(lead)) {
+	for i, line := range wrapped(safetext.Shortened(safetext.Visible(text), longestText), t.Width-len(lead)) {
 		if i == 1 {
 			lead = strings.Repeat(" ", len(lead))
 		}
@@ -44,7 +47,7 @@ func (t terminal) say(lead, text string) {
 // command writes a shell command so that it can be pasted: broken only between words, with a backslash.
 func (t terminal) command(indent, command string) {
 	line := indent
-	for i, word := range shellWords(Visible(command)) {
+	for i, word := range shellWords(safetext.Visible(command)) {
 		switch {
 		case i == 0:
 		case twwidth.Width(line+" "+word+` \`) > t.Width:
@@ -102,7 +105,7 @@ func (t terminal) grid(header []string, rows [][]string) error {
 	widths, total := make([]int, len(header)), columnGap*(len(header)-1)
 	for _, row := range rows {
 		for i := range row {
-			row[i] = shortened(Visible(row[i]), longestInCell)
+			row[i] = safetext.Shortened(safetext.Visible(row[i]), longestInCell)
 			grown := max(widths[i], twwidth.Width(row[i]))
 			total, widths[i] = total+grown-widths[i], grown
 		}
@@ -153,6 +156,6 @@ func (t terminal) sayAll(lead string, lines []string, most int) {
 		t.say(lead, line)
 	}
 	if len(lines) > most {
-		t.say(lead, fmt.Sprintf("and %d more, which -o json lists", len(lines)-most))
+		t.say(lead, t.reworded(fmt.Sprintf("and %d more; see %s", len(lines)-most, inputs.JSONReport)))
 	}
 }

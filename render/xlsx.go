@@ -1,114 +1,15 @@
 package render
 
 import (
-	"archive/zip"
 	"bufio"
-	"cmp"
-	"errors"
-	"io"
-	"slices"
-	"sort"
-	"time"
 
-	"github.com/klauspost/compress/flate"
-	"github.com/xuri/excelize/v2"
-
+	"github.com/fluxaudit/fluxaudit/render/internal/workbook"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
-// workbook keeps its first error, so that laying out a sheet reads as a list of steps.
-type workbook struct {
-	*excelize.File
-	err error
-	// rowLimit is how many rows fit under a sheet's header.
-	rowLimit int
-	tables   int
-
-	title, heading, header, top, date, wrap, alarm, caution int
-}
-
-func (b *workbook) check(err error) { b.err = cmp.Or(b.err, err) }
-
-func (b *workbook) style(style excelize.Style) int {
-	if style.Font != nil {
-		style.Font.Family, style.Font.Size = "Calibri", cmp.Or(style.Font.Size, 11)
-	}
-	id, err := b.NewStyle(&style)
-	b.check(err)
-	return id
-}
-
-func fill(color string) excelize.Fill {
-	return excelize.Fill{Type: "pattern", Pattern: 1, Color: []string{color}}
-}
-
-func writeXLSX(out *bufio.Writer, r *report.Report, _ Options) error {
-	return writeWorkbook(out, r, excelize.TotalRows-1)
-}
-
-func writeWorkbook(out *bufio.Writer, r *report.Report, rowLimit int) error {
-	b := &workbook{File: excelize.NewFile(), rowLimit: rowLimit}
-	top := &excelize.Alignment{Vertical: "top", Horizontal: "left"}
-	b.title = b.style(excelize.Style{Font: &excelize.Font{Bold: true, Size: 16}})
-	b.heading = b.style(excelize.Style{Font: &excelize.Font{Bold: true, Size: 12, Color: "1F3864"}})
-	b.header = b.style(excelize.Style{
-		Font: &excelize.Font{Bold: true, Color: "FFFFFF"}, Fill: fill("1F3864"), Alignment: &excelize.Alignment{WrapText: true, Vertical: "center"},
-	})
-	b.top = b.style(excelize.Style{Alignment: top})
-	b.date = b.style(excelize.Style{CustomNumFmt: new("yyyy-mm-dd hh:mm:ss"), Alignment: top})
-	b.wrap = b.style(excelize.Style{Alignment: &excelize.Alignment{WrapText: true, Vertical: "top"}})
-	b.alarm = b.style(excelize.Style{Font: &excelize.Font{Bold: true, Color: "9C0006"}, Fill: fill("FFC7CE"), Alignment: top})
-	b.caution = b.style(excelize.Style{Font: &excelize.Font{Color: "7F6000"}, Fill: fill("FFEB9C"), Alignment: top})
-	stamp := r.TakenAt.UTC().Format(time.RFC3339)
-	b.check(b.SetDocProps(&excelize.DocProperties{Title: Visible(r.Title), Creator: "fluxaudit", Created: stamp, Modified: stamp}))
-	b.summarySheet(r)
-	b.findingsSheet("Findings", columnsOf(r), openAndResolved(r))
-	b.managersSheet(r)
-	b.exemptionsSheet(r)
-	b.waiversSheet(r)
-	b.coverageSheet(r)
-	b.examinedSheet(r)
-	if b.err == nil {
-		b.check(b.writeInOrder(out))
-	}
-	return errors.Join(b.err, b.Close())
-}
-
-// writeInOrder sorts the workbook's parts and their types, which excelize writes in a map's order, so that equal reports give equal files.
-func (b *workbook) writeInOrder(out io.Writer) error {
-	types := b.ContentTypes.Defaults
-	sort.Slice(types, func(i, j int) bool { return types[i].Extension < types[j].Extension })
-	packed := new(pages) // In place of excelize's own buffer.
-	b.SetZipWriter(func(io.Writer) excelize.ZipWriter {
-		packer := zip.NewWriter(packed)
-		packer.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.DefaultCompression) })
-		return packer
-	})
-	if err := b.Write(io.Discard); err != nil {
-		return err
-	}
-	parts, err := zip.NewReader(packed, packed.size)
-	if err != nil {
-		return err
-	}
-	slices.SortFunc(parts.File, func(x, y *zip.File) int { return cmp.Compare(x.Name, y.Name) })
-	sorted := zip.NewWriter(out)
-	for _, part := range parts.File {
-		if err := sorted.Copy(part); err != nil {
-			return err
-		}
-	}
-	return sorted.Close()
-}
-
-func cellName(column, row int) string {
-	name, _ := excelize.CoordinatesToCellName(column, row) // Both are within a sheet's limits.
-	return name
-}
-
-func (b *workbook) fitToPageWidth(sheet string) {
-	b.check(b.SetSheetProps(sheet, &excelize.SheetPropsOptions{FitToPage: new(true)}))
-	b.check(b.SetPageLayout(sheet, &excelize.PageLayoutOptions{Orientation: new("landscape"), FitToWidth: new(1), FitToHeight: new(0)}))
-	margin := new(0.4)
-	b.check(b.SetPageMargins(sheet, &excelize.PageLayoutMarginsOptions{Left: margin, Right: margin, Top: margin, Bottom: margin}))
+var xlsxFormat = FormatInfo{
+	Format: XLSX, Extensions: []string{".xlsx"}, Binary: true, Archived: true, ShowsChecksum: true, ListsObjects: true,
+	write: func(out *bufio.Writer, r *report.Report, _ Options) error {
+		return workbook.Write(out, r, workbook.MostRows)
+	},
 }

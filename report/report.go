@@ -3,213 +3,96 @@
 package report
 
 import (
+	"context"
+	"io"
 	"iter"
 	"slices"
-	"time"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/audit"
+	"github.com/fluxaudit/fluxaudit/report/internal/check"
+	"github.com/fluxaudit/fluxaudit/report/internal/config"
+	"github.com/fluxaudit/fluxaudit/report/internal/coverage"
+	"github.com/fluxaudit/fluxaudit/report/internal/explain"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/preview"
+	"github.com/fluxaudit/fluxaudit/report/internal/rules"
 )
 
-// Severity is how much a finding matters.
-type Severity string
+// Build runs every rule over the snapshot. The report does not refer to the snapshot, so the memory of
+// a context that the caller no longer holds is freed as soon as it has been judged.
+func Build(snap *snapshot.Snapshot, options Options) *Report {
+	r, _ := audit.Run(context.Background(), snap, options) // Only a context can end it early.
+	return r
+}
 
-// The severities.
-const (
-	Info    Severity = "info"
-	Warning Severity = "warning"
-	Error   Severity = "error"
-)
+// BuildContext is Build, and stops with the context's error when that ends.
+func BuildContext(ctx context.Context, snap *snapshot.Snapshot, options Options) (*Report, error) {
+	return audit.Run(ctx, snap, options)
+}
+
+// ByContext yields a report for each context of whole, which was built from the same snapshot and options.
+func ByContext(snap *snapshot.Snapshot, options Options, whole *Report) iter.Seq2[string, *Report] {
+	return audit.ByContext(snap, options, whole)
+}
+
+// ByTeam yields a report for each team of whole, which was built from the same snapshot and options.
+func ByTeam(snap *snapshot.Snapshot, options Options, whole *Report) iter.Seq2[string, *Report] {
+	return audit.ByTeam(snap, options, whole)
+}
+
+// Explain answers a question for each object that it fits. Options' filters on objects and its Baseline and Policy apply.
+func Explain(snap *snapshot.Snapshot, question Question, options Options) *Explanation {
+	return explain.Run(snap, question, options)
+}
+
+// Preview says what applying a Kustomization's build, or a ResourceSet's templates, would do to the named context.
+// The applier must be in that context with its Build or Templates. Each finding's rule is one of Effects.
+func Preview(snap *snapshot.Snapshot, context string, ref snapshot.Ref, options Options) (*Report, error) {
+	return preview.Run(snap, context, ref, options)
+}
+
+// ReadPolicy reads a team's configuration, which is YAML. An error names the line.
+func ReadPolicy(r io.Reader) (Policy, error) {
+	var ids []string
+	for _, rule := range slices.Concat(Rules(), Effects()) {
+		ids = append(ids, rule.ID)
+	}
+	return config.Read(r, ids)
+}
+
+// CoverageOf tells what a snapshot lacks, without running the rules.
+func CoverageOf(snap *snapshot.Snapshot) []Coverage { return coverage.OfSnapshot(snap) }
+
+// IsComplete reports whether no context has a gap.
+func IsComplete(coverage []Coverage) bool { return model.IsComplete(coverage) }
 
 // Severities lists the severities, worst first.
-func Severities() []Severity { return []Severity{Error, Warning, Info} }
-
-// AtLeast reports whether s is as bad as other. Everything is at least the empty severity.
-func (s Severity) AtLeast(other Severity) bool { return s.rank() >= other.rank() }
-
-func (s Severity) rank() int { return slices.Index([]Severity{Info, Warning, Error}, s) }
-
-// Verdict is what becomes of a change to a field.
-type Verdict string
-
-// The verdicts.
-const (
-	// Reverted is undone with no one acting.
-	Reverted Verdict = "reverted"
-	// Deferred stays until the applier next applies.
-	Deferred Verdict = "deferred"
-	Sticks   Verdict = "sticks"
-	// Unknown cannot be told from the evidence given.
-	Unknown Verdict = "unknown"
-)
+func Severities() []Severity { return model.Severities() }
 
 // Verdicts lists the verdicts, most urgent first.
-func Verdicts() []Verdict { return []Verdict{Reverted, Unknown, Deferred, Sticks} }
+func Verdicts() []Verdict { return model.Verdicts() }
 
-func (v Verdict) rank() int { return slices.Index([]Verdict{Sticks, Deferred, Unknown, Reverted}, v) }
+// Rules returns every rule of an audit.
+func Rules() []Rule { return described(rules.All) }
 
-// Change is how a finding compares with the baseline.
-type Change string
+// Effects returns the rules of a preview.
+func Effects() []Rule { return described(preview.Effects) }
 
-// The changes.
-const (
-	New       Change = "new"
-	Unchanged Change = "unchanged"
-	Resolved  Change = "resolved"
-)
-
-// Object identifies what a finding is about.
-type Object struct {
-	APIVersion string `json:"apiVersion"`
-	Kind       string `json:"kind"`
-	Namespace  string `json:"namespace"`
-	Name       string `json:"name"`
-}
-
-// String reads "Kind namespace/name".
-func (o Object) String() string {
-	if o.Namespace == "" {
-		return o.Kind + " " + o.Name
+func described(list []*check.Rule) []Rule {
+	descriptions := make([]Rule, len(list))
+	for i, rule := range list {
+		descriptions[i] = rule.Rule
 	}
-	return o.Kind + " " + o.Namespace + "/" + o.Name
+	return descriptions
 }
 
-// Applier is the Kustomization, HelmRelease, ResourceSet or FluxInstance that applies an object.
-type Applier struct {
-	Context   string `json:"context"`
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
-	Path      string `json:"path"`
-	Revision  string `json:"revision"`
-}
-
-// String reads "Kind namespace/name", and is empty for nil.
-func (a *Applier) String() string {
-	if a == nil {
+func init() {
+	all := slices.Concat(Rules(), Effects())
+	model.FamilyOf = func(id string) Family {
+		if i := slices.IndexFunc(all, func(rule Rule) bool { return rule.ID == id }); i >= 0 {
+			return all[i].Family
+		}
 		return ""
 	}
-	return Object{Kind: a.Kind, Namespace: a.Namespace, Name: a.Name}.String()
-}
-
-// Finding is one thing that a rule found on one object. Its slices and pointers may be shared: never change them.
-type Finding struct {
-	// ID comes from the context's name, the rule, the object and the manager. Findings that differ only in verdict share it.
-	ID          string    `json:"id"`
-	Rule        string    `json:"rule"`
-	Severity    Severity  `json:"severity"`
-	Context     string    `json:"context"`
-	Team        string    `json:"team,omitempty"`
-	Object      Object    `json:"object"`
-	Fields      []string  `json:"fields"`
-	Managers    []string  `json:"managers"`
-	Users       []string  `json:"users,omitempty"`
-	Time        time.Time `json:"time,omitzero"`
-	Applier     *Applier  `json:"applier,omitzero"`
-	Verdict     Verdict   `json:"verdict,omitempty"`
-	Within      string    `json:"within,omitempty"`
-	Evidence    []string  `json:"evidence"`
-	Assumptions []string  `json:"assumptions"`
-	// Summary is a few words that name no object, so that findings with one cause share them.
-	Summary string `json:"summary"`
-	Message string `json:"message"`
-	// Advice ends with Command, if there is one to run.
-	Advice    string    `json:"advice"`
-	Command   string    `json:"command,omitempty"`
-	Change    Change    `json:"change,omitempty"`
-	FirstSeen time.Time `json:"firstSeen,omitzero"`
-	Waiver    *Waiver   `json:"waiver,omitzero"`
-}
-
-// Report is the result of an audit or a preview.
-type Report struct {
-	Title string
-	// Preview is set if the findings are the effects of an apply to come.
-	Preview bool
-	TakenAt time.Time
-	// Version, Checksum and Notice are the caller's to fill: the tool's version, the snapshot's checksum,
-	// and a sentence that every reader must see.
-	Version, Checksum, Notice string
-	// Scope describes the filters, and is empty if there were none.
-	Scope    string
-	Coverage []Coverage
-	Counts   Counts
-	// Findings yields every finding: by context, then worst first.
-	Findings iter.Seq[Finding]
-	// Causes groups the findings, worst first.
-	Causes []Cause
-	// Compared is set if there was a baseline.
-	Compared bool
-	Resolved []*Finding
-	// Explain is the command that explains the first cause's example.
-	Explain  string
-	HasTeams bool
-	Teams    []string
-	Managers []ManagerUse
-	Waivers  []WaiverUse
-	// Examined yields the objects that the rules looked at.
-	Examined iter.Seq[Examined]
-	// History is what the next archived run needs. It is nil unless Options had one.
-	History *History
-}
-
-// Complete reports whether there is no gap in the coverage.
-func (r *Report) Complete() bool { return IsComplete(r.Coverage) }
-
-// Reaches reports whether an unwaived finding is at or above the severity.
-func (r *Report) Reaches(severity Severity) bool {
-	return slices.ContainsFunc(r.Causes, func(c Cause) bool { return c.Example.Waiver == nil && c.Example.Severity.AtLeast(severity) })
-}
-
-// Cause is the findings that say the same thing of different objects.
-type Cause struct {
-	// Example is the first of them, and Others are the next few.
-	Example  *Finding
-	Others   []*Finding
-	Count    int
-	Contexts int
-	New      int
-}
-
-// Counts answer the audit's questions. Only Waived counts waived findings.
-type Counts struct {
-	Errors   int `json:"errors"`
-	Warnings int `json:"warnings"`
-	Info     int `json:"info"`
-	Waived   int `json:"waived"`
-	New      int `json:"new"`
-	// Undone, Deferred, Stays and CannotTell count the contested findings by verdict.
-	Undone       int `json:"willBeUndone"`
-	Deferred     int `json:"undoneLater"`
-	Stays        int `json:"stays"`
-	CannotTell   int `json:"cannotTell"`
-	DeadOptOuts  int `json:"deadOptOuts"`
-	TwoOwners    int `json:"twoOwners"`
-	Unattributed int `json:"unattributed"`
-}
-
-// ManagerUse is how much one manager name owns, over all examined objects.
-type ManagerUse struct {
-	Name  string `json:"name"`
-	Class string `json:"class"`
-	// NamedBy tells an explicit name from one derived from a User-Agent.
-	NamedBy string `json:"namedBy"`
-	Product string `json:"product,omitempty"`
-	Objects int    `json:"objects"`
-	Fields  int    `json:"fields"`
-	// Writes come from the audit log, most first.
-	Writes []UserWrites `json:"writes,omitempty"`
-}
-
-// UserWrites counts one user's writes.
-type UserWrites struct {
-	User  string `json:"user"`
-	Count int    `json:"count"`
-}
-
-// Examined is an object that the rules looked at.
-type Examined struct {
-	Context string
-	Team    string
-	Object  Object
-	Applier *Applier
-	// Managers is in the order of the object's entries.
-	Managers []string
 }

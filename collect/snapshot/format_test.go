@@ -91,10 +91,16 @@ func TestVersion1OpensWhole(t *testing.T) {
 	if len(hub.Objects) != 153 || hub.AuditLog.Events == 0 || len(applier.Inventory) != 8 || len(applier.Build.Manifests) != 8 {
 		t.Errorf("%d objects, %+v", len(hub.Objects), applier)
 	}
-	// Writing it again shows that no member was passed over.
-	if !bytes.Equal(decompressed(t, written(t, s)), decompressed(t, sampleV1(t))) {
+	// Writing it again shows that no member was skipped.
+	if !slices.EqualFunc(recordsOf(t, written(t, s)), recordsOf(t, sampleV1(t)), bytes.Equal) {
 		t.Error("the sample no longer comes back as it was stored")
 	}
+}
+
+// recordsOf leaves out the header and the trailer, which change with the version.
+func recordsOf(t *testing.T, file []byte) [][]byte {
+	lines := slices.Collect(bytes.Lines(decompressed(t, file)))
+	return lines[1 : len(lines)-1]
 }
 
 func TestACutOffSnapshotIsRefused(t *testing.T) {

@@ -35,6 +35,8 @@ const (
 	Recent
 	// Damaged marks an object with a managedFields entry that could not be read.
 	Damaged
+	// Carried marks an object of a baseline that comes from an earlier run, because the last one could not read it.
+	Carried
 )
 
 // Time is seconds since the Unix epoch, as precise as managedFields. Zero means absent.

@@ -70,17 +70,17 @@ func fingerprintOf(text []byte) fingerprint {
 	return fingerprint{maphash.Bytes(seeds[0], text), maphash.Bytes(seeds[1], text)}
 }
 
-// table is in shards, so that goroutines seldom wait for each other.
-type table[K comparable, V any] [32]shard[K, V]
+// table is in stripes, so that goroutines seldom wait for each other.
+type table[K comparable, V any] [32]stripe[K, V]
 
-type shard[K comparable, V any] struct {
+type stripe[K comparable, V any] struct {
 	mu     sync.Mutex
 	values map[K]V
 	_      [48]byte // It has a cache line to itself.
 }
 
-// locked returns the key's shard, which the caller must unlock.
-func (t *table[K, V]) locked(key K) *shard[K, V] {
+// locked returns the key's stripe, which the caller must unlock.
+func (t *table[K, V]) locked(key K) *stripe[K, V] {
 	s := &t[maphash.Comparable(seeds[0], key)%uint64(len(t))]
 	s.mu.Lock()
 	return s

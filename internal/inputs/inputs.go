@@ -14,6 +14,7 @@ const (
 	Timeout      = "the deadline for a cluster"
 	PageSize     = "the page size"
 	MaxAge       = "the oldest age allowed"
+	Retire       = "retire it"
 	InfoSeverity = "the severity info"
 	CSVReport    = "the CSV report"
 	JSONReport   = "the JSON report"

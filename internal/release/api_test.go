@@ -70,6 +70,9 @@ func store(t *testing.T, pkg *packages.Package) {
 func breaks(old, now *types.Package) (messages []string) {
 	unqualified := strings.NewReplacer(modelPath+".", "", reportPath+".", "", "./internal/model.", "")
 	for _, change := range apidiff.Changes(old, now).Changes {
+		if strings.HasPrefix(change.Message, "FormatVersion: value changed") {
+			continue // It is there to change.
+		}
 		_, moved, _ := strings.Cut(unqualified.Replace(change.Message), ": changed from ")
 		if from, to, changed := strings.Cut(moved, " to "); !change.Compatible && (!changed || from != to) {
 			messages = append(messages, change.Message)

@@ -1,2 +1,2 @@
-// Package release holds only tests: they compare the exported API with that of the last release, which testdata keeps.
+// Package release holds only tests of the whole module: its exported API against the last release's, and its layout.
 package release

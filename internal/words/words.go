@@ -55,7 +55,12 @@ func Duration(d time.Duration) string {
 }
 
 // Time reads "2026-12-25 10:31 UTC".
-func Time(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
+func Time(t time.Time) string {
+	if t.IsZero() {
+		return "an unknown time"
+	}
+	return t.UTC().Format("2006-01-02 15:04 UTC")
+}
 
 // Clip keeps a name from a cluster from swamping the sentence that it stands in.
 func Clip(name string) string {

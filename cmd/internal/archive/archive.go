@@ -3,25 +3,14 @@
 package archive
 
 import (
-	"compress/gzip"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
-	"iter"
-	"path"
 	"regexp"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/fluxaudit/fluxaudit/cmd/internal/store"
-	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-	"github.com/fluxaudit/fluxaudit/report"
 )
 
 // The names in a run's folder.
@@ -34,7 +23,7 @@ const (
 	historyFile = "history.json.gz"
 
 	latestFolder  = "latest"
-	formatVersion = 1
+	formatVersion = 2
 	idLayout      = "20060102T150405.000000Z"
 )
 
@@ -55,70 +44,35 @@ type File struct {
 	Fill func(io.Writer) error
 }
 
-// Run is what one run leaves.
-type Run struct {
-	At       time.Time
-	Snapshot *snapshot.Snapshot
-	Report   *report.Report
-	Reports  iter.Seq[File]
-}
-
-// runs returns the ids of the run folders, committed or not, newest first.
-func (a Archive) runs(ctx context.Context) ([]string, error) {
-	_, folders, err := a.List(ctx, "")
-	folders = slices.DeleteFunc(folders, func(name string) bool { return !runID.MatchString(name) })
-	slices.Reverse(folders)
-	return folders, err
-}
+// errDamaged marks a file that was fetched and is not what it should be. Any other error may pass, and costs no history.
+var errDamaged = errors.New("damaged")
 
 func (a Archive) read(ctx context.Context, name string, use func(io.Reader) error) error {
 	file, err := a.Open(ctx, name)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(use(file), file.Close()); err != nil {
-		return fmt.Errorf("%s: %w", a.Locate(name), err)
+	defer func() { _ = file.Close() }() // Nothing was written.
+	fetched := &faultRecorder{Reader: file}
+	switch err := use(fetched); {
+	case fetched.fault != nil:
+		return fetched.fault
+	case err != nil:
+		return fmt.Errorf("%s is %w: %w", a.Locate(name), errDamaged, err)
 	}
 	return nil
 }
 
-// Save stores a run, makes it the latest unless a newer one has finished, and returns its id.
-func (a Archive) Save(ctx context.Context, run Run, past *Past) (string, error) {
-	m := manifest{
-		Format: formatVersion, ID: run.At.UTC().Format(idLayout) + "-" + strings.ToLower(rand.Text()[:4]),
-		Complete: run.Report.Complete(), LastComplete: past.LastComplete,
-	}
-	if m.Complete {
-		m.LastComplete = run.At.UTC()
-	}
-	if err := a.putRun(ctx, &m, run, past.carry(run.Snapshot)); err != nil {
-		cleanup, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
-		defer cancel()
-		_ = a.removeRun(cleanup, m.ID, nil) // What is left is passed over, and removed by a later run.
-		return "", err
-	}
-	past.LastComplete = m.LastComplete
-	return m.ID, a.publish(ctx)
+// faultRecorder keeps a read error, which a parser would report as bad content.
+type faultRecorder struct {
+	io.Reader
+	fault error
 }
 
-func (a Archive) putRun(ctx context.Context, m *manifest, run Run, carried *snapshot.Snapshot) error {
-	own := []File{
-		{SnapshotFile, func(w io.Writer) error { return snapshot.Write(w, run.Snapshot) }},
-		{historyFile, func(w io.Writer) error {
-			packed := gzip.NewWriter(w)
-			return errors.Join(json.MarshalWrite(packed, run.Report.History, jsontext.AllowInvalidUTF8(true)), packed.Close())
-		}},
+func (r *faultRecorder) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if err != nil && !errors.Is(err, io.EOF) {
+		r.fault = err
 	}
-	if len(carried.Contexts) > 0 {
-		own = append(own, File{carriedFile, func(w io.Writer) error { return snapshot.Write(w, carried) }})
-	}
-	for _, files := range []iter.Seq[File]{slices.Values(own), run.Reports} {
-		for file := range files {
-			if err := a.Put(ctx, path.Join(m.ID, file.Name), file.Fill); err != nil {
-				return err
-			}
-			m.Files = append(m.Files, file.Name)
-		}
-	}
-	return a.Put(ctx, path.Join(m.ID, ManifestFile), m.write)
+	return n, err
 }

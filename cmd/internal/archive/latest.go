@@ -6,14 +6,15 @@ import (
 	"io"
 	"path"
 	"slices"
+	"time"
 )
 
 // publish copies the newest run to latest, again and again until no newer one has finished meanwhile.
-func (a Archive) publish(ctx context.Context) error {
+func (a Archive) publish(ctx context.Context, now time.Time) error {
 	var published string
 	var failure error
 	for {
-		newest, err := a.newest(ctx)
+		newest, err := a.newest(ctx, now)
 		if err != nil {
 			return err
 		}
@@ -24,33 +25,43 @@ func (a Archive) publish(ctx context.Context) error {
 	}
 }
 
-func (a Archive) newest(ctx context.Context) (manifest, error) {
-	ids, err := a.runs(ctx)
-	for _, id := range ids {
-		if m, err := a.manifestOf(ctx, id); err == nil && m.ID == id {
-			return m, nil
+func (a Archive) newest(ctx context.Context, now time.Time) (manifest, error) {
+	runs, err := a.runs(ctx, now)
+	if err != nil {
+		return manifest{}, err
+	}
+	for run := range runs {
+		if run.err == nil || run.isFault() {
+			return run.manifest, run.err
 		}
 	}
-	return manifest{}, errors.Join(err, ctx.Err(), errors.New("the run that was just stored cannot be read back"))
+	return manifest{}, errors.New("the run that was just stored cannot be read back")
 }
 
 func (a Archive) copyToLatest(ctx context.Context, m manifest) error {
-	before, _ := a.manifestOf(ctx, latestFolder) // Without one, nothing there is known to be ours.
+	before, err := a.manifestOf(ctx, latestFolder)
+	if (entry{err: err}).isFault() {
+		return err
+	} else if err != nil {
+		before = manifest{} // Nothing there is known to be ours.
+	}
 	m.Files = slices.DeleteFunc(m.Files, func(name string) bool { return name == historyFile || name == carriedFile })
 	for _, name := range m.Files {
-		err := a.read(ctx, path.Join(m.ID, name), func(r io.Reader) error {
-			return a.Put(ctx, path.Join(latestFolder, name), func(w io.Writer) error {
-				_, err := io.Copy(w, r)
+		err := a.Put(ctx, path.Join(latestFolder, name), func(w io.Writer) error {
+			file, err := a.Open(ctx, path.Join(m.ID, name))
+			if err != nil {
 				return err
-			})
+			}
+			_, err = io.Copy(w, file)
+			return errors.Join(err, file.Close())
 		})
 		if err != nil {
 			return err
 		}
 	}
-	var err error
+	err = nil
 	for _, name := range before.Files {
-		if !slices.Contains(m.Files, name) && isOwn(name) {
+		if !slices.Contains(m.Files, name) {
 			err = errors.Join(err, a.Remove(ctx, path.Join(latestFolder, name)))
 		}
 	}

@@ -7,17 +7,22 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/fluxaudit/fluxaudit/render"
 )
 
 // manifest commits a run.
 type manifest struct {
-	Format   int    `json:"format"`
-	ID       string `json:"id"`
-	Complete bool   `json:"complete"`
+	Format int    `json:"format"`
+	ID     string `json:"id"`
+	// Sequence is one more than that of the run it was compared with. It orders runs even if a clock was wrong.
+	Sequence int  `json:"sequence,omitzero"`
+	Complete bool `json:"complete"`
 	// LastComplete is the time of the last run with no gap, this one included.
 	LastComplete time.Time `json:"lastComplete,omitzero"`
 	Files        []string  `json:"files"`
@@ -39,7 +44,8 @@ func (a Archive) manifestOf(ctx context.Context, folder string) (m manifest, err
 		switch err := json.Unmarshal(text, &m); {
 		case m.Format > formatVersion:
 			return errNewerFormat
-		case err != nil || m.Format < 1 || !runID.MatchString(m.ID) || slices.ContainsFunc(m.Files, func(name string) bool { return !isOwn(name) }):
+		case err != nil || m.Format < 1 || !runID.MatchString(m.ID) || folder != latestFolder && folder != m.ID ||
+			slices.ContainsFunc(m.Files, func(name string) bool { return !plainName.MatchString(name) }):
 			return errNoManifest
 		}
 		return nil
@@ -47,11 +53,16 @@ func (a Archive) manifestOf(ctx context.Context, folder string) (m manifest, err
 	return m, err
 }
 
-// ownName matches the names that a run writes, and so the only ones that are ever removed.
-var ownName = regexp.MustCompile(`^(` + ReportStem +
-	`(-[\w.-]+)?\.(csv|xlsx|md|json)|audit\.snapshot|carried\.snapshot|history\.json\.gz|run\.json)$`)
+// plainName matches the names that a manifest may list: any format's, in the run's own folder.
+var plainName = regexp.MustCompile(`^\w[\w.-]*$`)
 
-func isOwn(name string) bool { return ownName.MatchString(name) }
+// isOwn reports whether a run writes files of that name. It decides what is removed of a run that has no manifest.
+func isOwn(name string) bool {
+	if _, isFormat := render.FormatOfFile(name); isFormat && (strings.HasPrefix(name, ReportStem+".") || strings.HasPrefix(name, ReportStem+"-")) {
+		return true
+	}
+	return slices.Contains([]string{SnapshotFile, carriedFile, historyFile, ManifestFile}, name)
+}
 
 func (m manifest) write(w io.Writer) error {
 	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent("  ")), m)

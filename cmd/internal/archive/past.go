@@ -4,6 +4,7 @@ import (
 	"compress/gzip"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"path"
@@ -11,13 +12,11 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report"
 )
-
-// carryFor is how long a cluster that is not read keeps its baseline.
-const carryFor = 90 * 24 * time.Hour
 
 // Past is what the newest sound run hands to the next.
 type Past struct {
@@ -25,8 +24,15 @@ type Past struct {
 	Baseline     *snapshot.Snapshot
 	History      *report.History
 	LastComplete time.Time
-	// Damaged says why each newer run was passed over.
+	// Damaged says why each newer run was skipped.
 	Damaged []Damage
+
+	id       string
+	sequence int
+	// unread names the clusters that the last run expected and could not read.
+	unread []string
+	// carriedSince is, by context, when the oldest of the baseline's carried objects was read.
+	carriedSince map[string]time.Time
 }
 
 // Damage is a run that could not be read.
@@ -35,48 +41,49 @@ type Damage struct {
 	Err error
 }
 
-// Recall loads the newest run that can be read whole.
-func (a Archive) Recall(ctx context.Context) (*Past, error) {
-	ids, err := a.runs(ctx)
+// LoadPast loads the newest run that is not damaged. A run that cannot be fetched is an error, since going on would lose its history.
+func (a Archive) LoadPast(ctx context.Context, now time.Time) (*Past, error) {
+	runs, err := a.runs(ctx, now)
 	if err != nil {
 		return nil, err
 	}
 	var damaged []Damage
-	for _, id := range ids {
-		m, err := a.manifestOf(ctx, id)
-		if errors.Is(err, fs.ErrNotExist) {
+	sequence := 0
+	for run := range runs {
+		if errors.Is(run.err, fs.ErrNotExist) {
 			continue // It was killed, or is still running.
 		}
-		var past *Past
+		sequence = max(sequence, run.Sequence)
+		past, err := (*Past)(nil), run.err
 		if err == nil {
-			past, err = a.load(ctx, id, m)
+			past, err = a.load(ctx, run.manifest)
 		}
-		if err == nil {
-			past.Damaged = damaged
+		switch {
+		case err == nil:
+			past.Damaged, past.sequence = damaged, sequence
 			return past, nil
+		case ctx.Err() != nil || !errors.Is(err, errDamaged) && !errors.Is(err, fs.ErrNotExist):
+			return nil, fmt.Errorf("the last run cannot be fetched, so nothing was changed: %w", err)
 		}
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		damaged = append(damaged, Damage{id, err})
+		damaged = append(damaged, Damage{run.folder, err})
 	}
-	return &Past{History: &report.History{}, Damaged: damaged}, nil
+	return &Past{History: &report.History{}, Damaged: damaged, sequence: sequence}, nil
 }
 
-func (a Archive) load(ctx context.Context, id string, m manifest) (*Past, error) {
-	past := &Past{Baseline: &snapshot.Snapshot{}, History: &report.History{}, LastComplete: m.LastComplete}
+func (a Archive) load(ctx context.Context, m manifest) (*Past, error) {
+	past := &Past{
+		Baseline: &snapshot.Snapshot{}, History: &report.History{}, LastComplete: m.LastComplete, id: m.ID, carriedSince: map[string]time.Time{},
+	}
 	names := []string{SnapshotFile}
 	if slices.Contains(m.Files, carriedFile) {
 		names = append(names, carriedFile)
 	}
 	var pool snapshot.Pool
 	for _, name := range names {
-		err := a.read(ctx, path.Join(id, name), func(r io.Reader) error {
+		err := a.read(ctx, path.Join(m.ID, name), func(r io.Reader) error {
 			stored, err := snapshot.Read(r, &pool)
 			if err == nil {
-				read := slices.DeleteFunc(stored.Contexts, func(c *snapshot.Context) bool { return c.Failure != "" })
-				past.Baseline.TakenAt = stored.TakenAt
-				past.Baseline.Contexts = append(past.Baseline.Contexts, read...)
+				past.add(stored)
 			}
 			return err
 		})
@@ -84,28 +91,11 @@ func (a Archive) load(ctx context.Context, id string, m manifest) (*Past, error)
 			return nil, err
 		}
 	}
-	return past, a.read(ctx, path.Join(id, historyFile), func(r io.Reader) error {
+	return past, a.read(ctx, path.Join(m.ID, historyFile), func(r io.Reader) error {
 		unpacked, err := gzip.NewReader(r)
-		if err != nil {
-			return err
+		if err != nil || json.UnmarshalRead(unpacked, past.History, jsontext.AllowDuplicateNames(true)) != nil {
+			return errors.New("it is not a whole history")
 		}
-		return json.UnmarshalRead(unpacked, past.History)
+		return nil
 	})
-}
-
-// carry returns the baseline's clusters that were not read this time. They travel with each run, so retention cannot lose them.
-func (p *Past) carry(now *snapshot.Snapshot) *snapshot.Snapshot {
-	carried := &snapshot.Snapshot{TakenAt: now.TakenAt}
-	if p.Baseline == nil {
-		return carried
-	}
-	for _, then := range p.Baseline.Contexts {
-		read := slices.ContainsFunc(now.Contexts, func(c *snapshot.Context) bool {
-			return c.Failure == "" && (c.Name == then.Name || c.SameCluster(then))
-		})
-		if !read && now.TakenAt.Sub(then.ReadAt) < carryFor {
-			carried.Contexts = append(carried.Contexts, then)
-		}
-	}
-	return carried
 }

@@ -22,35 +22,38 @@ type Retention struct {
 
 // Prune removes the runs beyond either bound, and returns their ids. It spares the run just saved,
 // any newer one, and the newest that read every cluster.
-func (a Archive) Prune(ctx context.Context, keep Retention, saved string) (removed []string, err error) {
-	ids, err := a.runs(ctx)
+func (a Archive) Prune(ctx context.Context, keep Retention, saved string) ([]string, error) {
+	return a.prune(ctx, keep, timeOf(saved), saved, 0)
+}
+
+// prune spares the runs up to the named one. pending is how many runs are about to be added.
+func (a Archive) prune(ctx context.Context, keep Retention, now time.Time, spared string, pending int) (removed []string, err error) {
+	runs, err := a.runs(ctx, now)
 	if err != nil {
 		return nil, err
 	}
-	count, haveComplete := 0, false
-	for _, id := range ids {
-		m, unreadable := a.manifestOf(ctx, id)
-		age := timeOf(saved).Sub(timeOf(id))
-		if unreadable != nil && !errors.Is(unreadable, fs.ErrNotExist) && !errors.Is(unreadable, errNoManifest) {
-			continue // It is a newer fluxaudit's, or could not be fetched just now, and may be the last good run.
+	count, haveComplete, pastSpared := pending, false, false
+	for run := range runs {
+		if run.isFault() || errors.Is(run.err, errNewerFormat) {
+			pastSpared = pastSpared || run.folder == spared
+			continue // It may be the last good run.
 		}
+		age, committed := now.Sub(timeOf(run.folder)), !errors.Is(run.err, fs.ErrNotExist)
 		expired := age > abandonedAfter
-		if !errors.Is(unreadable, fs.ErrNotExist) {
+		if committed {
 			count++
-			expired = keep.Count > 0 && count > keep.Count || keep.Age > 0 && age > keep.Age
+			expired = pastSpared && (keep.Count > 0 && count > keep.Count || keep.Age > 0 && age > keep.Age)
 		}
-		if unreadable != nil {
-			m = manifest{}
-		}
-		if m.Complete && !haveComplete {
+		if run.Complete && !haveComplete {
 			haveComplete, expired = true, false
 		}
-		if expired && id < saved {
-			err = errors.Join(err, a.removeRun(ctx, id, m.Files))
-			if !errors.Is(unreadable, fs.ErrNotExist) {
-				removed = append(removed, id)
-			}
+		if expired {
+			err = errors.Join(err, a.removeRun(ctx, run.folder, run.Files))
 		}
+		if expired && committed {
+			removed = append(removed, run.folder)
+		}
+		pastSpared = pastSpared || run.folder == spared
 	}
 	return removed, err
 }

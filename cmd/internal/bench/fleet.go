@@ -72,7 +72,8 @@ func oneInventory(count int) iter.Seq[string] {
 			}
 		}
 		yield(`{"apiVersion":"kustomize.toolkit.fluxcd.io/v1","kind":"Kustomization","metadata":{"namespace":"big","name":"big"},` +
-			`"spec":{"interval":"10m"},"status":{"inventory":{"entries":[` + strings.Join(ids, ",") + `]}}}`)
+			`"spec":{"interval":"10m","sourceRef":{"kind":"GitRepository","name":"fleet"}},` +
+			`"status":{"inventory":{"entries":[` + strings.Join(ids, ",") + `]}}}`)
 	}
 }
 

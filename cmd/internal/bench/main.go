@@ -1,6 +1,6 @@
 // Command bench measures a fluxaudit binary beside jq, kubectl and a bare download.
 //
-//	bench BINARY [dump|formats|scaling|fleet|live]...
+//	bench BINARY [dump|formats|scaling|growth|source|fleet|live|unrelated]...
 package main
 
 import (
@@ -46,7 +46,8 @@ func main() {
 	for _, part := range []struct {
 		name string
 		run  func()
-	}{{"dump", b.dump}, {"formats", b.formats}, {"scaling", b.scaling}, {"fleet", b.fleet}, {"live", b.live}} {
+	}{{"dump", b.dump}, {"formats", b.formats}, {"scaling", b.scaling}, {"growth", b.growth}, {"source", b.source},
+		{"fleet", b.fleet}, {"unrelated", b.unrelated}, {"live", b.live}} {
 		if len(os.Args) == 2 || slices.Contains(os.Args[2:], part.name) {
 			part.run()
 		}
@@ -135,12 +136,17 @@ func (b bench) formats() {
 	before := writeDump("before.json", b.before.copies(large, 0))
 	row("To CSV with a baseline", b.report("-f", dump, "--baseline", before, "--whole-cluster", "-o", "csv"), "")
 	row("To CSV from YAML", b.report("-f", writeDump("fleet.yaml", b.after.copies(large, 0)), "--whole-cluster", "-o", "csv"), "")
-	archived := func(dump string) *exec.Cmd {
-		return exec.Command(b.binary, "run", "--archive", "archive", "--whole-cluster", "-f", "fleet="+dump)
-	}
-	check(archived(before).Run())
-	row("`run`, with a baseline and all four formats",
-		measure(1, "sh", append([]string{"-c", `exec "$@" 2>/dev/null`, "sh"}, archived(dump).Args...)...), "")
+	b.archived("archive", "--whole-cluster", "-f", "fleet="+before)
+	row("`run`, with a baseline and all four formats", b.archived("archive", "--whole-cluster", "-f", "fleet="+dump), "")
+}
+
+// quietly runs fluxaudit without its log.
+func (b bench) quietly(args ...string) cost {
+	return measure(1, "sh", append([]string{"-c", `exec "$@" 2>/dev/null`, "sh", b.binary}, args...)...)
+}
+
+func (b bench) archived(archive string, args ...string) cost {
+	return b.quietly(append([]string{"run", "--archive", archive}, args...)...)
 }
 
 func (b bench) scaling() {
@@ -166,5 +172,14 @@ func (b bench) fleet() {
 	}
 	tenth, all := inTurn(5, b.toCSV(args[:len(args)/10]...), b.toCSV(args...))
 	row("200 contexts of 5,000 objects, from snapshots, to CSV", all, times(all, tenth, "the time of 20"))
+	split := func(args []string) func() cost {
+		return func() cost {
+			return b.report(slices.Concat(args, []string{"--split-by", "context", "-o", "part.md"})...)
+		}
+	}
+	tenth, all = inTurn(1, split(args[:len(args)/10]), split(args))
+	row("The same with `--split-by context`", all, times(all, tenth, "the time of 20"))
 	row("The same to XLSX", b.report(append(args, "-o", "fleet.xlsx")...), "")
+	b.archived("fleet-archive", append(args, "--rule", "dropped-field")...) // Its history is whole all the same.
+	row("`run` on them, with a baseline", b.archived("fleet-archive", args...), "")
 }

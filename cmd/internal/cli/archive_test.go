@@ -169,7 +169,7 @@ func TestRunsAtOnceLeaveTheNewestAsLatest(t *testing.T) {
 		for i := range 4 {
 			runs.Go(func() {
 				if got := n.run(n.Context(), "run", "--archive", n.location,
-					dumpAs(fmt.Sprint("cluster-", i), "incidents/spoke.json")); got.code != 0 {
+					dumpAs(fmt.Sprint("cluster-", i), "incidents/spoke.json"), "--retire=*"); got.code != 0 {
 					n.Error(got.stderr)
 				}
 			})

@@ -15,7 +15,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fluxaudit/fluxaudit/cmd/internal/store"
+	"github.com/fluxaudit/fluxaudit/internal/redact"
 	"github.com/fluxaudit/fluxaudit/render"
+	"github.com/fluxaudit/fluxaudit/report"
 )
 
 // Env is everything that a run takes from its process.
@@ -68,7 +71,7 @@ func Run(ctx context.Context, env Env) int {
 	code := exitFailure
 	if known, ok := errors.AsType[exitError](err); ok {
 		code = known.code
-	} else if !a.started {
+	} else if !a.started || errors.Is(err, store.ErrBadLocation) || errors.Is(err, report.ErrAliasInUse) {
 		code = exitUsage
 	}
 	switch {
@@ -80,7 +83,7 @@ func Run(ctx context.Context, env Env) int {
 	case errors.Is(err, syscall.EPIPE):
 		// The reader has what it wanted.
 	case code == exitUsage:
-		fmt.Fprintf(a.stderr, "fluxaudit: %s\nSee '%s --help'.\n", render.Visible(err.Error()), command.CommandPath())
+		fmt.Fprintf(a.stderr, "fluxaudit: %s\nSee '%s --help'.\n", render.Visible(redact.URLs(err.Error())), command.CommandPath())
 	case code == exitFailure:
 		a.say(slog.LevelError, err.Error())
 	default:
@@ -90,6 +93,7 @@ func Run(ctx context.Context, env Env) int {
 }
 
 func (a *app) say(level slog.Level, message string) {
+	message = withFlags.Replace(redact.URLs(message))
 	if a.log != nil {
 		a.log.Log(context.Background(), level, message)
 		return

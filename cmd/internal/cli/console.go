@@ -22,6 +22,7 @@ func isTerminal[Stream any](stream Stream) bool {
 
 // screen returns the options that suit standard output.
 func (a *app) screen() (options render.Options) {
+	options.Reword = withFlags
 	if file, isFile := a.Stdout.(*os.File); isFile && isTerminal(file) {
 		options.Width, _, _ = term.GetSize(int(file.Fd())) // With no size, the default serves.
 		options.Color = a.Getenv("NO_COLOR") == "" && a.Getenv("TERM") != "dumb"

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -59,7 +60,7 @@ func httpURL(address string) (*url.URL, error) {
 	}
 	parsed, err := url.Parse(address)
 	if err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
-		return nil, fmt.Errorf("it must be an http or https URL")
+		return nil, errors.New("it must be an http or https URL")
 	}
 	return parsed, nil
 }
@@ -85,11 +86,11 @@ func parseCheckout(argument string) (collect.Checkout, error) {
 }
 
 // addEvidence builds the sources, of every Kustomization or only of one, and matches the audit logs.
-func (in *input) addEvidence(ctx context.Context, taken *snapshot.Snapshot, only *snapshot.Object) error {
+func (in *input) addEvidence(ctx context.Context, snap *snapshot.Snapshot, only *snapshot.Object) error {
 	if in.evidence.hasSources() {
 		options := in.evidence.options
 		options.Only = only
-		if err := collect.AddSources(ctx, taken, options); err != nil {
+		if err := collect.AddSources(ctx, snap, options); err != nil {
 			return err
 		}
 	}
@@ -97,5 +98,5 @@ func (in *input) addEvidence(ctx context.Context, taken *snapshot.Snapshot, only
 	if err != nil {
 		return err
 	}
-	return collect.AddAuditLogs(ctx, taken, logs)
+	return collect.AddAuditLogs(ctx, snap, logs)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,7 +34,7 @@ func (a *app) explainCommand() *cobra.Command {
 	s.baselineFlag(command)
 	s.objectFlags(command)
 	command.RunE = func(command *cobra.Command, args []string) error {
-		if err := cmp.Or(s.check(), out.check(slices.Concat(s.from, s.baselines))); err != nil {
+		if err := cmp.Or(s.check(), out.check(s.input)); err != nil {
 			return err
 		}
 		var named bool
@@ -62,14 +61,14 @@ func (s *selection) explain(ctx context.Context, q report.Question, out *outputs
 	if err != nil {
 		return err
 	}
-	taken, err := s.take(ctx, &options)
+	snap, err := s.take(ctx, &options)
 	if err != nil {
 		return err
 	}
-	if q.Name == "" && q.Field.IsRoot() && (len(taken.Contexts) != 1 || len(taken.Contexts[0].Objects) != 1) {
+	if q.Name == "" && q.Field.IsRoot() && (len(snap.Contexts) != 1 || len(snap.Contexts[0].Objects) != 1) {
 		return errNothingAsked
 	}
-	explanation := report.Explain(taken, q, options)
+	explanation := report.Explain(snap, q, options)
 	explanation.Notice = s.notice()
 	if q.Name != "" && len(explanation.Answers) == 0 {
 		_ = s.requireComplete(explanation.Coverage) // The gaps may be why, and the exit is for the missing object.

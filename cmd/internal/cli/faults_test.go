@@ -3,6 +3,7 @@ package cli
 import (
 	"bytes"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -20,6 +21,7 @@ import (
 	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/rest"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
@@ -140,7 +142,7 @@ func TestEachFaultEndsInTheRightReportOrANamedGap(t *testing.T) {
 		"429 past the deadline": {onAppliers(always, answering(429, "3600")), "429"}, "500": {onAppliers(always, answering(500, "")), "500"},
 		"503 with Retry-After":      {onAppliers(always, answering(503, "0")), "503"},
 		"tokens that always expire": {onAppliers(always, answering(410, "")), "410"},
-		"a cut":                     {onAppliers(always, cut), "EOF"},
+		"a cut":                     {onAppliers(always, cut), "ended early"},
 		"a short answer":            {onAppliers(always, halfAPage(func(*http.Request) {})), "not a whole list"},
 		"a stall":                   {onAppliers(always, stall), stalled}, "a redirect": {onAppliers(always, answering(302, "")), "302"},
 	} {
@@ -209,17 +211,23 @@ conversion: {strategy: Webhook, webhook: {conversionReviewVersions: [v1], client
 	stale := manifest(`{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.stale.example.com},
 spec: {group: stale.example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1,
   insecureSkipTLSVerify: true, service: {namespace: broken, name: absent}}}`)
-	applyAs(t, cluster, "setup", webhook, stale)
+	metrics := stale.DeepCopy()
+	metrics.SetName("v1.metrics.k8s.io")
+	check(unstructured.SetNestedField(metrics.Object, "metrics.k8s.io", "spec", "group"))
+	applyAs(t, cluster, "setup", webhook, stale, metrics)
 	audit := []string{"report", "-n", "broken", "-o", "json"}
 	direct := append(slices.Clip(audit), kubeconfigOf(t, contexts{"prod": cluster.Config}))
 	defer func() {
-		check(cluster.Client.Delete(t.Context(), stale))
+		check(errors.Join(cluster.Client.Delete(t.Context(), stale), cluster.Client.Delete(t.Context(), metrics)))
 		// A definition cannot be deleted while its objects cannot be listed.
 		applyAs(t, cluster, "setup", manifest("{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: "+
 			"gizmos.converted.example.com}, spec: {conversion: {strategy: None}, versions: ["+version+"]}}", "v1", true))
 		eventually(t, "the cluster is sound again", func() bool { return invocation{}.run(t.Context(), direct...).code == 0 })
 	}()
-	eventually(t, "both are broken", func() bool { return len(parsed(invocation{}.run(t.Context(), direct...).stdout).Coverage[0].Gaps) == 2 })
+	eventually(t, "two are gaps, and the metrics a note", func() bool {
+		got := parsed(invocation{}.run(t.Context(), direct...).stdout).Coverage[0]
+		return len(got.Gaps) == 2 && strings.Contains(fmt.Sprint(got.Notes), "metrics.k8s.io/v1")
+	})
 	front := proxyTo(t, cluster, func(_ http.ResponseWriter, r *http.Request, server http.Handler) bool {
 		if strings.HasSuffix(r.URL.Path, "/gadgets") && cluster.Client.Delete(t.Context(), doomed) == nil {
 			eventually(t, "the kind is gone", func() bool {

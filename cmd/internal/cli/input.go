@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/fluxaudit/fluxaudit/cmd/internal/demo"
+	"github.com/fluxaudit/fluxaudit/cmd/internal/store"
 	"github.com/fluxaudit/fluxaudit/collect"
 )
 
@@ -17,7 +19,7 @@ type input struct {
 	contexts                []string
 	allContexts             bool
 	allNamespaces           bool
-	shard                   shard
+	shard                   shardChoice
 	cluster                 collect.ClusterOptions
 
 	from       []string
@@ -27,6 +29,9 @@ type input struct {
 	s3Endpoint string
 
 	evidence evidenceFlags
+	// The other files that a command may read.
+	baselines                  []string
+	configPath, definitionFile string
 }
 
 func (a *app) inputFlags(command *cobra.Command) *input {
@@ -72,6 +77,12 @@ func (in *input) check() error {
 			return usageError("%q is not a namespace's name", namespace)
 		}
 	}
+	for _, argument := range slices.Concat(in.from, in.baselines, in.evidence.auditLogs, in.evidence.sources, []string{in.configPath, in.kubeconfig}) {
+		_, location := splitName(argument)
+		if err := store.CheckLocation(location); err != nil {
+			return err
+		}
+	}
 	switch {
 	case in.demo && len(in.from) > 0:
 		return usageError("--demo and -f cannot be combined")
@@ -94,8 +105,8 @@ func (in *input) notice() string {
 	return ""
 }
 
-// repeatArgs returns the arguments that give another command the same input.
-func (in *input) repeatArgs(baselines []string, config string) (args []string) {
+// repeatArgs returns the arguments that give another command the same input, or only that context of it.
+func (in *input) repeatArgs(only string) (args []string) {
 	add := func(flag string, values ...string) {
 		for _, value := range values {
 			if value != "" {
@@ -112,13 +123,14 @@ func (in *input) repeatArgs(baselines []string, config string) (args []string) {
 	add("-f", in.from...)
 	set("--whole-cluster", in.files.WholeCluster)
 	add("--kubeconfig", in.kubeconfig)
-	set("--all-contexts", in.allContexts)
+	set("--all-contexts", in.allContexts && only == "")
+	add("--context", only)
 	for _, pattern := range in.contexts {
-		set("--context="+pattern, !in.readsFiles())
+		set("--context="+pattern, !in.readsFiles() && only == "")
 	}
 	set("--include-secrets", in.cluster.IncludeSecrets)
 	add("--source", in.evidence.sources...)
-	add("--baseline", baselines...)
-	add("--config", config)
+	add("--baseline", in.baselines...)
+	add("--config", in.configPath)
 	return args
 }

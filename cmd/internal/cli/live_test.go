@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/yaml"
 
+	"github.com/fluxaudit/fluxaudit/collect"
 	"github.com/fluxaudit/fluxaudit/internal/testbed"
 	"github.com/fluxaudit/fluxaudit/report"
 )
@@ -170,7 +171,7 @@ func TestAUserWithRightsInOneNamespaceCanAuditIt(t *testing.T) {
 	kubeconfig := kubeconfigOf(t, contexts{
 		"hub": userWith(t, hub(t), "tenant", "shop", rbacv1.PolicyRule{APIGroups: []string{"*"}, Resources: []string{"*"}}),
 	})
-	contains(t, expect(t, 1, "report", kubeconfig).stderr, "with -n")
+	contains(t, expect(t, 1, "report", kubeconfig).stderr, "(-n)")
 	got := effectsOf(jsonOf(t, 0, "report", kubeconfig, "-n", "shop"))
 	if !slices.Contains(got, "out-of-band-change payments") || slices.Contains(got, "stale-applier orphan") {
 		t.Error(got)
@@ -211,4 +212,23 @@ func TestShardsMergeToTheFindingsOfOneRun(t *testing.T) {
 	contains(t, fmt.Sprint(jsonOf(t, 4, "report", "-f", inbox).Coverage[0]), "hub", "shard 0/3, which reads it, never arrived")
 	shard(0)
 	sameFindings(t, jsonOf(t, 0, "report", "-f", inbox).Findings, jsonOf(t, 0, "report", kubeconfig, "--all-contexts").Findings)
+}
+
+func TestAProgramReadsAClusterFromItsOwnConfig(t *testing.T) {
+	clusters := collect.KubeconfigOf(contexts{"hub": hub(t).Config})
+	snap := must(collect.Clusters(t.Context(), clusters, clusters.Contexts(), collect.ClusterOptions{}))
+	sameFindings(t, slices.Collect(report.Build(snap, report.Options{}).Findings), jsonOf(t, 0, "report", kubeconfigOf(t, contexts{"hub": hub(t).Config})).Findings)
+}
+
+func TestManyNamespacesAreListedAtOnceAndGiveTheSameFindings(t *testing.T) {
+	live := kubeconfigOf(t, contexts{"hub": hub(t).Config})
+	var want []report.Finding
+	for _, f := range jsonOf(t, 0, "report", live).Findings {
+		if f.Object.Namespace == "shop" {
+			want = append(want, f)
+		}
+	}
+	for _, pageSize := range []string{"--page-size=500", "--page-size=2"} {
+		sameFindings(t, jsonOf(t, 4, "report", live, pageSize, "-n", "shop,a,b").Findings, want)
+	}
 }

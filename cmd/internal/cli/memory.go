@@ -18,19 +18,19 @@ const (
 	mostCores = 6
 )
 
-// BoundMemory sets what GOMAXPROCS, GOGC and GOMEMLIMIT have left open. It paces garbage collection by what is live:
+// BoundMemory sets what GOMAXPROCS, GOGC and GOMEMLIMIT have left open. It times garbage collection by what is live:
 // nearly all of that is the snapshot, so collecting a small heap frees little, and a large one needs little slack.
 func BoundMemory() {
 	if os.Getenv("GOMAXPROCS") == "" && runtime.GOMAXPROCS(0) > mostCores {
 		runtime.GOMAXPROCS(mostCores)
 	}
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		pace(firstAllowance)
+		tuneGC(firstAllowance)
 	}
 }
 
-// pace uses all of the allowance, which is the most that the process has needed so far, as long as that leaves room.
-func pace(allowance int64) {
+// tuneGC uses all of the allowance, which is the most that the process has needed so far, as long as that leaves room.
+func tuneGC(allowance int64) {
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
 	// The runtime's own needs, and the gaps between objects, take up to a fifth; the rest is room for garbage.
@@ -43,5 +43,5 @@ func pace(allowance int64) {
 		allowance = max(allowance, live*(100+growth)/100)
 	}
 	// The object is garbage at once, so the call follows the next collection.
-	runtime.AddCleanup(new([64]byte), pace, allowance)
+	runtime.AddCleanup(new([64]byte), tuneGC, allowance)
 }

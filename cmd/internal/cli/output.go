@@ -2,13 +2,8 @@ package cli
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -35,8 +30,8 @@ func (a *app) outputFlags(command *cobra.Command, formats ...render.Format) *out
 	o := &outputs{app: a}
 	command.Flags().VarP(&parsedFlag{typeName: "FORMAT|FILE", parse: func(text string) error {
 		to := destination{format: render.Format(strings.ToLower(text))}
-		if to.format == "md" {
-			to.format = render.Markdown
+		if format, isExtension := render.FormatOfFile("." + text); isExtension {
+			to.format = format
 		}
 		if format, named := render.FormatOfFile(text); named {
 			to = destination{format, text}
@@ -66,11 +61,11 @@ func renderOptions(markdownLimit int, showInfo bool) render.Options {
 	if markdownLimit == 0 {
 		markdownLimit = -1
 	}
-	return render.Options{MarkdownLimit: markdownLimit, ShowInfo: showInfo}
+	return render.Options{MarkdownLimit: markdownLimit, ShowInfo: showInfo, Reword: withFlags}
 }
 
 // check refuses destinations that cannot work, before forty clusters are read for nothing.
-func (o *outputs) check(inputs []string) error {
+func (o *outputs) check(in *input) error {
 	if len(o.destinations) == 0 {
 		o.destinations = []destination{{format: render.Table}}
 	}
@@ -79,34 +74,20 @@ func (o *outputs) check(inputs []string) error {
 	for i, to := range o.destinations {
 		switch {
 		case to.path != "":
-			if err := checkFile(to.path, inputs); err != nil {
+			if err := in.checkOutputFile(to.path); err != nil {
 				return err
 			}
 		case i < len(o.destinations)-1:
 			return usageError("only one -o can go to standard output; name files for the others")
-		case to.format == render.XLSX && isTerminal(o.Stdout):
-			return usageError("a workbook cannot be shown on a terminal; use -o FILE.xlsx")
+		case to.format.Info().Binary && isTerminal(o.Stdout):
+			return usageError("%s cannot be shown on a terminal; use -o FILE%s", to.format, to.format.Info().Extensions[0])
 		}
 	}
 	return nil
 }
 
-func (o *outputs) includes(formats ...render.Format) bool {
-	return slices.ContainsFunc(o.destinations, func(to destination) bool { return slices.Contains(formats, to.format) })
-}
-
-func checkFile(path string, inputs []string) error {
-	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
-		return fmt.Errorf("cannot write %s: there is no folder %s", path, filepath.Dir(path))
-	}
-	existing, _ := os.Stat(path) // A file that is not there yet is no input.
-	for _, argument := range inputs {
-		_, location := splitName(argument)
-		if read, err := os.Stat(location); err == nil && existing != nil && os.SameFile(read, existing) {
-			return usageError("-o %s would overwrite a file that is being read", path)
-		}
-	}
-	return nil
+func (o *outputs) any(test func(render.FormatInfo) bool) bool {
+	return slices.ContainsFunc(o.destinations, func(to destination) bool { return test(to.format.Info()) })
 }
 
 // write writes to each destination, even if another has failed.
@@ -124,21 +105,4 @@ func (o *outputs) write(
 		err = errors.Join(err, fill(atomicfile.Until(ctx, o.Stdout), to.format, options))
 	}
 	return err
-}
-
-var unsafeInName = regexp.MustCompile(`[^a-z0-9_-]+`)
-
-// withPart puts a team's or context's name before a file's extension. A name that had to be changed
-// gets a hash too, so that no two share a file.
-func withPart(path, part string) string {
-	const longest = 80
-	safe := strings.Trim(unsafeInName.ReplaceAllString(strings.ToLower(part), "-"), "-_")
-	if part == "" {
-		safe = "_no-team"
-	} else if safe != part || len(safe) > longest {
-		sum := sha256.Sum256([]byte(part))
-		safe = fmt.Sprintf("%s_%x", safe[max(0, len(safe)-longest):], sum[:4])
-	}
-	extension := filepath.Ext(path)
-	return strings.TrimSuffix(path, extension) + "-" + safe + extension
 }

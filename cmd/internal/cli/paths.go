@@ -24,7 +24,7 @@ func splitName(argument string) (name, location string) {
 	return name, location
 }
 
-// isSnapshotOrDump passes over what often lies beside them in a folder.
+// isSnapshotOrDump skips what often lies beside them in a folder.
 func isSnapshotOrDump(name string) bool {
 	return !slices.Contains([]string{".md", ".csv", ".xlsx", ".log", ".prom", ".sh", ".pdf", ".html"}, strings.ToLower(path.Ext(name)))
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fluxaudit/fluxaudit/cmd/internal/job"
+	"github.com/fluxaudit/fluxaudit/cmd/internal/output"
 	"github.com/fluxaudit/fluxaudit/collect"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/render"
@@ -30,11 +32,12 @@ func (a *app) previewCommand() *cobra.Command {
 	var which previewed
 	command.Flags().StringVar(&which.file, "file", "", "the manifest `FILE` of a new or changed Kustomization, or of a ResourceSet")
 	command.Flags().StringVar(&which.file, "kustomization-file", "", "the same as --file, as flux build calls it")
-	out := a.outputFlags(command, render.Table, render.Markdown, render.JSON, render.CSV)
+	out := a.outputFlags(command, slices.DeleteFunc(render.Formats(), func(format render.Format) bool { return !format.Info().Previews })...)
 	s := a.selectionFlags(command)
 	s.findingFlags(command, report.Effects())
 	command.RunE = func(command *cobra.Command, args []string) error {
-		if err := cmp.Or(s.check(), out.check(s.from)); err != nil {
+		s.definitionFile = which.file
+		if err := cmp.Or(s.check(), out.check(s.input)); err != nil {
 			return err
 		}
 		which.name = strings.Join(args, "")
@@ -64,15 +67,15 @@ func (s *selection) preview(ctx context.Context, which previewed, out *outputs) 
 	if err != nil {
 		return err
 	}
-	taken, err := s.readObjects(ctx)
+	snap, err := s.readObjects(ctx)
 	if err != nil {
 		return err
 	}
-	chosen, err := s.chosen(taken)
-	if err = cmp.Or(err, requireSomething(taken)); err != nil {
+	chosen, err := s.chosen(snap)
+	if err = cmp.Or(err, job.RequireSomething(snap)); err != nil {
 		return err
 	}
-	candidates := slices.DeleteFunc(slices.Clone(taken.Contexts), func(c *snapshot.Context) bool {
+	candidates := slices.DeleteFunc(slices.Clone(snap.Contexts), func(c *snapshot.Context) bool {
 		return c.Failure != "" || chosen != nil && !slices.Contains(chosen, c.Name)
 	})
 	home, applier, err := which.locate(ctx, candidates)
@@ -81,19 +84,19 @@ func (s *selection) preview(ctx context.Context, which previewed, out *outputs) 
 	}
 	if applier.GroupKind == snapshot.Kustomization.GroupKind {
 		applier.Detail.Applier.Build = nil // A snapshot's own build is not the one asked about.
-		if err := s.addEvidence(ctx, taken, applier); err != nil {
+		if err := s.addEvidence(ctx, snap, applier); err != nil {
 			return err
 		}
 		if applier.Detail.Applier.Build == nil {
 			return errNeedsSource
 		}
 	}
-	r, err := report.Preview(taken, home.Name, applier.Ref(), options)
+	r, err := report.Preview(snap, home.Name, applier.Ref(), options)
 	if err != nil {
 		return err
 	}
 	r.Version, r.Notice = version(), s.notice()
-	if err := out.write(ctx, out.destinations, true, writerOf(ctx, r)); err != nil {
+	if err := out.write(ctx, out.destinations, true, output.Writer(ctx, r)); err != nil {
 		return err
 	}
 	return s.conclude(r)

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
 func TestTheInstalledBinaryWorksAnywhereAndAsAPlugin(t *testing.T) {
@@ -29,7 +31,7 @@ func TestTheInstalledBinaryWorksAnywhereAndAsAPlugin(t *testing.T) {
 		}
 		contains(t, run("report", "--help"), usage, "Examples:")
 		contains(t, run("report", "--demo"), "2 of 2 clusters read", "recording")
-		contains(t, run("version")+run("completion", "bash")+run("__complete", "report", "--rule", ""), "snapshot format 1", "complete",
+		contains(t, run("version")+run("completion", "bash")+run("__complete", "report", "--rule", ""), fmt.Sprint("snapshot format ", snapshot.FormatVersion), "complete",
 			"stale-applier")
 	}
 }

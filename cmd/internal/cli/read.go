@@ -2,11 +2,10 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"slices"
-	"strings"
 
 	"github.com/fluxaudit/fluxaudit/cmd/internal/demo"
+	"github.com/fluxaudit/fluxaudit/cmd/internal/job"
 	"github.com/fluxaudit/fluxaudit/collect"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report"
@@ -14,22 +13,23 @@ import (
 
 // read takes the snapshot, with the evidence that was offered.
 func (in *input) read(ctx context.Context) (*snapshot.Snapshot, error) {
-	taken, err := in.readObjects(ctx)
+	snap, err := in.readObjects(ctx)
 	if err == nil {
-		err = requireSomething(taken)
+		err = job.RequireSomething(snap)
 	}
 	if err == nil {
-		err = in.addEvidence(ctx, taken, nil)
+		err = in.addEvidence(ctx, snap, nil)
 	}
-	return taken, err
+	return snap, err
 }
 
 func (in *input) readObjects(ctx context.Context) (*snapshot.Snapshot, error) {
 	switch {
 	case in.demo:
-		return collect.Files(ctx, demo.Files(), collect.FileOptions{WholeCluster: true})
+		return collect.Files(ctx, demo.Files(), collect.FileOptions{WholeCluster: true, Now: in.Now()})
 	case in.readsFiles():
 		options := in.files
+		options.Now = in.Now()
 		if in.maxAge > 0 {
 			options.NotBefore = in.Now().Add(-in.maxAge)
 		}
@@ -77,9 +77,9 @@ func (in *input) readClusters(ctx context.Context) (*snapshot.Snapshot, error) {
 		options.Progress = meter.add
 		defer meter.clear()
 	}
-	taken, err := collect.Clusters(ctx, kubeconfig, names, options)
-	taken.Shard = share
-	return taken, err
+	snap, err := collect.Clusters(ctx, kubeconfig, names, options)
+	snap.Shard = share
+	return snap, err
 }
 
 // matching returns the names that --context picks. A pattern that picks none is a mistake, and not an empty fleet.
@@ -97,25 +97,13 @@ func (in *input) matching(names []string) ([]string, error) {
 }
 
 // chosen returns the contexts to report on, or nil for all. From files the others are still consulted.
-func (in *input) chosen(taken *snapshot.Snapshot) ([]string, error) {
+func (in *input) chosen(snap *snapshot.Snapshot) ([]string, error) {
 	if !in.readsFiles() {
 		return nil, nil
 	}
-	names := make([]string, len(taken.Contexts))
-	for i, context := range taken.Contexts {
+	names := make([]string, len(snap.Contexts))
+	for i, context := range snap.Contexts {
 		names[i] = context.Name
 	}
 	return in.matching(names)
-}
-
-// requireSomething fails if no context could be read. A shard's failures are its result, which the merged report shows.
-func requireSomething(taken *snapshot.Snapshot) error {
-	if taken.Shard != nil || slices.ContainsFunc(taken.Contexts, func(c *snapshot.Context) bool { return c.Failure == "" }) {
-		return nil
-	}
-	lines := []string{"no cluster could be read"}
-	for _, context := range taken.Contexts {
-		lines = append(lines, context.Name+": "+context.Failure)
-	}
-	return errors.New(strings.Join(lines, "\n"))
 }

@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
-	"iter"
 	"log/slog"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/fluxaudit/fluxaudit/cmd/internal/output"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/render"
 	"github.com/fluxaudit/fluxaudit/report"
 )
@@ -30,9 +31,10 @@ func (a *app) reportCommand() *cobra.Command {
 	s.findingFlags(command, report.Rules())
 	s.onlyNewFlag(command)
 	s.shardFlag(command)
-	split := splitFlag(command)
+	split := new(output.SplitBy)
+	splitFlag(command, split)
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		if err := cmp.Or(s.check(), out.check(slices.Concat(s.from, s.baselines))); err != nil {
+		if err := cmp.Or(s.check(), out.check(s.input)); err != nil {
 			return err
 		}
 		switch {
@@ -46,64 +48,66 @@ func (a *app) reportCommand() *cobra.Command {
 	return command
 }
 
-func (a *app) report(ctx context.Context, s *selection, out *outputs, split splitBy) error {
+func (a *app) report(ctx context.Context, s *selection, out *outputs, split output.SplitBy) error {
 	options, err := s.prepare(ctx)
-	if err = cmp.Or(err, split.check(options.Policy)); err != nil {
+	if err = cmp.Or(err, checkSplit(split, options.Policy)); err != nil {
 		return err
 	}
-	taken, err := s.take(ctx, &options)
+	snap, err := s.take(ctx, &options)
 	if err != nil {
 		return err
 	}
 	// Hashing takes a pass over the snapshot, so it is done only for the formats that show the result.
 	var checksum string
-	if out.includes(render.JSON, render.Markdown, render.XLSX) {
-		if checksum, err = snapshot.Checksum(taken); err != nil {
+	if out.any(func(format render.FormatInfo) bool { return format.ShowsChecksum }) {
+		if checksum, err = snapshot.Checksum(snap); err != nil {
 			return err
 		}
 	}
-	options.SkipExamined = !out.includes(render.XLSX)
+	options.SkipExamined = !out.any(func(format render.FormatInfo) bool { return format.ListsObjects })
 	// Unless it is split, nothing here holds the snapshot from now on, and a fleet's memory is freed as it is judged.
-	splitter := split.of(taken, options)
-	r := report.Build(taken, options)
+	parts := split.Parts(snap, options)
+	r, err := report.BuildContext(ctx, snap, options)
+	if err != nil {
+		return err
+	}
+	r.Explain = s.explainCommandFor(r)
 	r.Version, r.Checksum, r.Notice = version(), checksum, s.notice()
-	if r.Notice != "" && out.includes(render.CSV) {
+	if r.Notice != "" && out.any(func(format render.FormatInfo) bool { return format.Format == render.CSV }) {
 		a.say(slog.LevelInfo, r.Notice)
 	}
 	whole := out.destinations
 	if split != "" {
 		files := slices.DeleteFunc(slices.Clone(whole), func(to destination) bool { return to.path == "" })
 		whole = whole[len(files):]
-		for name, part := range splitter.parts(r) {
+		for name, part := range parts(r) {
 			named := slices.Clone(files)
 			for i := range named {
-				named[i].path = withPart(named[i].path, name)
+				named[i].path = output.WithPart(named[i].path, name)
+				if err := s.refuseOverwrite(named[i].path); err != nil {
+					return err
+				}
 			}
-			err = errors.Join(err, out.write(ctx, named, s.showsInfo(), writerOf(ctx, part)))
+			err = errors.Join(err, out.write(ctx, named, s.showsInfo(), output.Writer(ctx, part)))
 		}
 	}
-	if err = errors.Join(err, out.write(ctx, whole, s.showsInfo(), writerOf(ctx, r))); err != nil {
+	if err = errors.Join(err, out.write(ctx, whole, s.showsInfo(), output.Writer(ctx, r))); err != nil {
 		return err
 	}
 	return s.conclude(r)
 }
 
-// writerOf stops the report's rows when ctx ends: a workbook writes nothing until it is whole, and so would not notice.
-func writerOf(ctx context.Context, r *report.Report) func(io.Writer, render.Format, render.Options) error {
-	return func(w io.Writer, format render.Format, options render.Options) error {
-		stoppable := *r
-		stoppable.Findings = until(ctx, r.Findings)
-		stoppable.Examined = until(ctx, r.Examined)
-		return cmp.Or(render.Report(w, format, &stoppable, options), ctx.Err())
+// explainCommandFor returns the command that explains the first cause, from the same input.
+func (s *selection) explainCommandFor(r *report.Report) string {
+	if r.Explain == "" {
+		return ""
 	}
-}
-
-func until[T any](ctx context.Context, values iter.Seq[T]) iter.Seq[T] {
-	return func(yield func(T) bool) {
-		for value := range values {
-			if ctx.Err() != nil || !yield(value) {
-				return
-			}
+	only := ""
+	// A spoke's verdicts need its hub, so its command keeps every context of the input.
+	for _, c := range r.Coverage {
+		if c.Context == r.Causes[0].Example.Context && len(r.Coverage) > 1 && len(c.Hubs) == 0 && !s.demo {
+			only = cmp.Or(c.Name, c.Context)
 		}
 	}
+	return strings.TrimSpace(r.Explain + " " + words.Command(s.repeatArgs(only)...))
 }

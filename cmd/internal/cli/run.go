@@ -1,37 +1,26 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"io"
-	"iter"
-	"net/url"
 	"runtime/debug"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/fluxaudit/fluxaudit/cmd/internal/archive"
-	"github.com/fluxaudit/fluxaudit/cmd/internal/atomicfile"
-	"github.com/fluxaudit/fluxaudit/cmd/internal/metrics"
+	"github.com/fluxaudit/fluxaudit/cmd/internal/job"
 	"github.com/fluxaudit/fluxaudit/cmd/internal/schedule"
-	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-	"github.com/fluxaudit/fluxaudit/render"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
-// job is one audit, archived.
-type job struct {
+// runFlags are the flags of the run command that its job does not hold.
+type runFlags struct {
 	*selection
-	location             string
-	keep                 archive.Retention
-	split                *splitBy
-	markdownLimit        int
-	schedule, zone       string
-	metricsFile, pushJob string
-	pushgateway          *url.URL
+	location, pushgateway string
+	schedule, zone        string
+	retire                []string
+	markdownLimit         int
 }
 
 func (a *app) runCommand() *cobra.Command {
@@ -42,168 +31,100 @@ func (a *app) runCommand() *cobra.Command {
   fluxaudit run --archive s3://audit/fleet -f s3://audit/inbox/ --max-age 12h
   fluxaudit run --archive ./reports --schedule '0 2 * * *' --time-zone Europe/Berlin`,
 	}
-	j, flags := &job{}, command.Flags()
-	flags.StringVar(&j.location, "archive", "", "the folder, or s3://BUCKET/PREFIX, that holds the runs")
-	flags.IntVar(&j.keep.Count, "keep", 30, "how many runs to keep; 0 keeps all")
-	ageFlag(command, &j.keep.Age, "keep-for", "remove runs older than this, such as 90d")
-	flags.StringVar(&j.schedule, "schedule", "", "keep running, on this cron schedule")
-	flags.StringVar(&j.zone, "time-zone", "UTC", "the schedule's time zone")
-	flags.StringVar(&j.metricsFile, "metrics-file", "", "write Prometheus metrics to this `FILE`")
-	flags.Var(&parsedFlag{typeName: "URL", parse: func(text string) (err error) {
-		j.pushgateway, err = httpURL(text)
-		return err
+	j, f, flags := &job.Job{}, &runFlags{}, command.Flags()
+	flags.StringVar(&f.location, "archive", "", "the folder, or s3://BUCKET/PREFIX, that holds the runs")
+	flags.IntVar(&j.Keep.Count, "keep", 30, "how many runs to keep; 0 keeps all")
+	ageFlag(command, &j.Keep.Age, "keep-for", "remove runs older than this, such as 90d")
+	flags.StringArrayVar(&f.retire, "retire", nil, "no longer expect this context, or a glob of them, that earlier runs had (repeatable)")
+	flags.StringVar(&f.schedule, "schedule", "", "keep running, on this cron schedule")
+	flags.StringVar(&f.zone, "time-zone", "UTC", "the schedule's time zone")
+	flags.StringVar(&j.MetricsFile, "metrics-file", "", "write Prometheus metrics to this `FILE`")
+	// It is parsed later, because the flag library would quote a bad one, password and all.
+	flags.Var(&parsedFlag{typeName: "URL", parse: func(text string) error {
+		f.pushgateway = text
+		return nil
 	}}, "pushgateway", "push Prometheus metrics to this Pushgateway")
-	flags.StringVar(&j.pushJob, "push-job", "fluxaudit", "the job name on the Pushgateway")
-	j.selection, j.split = a.selectionFlags(command), splitFlag(command)
-	j.objectFlags(command)
-	j.findingFlags(command, report.Rules())
-	j.onlyNewFlag(command)
-	markdownLimitFlag(command, &j.markdownLimit)
+	flags.StringVar(&j.PushJob, "push-job", "fluxaudit", "the job name on the Pushgateway")
+	f.selection = a.selectionFlags(command)
+	splitFlag(command, &j.Split)
+	f.objectFlags(command)
+	f.findingFlags(command, report.Rules())
+	f.onlyNewFlag(command)
+	markdownLimitFlag(command, &f.markdownLimit)
+
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		a.startLogging()
-		if j.location == "" || j.keep.Count < 0 {
-			return usageError("run needs --archive, and a --keep that is not negative")
-		}
-		if err := j.check(); err != nil {
+		if err := f.complete(j); err != nil {
 			return err
 		}
-		j.files.PassOver = true // One cluster's broken upload must not cost the fleet its report.
 		if !flags.Changed("schedule") {
-			return j.run(command.Context())
+			return f.runOnce(command.Context(), j)
 		}
-		return j.loop(command.Context())
+		return f.loop(command.Context(), j)
 	}
 	return command
 }
 
-func (j *job) loop(ctx context.Context) error {
-	times, err := schedule.Parse(j.schedule, j.zone, j.Now())
+// complete checks the flags, and gives the job the rest of what it needs.
+func (f *runFlags) complete(j *job.Job) (err error) {
+	if f.location == "" || j.Keep.Count < 0 {
+		return usageError("run needs --archive, and a --keep that is not negative")
+	}
+	if f.pushgateway != "" {
+		if j.Pushgateway, err = httpURL(f.pushgateway); err != nil {
+			return usageError("--pushgateway: %v", err)
+		}
+	}
+	if err := f.check(); err != nil {
+		return err
+	}
+	if err := f.refuseOverwrite(j.MetricsFile); err != nil {
+		return err
+	}
+	if j.Archive.Store, err = f.storeAt(f.location); err != nil {
+		return err
+	}
+	f.files.PassOver = true // One cluster's broken upload must not cost the fleet its report.
+	j.Render, j.Version, j.Notice, j.Log, j.Now = renderOptions(f.markdownLimit, f.showsInfo()), version(), f.notice(), f.log, f.Now
+	j.Read = f.take
+	j.Options = func(ctx context.Context) (report.Options, error) {
+		options, err := f.prepare(ctx)
+		for _, pattern := range f.retire {
+			options.Policy.Retired = append(options.Policy.Retired, report.Pattern(pattern))
+		}
+		return options, cmp.Or(err, checkSplit(j.Split, options.Policy))
+	}
+	return nil
+}
+
+func (f *runFlags) runOnce(ctx context.Context, j *job.Job) error {
+	r, err := j.Run(ctx)
+	if err != nil {
+		return err
+	}
+	return f.conclude(r)
+}
+
+func (f *runFlags) loop(ctx context.Context, j *job.Job) error {
+	times, err := schedule.Parse(f.schedule, f.zone, f.Now())
 	if err != nil {
 		return exitError{exitUsage, err}
 	}
-	if slices.Contains(j.from, "-") {
+	if slices.Contains(f.from, "-") {
 		return usageError("standard input cannot be read again on a schedule")
 	}
 	// Each run reads the configuration afresh, but one that is wrong from the start should not wait for the night.
-	if _, err := j.policy(ctx); err != nil {
+	if _, err := j.Options(ctx); err != nil {
 		return err
 	}
-	times.Loop(ctx, j.log, func(ctx context.Context) error {
+	times.Loop(ctx, f.log, func(ctx context.Context) error {
 		defer debug.FreeOSMemory() // The process may now sleep for a day.
-		err := j.run(ctx)
+		err := f.runOnce(ctx, j)
 		if outcome, reported := errors.AsType[exitError](err); reported && outcome.code >= exitFindings {
-			j.log.Warn(err.Error())
+			f.log.Warn(err.Error())
 			return nil
 		}
 		return err
 	})
 	return nil
-}
-
-func (j *job) policy(ctx context.Context) (report.Options, error) {
-	options, err := j.prepare(ctx)
-	if err != nil {
-		return options, err
-	}
-	return options, j.split.check(options.Policy)
-}
-
-// run audits once. The metrics tell of a failed run too.
-func (j *job) run(ctx context.Context) error {
-	told := metrics.Run{At: j.Now()}
-	err := j.archiveOne(ctx, &told)
-	if ctx.Err() != nil {
-		return errors.Join(err, ctx.Err())
-	}
-	if j.metricsFile != "" {
-		err = errors.Join(err, atomicfile.Write(ctx, j.metricsFile, told.Write))
-	}
-	if j.pushgateway != nil {
-		err = errors.Join(err, told.Push(ctx, j.pushgateway, j.pushJob))
-	}
-	if err != nil {
-		return err
-	}
-	return j.conclude(told.Report)
-}
-
-func (j *job) archiveOne(ctx context.Context, told *metrics.Run) error {
-	files, err := j.storeAt(j.location)
-	if err != nil {
-		return err
-	}
-	runs := archive.Archive{Store: files}
-	past, err := runs.Recall(ctx)
-	if err != nil {
-		return err
-	}
-	told.LastComplete = &past.LastComplete
-	options, err := j.policy(ctx)
-	if err != nil {
-		return err
-	}
-	taken, err := j.take(ctx, &options)
-	if err != nil {
-		if taken != nil {
-			told.Coverage = report.CoverageOf(taken)
-		}
-		return err
-	}
-	options.Baseline, options.History = past.Baseline, past.History
-	r := report.Build(taken, options)
-	r.Version, r.Notice = version(), j.noticeOf(past)
-	told.Report, told.Coverage = r, r.Coverage
-	if r.Checksum, err = snapshot.Checksum(taken); err != nil {
-		return err
-	}
-	id, err := runs.Save(ctx, archive.Run{At: told.At, Snapshot: taken, Report: r, Reports: j.reports(ctx, taken, options, r)}, past)
-	told.Archived = id != ""
-	if err != nil {
-		return err
-	}
-	j.log.Info("run archived", "at", files.Locate(id), "complete", r.Complete(), "clusters", len(r.Coverage),
-		"errors", r.Counts.Errors, "warnings", r.Counts.Warnings, "new", r.Counts.New, "resolved", len(r.Resolved),
-		"took", j.Now().Sub(told.At).Round(time.Millisecond).String())
-	removed, err := runs.Prune(ctx, j.keep, id)
-	if err != nil {
-		j.log.Warn("old runs could not be removed", "error", err.Error())
-	} else if len(removed) > 0 {
-		j.log.Info("old runs removed", "runs", removed)
-	}
-	return nil
-}
-
-func (j *job) noticeOf(past *archive.Past) string {
-	notice := j.notice()
-	for _, damage := range past.Damaged {
-		j.log.Warn("a damaged run was passed over", "run", damage.Run, "error", damage.Err.Error())
-		notice += " The earlier run " + damage.Run + " is damaged, and was passed over."
-	}
-	return strings.TrimSpace(notice)
-}
-
-// reports yields the files of the whole report and of its parts, each of which is built only when its turn comes.
-func (j *job) reports(ctx context.Context, taken *snapshot.Snapshot, options report.Options, whole *report.Report) iter.Seq[archive.File] {
-	return func(yield func(archive.File) bool) {
-		each := func(r *report.Report, rename func(string) string) bool {
-			for _, extension := range []string{".csv", ".xlsx", ".md", ".json"} {
-				format, _ := render.FormatOfFile(extension)
-				fill := func(w io.Writer) error {
-					return writerOf(ctx, r)(w, format, renderOptions(j.markdownLimit, j.showsInfo()))
-				}
-				if !yield(archive.File{Name: rename(archive.ReportStem + extension), Fill: fill}) {
-					return false
-				}
-			}
-			return true
-		}
-		if !each(whole, func(name string) string { return name }) {
-			return
-		}
-		for name, part := range j.split.of(taken, options).parts(whole) {
-			if !each(part, func(file string) string { return withPart(file, name) }) {
-				return
-			}
-		}
-	}
 }

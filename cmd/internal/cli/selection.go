@@ -1,9 +1,11 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -11,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/fluxaudit/fluxaudit/cmd/internal/config"
 	"github.com/fluxaudit/fluxaudit/collect"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report"
@@ -20,10 +21,9 @@ import (
 // selection is the flags that say what to report, and by whose policy.
 type selection struct {
 	*input
-	filter     report.Filter
-	configPath string
-	baselines  []string
-	failOn     report.Severity
+	filter report.Filter
+
+	failOn report.Severity
 }
 
 func (a *app) selectionFlags(command *cobra.Command) *selection {
@@ -77,26 +77,55 @@ func (s *selection) check() error {
 // prepare reads the policy and the baseline, so that a mistake in them shows before any cluster is read.
 func (s *selection) prepare(ctx context.Context) (options report.Options, err error) {
 	options.Filter = s.filter
-	options.InputArgs = s.repeatArgs(s.baselines, s.configPath)
+	options.InputArgs, options.Reword = []string{}, withFlags
 	options.Filter.Namespaces = s.cluster.Namespaces
 	if s.configPath != "" {
-		if options.Policy, err = config.Load(s.configPath); err != nil {
+		if options.Policy, err = loadPolicy(s.configPath); err != nil {
 			return options, err
 		}
 	}
 	if len(s.baselines) > 0 {
-		options.Baseline, err = s.readFiles(ctx, s.baselines, collect.FileOptions{WholeCluster: s.files.WholeCluster})
+		options.Baseline, err = s.readFiles(ctx, s.baselines, collect.FileOptions{WholeCluster: s.files.WholeCluster, Now: s.Now()})
 	}
 	return options, err
 }
 
 // take reads the input, and narrows the options to the contexts that were chosen from it.
 func (s *selection) take(ctx context.Context, options *report.Options) (*snapshot.Snapshot, error) {
-	taken, err := s.read(ctx)
+	snap, err := s.read(ctx)
 	if err == nil {
-		options.Filter.Contexts, err = s.chosen(taken)
+		options.Filter.Contexts, err = s.chosen(snap)
 	}
-	return taken, err
+	if err == nil {
+		err = checkAliases(snap, options.Policy.Aliases)
+	}
+	return snap, err
+}
+
+// checkAliases refuses an alias that is another context's name: the two would be one in every report.
+func checkAliases(snap *snapshot.Snapshot, aliases map[string]string) error {
+	shownAs := map[string]string{}
+	for _, context := range snap.Contexts {
+		label := cmp.Or(aliases[context.Name], context.Name)
+		if other, used := shownAs[label]; used && other != context.Name {
+			return fmt.Errorf("the contexts %s and %s would both be shown as %s: %w", other, context.Name, label, report.ErrAliasInUse)
+		}
+		shownAs[label] = context.Name
+	}
+	return nil
+}
+
+func loadPolicy(path string) (report.Policy, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return report.Policy{}, err
+	}
+	defer func() { _ = file.Close() }() // Nothing was written.
+	policy, err := report.ReadPolicy(file)
+	if err != nil {
+		return policy, fmt.Errorf("%s: %w", path, err)
+	}
+	return policy, nil
 }
 
 // showsInfo reports whether the user asked for findings that the table and Markdown hide by default.

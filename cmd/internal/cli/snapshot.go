@@ -47,32 +47,32 @@ func (in *input) destination(location string) (putter, error) {
 	switch {
 	case location == "-":
 		return func(_ context.Context, fill func(io.Writer) error) error { return fill(in.Stdout) }, nil
-	case store.IsS3(location):
+	case store.CheckLocation(location) != nil || store.IsS3(location):
 		object, err := in.storeAt(location)
 		return func(ctx context.Context, fill func(io.Writer) error) error { return object.Put(ctx, "", fill) }, err
 	}
 	return func(ctx context.Context, fill func(io.Writer) error) error {
 		return atomicfile.Write(ctx, location, fill)
-	}, checkFile(location, in.from)
+	}, in.checkOutputFile(location)
 }
 
 func (in *input) snapshot(ctx context.Context, put putter) error {
 	if in.readsFiles() && len(in.cluster.Namespaces) > 0 {
 		return usageError("-n narrows what is read from a cluster; with -f, give it to report instead")
 	}
-	taken, err := in.read(ctx)
+	snap, err := in.read(ctx)
 	if err != nil {
 		return err
 	}
-	chosen, err := in.chosen(taken)
+	chosen, err := in.chosen(snap)
 	if err != nil {
 		return err
 	}
-	taken.Contexts = slices.DeleteFunc(taken.Contexts, func(c *snapshot.Context) bool { return chosen != nil && !slices.Contains(chosen, c.Name) })
-	if err := put(ctx, func(w io.Writer) error { return snapshot.Write(w, taken) }); err != nil {
+	snap.Contexts = slices.DeleteFunc(snap.Contexts, func(c *snapshot.Context) bool { return chosen != nil && !slices.Contains(chosen, c.Name) })
+	if err := put(ctx, func(w io.Writer) error { return snapshot.Write(w, snap) }); err != nil {
 		return err
 	}
-	coverage, objects := report.CoverageOf(taken), 0
+	coverage, objects := report.CoverageOf(snap), 0
 	for _, c := range coverage {
 		objects += c.Objects
 	}

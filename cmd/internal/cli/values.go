@@ -86,10 +86,10 @@ func ageFlag(command *cobra.Command, into *time.Duration, name, usage string) {
 	}}, name, usage)
 }
 
-// shard is one of count shares, from zero as an Indexed Job counts.
-type shard struct{ index, count int }
+// shardChoice is one of count shares, from zero as an Indexed Job counts.
+type shardChoice struct{ index, count int }
 
-func (s *shard) parse(text string) error {
+func (s *shardChoice) parse(text string) error {
 	index, count, _ := strings.Cut(text, "/")
 	var indexErr, countErr error
 	s.index, indexErr = strconv.Atoi(index)

@@ -3,6 +3,7 @@ package metrics
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/push"
 	"github.com/prometheus/common/expfmt"
 
+	"github.com/fluxaudit/fluxaudit/internal/redact"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
@@ -96,8 +98,9 @@ func (run Run) Write(w io.Writer) error {
 func (run Run) Push(ctx context.Context, gateway *url.URL, job string) error {
 	address := *gateway
 	address.User = nil
+	client := &statusRecorder{Client: http.Client{Timeout: 30 * time.Second}}
 	pusher := push.New(address.String(), job).Gatherer(run.registry()).
-		Client(&http.Client{Timeout: 30 * time.Second}).Format(expfmt.NewFormat(expfmt.TypeTextPlain))
+		Client(client).Format(expfmt.NewFormat(expfmt.TypeTextPlain))
 	if user := gateway.User; user != nil {
 		password, _ := user.Password()
 		pusher.BasicAuth(user.Username(), password)
@@ -106,8 +109,26 @@ func (run Run) Push(ctx context.Context, gateway *url.URL, job string) error {
 	if run.Report == nil {
 		send = pusher.AddContext
 	}
-	if err := send(ctx); err != nil {
-		return fmt.Errorf("cannot push metrics: %.300s", err.Error())
+	// The library's error quotes the URL and the answer, and a secret may be in the path of one or echoed in the other.
+	switch err := send(ctx); {
+	case err == nil:
+		return nil
+	case client.status != 0:
+		return fmt.Errorf("cannot push metrics: the Pushgateway answered %d %s", client.status, http.StatusText(client.status))
+	default:
+		return errors.New("cannot push metrics: " + redact.Error(err))
 	}
-	return nil
+}
+
+type statusRecorder struct {
+	http.Client
+	status int
+}
+
+func (c *statusRecorder) Do(request *http.Request) (*http.Response, error) {
+	response, err := c.Client.Do(request)
+	if err == nil {
+		c.status = response.StatusCode
+	}
+	return response, err
 }

@@ -11,13 +11,16 @@ import (
 	"net/url"
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
 
 	"github.com/fluxaudit/fluxaudit/cmd/internal/atomicfile"
+	"github.com/fluxaudit/fluxaudit/internal/redact"
 )
 
 const s3Scheme = "s3://"
@@ -29,18 +32,19 @@ func IsS3(location string) bool { return strings.HasPrefix(location, s3Scheme) }
 type S3Options struct {
 	Endpoint string
 	Getenv   func(string) string
+	// Patience is how long a request that keeps failing is tried again. The default is a minute.
+	Patience time.Duration
 }
 
 type bucket struct {
 	client       *minio.Client
 	name, prefix string
+	patience     time.Duration
 }
 
 func openBucket(location string, options S3Options) (Store, error) {
 	name, prefix, _ := strings.Cut(strings.TrimPrefix(location, s3Scheme), "/")
-	if name == "" {
-		return nil, fmt.Errorf("%s names no bucket; write s3://BUCKET/PREFIX", location)
-	}
+
 	env := options.Getenv
 	address := cmp.Or(options.Endpoint, env("AWS_ENDPOINT_URL_S3"), env("AWS_ENDPOINT_URL"), "s3.amazonaws.com")
 	if !strings.Contains(address, "://") {
@@ -59,13 +63,19 @@ func openBucket(location string, options S3Options) (Store, error) {
 		}
 		keys = credentials.NewChainCredentials(chain)
 	}
+	patience := cmp.Or(options.Patience, time.Minute)
+	transport, err := minio.DefaultTransport(endpoint.Scheme == "https")
+	if err != nil {
+		return nil, errors.New("the S3 client cannot be set up: " + redact.Error(err))
+	}
 	client, err := minio.New(endpoint.Host, &minio.Options{
-		Creds: keys, Secure: endpoint.Scheme == "https", Region: cmp.Or(env("AWS_REGION"), env("AWS_DEFAULT_REGION")), MaxRetries: 4,
+		Creds: keys, Secure: endpoint.Scheme == "https", Region: cmp.Or(env("AWS_REGION"), env("AWS_DEFAULT_REGION")),
+		MaxRetries: 1, Transport: stallGuard{transport, patience / 3},
 	})
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", location, err)
+		return nil, errors.New("the S3 endpoint must be an http or https URL of a host")
 	}
-	return &bucket{client, name, strings.Trim(prefix, "/")}, nil
+	return &bucket{client, name, strings.Trim(prefix, "/"), patience}, nil
 }
 
 func (b *bucket) key(name string) string {
@@ -74,37 +84,53 @@ func (b *bucket) key(name string) string {
 
 func (b *bucket) Locate(name string) string { return s3Scheme + path.Join(b.name, b.key(name)) }
 
+// errorCode is the form of S3's own codes. The message beside one can quote the request.
+var errorCode = regexp.MustCompile(`^[A-Z][A-Za-z]{1,50}$`)
+
 func (b *bucket) failure(name string, err error) error {
-	if err == nil {
+	answer := minio.ToErrorResponse(err)
+	switch {
+	case err == nil:
 		return nil
-	}
-	if minio.ToErrorResponse(err).Code == minio.NoSuchKey {
+	case errors.Is(err, context.Canceled):
+	case answer.Code == minio.NoSuchKey:
 		err = fs.ErrNotExist
+	case answer.StatusCode != 0:
+		err = errors.New(strings.TrimSpace(fmt.Sprintf("the server answered %d %s", answer.StatusCode, errorCode.FindString(answer.Code))))
+	default:
+		err = errors.New(redact.Error(err))
 	}
 	return fmt.Errorf("%s: %w", b.Locate(name), err)
 }
 
 func (b *bucket) List(ctx context.Context, folder string) (files, folders []string, err error) {
 	prefix := strings.TrimPrefix(b.key(folder)+"/", "/")
-	for object := range b.client.ListObjectsIter(ctx, b.name, minio.ListObjectsOptions{Prefix: prefix}) {
-		switch name, isFolder := strings.CutSuffix(strings.TrimPrefix(object.Key, prefix), "/"); {
-		case object.Err != nil:
-			return nil, nil, b.failure(folder, object.Err)
-		case name == "":
-		case isFolder:
-			folders = append(folders, name)
-		default:
-			files = append(files, name)
+	err = b.retry(ctx, func() error {
+		files, folders = nil, nil
+		for object := range b.client.ListObjectsIter(ctx, b.name, minio.ListObjectsOptions{Prefix: prefix}) {
+			switch name, isFolder := strings.CutSuffix(strings.TrimPrefix(object.Key, prefix), "/"); {
+			case object.Err != nil:
+				return object.Err
+			case name == "":
+			case isFolder:
+				folders = append(folders, name)
+			default:
+				files = append(files, name)
+			}
 		}
-	}
+		return ctx.Err()
+	})
 	slices.Sort(files)
 	slices.Sort(folders)
-	return files, folders, ctx.Err()
+	return files, folders, b.failure(folder, err)
 }
 
 func (b *bucket) Open(ctx context.Context, name string) (io.ReadCloser, error) {
-	body, _, _, err := minio.Core{Client: b.client}.GetObject(ctx, b.name, b.key(name), minio.GetObjectOptions{})
-	return body, b.failure(name, err)
+	d := &download{bucket: b, ctx: ctx, file: name}
+	if err := b.retry(ctx, d.connect); err != nil {
+		return nil, b.failure(name, err)
+	}
+	return d, nil
 }
 
 // Put goes through a temporary file: an upload of unknown size would take hundreds of MiB in buffers, and could not be retried.
@@ -115,16 +141,19 @@ func (b *bucket) Put(ctx context.Context, name string, fill func(io.Writer) erro
 	}
 	defer func() { err = errors.Join(err, staged.Close(), os.Remove(staged.Name())) }()
 	if err := fill(atomicfile.Until(ctx, staged)); err != nil {
-		return b.failure(name, err)
+		return fmt.Errorf("%s: %w", b.Locate(name), err)
 	}
 	size, err := staged.Seek(0, io.SeekCurrent)
-	if err == nil {
-		_, err = b.client.PutObject(ctx, b.name, b.key(name), io.NewSectionReader(staged, 0, size), size,
-			minio.PutObjectOptions{ContentType: mime.TypeByExtension(path.Ext(name))})
+	if err != nil {
+		return err
 	}
-	return b.failure(name, err)
+	return b.failure(name, b.retry(ctx, func() error {
+		_, err := b.client.PutObject(ctx, b.name, b.key(name), io.NewSectionReader(staged, 0, size), size,
+			minio.PutObjectOptions{ContentType: mime.TypeByExtension(path.Ext(name))})
+		return err
+	}))
 }
 
 func (b *bucket) Remove(ctx context.Context, name string) error {
-	return b.failure(name, b.client.RemoveObject(ctx, b.name, b.key(name), minio.RemoveObjectOptions{}))
+	return b.failure(name, b.retry(ctx, func() error { return b.client.RemoveObject(ctx, b.name, b.key(name), minio.RemoveObjectOptions{}) }))
 }

@@ -4,11 +4,14 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
+	"strings"
 
 	"github.com/fluxaudit/fluxaudit/cmd/internal/atomicfile"
 )
@@ -26,8 +29,27 @@ type Store interface {
 	Locate(name string) string
 }
 
+// ErrBadLocation reports a location that is neither a path nor an s3:// URL of a bucket.
+var ErrBadLocation = errors.New("it must be a path, or s3://BUCKET/PREFIX with no credentials in it")
+
+var otherScheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]+:/`)
+
+// CheckLocation refuses a URL that would be taken for a folder, or that holds credentials.
+func CheckLocation(location string) error {
+	rest, isS3 := strings.CutPrefix(location, s3Scheme)
+	if name, _, _ := strings.Cut(rest, "/"); isS3 && (name == "" || strings.ContainsAny(name, ":@") || strings.ContainsAny(rest, "?#")) ||
+		!isS3 && otherScheme.MatchString(location) {
+		scheme, _, _ := strings.Cut(location, ":")
+		return fmt.Errorf("%s://...: %w", scheme, ErrBadLocation)
+	}
+	return nil
+}
+
 // At returns the store at a folder's path or an s3:// URL.
 func At(location string, s3 S3Options) (Store, error) {
+	if err := CheckLocation(location); err != nil {
+		return nil, err
+	}
 	if IsS3(location) {
 		return openBucket(location, s3)
 	}

@@ -64,7 +64,7 @@ func (r *reader) splitYAML(text *bufio.Reader, number int) error {
 		if ignoreEOF(err) != nil {
 			return err
 		}
-		if err := s.take(bytes.TrimPrefix(line, []byte("\ufeff")), number); err != nil {
+		if err := s.take(line, number); err != nil {
 			return err
 		}
 		if err != nil {

@@ -44,7 +44,7 @@ var zstdReaders = sync.Pool{New: func() any {
 	return reader
 }}
 
-// Open undoes gzip or zstd, and UTF-16.
+// Open undoes gzip or zstd. A byte order mark tells UTF-16, and is dropped.
 func Open(r io.Reader) (*Text, error) {
 	text := &Text{bufio.NewReaderSize(r, bufferSize), func() {}}
 	start, _ := text.Peek(4) // A short file is the caller's to judge, and a read error comes again.
@@ -68,26 +68,8 @@ func Open(r io.Reader) (*Text, error) {
 	case bytes.HasPrefix(start, []byte("PK\x03\x04")):
 		return nil, errors.New("this is a zip archive or a workbook; unpack it and pass the files inside")
 	}
-	text.Reader = asUTF8(text.Reader)
+	text.Reader = bufio.NewReaderSize(transform.NewReader(text.Reader, unicode.BOMOverride(transform.Nop)), bufferSize)
 	return text, nil
-}
-
-func asUTF8(r *bufio.Reader) *bufio.Reader {
-	start, _ := r.Peek(3)
-	order := unicode.LittleEndian
-	switch {
-	case len(start) < 3:
-		return r
-	case string(start) == "\ufeff":
-		_, _ = r.Discard(3)
-		return r
-	case start[0] == 0xff && start[1] == 0xfe, start[0] != 0 && start[1] == 0:
-	case start[0] == 0xfe && start[1] == 0xff, start[0] == 0 && start[1] != 0:
-		order = unicode.BigEndian
-	default:
-		return r
-	}
-	return bufio.NewReaderSize(transform.NewReader(r, unicode.UTF16(order, unicode.UseBOM).NewDecoder()), bufferSize)
 }
 
 type counter struct {

@@ -136,7 +136,7 @@ func (s *Splitter) skipSpace() (byte, bool) {
 		switch c := s.buffer[s.at]; c {
 		case '\n':
 			s.line++
-		case ' ', '\t', '\r', ',', 0x1a, 0xef, 0xbb, 0xbf:
+		case ' ', '\t', '\r', ',', 0x1a:
 		default:
 			return c, true
 		}

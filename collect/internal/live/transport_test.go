@@ -1,6 +1,7 @@
 package live
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -13,6 +14,8 @@ import (
 
 	"golang.org/x/time/rate"
 	"k8s.io/client-go/rest"
+
+	"github.com/fluxaudit/fluxaudit/internal/testbed"
 )
 
 func TestTheTransportRefusesWhateverCouldChangeSomething(t *testing.T) {
@@ -73,4 +76,19 @@ func TestAnAnswerThatEndsBecauseWeHungUpIsNotTakenForWhole(t *testing.T) {
 			t.Errorf("got %v, want %v", err, c.want)
 		}
 	}
+}
+
+func BenchmarkResponseBuffers(b *testing.B) {
+	page := make([]byte, 1<<20)
+	testbed.Compare(b, len(page), map[string]func() error{
+		"reused": func() error {
+			body := newHeldBody()
+			_, err := body.buffer.ReadFrom(bytes.NewReader(page))
+			return errors.Join(err, body.Close())
+		},
+		"io.ReadAll": func() error {
+			_, err := io.ReadAll(bytes.NewReader(page))
+			return err
+		},
+	})
 }

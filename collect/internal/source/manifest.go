@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"errors"
 	"maps"
 	"regexp"
 	"slices"
@@ -32,6 +33,9 @@ func (job Job) manifestOf(object *unstructured.Unstructured) (manifest snapshot.
 	}
 	if _, wanted := job.Variables[manifest.Ref]; wanted && manifest.Kind == "ConfigMap" {
 		job.Variables[manifest.Ref], _, _ = unstructured.NestedStringMap(object.Object, "data")
+	}
+	if manifest.IsSecret() && !holdsOnlyText(object) {
+		return manifest, false, errors.New("a Secret's value is no text") // What YAML took for its keys may be the secret.
 	}
 	typed := checkAgainstType(object)
 	if err := normalize.UnstructuredList([]*unstructured.Unstructured{object}); err != nil {
@@ -162,4 +166,16 @@ func masked(value any) any {
 		}
 	}
 	return value
+}
+
+func holdsOnlyText(secret *unstructured.Unstructured) bool {
+	for _, field := range []string{"data", "stringData"} {
+		values, _ := secret.Object[field].(map[string]any)
+		for _, value := range values {
+			if _, isMap := value.(map[string]any); isMap {
+				return false
+			}
+		}
+	}
+	return true
 }

@@ -3,6 +3,7 @@ package catalogue
 
 import (
 	_ "embed"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -60,7 +61,9 @@ func (m *Manager) Check() (err error) {
 	case !slices.Contains(classes, m.Class):
 		return fmt.Errorf("class %q is not one of %v", m.Class, classes)
 	case m.Match == "regex":
-		m.pattern, err = regexp.Compile(m.Name)
+		if m.pattern, err = regexp.Compile(m.Name); err != nil {
+			return errors.New("its name is not a valid regular expression")
+		}
 	case m.Match != "exact" && m.Match != "prefix":
 		return fmt.Errorf("match %q is not exact, prefix or regex", m.Match)
 	}

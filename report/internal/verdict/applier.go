@@ -13,16 +13,38 @@ import (
 
 // behaviour is what one of Flux's controllers does. Each has a file of its own.
 type behaviour interface {
-	// fate says what becomes of a change, given facts that the caller has settled or is trying both ways.
-	fate(claim *Claim, change Change, given facts) Outcome
+	// outcomeFor says what becomes of a change, given facts that the caller has settled or is trying both ways.
+	outcomeFor(claim *Claim, edit Edit, given facts) Outcome
 	// takesOver reports whether the controller folds a writer's entry into its own, and so removes its fields.
 	takesOver(applier *Applier, writer *snapshot.Writer) bool
-	// pace says whether the applier, suspension aside, will apply again unprompted.
-	pace(applier *Applier) pace
+	// state says whether the applier, suspension aside, will apply again unprompted.
+	state(applier *Applier) reconcileState
 	// honours reports whether an opt-out meant for this controller works where it stands.
 	honours(claim *Claim, marker Marker) bool
-	// needs says what would show whether an applier declares a field that someone else holds.
-	needs(role *snapshot.ApplierKind) string
+	traits() *Traits
+}
+
+// Traits are the facts about a controller that judging and advice need. None has a default that fits another controller.
+type Traits struct {
+	// PathNoun is what an applier's Path is: a path or a chart.
+	PathNoun string
+	// Needs is what would show whether an applier declares a field that someone else holds.
+	Needs string
+	// AssumedRelease is the release that verdicts assume when the controller's version is not known.
+	AssumedRelease string
+	// KeepMarker, written in the source, protects an object from deletion.
+	KeepMarker string
+	// Freeze is the opt-out that keeps the controller from undoing changes to one object, and FreezeStops what it stops. There may be none.
+	Freeze      *OptOut
+	FreezeStops string
+	// WithoutFreeze is the advice if there is no Freeze.
+	WithoutFreeze string
+	// DeclaresByUpdate is set if the controller's Update entries hold declared fields too.
+	DeclaresByUpdate bool
+	// WritesUnlisted is set if the controller also makes objects for itself, which carry no owner labels.
+	WritesUnlisted bool
+	// Stamps are opt-outs of other controllers that this one puts on its objects itself.
+	Stamps []*OptOut
 }
 
 // Applier is a Kustomization, HelmRelease, ResourceSet or FluxInstance.
@@ -37,7 +59,7 @@ type Applier struct {
 	// previewed makes the applier's Build the truth, and the applier run.
 	previewed   bool
 	title       string
-	knownPace   atomic.Pointer[pace]
+	knownState  atomic.Pointer[reconcileState]
 	knownRunner atomic.Pointer[runner]
 }
 
@@ -64,10 +86,13 @@ var behaviours = map[*snapshot.ApplierKind]behaviour{
 	snapshot.Kustomization: kustomizeController{},
 	snapshot.HelmRelease:   helmController{},
 	snapshot.ResourceSet:   fluxOperator{},
-	snapshot.FluxInstance:  fluxOperator{},
+	snapshot.FluxInstance:  fluxOperator{instance: true},
 }
 
 func (a *Applier) behaviour() behaviour { return behaviours[a.Role] }
+
+// Traits describes the applier's controller.
+func (a *Applier) Traits() *Traits { return a.behaviour().traits() }
 
 // String reads "Kustomization flux-system/apps".
 func (a *Applier) String() string { return a.title }
@@ -82,10 +107,7 @@ func (a *Applier) runner() *runner {
 	known := a.knownRunner.Load()
 	if known == nil {
 		known = &runner{controller: a.findController()}
-		text := ""
-		if a.Role.Manager == snapshot.ResourceSet.Manager {
-			text = a.Cluster.index().operatorVersion
-		}
+		text := a.Cluster.index().reportedVersions[a.Role.Manager]
 		if text == "" && known.controller != nil {
 			text = known.controller.Version
 		}
@@ -110,7 +132,7 @@ func (a *Applier) findController() *snapshot.Controller {
 		if controller.WatchSelector == "" {
 			return controller
 		}
-		if shard, err := labels.Parse(controller.WatchSelector); err == nil && shard.Matches(a.Labels) {
+		if selector, err := labels.Parse(controller.WatchSelector); err == nil && selector.Matches(a.Labels) {
 			return controller
 		}
 	}
@@ -129,24 +151,17 @@ func (a *Applier) controllerAssumption() string {
 	case read && versioned:
 		return ""
 	case versioned:
-		return "the Deployment of flux-operator was not read, so it is taken to have no --override-manager"
+		return "the Deployment of " + a.Role.Manager + " was not read, so it is taken to have no --override-manager"
 	case read:
-		return "the version of " + a.Role.Manager + " is not known, so it is taken to be that of " + assumedRelease(a.Role)
+		return "the version of " + a.Role.Manager + " is not known, so it is taken to be that of " + a.Traits().AssumedRelease
 	}
 	return unseenControllers[a.Role]
-}
-
-func assumedRelease(role *snapshot.ApplierKind) string {
-	if role.Manager == snapshot.ResourceSet.Manager {
-		return "Flux Operator 0.58"
-	}
-	return "Flux 2.9"
 }
 
 var unseenControllers = func() map[*snapshot.ApplierKind]string {
 	texts := map[*snapshot.ApplierKind]string{}
 	for _, role := range snapshot.ApplierKinds {
-		texts[role] = "the Deployment of " + role.Manager + " was not read, so it is taken to have the version of " + assumedRelease(role) +
+		texts[role] = "the Deployment of " + role.Manager + " was not read, so it is taken to have the version of " + behaviours[role].traits().AssumedRelease +
 			" and no --override-manager"
 	}
 	return texts
@@ -176,3 +191,6 @@ var appliedReasons = []string{"ReconciliationSucceeded", "HealthCheckFailed", "H
 func (a *Applier) inventoryIsCurrent() bool {
 	return a.Spec.Inventory != nil && (a.Spec.Ready == "True" || a.Spec.Ready == "" || slices.Contains(appliedReasons, a.Spec.Reason))
 }
+
+// HasController reports whether the Deployment of the applier's controller was read.
+func (a *Applier) HasController() bool { return a.controller() != nil }

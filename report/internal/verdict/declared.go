@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/report/internal/schema"
 )
 
@@ -24,40 +25,39 @@ type declarer struct {
 }
 
 const (
-	needsBaseline  = "--baseline with a snapshot from before the change"
 	sourceAsBefore = "the source still says of this field what it did before the change"
 )
 
 var declarers = func() map[*snapshot.ApplierKind]declarer {
 	all := map[*snapshot.ApplierKind]declarer{}
 	for role, controller := range behaviours {
-		all[role] = declarer{role.Manager, func(entry *snapshot.Entry) bool { return WrittenBy(role, entry) }, controller.needs(role)}
+		all[role] = declarer{role.Manager, func(entry *snapshot.Entry) bool { return WrittenBy(role, entry) }, controller.traits().Needs}
 	}
 	return all
 }()
 
 // Declares reports whether the applier is known to declare the field.
 func (c *Claim) Declares(field snapshot.Path) bool {
-	return c.declares(&Change{Field: field}).certainty == yes
+	return c.declares(&Edit{Field: field}).certainty == yes
 }
 
 // declares asks the source, then the applier's entry, then the baseline.
-func (c *Claim) declares(change *Change) declaration {
+func (c *Claim) declares(edit *Edit) declaration {
 	if manifest := c.Manifest; manifest != nil {
 		switch {
-		case slices.ContainsFunc(manifest.Uncertain, change.Field.Within):
-		case manifest.Fields.Touches(change.Field) && (!change.shape.granular || !manifest.Fields.HasLeaf(change.Field)):
+		case slices.ContainsFunc(manifest.Uncertain, edit.Field.Within):
+		case manifest.Fields.Touches(edit.Field) && (!edit.kind.granular || !manifest.Fields.HasLeaf(edit.Field)):
 			return declaration{certainty: yes, evidence: "the source declares the field"}
-		case !underUnsplitList(manifest.Fields, change.Field):
+		case !underUnsplitList(manifest.Fields, edit.Field):
 			return declaration{certainty: no, evidence: "the source does not declare the field"}
 		}
 	}
-	found := declarers[c.Role].declares(c.Subject, change)
+	found := declarers[c.Role].declares(c.Subject, edit)
 	if found.fromBaseline && c.revisionMoved() {
 		found.assumption = "the source still says of this field what it did at the baseline, although there has been a new revision since"
 	}
-	if found.certainty == yes && isClientSide(c.Subject.Object, c.Role.Manager) && c.Role == snapshot.HelmRelease {
-		return unlessDefaulted(c.Subject.GroupKind, change.Field, found.declaration)
+	if found.certainty == yes && c.Traits().DeclaresByUpdate && isClientSide(c.Subject.Object, c.Role.Manager) {
+		return unlessDefaulted(c.Subject.GroupKind, edit.Field, found.declaration)
 	}
 	return found.declaration
 }
@@ -72,12 +72,12 @@ func underUnsplitList(set *snapshot.FieldSet, field snapshot.Path) bool {
 	return false
 }
 
-// unlessDefaulted weakens the word of a client-side Helm entry, which also owns what the API server filled in.
+// A client-side Helm entry also owns server defaults, so it does not prove that the chart set the field.
 func unlessDefaulted(kind snapshot.GroupKind, field snapshot.Path, found declaration) declaration {
 	switch defaulted, known := schema.IsDefaulted(kind, field); {
 	case defaulted:
 		return declaration{
-			certainty: maybe, needs: "the release's manifest (helm get manifest)",
+			certainty: maybe, needs: inputs.HelmReleases,
 			evidence: "Helm installed the object client-side, so its entry holds this field whether the chart or the API server's default set it",
 		}
 	case !known:
@@ -89,6 +89,9 @@ func unlessDefaulted(kind snapshot.GroupKind, field snapshot.Path, found declara
 func (c *Claim) revisionMoved() bool {
 	if c.Cluster.Baseline == nil {
 		return false
+	}
+	if c.Subject.Before != nil && c.Subject.Before.Is(snapshot.Carried) {
+		return true // The object's copy is older than the applier's.
 	}
 	before := c.Cluster.Baseline.Find(c.Ref())
 	return before != nil && applierSpec(before) != nil && before.Detail.Applier.Revision != c.Spec.Revision
@@ -102,14 +105,14 @@ type entryDeclaration struct {
 // holding is who has a field in one copy of an object.
 type holding struct{ applier, others, ambiguous, applied bool }
 
-func (d declarer) holding(object *snapshot.Object, change *Change) (h holding) {
+func (d declarer) holding(object *snapshot.Object, edit *Edit) (h holding) {
 	for i := range object.Entries {
 		entry := &object.Entries[i]
 		// An empty map, such as the `resources: {}` that normalisation adds, declares nothing inside it.
-		holds := entry.Fields.Touches(change.Field) && (!change.shape.granular || !entry.Fields.HasLeaf(change.Field))
+		holds := entry.Fields.Touches(edit.Field) && (!edit.kind.granular || !entry.Fields.HasLeaf(edit.Field))
 		if d.wrote(entry) {
 			h.applied, h.applier = true, h.applier || holds
-			h.ambiguous = h.ambiguous || !change.shape.maybeAtomic.IsRoot() && entry.Fields.HasLeaf(change.shape.maybeAtomic)
+			h.ambiguous = h.ambiguous || !edit.kind.maybeAtomic.IsRoot() && entry.Fields.HasLeaf(edit.kind.maybeAtomic)
 		} else {
 			h.others = h.others || holds
 		}
@@ -117,24 +120,24 @@ func (d declarer) holding(object *snapshot.Object, change *Change) (h holding) {
 	return h
 }
 
-func (d declarer) declares(s *Subject, change *Change) (found entryDeclaration) {
-	now := d.holding(s.Object, change)
+func (d declarer) declares(s *Subject, edit *Edit) (found entryDeclaration) {
+	now := d.holding(s.Object, edit)
 	var before holding
 	if s.Before != nil && !s.Before.Is(snapshot.Damaged) {
-		before = d.holding(s.Before, change)
+		before = d.holding(s.Before, edit)
 	}
-	switch recalled, known := d.recalls(s, change.Field); {
+	switch declared, known := d.declaredBefore(s, edit.Field); {
 	case now.applier:
 		found.certainty = yes
 		found.evidence = "the entry of " + d.manager + " owns the field"
 		if now.others {
 			found.assumption = "the field is still in the source: with a second owner, it would stay in the applier's entry after leaving it"
 		}
-	case before.applier && (now.others || change.Removed || s.lost(d, change.Field)):
+	case before.applier && (now.others || edit.Removed || s.lost(d, edit.Field)):
 		found.certainty = yes
 		found.evidence = "the entry of " + d.manager + " owned the field in the baseline"
 		found.fromBaseline = true
-	case known && recalled:
+	case known && declared:
 		found.certainty = yes
 		found.evidence = "the entry of " + d.manager + " owned the field in an earlier run, and has not been written since"
 		found.fromBaseline = true
@@ -146,7 +149,7 @@ func (d declarer) declares(s *Subject, change *Change) (found entryDeclaration) 
 	case now.ambiguous:
 		found.certainty = maybe
 		found.needs = "the kind's schema, to tell an atomic map from an empty one"
-		found.evidence = "the entry of " + d.manager + " owns " + change.shape.maybeAtomic.String() + " as a whole"
+		found.evidence = "the entry of " + d.manager + " owns " + edit.kind.maybeAtomic.String() + " as a whole"
 	case len(s.Entries) == 0 || s.Is(snapshot.Damaged):
 		found.certainty = maybe
 		found.evidence = "the object's managedFields are missing or damaged"

@@ -13,8 +13,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/schema"
 )
 
-// fieldShape is what a forecast must know of its field, which an edit that was made shows by itself.
-type fieldShape struct {
+// fieldKind is what a forecast must know of its field, which an edit that was made shows by itself.
+type fieldKind struct {
 	// granular is set for a map or list whose members have owners of their own.
 	granular bool
 	// maybeAtomic is a map above the field that is either atomic or empty.
@@ -22,12 +22,12 @@ type fieldShape struct {
 }
 
 // ownedField returns the field whose owner decides a change to this one: itself, or the atomic map or list around it.
-func (s *Subject) ownedField(field snapshot.Path) (snapshot.Path, fieldShape) {
+func (s *Subject) ownedField(field snapshot.Path) (snapshot.Path, fieldKind) {
 	if field == Suspend || field == Replicas || field.Parent() == Labels || field.Parent() == Annotations {
-		return field, fieldShape{} // The common questions need no schema.
+		return field, fieldKind{} // The common questions need no schema.
 	}
 	if known, builtIn := schema.Lookup(*s.Type, field); builtIn {
-		return known.Owned, fieldShape{granular: known.Granular}
+		return known.Owned, fieldKind{granular: known.Granular}
 	}
 	for at := field; !at.IsRoot() && len(Owners(s.Object, at)) == 0; at = at.Parent() {
 		owners := Owners(s.Object, at.Parent())
@@ -35,11 +35,11 @@ func (s *Subject) ownedField(field snapshot.Path) (snapshot.Path, fieldShape) {
 			continue
 		}
 		if at.IsItem() {
-			return at.Parent(), fieldShape{}
+			return at.Parent(), fieldKind{}
 		}
-		return field, fieldShape{maybeAtomic: at.Parent()}
+		return field, fieldKind{maybeAtomic: at.Parent()}
 	}
-	return field, fieldShape{}
+	return field, fieldKind{}
 }
 
 // Resolve turns a path as someone typed it into the one that has an owner. It completes a list item given by

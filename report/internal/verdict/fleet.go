@@ -1,19 +1,24 @@
 package verdict
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/catalogue"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
 // Fleet is a snapshot, indexed so that an object's appliers can be found in any of its clusters.
 type Fleet struct {
 	Clusters  []*Cluster
 	Catalogue *catalogue.Catalogue
-	remotes   map[snapshot.Ref][]*remote
+	// Reword applies Options.Reword.
+	Reword  func(string) string
+	remotes map[snapshot.Ref][]*remote
 }
 
 // remote is an applier with spec.kubeConfig.
@@ -31,20 +36,37 @@ type Cluster struct {
 	Label string
 	// Baseline is the same cluster at an earlier time, if known.
 	Baseline *Cluster
-	// Recollections are what runs before the baseline showed.
-	Recollections map[snapshot.Ref][]Recollection
-	Fleet         *Fleet
+	// PredatesBaseline is set, in place of Baseline, if that shows the cluster at a later time.
+	PredatesBaseline bool
+	// PriorDeclarations are what runs before the baseline showed.
+	PriorDeclarations map[snapshot.Ref][]PriorDeclaration
+	Fleet             *Fleet
 
 	hasAppliers, hasRemotes, mayLackAnything bool
 	mu                                       sync.Mutex
 	indexed                                  atomic.Pointer[index]
 }
 
-// NewFleet indexes a snapshot. label gives the name to show for a context.
-func NewFleet(taken *snapshot.Snapshot, managers *catalogue.Catalogue, label func(string) string) *Fleet {
-	f := &Fleet{Catalogue: managers, remotes: map[snapshot.Ref][]*remote{}}
-	for _, context := range taken.Contexts {
-		cluster := &Cluster{Context: context, Label: label(context.Name), Fleet: f}
+// NewFleet indexes a snapshot, and pairs it with the options' baseline.
+func NewFleet(snap *snapshot.Snapshot, options *model.Options) *Fleet {
+	var rows []catalogue.Manager
+	for _, manager := range options.Policy.Managers {
+		if row, err := model.CatalogueRow(manager); err == nil {
+			rows = append(rows, row)
+		}
+	}
+	managers := catalogue.New(rows)
+	fleet := newFleet(snap, managers, options)
+	if options.Baseline != nil {
+		fleet.pairWith(newFleet(options.Baseline, managers, options))
+	}
+	return fleet
+}
+
+func newFleet(snap *snapshot.Snapshot, managers *catalogue.Catalogue, options *model.Options) *Fleet {
+	f := &Fleet{Catalogue: managers, Reword: cmp.Or(options.Reword, strings.NewReplacer()).Replace, remotes: map[snapshot.Ref][]*remote{}}
+	for _, context := range snap.Contexts {
+		cluster := &Cluster{Context: context, Label: cmp.Or(options.Policy.Aliases[context.Name], context.Name), Fleet: f}
 		cluster.mayLackAnything = slices.ContainsFunc(context.Unread, func(u snapshot.Unread) bool { return u.Anything })
 		f.Clusters = append(f.Clusters, cluster)
 		for _, object := range context.Objects {
@@ -62,6 +84,11 @@ func NewFleet(taken *snapshot.Snapshot, managers *catalogue.Catalogue, label fun
 		}
 	}
 	return f
+}
+
+// Chosen returns the clusters that a filter lets through.
+func (f *Fleet) Chosen(filter *model.Filter) []*Cluster {
+	return slices.DeleteFunc(slices.Clone(f.Clusters), func(c *Cluster) bool { return !model.TakesContext(filter, c.Name) })
 }
 
 func applierSpec(object *snapshot.Object) *snapshot.Applier {
@@ -94,51 +121,6 @@ func (f *Fleet) findTargets(cluster *Cluster) {
 	}
 }
 
-// PairWith gives each cluster its counterpart in an earlier fleet: by identity, else by name.
-func (f *Fleet) PairWith(earlier *Fleet) {
-	for _, cluster := range f.Clusters {
-		best := 0
-		for _, candidate := range earlier.Clusters {
-			if fit := likeness(cluster.Context, candidate.Context); fit > best {
-				best, cluster.Baseline = fit, candidate
-			}
-		}
-	}
-	if len(f.Clusters) == 1 && len(earlier.Clusters) == 1 {
-		// A dump's name is an accident of its file, so a lone one pairs with whatever is not known to be another cluster.
-		now, then := f.Clusters[0], earlier.Clusters[0]
-		if (now.Origin == snapshot.Dump || then.Origin == snapshot.Dump) && then.Failure == "" && !differ(now.Context, then.Context) {
-			now.Baseline = then
-		}
-	}
-}
-
-func differ(a, b *snapshot.Context) bool {
-	return a.ClusterUID != "" && b.ClusterUID != "" && a.ClusterUID != b.ClusterUID
-}
-
-func likeness(now, then *snapshot.Context) (fit int) {
-	if then.Failure != "" || differ(now, then) {
-		return 0
-	}
-	if now.SameCluster(then) {
-		fit += 2
-	}
-	if now.Name == then.Name {
-		fit++
-	}
-	return fit
-}
-
-// Read reports whether the object would be in the snapshot if it were in the cluster, as far as is known.
-func (c *Cluster) Read(ref snapshot.Ref) bool {
-	if c.Failure != "" || slices.ContainsFunc(c.Unread, func(u snapshot.Unread) bool { return u.Covers(ref) }) ||
-		c.mayLackAnything && c.Find(ref) == nil {
-		return false
-	}
-	return len(c.Namespaces) == 0 || slices.Contains(c.Namespaces, ref.Namespace) || snapshot.ApplierKindOf(ref.GroupKind) != nil
-}
-
 // ListedKinds returns the kinds that inventories say are applied to the cluster.
 func (c *Cluster) ListedKinds() map[snapshot.GroupKind]bool {
 	kinds := map[snapshot.GroupKind]bool{}
@@ -165,12 +147,15 @@ func (c *Cluster) ListedKinds() map[snapshot.GroupKind]bool {
 	return kinds
 }
 
-// HasHub reports whether an applier in another cluster is seen to apply to this one.
-func (c *Cluster) HasHub() bool {
+// Hubs returns the clusters whose appliers are seen to apply to this one.
+func (c *Cluster) Hubs() (hubs []*Cluster) {
 	for _, remotes := range c.Fleet.remotes {
-		if slices.ContainsFunc(remotes, func(r *remote) bool { return slices.Contains(r.targets, c) }) {
-			return true
+		for _, r := range remotes {
+			if slices.Contains(r.targets, c) && !slices.Contains(hubs, r.home) {
+				hubs = append(hubs, r.home)
+			}
 		}
 	}
-	return false
+	slices.SortFunc(hubs, func(a, b *Cluster) int { return strings.Compare(a.Name, b.Name) })
+	return hubs
 }

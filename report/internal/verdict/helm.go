@@ -7,6 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/schema"
 )
 
@@ -15,42 +17,42 @@ var helmHasOverrideManager = version.MustParseGeneric("1.5.0")
 // helmController writes a HelmRelease's objects when it upgrades, and on a timer only with drift correction on.
 type helmController struct{}
 
-func (helmController) fate(c *Claim, change Change, given facts) Outcome {
+func (helmController) outcomeFor(c *Claim, edit Edit, given facts) Outcome {
 	helm := c.Spec.Helm
 	if helm == nil {
 		if given.declared {
 			return unknown("the HelmRelease itself, to see whether it corrects drift", c.title+" was not read")
 		}
-		return c.leftAlone(&change)
+		return c.leftAlone(&edit)
 	}
 	if c.Subject.Kind == "CustomResourceDefinition" && !c.Subject.Annotations.Has(helmReleaseName.Name()) {
 		if given.declared && helm.ReplacesCRDs {
-			return c.atNextUpgrade(&change, Declared, "drift detection never checks a chart's crds folder")
+			return c.atNextUpgrade(&edit, Declared, "drift detection never checks a chart's crds folder")
 		}
 		return sticks(Ignored, "the object comes from the chart's crds folder, which neither drift detection nor an upgrade touches")
 	}
 	clientSide := isClientSide(c.Subject.Object, c.Role.Manager)
-	cause, wiped := Declared, ""
+	basis, wiped := Declared, ""
 	if !given.declared {
-		cause, wiped = TakenOver, c.wipes(&change).evidence
+		basis, wiped = TakenOver, c.wipes(&edit).evidence
 	}
 	applied := given.declared || wiped != ""
-	uncorrected := c.whyUncorrected(&change, given)
+	uncorrected := c.whyUncorrected(&edit, given)
 	switch {
 	case applied && uncorrected == "":
-		return c.undone(&change, cause, wiped)
+		return c.undone(&edit, basis, wiped)
 	case clientSide && helm.Force:
-		return c.atNextUpgrade(&change, Overwritten, c.title+" has upgrade.force, which replaces the whole object")
+		return c.atNextUpgrade(&edit, Overwritten, c.title+" has upgrade.force, which replaces the whole object")
 	case !applied:
-		return c.leftAlone(&change)
+		return c.leftAlone(&edit)
 	case clientSide && (!given.declared || !schema.IsBuiltIn(c.Subject.GroupKind)):
 		return untouchedByClientSideHelm(uncorrected)
 	}
-	return c.atNextUpgrade(&change, cause, uncorrected)
+	return c.atNextUpgrade(&edit, basis, uncorrected)
 }
 
 // whyUncorrected says why drift correction does not reach the field, or is empty if it does.
-func (c *Claim) whyUncorrected(change *Change, given facts) string {
+func (c *Claim) whyUncorrected(edit *Edit, given facts) string {
 	marker, disabled := c.OptOut(StopsDriftCorrection)
 	switch {
 	case c.Spec.Helm.DriftMode == "warn":
@@ -61,17 +63,17 @@ func (c *Claim) whyUncorrected(change *Change, given facts) string {
 		return "the object has " + marker.String()
 	case given.ignored:
 		return "a driftDetection.ignore rule of " + c.title + " covers the field"
-	case change.Entry == nil && !change.Removed && isKeyOf(change.Field, DriftKey):
+	case edit.Entry == nil && !edit.Removed && isKeyOf(edit.Field, DriftKey):
 		return "the marker itself stops drift correction, if its value is disabled"
 	}
 	return ""
 }
 
-func (c *Claim) atNextUpgrade(change *Change, cause Cause, evidence string) Outcome {
+func (c *Claim) atNextUpgrade(edit *Edit, basis Basis, evidence string) Outcome {
 	if c.isRetrying() {
-		return c.undone(change, cause, evidence)
+		return c.undone(edit, basis, evidence)
 	}
-	return Outcome{Verdict: Deferred, Cause: cause, Until: c.title + " is next upgraded", Evidence: []string{evidence}}
+	return Outcome{Verdict: model.Deferred, Basis: basis, Until: c.title + " is next upgraded", Evidence: []string{evidence}}
 }
 
 // isClientSide reports whether Helm, under that manager name, wrote the object without server-side apply.
@@ -103,8 +105,8 @@ func (a *Applier) isRetrying() bool {
 		slices.Contains([]string{"InstallFailed", "UpgradeFailed", "TestFailed"}, a.Spec.Reason)
 }
 
-// pace is that of drift correction, which runs only while the release is deployed and in step with its spec.
-func (helmController) pace(a *Applier) pace {
+// state is that of drift correction, which runs only while the release is deployed and in step with its spec.
+func (helmController) state(a *Applier) reconcileState {
 	switch helm := a.Spec.Helm; {
 	case helm == nil:
 		return a.running(0)
@@ -126,6 +128,12 @@ func (helmController) pace(a *Applier) pace {
 
 func (helmController) honours(*Claim, Marker) bool { return true }
 
-func (helmController) needs(*snapshot.ApplierKind) string {
-	return needsBaseline + ", or the release's manifest (helm get manifest)"
+// HelmKeep protects a chart's object from deletion.
+const HelmKeep = "helm.sh/resource-policy: keep"
+
+var helmTraits = Traits{
+	PathNoun: "chart", Needs: inputs.HelmReleases + ", or " + inputs.Baseline, AssumedRelease: "Flux 2.9",
+	KeepMarker: HelmKeep, Freeze: DriftDisabled, FreezeStops: "drift correction", DeclaresByUpdate: true, WritesUnlisted: true,
 }
+
+func (helmController) traits() *Traits { return &helmTraits }

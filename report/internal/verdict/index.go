@@ -3,20 +3,29 @@ package verdict
 import (
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
 // index is made when a cluster is first consulted, and can be dropped to save memory.
 type index struct {
-	appliers        map[snapshot.Ref]*Applier
-	listedBy        map[string][]*Applier
-	autoscalers     map[snapshot.Ref][]*snapshot.Object
-	controllers     []*snapshot.Object
-	operatorVersion string
-	kinds           map[snapshot.GroupKind]bool
-	// lastActivity is the newest timestamp on anything of Flux's.
+	appliers    map[snapshot.Ref]*Applier
+	listedBy    map[string][]*Applier
+	autoscalers map[snapshot.Ref][]*snapshot.Object
+	controllers []*snapshot.Object
+	// reportedVersions are those that a controller reports of itself, by its name.
+	reportedVersions map[string]string
+	kinds            map[snapshot.GroupKind]bool
+	kindsIn          map[kindIn]bool
+	namespaces       map[string]bool
+	// lastActivity is the newest timestamp on anything of Flux's, up to the reading.
 	lastActivity snapshot.Time
+}
+
+type kindIn struct {
+	snapshot.GroupKind
+	namespace string
 }
 
 func (c *Cluster) index() *index {
@@ -30,6 +39,7 @@ func (c *Cluster) index() *index {
 		x = &index{
 			autoscalers: map[snapshot.Ref][]*snapshot.Object{},
 			listedBy:    make(map[string][]*Applier, len(c.Objects)), kinds: map[snapshot.GroupKind]bool{},
+			kindsIn: map[kindIn]bool{}, namespaces: map[string]bool{},
 		}
 		var appliers []*Applier
 		for _, object := range c.Objects {
@@ -48,8 +58,13 @@ func (c *Cluster) index() *index {
 		for _, applier := range appliers {
 			x.appliers[applier.Ref()] = applier
 		}
-		for _, object := range c.Objects {
-			x.add(object)
+		// Writes go on while a cluster is read, but a time far past that is wrong.
+		latest := snapshot.Time(c.ReadAt.Add(time.Hour).Unix())
+		for i, object := range c.Objects {
+			if i == 0 || object.Type != c.Objects[i-1].Type || object.Namespace != c.Objects[i-1].Namespace {
+				x.kinds[object.GroupKind], x.kindsIn[kindIn{object.GroupKind, object.Namespace}], x.namespaces[object.Namespace] = true, true, true
+			}
+			x.add(object, latest)
 		}
 		inventories.Wait()
 		c.indexed.Store(x)
@@ -67,30 +82,28 @@ func (c *Cluster) Release() {
 
 // Forget lets go of the objects of a cluster that has been judged, unless others may need them, as a hub's.
 func (c *Cluster) Forget() {
-	if !c.hasRemotes {
+	c.PriorDeclarations = nil
+	if c.Baseline != nil {
+		c.Baseline.PriorDeclarations = nil
+	}
+	if !c.hasRemotes && (c.Baseline == nil || !c.Baseline.hasRemotes) {
 		emptied := *c.Context
 		emptied.Objects, c.Context = nil, &emptied
 	}
 }
 
-func (x *index) add(object *snapshot.Object) {
-	x.kinds[object.GroupKind] = true
+func (x *index) add(object *snapshot.Object, latest snapshot.Time) {
 	if object.IsFlux() || slices.ContainsFunc(object.Entries, func(e snapshot.Entry) bool { return snapshot.IsApplierManager(e.Manager) }) {
-		for _, entry := range object.Entries {
-			x.lastActivity = max(x.lastActivity, entry.Time)
-		}
+		x.lastActivity = max(x.lastActivity, object.Newest(latest))
 	}
-	switch detail := object.Details(); {
-	case applierSpec(object) != nil:
-		for _, run := range detail.Applier.History {
-			x.lastActivity = max(x.lastActivity, run.Ended)
-		}
+	switch detail := object.Detail; {
+	case detail == nil:
 	case detail.Scales != nil:
 		x.autoscalers[*detail.Scales] = append(x.autoscalers[*detail.Scales], object)
 	case detail.Controller != nil:
 		x.controllers = append(x.controllers, object)
 	case detail.OperatorVersion != "":
-		x.operatorVersion = detail.OperatorVersion
+		x.reportedVersions = map[string]string{snapshot.ResourceSet.Manager: detail.OperatorVersion}
 	}
 }
 

@@ -6,10 +6,12 @@ import (
 	"slices"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
-// Change is an edit that was made, or that might be.
-type Change struct {
+// Edit is a write to a field that was made, or that might be.
+type Edit struct {
 	Field  snapshot.Path
 	Writer *snapshot.Writer
 	// Entry holds the edit, if it was made. Without one the verdict is a forecast.
@@ -17,42 +19,42 @@ type Change struct {
 	// Removed is set when a declared field was taken away, which leaves no entry.
 	Removed bool
 
-	shape fieldShape
+	kind fieldKind
 	// suspended lists the appliers to take as suspended: the one whose suspension is being judged, and those that wait on it.
 	suspended []*snapshot.Object
 }
 
 // Made returns the change that an entry made to a field.
-func Made(entry *snapshot.Entry, field snapshot.Path) Change {
-	return Change{Field: field, Writer: entry.Writer, Entry: entry}
+func Made(entry *snapshot.Entry, field snapshot.Path) Edit {
+	return Edit{Field: field, Writer: entry.Writer, Entry: entry}
 }
 
 // By returns the forecast of a plain update to a field.
-func By(manager string, field snapshot.Path) Change {
-	return Change{Field: field, Writer: &snapshot.Writer{Manager: manager, Operation: snapshot.Update}}
+func By(manager string, field snapshot.Path) Edit {
+	return Edit{Field: field, Writer: &snapshot.Writer{Manager: manager, Operation: snapshot.Update}}
 }
 
 // Judge says what becomes of a change to the subject.
-func (s *Subject) Judge(change Change) Outcome {
-	if change.Field.Within(Status) {
+func (s *Subject) Judge(edit Edit) Outcome {
+	if edit.Field.Within(Status) {
 		return unknown("the object's own controller, which writes its status", "no applier declares status")
 	}
-	s.prepare(&change)
+	s.prepare(&edit)
 	var worst Outcome
 	for i, claim := range s.Claims {
-		if outcome := claim.judge(&change); i == 0 || outcome.outranks(&worst) {
+		if outcome := claim.judge(&edit); i == 0 || outcome.outranks(&worst) {
 			worst = outcome
 		}
 	}
 	if len(s.Claims) == 0 {
 		worst = s.unapplied()
 	}
-	for _, outcome := range s.judgeOtherAppliers(&change) {
-		if outcome.outranks(&worst) || len(s.Claims) == 0 && worst.Cause == Unapplied {
+	for _, outcome := range s.judgeOtherAppliers(&edit) {
+		if outcome.outranks(&worst) || len(s.Claims) == 0 && worst.Basis == Unapplied {
 			worst = outcome
 		}
 	}
-	if worst.Verdict == Sticks && change.Field == Replicas {
+	if worst.Verdict == model.Sticks && edit.Field == Replicas {
 		for _, autoscaler := range s.Cluster.Autoscalers(s.Ref()) {
 			worst.assuming("this speaks of appliers only: " + autoscaler.Ref().String() + " will go on scaling the workload")
 		}
@@ -61,19 +63,19 @@ func (s *Subject) Judge(change Change) Outcome {
 }
 
 // Judge says what this applier alone makes of a change.
-func (c *Claim) Judge(change Change) Outcome {
-	c.Subject.prepare(&change)
-	return c.judge(&change)
+func (c *Claim) Judge(edit Edit) Outcome {
+	c.Subject.prepare(&edit)
+	return c.judge(&edit)
 }
 
-func (s *Subject) prepare(change *Change) {
-	if change.Entry == nil && !change.Removed {
-		change.Field, change.shape = s.ownedField(change.Field)
+func (s *Subject) prepare(edit *Edit) {
+	if edit.Entry == nil && !edit.Removed {
+		edit.Field, edit.kind = s.ownedField(edit.Field)
 	}
-	if field, suspended := SuspendField(s.Object); change.Field == field && applierSpec(s.Object) != nil && !change.Removed {
+	if field, suspended := SuspendField(s.Object); edit.Field == field && applierSpec(s.Object) != nil && !edit.Removed {
 		// An edit that was made left the applier as it is now, and one to come turns it the other way.
-		if suspended == (change.Entry != nil) {
-			change.suspended = append(slices.Clip(change.suspended), s.Object)
+		if suspended == (edit.Entry != nil) {
+			edit.suspended = append(slices.Clip(edit.suspended), s.Object)
 		}
 	}
 }
@@ -116,13 +118,13 @@ func (c certainty) possibilities() []bool {
 }
 
 // judge tries each reading of the evidence. If they agree, what is missing does not matter.
-func (c *Claim) judge(change *Change) Outcome {
-	declared, ignored := c.declares(change), c.ignores(change.Field)
+func (c *Claim) judge(edit *Edit) Outcome {
+	declared, ignored := c.declares(edit), c.ignores(edit.Field)
 	var outcome Outcome
 	tried, agreed := false, true
 	for _, isDeclared := range declared.possibilities() {
 		for _, isIgnored := range ignored.possibilities() {
-			next := c.behaviour().fate(c, *change, facts{isDeclared, isIgnored})
+			next := c.behaviour().outcomeFor(c, *edit, facts{isDeclared, isIgnored})
 			// Of readings that agree, the last assumes the least.
 			agreed = agreed && (!tried || next.Verdict == outcome.Verdict)
 			outcome, tried = next, true
@@ -132,19 +134,19 @@ func (c *Claim) judge(change *Change) Outcome {
 	case !agreed && declared.certainty == maybe:
 		outcome = unknown(declared.needs, declared.evidence)
 	case !agreed:
-		outcome = unknown("the order of the list's items, which --source gives, or the values that the change replaced",
+		outcome = unknown(inputs.Source+", which gives the order of the list's items",
 			"an ignore rule of "+c.title+" may or may not cover the field")
-	case outcome.Cause == OptedOut || outcome.Cause == OwnApplier:
+	case outcome.Basis == OptedOut || outcome.Basis == OwnApplier:
 	case declared.certainty == maybe:
 		outcome.because("the outcome is the same whether or not the field is declared")
 	default:
 		outcome.Evidence = slices.Insert(outcome.Evidence, 0, declared.evidence)
 		outcome.assuming(declared.assumption)
 	}
-	c.weighTime(change, &outcome)
-	if doubt := c.doubts(); doubt != "" && (outcome.Verdict == Reverted || outcome.Verdict == Deferred) {
-		outcome.Verdict = Unknown
-		outcome.Cause = Unsettled
+	c.weighTime(edit, &outcome)
+	if doubt := c.doubts(); doubt != "" && (outcome.Verdict == model.Reverted || outcome.Verdict == model.Deferred) {
+		outcome.Verdict = model.Unknown
+		outcome.Basis = Unsettled
 		outcome.Within = 0
 		outcome.Needs = doubt
 	}
@@ -162,8 +164,13 @@ func (c *Claim) doubts() string {
 		return c.doubt
 	case slices.ContainsFunc(c.Markers, func(m Marker) bool { return m.Flaw == Unresolved && m.Meant.Effect != StopsPrune }):
 		return "the value of the variable in the source's opt-out marker"
-	case c.Role == snapshot.Kustomization && c.Manifest == nil && c.passesOver():
-		return "--source, since " + c.title + " has been passing over the object, as it does when the source opts it out"
+	case c.Role == snapshot.Kustomization && c.Manifest == nil && c.seemsToSkip():
+		return inputs.Source + ", because " + c.title + " has been skipping the object, as it does when the source opts it out"
 	}
 	return ""
+}
+
+// Scaling is what an autoscaler does.
+var Scaling = Edit{
+	Field: Replicas, Writer: &snapshot.Writer{Manager: "kube-controller-manager", Operation: snapshot.Update, Subresource: "scale"},
 }

@@ -8,6 +8,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
 // The releases of kustomize-controller that changed what happens to a field.
@@ -19,24 +21,24 @@ var (
 // kustomizeController applies a Kustomization's objects server-side, with force, on every interval.
 type kustomizeController struct{}
 
-func (kustomizeController) fate(c *Claim, change Change, given facts) Outcome {
+func (kustomizeController) outcomeFor(c *Claim, edit Edit, given facts) Outcome {
 	if marker, stopped := c.OptOut(StopsApply); stopped {
 		return optedOut(marker)
 	}
 	merge, merged := c.OptOut(StopsTakeover)
 	var outcome Outcome
 	switch {
-	case change.Entry == nil && !change.Removed && isKeyOf(change.Field, ReconcileKey, SSAKey):
+	case edit.Entry == nil && !edit.Removed && isKeyOf(edit.Field, ReconcileKey, SSAKey):
 		outcome = sticks(OptedOut, "an opt-out stops the apply or the takeover that would remove it")
 		outcome.assuming("the new value is reconcile: disabled, ssa: Ignore or, if the key is not declared, ssa: Merge")
 		return outcome
 	case given.declared && given.ignored:
 		return sticks(Ignored, "an ignore rule of "+c.title+" covers the field")
-	case given.declared && c.alreadyAsDeclared(&change):
+	case given.declared && c.alreadyAsDeclared(&edit):
 		return sticks(Declared, "the source declares the value that the field has")
 	case given.declared:
-		outcome = c.undone(&change, Declared, "")
-		if change.Entry != nil && c.Manifest != nil && change.Field != Suspend {
+		outcome = c.undone(&edit, Declared, "")
+		if edit.Entry != nil && c.Manifest != nil && edit.Field != Suspend {
 			outcome.assuming("the source's value differs from the live one")
 		}
 	case merged:
@@ -44,13 +46,13 @@ func (kustomizeController) fate(c *Claim, change Change, given facts) Outcome {
 	case len(c.Subject.Entries) == 0:
 		return untracked()
 	default:
-		wiped := c.wipes(&change)
+		wiped := c.wipes(&edit)
 		if wiped.evidence == "" {
-			return c.leftAlone(&change)
+			return c.leftAlone(&edit)
 		}
-		outcome = c.wiped(&change, wiped)
+		outcome = c.wiped(&edit, wiped)
 	}
-	if c.Manifest == nil && outcome.Verdict != Sticks {
+	if c.Manifest == nil && outcome.Verdict != model.Sticks {
 		outcome.assuming("the source holds no opt-out for the object; one added there never shows in the cluster")
 	}
 	return outcome
@@ -61,16 +63,16 @@ func isKeyOf(field snapshot.Path, keys ...string) bool {
 }
 
 // alreadyAsDeclared reports whether an edit is known to have set the value that the source has now.
-func (c *Claim) alreadyAsDeclared(change *Change) bool {
-	if change.Entry == nil || c.Manifest == nil {
+func (c *Claim) alreadyAsDeclared(edit *Edit) bool {
+	if edit.Entry == nil || c.Manifest == nil {
 		return false
 	}
-	switch name := change.Field.Name(); {
-	case change.Field == Suspend && c.Subject.IsFlux():
+	switch name := edit.Field.Name(); {
+	case edit.Field == Suspend && c.Subject.IsFlux():
 		return c.Manifest.Suspend == c.Subject.Is(snapshot.Suspended)
-	case change.Field.Parent() == Labels:
+	case edit.Field.Parent() == Labels:
 		return c.Manifest.Labels.Get(name) == c.Subject.Labels.Get(name)
-	case change.Field.Parent() == Annotations:
+	case edit.Field.Parent() == Annotations:
 		return c.Subject.Annotations.Get(name) != "" && c.Manifest.Annotations.Get(name) == c.Subject.Annotations.Get(name)
 	}
 	return false
@@ -81,8 +83,8 @@ func (kustomizeController) takesOver(a *Applier, writer *snapshot.Writer) bool {
 		writer.Operation == snapshot.Update && strings.HasPrefix(writer.Manager, a.Role.Manager)
 }
 
-func (kustomizeController) pace(a *Applier) pace {
-	return a.paceByReadiness(duration(a.Spec.Interval), duration(cmp.Or(a.Spec.RetryInterval, a.Spec.Interval)))
+func (kustomizeController) state(a *Applier) reconcileState {
+	return a.stateByReadiness(duration(a.Spec.Interval), duration(cmp.Or(a.Spec.RetryInterval, a.Spec.Interval)))
 }
 
 // honours holds IfNotPresent to the source, and pruning to the live object or to what the next apply puts there.
@@ -90,12 +92,15 @@ func (kustomizeController) honours(_ *Claim, marker Marker) bool {
 	return marker.Meant != IfNotPresent || marker.Declared
 }
 
-func (kustomizeController) needs(*snapshot.ApplierKind) string {
-	return "--source with a checkout of the source, or " + needsBaseline
+var kustomizeTraits = Traits{
+	PathNoun: "path", Needs: inputs.Source + ", or " + inputs.Baseline, AssumedRelease: "Flux 2.9",
+	KeepMarker: PruneDisabled.String(), Freeze: ReconcileDisabled, FreezeStops: "Flux's applies",
 }
 
-// passesOver reports whether applies have left the object as no apply would, which an opt-out in the source explains.
-func (c *Claim) passesOver() bool {
+func (kustomizeController) traits() *Traits { return &kustomizeTraits }
+
+// seemsToSkip reports whether applies have left the object as no apply would, which an opt-out in the source explains.
+func (c *Claim) seemsToSkip() bool {
 	s := c.Subject
 	if _, merged := c.OptOut(StopsTakeover); !merged {
 		for i := range s.Entries {

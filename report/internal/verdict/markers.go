@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
 // Flaw is why a marker is no opt-out as it is written.
@@ -154,3 +155,11 @@ func SuspendField(object *snapshot.Object) (field snapshot.Path, suspended bool)
 }
 
 var operatorSuspend = Annotations.Field(OperatorReconcileKey)
+
+// IsStoppedBy reports whether an opt-out, set by hand, would keep the applier from undoing a change to a declared field.
+func (c *Claim) IsStoppedBy(optOut *OptOut, field snapshot.Path) bool {
+	marked := *c
+	marked.Markers = []Marker{{Pair: snapshot.Pair{Key: optOut.Key, Value: optOut.Value}, Live: true, Meant: optOut}}
+	verdict := c.behaviour().outcomeFor(&marked, removalOf(field), facts{declared: true}).Verdict
+	return verdict == model.Sticks || verdict == model.Deferred
+}

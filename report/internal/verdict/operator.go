@@ -6,14 +6,15 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
 )
 
 var operatorFreezesObjects = version.MustParseGeneric("0.59.0")
 
 // fluxOperator applies the objects of a ResourceSet or FluxInstance as kustomize-controller would, but reads none of its markers.
-type fluxOperator struct{}
+type fluxOperator struct{ instance bool }
 
-func (fluxOperator) fate(c *Claim, change Change, given facts) Outcome {
+func (fluxOperator) outcomeFor(c *Claim, edit Edit, given facts) Outcome {
 	if marker, stopped := c.OptOut(StopsApply); stopped {
 		outcome := optedOut(marker)
 		outcome.assuming("the Flux Operator obeys this marker on a live object from 0.59, as is reported but not recorded")
@@ -21,14 +22,14 @@ func (fluxOperator) fate(c *Claim, change Change, given facts) Outcome {
 	}
 	switch {
 	case given.declared:
-		return c.undone(&change, Declared, "")
+		return c.undone(&edit, Declared, "")
 	case len(c.Subject.Entries) == 0:
 		return untracked()
 	}
-	if wiped := c.wipes(&change); wiped.evidence != "" {
-		return c.wiped(&change, wiped)
+	if wiped := c.wipes(&edit); wiped.evidence != "" {
+		return c.wiped(&edit, wiped)
 	}
-	return c.leftAlone(&change)
+	return c.leftAlone(&edit)
 }
 
 func (fluxOperator) takesOver(a *Applier, writer *snapshot.Writer) bool {
@@ -38,7 +39,7 @@ func (fluxOperator) takesOver(a *Applier, writer *snapshot.Writer) bool {
 		writer.Manager == "flux" && a.Role == snapshot.FluxInstance
 }
 
-func (fluxOperator) pace(a *Applier) pace {
+func (fluxOperator) state(a *Applier) reconcileState {
 	interval := time.Hour
 	if a.Unread {
 		interval = 0
@@ -49,7 +50,7 @@ func (fluxOperator) pace(a *Applier) pace {
 			return a.stopped("has reconcileEvery: 0s, so it never reconciles on a timer", "is changed or asked to reconcile")
 		}
 	}
-	return a.paceByReadiness(interval, interval)
+	return a.stateByReadiness(interval, interval)
 }
 
 func (fluxOperator) honours(c *Claim, marker Marker) bool {
@@ -60,9 +61,23 @@ func (fluxOperator) honours(c *Claim, marker Marker) bool {
 	return c.Role == snapshot.ResourceSet && marker.Live && !marker.Label && known != nil && known.AtLeast(operatorFreezesObjects)
 }
 
-func (fluxOperator) needs(role *snapshot.ApplierKind) string {
-	if role == snapshot.ResourceSet {
-		return needsBaseline + ", or a look at the ResourceSet's templates"
+const operatorHasNoFreeze = "The Flux Operator has no marker that skips one object, and " + OperatorReconcileKey +
+	": disabled in a template deletes the object. To stop all applies, put that annotation on the applier itself."
+
+var (
+	resourceSetTraits = Traits{
+		PathNoun: "path", Needs: inputs.Baseline + ", or a look at the ResourceSet's templates", AssumedRelease: "Flux Operator 0.58",
+		KeepMarker: OperatorNoPrune.String(), WithoutFreeze: operatorHasNoFreeze, WritesUnlisted: true,
 	}
-	return needsBaseline
+	fluxInstanceTraits = Traits{
+		PathNoun: "path", Needs: inputs.Baseline, AssumedRelease: "Flux Operator 0.58",
+		KeepMarker: OperatorNoPrune.String(), WithoutFreeze: operatorHasNoFreeze, WritesUnlisted: true, Stamps: []*OptOut{SSAIgnore, PruneDisabled},
+	}
+)
+
+func (o fluxOperator) traits() *Traits {
+	if o.instance {
+		return &fluxInstanceTraits
+	}
+	return &resourceSetTraits
 }

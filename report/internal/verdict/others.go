@@ -2,26 +2,28 @@ package verdict
 
 import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/schema"
 )
 
 const clientSideApply = "kubectl-client-side-apply"
 
 // judgeOtherAppliers returns an outcome for each applier that is not Flux's. None of them is known to run on a timer.
-func (s *Subject) judgeOtherAppliers(change *Change) (outcomes []Outcome) {
+func (s *Subject) judgeOtherAppliers(edit *Edit) (outcomes []Outcome) {
 	for i := range s.Entries {
 		entry := &s.Entries[i]
 		switch {
-		case entry == change.Entry:
+		case entry == edit.Entry:
 		case s.IsOtherApplier(entry):
-			if outcome, matters := s.judgeServerSide(entry, change); matters {
+			if outcome, matters := s.judgeServerSide(entry, edit); matters {
 				outcomes = append(outcomes, outcome)
 			}
 		case len(s.Claims) == 0 && entry.Subresource == "" && isHelmCLI(entry) && isClientSide(s.Object, entry.Manager):
-			outcomes = append(outcomes, s.judgeClientSideHelm(entry, change))
+			outcomes = append(outcomes, s.judgeClientSideHelm(entry, edit))
 		}
 	}
-	if s.LastApplies(change.Field) && (change.Entry == nil || change.Writer.Manager != clientSideApply) {
+	if s.LastApplies(edit.Field) && (edit.Entry == nil || edit.Writer.Manager != clientSideApply) {
 		outcomes = append(outcomes, nextRun(clientSideApply, "kubectl apply is next run",
 			declaration{certainty: yes, evidence: "kubectl's last-applied annotation lists the field"}))
 	}
@@ -36,14 +38,14 @@ func (s *Subject) LastApplies(field snapshot.Path) bool {
 func declarerOf(entry *snapshot.Entry) declarer {
 	return declarer{entry.Manager, func(e *snapshot.Entry) bool {
 		return e.Manager == entry.Manager && e.Operation == entry.Operation && e.Subresource == ""
-	}, needsBaseline + ", or the manifests that " + entry.Manager + " applies"}
+	}, inputs.Baseline + ", or the manifests that " + entry.Manager + " applies"}
 }
 
-func (s *Subject) judgeServerSide(entry *snapshot.Entry, change *Change) (outcome Outcome, matters bool) {
-	if change.Entry != nil && entry.Fields.Touches(change.Field) {
+func (s *Subject) judgeServerSide(entry *snapshot.Entry, edit *Edit) (outcome Outcome, matters bool) {
+	if edit.Entry != nil && entry.Fields.Touches(edit.Field) {
 		return Outcome{}, false // They agree on the value, or they would not both own it.
 	}
-	found := declarerOf(entry).declares(s, change).declaration
+	found := declarerOf(entry).declares(s, edit).declaration
 	// Controllers and one-off applies keep to their few fields, so they cast no doubt on the rest.
 	if class := s.Class(entry); found.certainty != yes && (class.IsRoutine() || len(s.Claims) > 0 && !class.IsApplier()) {
 		return Outcome{}, false
@@ -51,13 +53,13 @@ func (s *Subject) judgeServerSide(entry *snapshot.Entry, change *Change) (outcom
 	return nextRun(entry.Manager, entry.Manager+" next applies the object", found), true
 }
 
-func (s *Subject) judgeClientSideHelm(entry *snapshot.Entry, change *Change) Outcome {
+func (s *Subject) judgeClientSideHelm(entry *snapshot.Entry, edit *Edit) Outcome {
 	if !schema.IsBuiltIn(s.GroupKind) {
 		return untouchedByClientSideHelm("")
 	}
-	found := declarerOf(entry).declares(s, change).declaration
+	found := declarerOf(entry).declares(s, edit).declaration
 	if found.certainty == yes {
-		found = unlessDefaulted(s.GroupKind, change.Field, found)
+		found = unlessDefaulted(s.GroupKind, edit.Field, found)
 	}
 	return nextRun(entry.Manager, "the Helm release is next upgraded", found)
 }
@@ -66,7 +68,7 @@ func nextRun(manager, until string, found declaration) Outcome {
 	outcome := sticks(Undeclared, found.evidence)
 	switch found.certainty {
 	case yes:
-		outcome.Verdict, outcome.Cause, outcome.Until = Deferred, Declared, until
+		outcome.Verdict, outcome.Basis, outcome.Until = model.Deferred, Declared, until
 		outcome.assuming("the applier behind " + manager + " is still in use")
 	case maybe:
 		outcome = unknown(found.needs, found.evidence)

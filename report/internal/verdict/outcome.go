@@ -3,27 +3,16 @@ package verdict
 import (
 	"slices"
 	"time"
+
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
-// Verdict is what becomes of a change. Where appliers differ, the greater one holds.
-type Verdict uint8
+// Basis is the main reason for a verdict, from which advice follows.
+type Basis uint8
 
-// The verdicts.
+// The bases.
 const (
-	Sticks Verdict = iota
-	Deferred
-	Unknown
-	Reverted
-)
-
-func (v Verdict) String() string { return [...]string{"sticks", "deferred", "unknown", "reverted"}[v] }
-
-// Cause is the main reason for a verdict, from which advice follows.
-type Cause uint8
-
-// The causes.
-const (
-	Undeclared Cause = iota
+	Undeclared Basis = iota
 	Declared
 	TakenOver
 	// Overwritten is an upgrade that replaces the whole object.
@@ -39,8 +28,8 @@ const (
 
 // Outcome is a verdict with its grounds.
 type Outcome struct {
-	Verdict Verdict
-	Cause   Cause
+	Verdict model.Verdict
+	Basis   Basis
 	// WithItsHolder is set when the takeover removes the list item or map around the field, whoever owns the field.
 	WithItsHolder bool
 	// Within is the applier's interval, for Reverted; zero if the applier was not read.
@@ -66,14 +55,15 @@ func appendNew(texts []string, text string) []string {
 	return append(texts, text)
 }
 
-func sticks(cause Cause, evidence string) Outcome {
-	return Outcome{Verdict: Sticks, Cause: cause, Evidence: appendNew(nil, evidence)}
+func sticks(basis Basis, evidence string) Outcome {
+	return Outcome{Verdict: model.Sticks, Basis: basis, Evidence: appendNew(nil, evidence)}
 }
 
 func unknown(needs, evidence string) Outcome {
-	return Outcome{Verdict: Unknown, Cause: Unsettled, Needs: needs, Evidence: []string{evidence}}
+	return Outcome{Verdict: model.Unknown, Basis: Unsettled, Needs: needs, Evidence: []string{evidence}}
 }
 
+// outranks reports whether o is the more urgent. Where appliers differ, that one holds.
 func (o *Outcome) outranks(other *Outcome) bool {
-	return o.Verdict > other.Verdict || o.Verdict == Reverted && o.Within != 0 && o.Within < other.Within
+	return model.VerdictRank(o.Verdict) > model.VerdictRank(other.Verdict) || o.Verdict == model.Reverted && o.Within != 0 && o.Within < other.Within
 }

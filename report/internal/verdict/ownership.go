@@ -57,7 +57,7 @@ func IsSubstantial(entry *snapshot.Entry) bool {
 // WrittenBy reports whether an entry is one through which that kind of applier declares fields.
 // Only Helm declares through Updates: its client-side installs and its drift corrections.
 func WrittenBy(role *snapshot.ApplierKind, entry *snapshot.Entry) bool {
-	return entry.Manager == role.Manager && entry.Subresource == "" && (entry.Operation == snapshot.Apply || role == snapshot.HelmRelease)
+	return entry.Manager == role.Manager && entry.Subresource == "" && (entry.Operation == snapshot.Apply || behaviours[role].traits().DeclaresByUpdate)
 }
 
 // EntryOf returns the subject's first entry by that kind of applier, or nil.
@@ -144,4 +144,17 @@ func itemsOf(object *snapshot.Object, list snapshot.Path) (items []snapshot.Path
 		}
 	}
 	return items
+}
+
+// IsOwnerLabel reports whether the field is the label that names an applier.
+func IsOwnerLabel(field snapshot.Path) bool {
+	return field.Parent() == Labels &&
+		slices.ContainsFunc(snapshot.ApplierKinds, func(k *snapshot.ApplierKind) bool { return k.NameLabel == field.Name() })
+}
+
+// IsContainer reports whether an entry's leaf is only the map around other managers' fields.
+func (s *Subject) IsContainer(entry *snapshot.Entry, field snapshot.Path) bool {
+	return slices.ContainsFunc(Owners(s.Object, field), func(other *snapshot.Entry) bool {
+		return other != entry && !other.Fields.HasLeaf(field)
+	})
 }

@@ -6,7 +6,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
-// Preview makes verdicts foretell an apply of the applier's Build, whatever its state and revision.
+// Preview makes verdicts predict an apply of the applier's Build, whatever its state and revision.
 func (a *Applier) Preview() { a.previewed = true }
 
 // Target returns the cluster that the applier applies to, or nil if that is not in the fleet.
@@ -35,7 +35,7 @@ func (s *Subject) PreviewClaim(applier *Applier) *Claim {
 
 // Omits reports whether the source is known not to declare the field, and no ignore rule keeps it as it is.
 func (c *Claim) Omits(field snapshot.Path) bool {
-	return c.Manifest != nil && c.declares(&Change{Field: field}).certainty == no && c.ignores(field) == no
+	return c.Manifest != nil && c.declares(&Edit{Field: field}).certainty == no && c.ignores(field) == no
 }
 
 // Protection says why the applier would not prune the object, or is empty if it would. seen tells whether the object was read.

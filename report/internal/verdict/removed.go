@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/schema"
 )
 
@@ -15,8 +17,8 @@ type Removal struct {
 
 var remover = &snapshot.Writer{Operation: snapshot.Update}
 
-func removalOf(field snapshot.Path) Change {
-	return Change{Field: field, Writer: remover, Removed: true}
+func removalOf(field snapshot.Path) Edit {
+	return Edit{Field: field, Writer: remover, Removed: true}
 }
 
 // Removals returns the declared fields that someone removed. Removing leaves no entry, so it takes the source or a baseline.
@@ -36,9 +38,9 @@ func (s *Subject) Removals() (removals []Removal) {
 				return
 			}
 			outcome := s.Judge(removalOf(field))
-			if needs != "" && outcome.Verdict != Sticks {
-				outcome.Verdict = Unknown
-				outcome.Cause = Unsettled
+			if needs != "" && outcome.Verdict != model.Sticks {
+				outcome.Verdict = model.Unknown
+				outcome.Basis = Unsettled
 				outcome.Within = 0
 				outcome.Needs = needs
 			}
@@ -56,7 +58,7 @@ func (c *Claim) eachMissing(found func(field snapshot.Path, needs string)) {
 	if own != nil && c.Manifest != nil && c.buildWasApplied() && !skipped {
 		c.eachMissingFromSource(own, found)
 	}
-	for r := range declarers[c.Role].recalled(s) {
+	for r := range declarers[c.Role].priorDeclarations(s) {
 		if r.Declared && !isOwned(s.Object, r.Field) && (c.Manifest == nil || c.Manifest.Fields.Touches(r.Field)) {
 			found(r.Field, "")
 		}
@@ -75,7 +77,7 @@ func (c *Claim) eachMissing(found func(field snapshot.Path, needs string)) {
 			case !s.lost(declarers[c.Role], field):
 				// The applier has written since, so it most likely dropped the field itself.
 			case c.revisionMoved() && c.Manifest == nil:
-				found(field, "--source, since the new revision may have dropped the field")
+				found(field, inputs.Source+", because the new revision may have dropped the field")
 			default:
 				found(field, "")
 			}

@@ -80,3 +80,8 @@ func (c *Claim) sourceAssumption() string {
 	}
 	return ""
 }
+
+// HasSource reports whether the applier's manifests were built, and are of a revision that it applies.
+func (a *Applier) HasSource() bool {
+	return a.Spec.Build != nil && a.Spec.Build.Failure == "" && a.SourceMismatch() == ""
+}

@@ -50,12 +50,12 @@ type Abandonment struct {
 // Subject links an object of the cluster to its appliers.
 func (c *Cluster) Subject(object *snapshot.Object) *Subject {
 	s := new(Subject)
-	s.Become(c, object)
+	s.Reset(c, object)
 	return s
 }
 
-// Become makes s the subject of another object, which spares a loop over many the garbage. Its former claims become invalid.
-func (s *Subject) Become(c *Cluster, object *snapshot.Object) {
+// Reset makes s the subject of another object, which spares a loop over many the garbage. Its former claims become invalid.
+func (s *Subject) Reset(c *Cluster, object *snapshot.Object) {
 	*s = Subject{Object: object, Cluster: c, Claims: s.Claims[:0]}
 	if c.Baseline != nil {
 		s.Before = c.Baseline.Find(object.Ref())
@@ -116,7 +116,7 @@ func (s *Subject) isMadeOutsideInventory(role *snapshot.ApplierKind, named bool)
 	if role == snapshot.HelmRelease && (s.Annotations.Has("helm.sh/hook") || s.Kind == "HelmChart" && !s.Annotations.Has(helmReleaseName.Name())) {
 		return true
 	}
-	return !named && role != snapshot.Kustomization
+	return !named && behaviours[role].traits().WritesUnlisted
 }
 
 func (s *Subject) settleUnlisted(role *snapshot.ApplierKind, ref snapshot.Ref, applier *Applier, entry *snapshot.Entry) {
@@ -172,7 +172,7 @@ func (s *Subject) appliedAfterReading(applier *Applier, entry *snapshot.Entry) b
 
 // rulesOut reports whether an applier that was not found can be called gone, and on what assumption.
 func (c *Cluster) rulesOut(applier snapshot.Ref) (gone bool, assumption string) {
-	if !c.Whole || !c.Read(applier) {
+	if !c.Whole || !c.Read(applier) || c.lostItsHub(applier) {
 		return false, ""
 	}
 	blind := slices.ContainsFunc(c.Fleet.Clusters, func(other *Cluster) bool { return !other.Whole || other.mayLackAnything || !other.Read(applier) })
@@ -180,13 +180,9 @@ func (c *Cluster) rulesOut(applier snapshot.Ref) (gone bool, assumption string) 
 	local := served || c.Origin == snapshot.Dump
 	if blind {
 		// A cluster with appliers of its own most likely had this one too. One without is a spoke, and its hub may be the unread one.
-		return local && c.hasAppliers && !c.hadRemoteApplier(applier), "none of the clusters that were not fully read applies to this one"
+		return local && c.hasAppliers, "none of the clusters that were not fully read applies to this one"
 	}
-	return local || c.HasHub(), "no cluster outside this report applies to this one"
-}
-
-func (c *Cluster) hadRemoteApplier(applier snapshot.Ref) bool {
-	return c.Baseline != nil && len(c.Baseline.Fleet.remotes[applier]) > 0
+	return local || len(c.Hubs()) > 0, "no cluster outside this report applies to this one"
 }
 
 // mayTargetItself reports whether the cluster's remote applier is not seen to apply to any other.
@@ -209,3 +205,6 @@ func (s *Subject) Chain() (chain []*Applier) {
 	}
 	return chain
 }
+
+// IsExamined reports whether the rules look at the object: it is audited, or was once applied.
+func (s *Subject) IsExamined() bool { return s.IsAudited() || len(s.Abandoned) > 0 }

@@ -13,20 +13,20 @@ type wipe struct {
 	withItsHolder bool
 }
 
-func (c *Claim) wiped(change *Change, how wipe) Outcome {
-	outcome := c.undone(change, TakenOver, how.evidence)
+func (c *Claim) wiped(edit *Edit, how wipe) Outcome {
+	outcome := c.undone(edit, TakenOver, how.evidence)
 	outcome.WithItsHolder = how.withItsHolder
 	return outcome
 }
 
-func (c *Claim) wipes(change *Change) wipe {
-	if change.Removed {
+func (c *Claim) wipes(edit *Edit) wipe {
+	if edit.Removed {
 		return wipe{}
 	}
 	object := c.Subject.Object
 	kept := func(entry *snapshot.Entry) bool { return !c.TakesOver(entry.Writer) }
 	// A list item belongs to whoever created it, and takes everyone's fields with it. So does a map that no schema names.
-	if part, creator := c.wipedAround(change.Field, func(part snapshot.Path) bool {
+	if part, creator := c.wipedAround(edit.Field, func(part snapshot.Path) bool {
 		return part.IsItem() || c.Subject.IsFlux() && part.Parent().Within(helmValues)
 	}); creator != nil {
 		return wipe{
@@ -34,12 +34,12 @@ func (c *Claim) wipes(change *Change) wipe {
 		}
 	}
 	// An edit to come takes the field from its present owners, but one that was made may share it.
-	if !c.TakesOver(change.Writer) || change.Entry != nil && slices.ContainsFunc(Owners(object, change.Field), func(e *snapshot.Entry) bool {
+	if !c.TakesOver(edit.Writer) || edit.Entry != nil && slices.ContainsFunc(Owners(object, edit.Field), func(e *snapshot.Entry) bool {
 		return kept(e) && !WrittenBy(c.Role, e)
 	}) {
 		return wipe{}
 	}
-	return wipe{evidence: c.Role.Manager + " takes over the entry of " + change.Writer.Manager + " before it applies, and so removes its fields"}
+	return wipe{evidence: c.Role.Manager + " takes over the entry of " + edit.Writer.Manager + " before it applies, and so removes its fields"}
 }
 
 var helmValues = snapshot.PathOf("spec", "values")
@@ -61,18 +61,18 @@ func (c *Claim) wipedAround(field snapshot.Path, test func(part snapshot.Path) b
 }
 
 // leftAlone is the outcome of an undeclared field that the takeover does not remove.
-func (c *Claim) leftAlone(change *Change) Outcome {
-	if kind := c.Subject.GroupKind; !kind.IsFlux() && !schema.IsBuiltIn(kind) && !change.Removed {
-		if part, creator := c.wipedAround(change.Field,
+func (c *Claim) leftAlone(edit *Edit) Outcome {
+	if kind := c.Subject.GroupKind; !kind.IsFlux() && !schema.IsBuiltIn(kind) && !edit.Removed {
+		if part, creator := c.wipedAround(edit.Field,
 			func(part snapshot.Path) bool { return part != Labels && part != Annotations }); creator != nil {
 			return unknown("the kind's CRD, since "+part.String()+" goes with all that it holds unless the schema names it",
 				c.Role.Manager+" takes over the entry of "+creator.Manager+", which created "+part.String())
 		}
 	}
 	switch {
-	case change.Writer.Subresource != "":
-		return sticks(Undeclared, c.Role.Manager+" never takes over an entry of the "+change.Writer.Subresource+" subresource")
-	case c.TakesOver(change.Writer):
+	case edit.Writer.Subresource != "":
+		return sticks(Undeclared, c.Role.Manager+" never takes over an entry of the "+edit.Writer.Subresource+" subresource")
+	case c.TakesOver(edit.Writer):
 		return sticks(Undeclared, "a manager that "+c.Role.Manager+" does not take over owns the field too")
 	}
 	return sticks(Undeclared, "the applier leaves this manager's undeclared fields alone")

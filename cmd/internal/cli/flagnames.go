@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"strings"
+
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
+)
+
+// flagNames are the flags behind the inputs that the library's messages ask for.
+var flagNames = map[string]string{
+	inputs.Source:       "--source",
+	inputs.Baseline:     "--baseline",
+	inputs.AuditLog:     "--audit-log",
+	inputs.WholeCluster: "--whole-cluster",
+	inputs.Secrets:      "--include-secrets",
+	inputs.Kubeconfig:   "--kubeconfig; or read a dump with -f, or try --demo",
+	inputs.Namespaces:   "-n",
+	inputs.Timeout:      "--timeout",
+	inputs.PageSize:     "--page-size",
+	inputs.MaxAge:       "--max-age",
+	inputs.Retire:       "--retire, or retired in the configuration",
+	inputs.InfoSeverity: "--severity info",
+	inputs.CSVReport:    "-o csv",
+	inputs.JSONReport:   "-o json",
+}
+
+// withFlags adds the flag after each input that a text asks for.
+var withFlags = func() *strings.Replacer {
+	var pairs []string
+	for phrase, flag := range flagNames {
+		// The longer text goes first, so that a sentence which has its flag gets no second one.
+		pairs = append(pairs, phrase+" ("+flag+")", phrase+" ("+flag+")", phrase, phrase+" ("+flag+")")
+	}
+	return strings.NewReplacer(pairs...)
+}()

@@ -1,0 +1,77 @@
+// Package output holds what the commands and the job share in writing a report, whole or in parts.
+package output
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"iter"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/render"
+	"github.com/fluxaudit/fluxaudit/report"
+)
+
+// Writer stops the report's rows when ctx ends: a workbook writes nothing until it is whole, and so would not notice.
+func Writer(ctx context.Context, r *report.Report) func(io.Writer, render.Format, render.Options) error {
+	return func(w io.Writer, format render.Format, options render.Options) error {
+		stoppable := *r
+		stoppable.Findings = until(ctx, r.Findings)
+		stoppable.Examined = until(ctx, r.Examined)
+		return cmp.Or(render.Report(w, format, &stoppable, options), ctx.Err())
+	}
+}
+
+func until[T any](ctx context.Context, values iter.Seq[T]) iter.Seq[T] {
+	return func(yield func(T) bool) {
+		for value := range values {
+			if ctx.Err() != nil || !yield(value) {
+				return
+			}
+		}
+	}
+}
+
+var unsafeInName = regexp.MustCompile(`[^a-z0-9_-]+`)
+
+// WithPart puts a team's or context's name before a file's extension. A name that had to be changed
+// gets a hash too, so that no two share a file.
+func WithPart(path, part string) string {
+	const longest = 80
+	safe := strings.Trim(unsafeInName.ReplaceAllString(strings.ToLower(part), "-"), "-_")
+	if part == "" {
+		safe = "_no-team"
+	} else if safe != part || len(safe) > longest {
+		sum := sha256.Sum256([]byte(part))
+		safe = fmt.Sprintf("%s_%x", safe[max(0, len(safe)-longest):], sum[:4])
+	}
+	extension := filepath.Ext(path)
+	return strings.TrimSuffix(path, extension) + "-" + safe + extension
+}
+
+// SplitBy is what a report is split by. The zero value is not at all.
+type SplitBy string
+
+// The ways to split.
+const (
+	ByTeam    SplitBy = "team"
+	ByContext SplitBy = "context"
+)
+
+// Parts returns what yields the parts of a report, by name. It holds on to the snapshot only if there will be parts.
+func (by SplitBy) Parts(snap *snapshot.Snapshot, options report.Options) func(whole *report.Report) iter.Seq2[string, *report.Report] {
+	split := map[SplitBy]func(*snapshot.Snapshot, report.Options, *report.Report) iter.Seq2[string, *report.Report]{
+		ByTeam: report.ByTeam, ByContext: report.ByContext,
+	}[by]
+	if split == nil {
+		return func(*report.Report) iter.Seq2[string, *report.Report] {
+			return func(func(string, *report.Report) bool) {}
+		}
+	}
+	return func(whole *report.Report) iter.Seq2[string, *report.Report] { return split(snap, options, whole) }
+}

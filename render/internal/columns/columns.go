@@ -1,0 +1,106 @@
+// Package columns lists a finding's columns, for CSV and the workbook alike.
+package columns
+
+import (
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fluxaudit/fluxaudit/report"
+)
+
+// Column is one of a finding's, in CSV and in XLSX. It has either text or date.
+type Column struct {
+	Name, Title string
+	Width       float64
+	Text        func(*report.Finding) string
+	Date        func(*report.Finding) time.Time
+}
+
+// listSeparator is in no field path outside quotes, and starts no new cell in any locale.
+const listSeparator = " | "
+
+// List joins the items of a cell.
+func List(texts []string) string { return strings.Join(texts, listSeparator) }
+
+func ofApplier(part func(*report.Applier) string) func(*report.Finding) string {
+	return func(f *report.Finding) string {
+		if f.Applier == nil {
+			return ""
+		}
+		return part(f.Applier)
+	}
+}
+
+// all are a contract: add new ones at the end.
+var all = []Column{
+	{Name: "id", Title: "ID", Width: 18, Text: func(f *report.Finding) string { return f.ID }},
+	{Name: "severity", Title: "Severity", Width: 11, Text: func(f *report.Finding) string { return string(f.Severity) }},
+	{Name: "rule", Title: "Rule", Width: 21, Text: func(f *report.Finding) string { return f.Rule }},
+	{Name: "verdict", Title: "Verdict", Width: 10, Text: func(f *report.Finding) string { return string(f.Verdict) }},
+	{Name: "within", Title: "Within", Width: 9, Text: func(f *report.Finding) string { return f.Within }},
+	{Name: "context", Title: "Context", Width: 16, Text: func(f *report.Finding) string { return f.Context }},
+	{Name: "team", Title: "Team", Width: 14, Text: func(f *report.Finding) string { return f.Team }},
+	{Name: "namespace", Title: "Namespace", Width: 15, Text: func(f *report.Finding) string { return f.Object.Namespace }},
+	{Name: "kind", Title: "Kind", Width: 15, Text: func(f *report.Finding) string { return f.Object.Kind }},
+	{Name: "name", Title: "Name", Width: 22, Text: func(f *report.Finding) string { return f.Object.Name }},
+	{Name: "message", Title: "Message", Width: 70, Text: func(f *report.Finding) string { return f.Message }},
+	{Name: "advice", Title: "Advice", Width: 80, Text: func(f *report.Finding) string { return f.Advice }},
+	{Name: "fields", Title: "Fields", Width: 40, Text: func(f *report.Finding) string { return List(f.Fields) }},
+	{Name: "managers", Title: "Managers", Width: 24, Text: func(f *report.Finding) string { return List(f.Managers) }},
+	{Name: "users", Title: "Users", Width: 16, Text: func(f *report.Finding) string { return List(f.Users) }},
+	{Name: "time", Title: "Time (UTC)", Width: 19, Date: func(f *report.Finding) time.Time { return f.Time }},
+	{Name: "applier", Title: "Applier", Width: 40, Text: func(f *report.Finding) string { return f.Applier.String() }},
+	{Name: "applier_context", Title: "Applier context", Width: 17, Text: ofApplier(func(a *report.Applier) string { return a.Context })},
+	{Name: "path", Title: "Path", Width: 28, Text: ofApplier(func(a *report.Applier) string { return a.Path })},
+	{Name: "revision", Title: "Revision", Width: 22, Text: ofApplier(func(a *report.Applier) string { return a.Revision })},
+	{Name: "change", Title: "Change", Width: 11, Text: func(f *report.Finding) string { return string(f.Change) }},
+	{Name: "first_seen", Title: "First seen (UTC)", Width: 19, Date: func(f *report.Finding) time.Time { return f.FirstSeen }},
+	{Name: "waiver", Title: "Waiver", Width: 30, Text: WaiverText},
+	{Name: "api_version", Title: "API version", Width: 30, Text: func(f *report.Finding) string { return f.Object.APIVersion }},
+	{Name: "evidence", Title: "Evidence", Width: 60, Text: func(f *report.Finding) string { return List(f.Evidence) }},
+	{Name: "assumptions", Title: "Assumptions", Width: 60, Text: func(f *report.Finding) string { return List(f.Assumptions) }},
+}
+
+// WaiverText describes a finding's waiver, if it has one.
+func WaiverText(f *report.Finding) string {
+	if f.Waiver == nil {
+		return ""
+	}
+	parts := []string{f.Waiver.Reason, f.Waiver.Approver, f.Waiver.Ticket}
+	if !f.Waiver.Expires.IsZero() {
+		parts = append(parts, "until "+f.Waiver.Expires.Format(time.DateOnly))
+	}
+	return List(slices.DeleteFunc(parts, func(part string) bool { return part == "" }))
+}
+
+// Of returns the columns that the report has.
+func Of(r *report.Report) []Column {
+	return slices.DeleteFunc(slices.Clone(all), func(c Column) bool { return c.Name == "team" && !r.HasTeams })
+}
+
+// Borrowed yields each finding at one address, so that a million of them leave no garbage.
+func Borrowed(findings iter.Seq[report.Finding]) iter.Seq[*report.Finding] {
+	return func(yield func(*report.Finding) bool) {
+		var current report.Finding
+		for current = range findings {
+			if !yield(&current) {
+				return
+			}
+		}
+	}
+}
+
+// OpenAndResolved yields the findings, and then those that the baseline had. Each is valid only until the next.
+func OpenAndResolved(r *report.Report) iter.Seq[*report.Finding] {
+	return func(yield func(*report.Finding) bool) {
+		for _, findings := range []iter.Seq[*report.Finding]{Borrowed(r.Findings), slices.Values(r.Resolved)} {
+			for f := range findings {
+				if !yield(f) {
+					return
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,184 @@
+// Package summary words what every format says of a report as a whole.
+package summary
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fluxaudit/fluxaudit/internal/words"
+	"github.com/fluxaudit/fluxaudit/report"
+)
+
+// CoverageLine reads "38 of 40 clusters read", which every format leads with.
+func CoverageLine(coverage []report.Coverage) string {
+	read, partly, objects := 0, 0, 0
+	for _, c := range coverage {
+		objects += c.Objects
+		if c.Read {
+			read++
+		}
+		if c.Read && !c.Complete {
+			partly++
+		}
+	}
+	line := fmt.Sprintf("%d of %s read", read, words.Count(len(coverage), "cluster"))
+	if partly > 0 {
+		line += fmt.Sprintf(", %d of them only in part", partly)
+	}
+	return line + " (" + words.Count(objects, "object") + ")"
+}
+
+// GapLines names what was not read. Resources of one cluster that failed alike share a line.
+func GapLines(coverage []report.Coverage) (lines []string) {
+	for _, c := range coverage {
+		var reasons []string
+		resources := map[string][]string{}
+		for _, gap := range c.Gaps {
+			if resources[gap.Reason] == nil {
+				reasons = append(reasons, gap.Reason)
+			}
+			resources[gap.Reason] = append(resources[gap.Reason], gap.Resource)
+		}
+		for _, reason := range reasons {
+			lines = append(lines, strings.TrimSuffix(c.Context+": "+words.Some(resources[reason], namesShown), ": ")+": "+reason)
+		}
+	}
+	return lines
+}
+
+// NoteLines names what else was left out. What was left out alike, in any cluster, shares a line.
+func NoteLines(coverage []report.Coverage) (lines []string) {
+	var reasons []string
+	resources, contexts := map[string][]string{}, map[string][]string{}
+	for _, c := range coverage {
+		for _, note := range c.Notes {
+			if contexts[note.Reason] == nil {
+				reasons = append(reasons, note.Reason)
+			}
+			resources[note.Reason] = append(resources[note.Reason], note.Resource)
+			contexts[note.Reason] = append(contexts[note.Reason], c.Context)
+		}
+	}
+	for _, reason := range reasons {
+		lines = append(lines, words.Some(slices.Compact(contexts[reason]), namesShown)+": "+
+			words.Some(slices.Compact(slices.Sorted(slices.Values(resources[reason]))), namesShown)+
+			": "+reason)
+	}
+	return lines
+}
+
+// Question is one of a report's counts.
+type Question struct {
+	Label, Meaning string
+	Count          func(report.Counts) int
+}
+
+// Questions are the counts that answer the audit.
+var Questions = []Question{
+	{"Will be undone", "Flux undoes the change with no one acting, within the applier's interval.", func(c report.Counts) int { return c.Undone }},
+	{
+		"Undone later", "The change stays until the applier next applies: a resume, a repair or an upgrade.",
+		func(c report.Counts) int { return c.Deferred },
+	},
+	{"Stays", "The change stays, and is in no source.", func(c report.Counts) int { return c.Stays }},
+	{"Cannot tell", "The evidence does not settle it. The finding names the evidence that would.", func(c report.Counts) int { return c.CannotTell }},
+	{
+		"Dead opt-outs", "A marker that was meant to stop Flux does nothing, or is about to be wiped.",
+		func(c report.Counts) int { return c.DeadOptOuts },
+	},
+	{"Two owners", "Two appliers declare one field, or apply one object.", func(c report.Counts) int { return c.TwoOwners }},
+	{"Unattributed", "The author of a write is not recorded, or it is recorded as another tool.", func(c report.Counts) int { return c.Unattributed }},
+}
+
+// SeverityLine reads "1 error, 2 warnings, 3 info".
+func SeverityLine(r *report.Report) string {
+	line := fmt.Sprintf("%s, %s, %d info", words.Count(r.Counts.Errors, "error"), words.Count(r.Counts.Warnings, "warning"), r.Counts.Info)
+	if r.Counts.Waived > 0 {
+		line += fmt.Sprintf(", %d waived", r.Counts.Waived)
+	}
+	return line
+}
+
+// ComparisonLine compares the report with its baseline.
+func ComparisonLine(r *report.Report) string {
+	unchanged := r.Counts.Errors + r.Counts.Warnings + r.Counts.Info - r.Counts.New
+	return fmt.Sprintf("Since the baseline: %d new, %d unchanged, %d resolved", r.Counts.New, unchanged, len(r.Resolved))
+}
+
+// Conclusion is the report in one sentence. It never calls clean what was not read.
+func Conclusion(r *report.Report) string {
+	open := r.Counts.Errors + r.Counts.Warnings
+	text := fmt.Sprintf("%s and %s to act on", words.Count(r.Counts.Errors, "error"), words.Count(r.Counts.Warnings, "warning"))
+	switch {
+	case open == 0 && !r.Complete():
+		text = "the audit is not complete, and what was read has nothing to act on"
+	case open == 0:
+		text = "no errors or warnings"
+	case r.Counts.Undone > 0 && !r.Preview:
+		text += fmt.Sprintf("; in %s, Flux will undo a manual change by itself", words.Count(r.Counts.Undone, "finding"))
+	}
+	return CoverageLine(r.Coverage) + ": " + text + "."
+}
+
+// WaiverLines names the waivers that need attention.
+func WaiverLines(r *report.Report) (lines []string) {
+	for _, use := range r.Waivers {
+		switch use.Status {
+		case report.WaiverExpired:
+			lines = append(lines, fmt.Sprintf("Waiver expired on %s: %s (%s)", use.Expires.Format(time.DateOnly), use.Waiver, use.Reason))
+		case report.WaiverUnused:
+			lines = append(lines, fmt.Sprintf("Waiver unused: %s (%s)", use.Waiver, use.Reason))
+		case report.WaiverActive:
+		}
+	}
+	return lines
+}
+
+// VerdictText reads "reverted 30m".
+func VerdictText(verdict report.Verdict, within string) string {
+	return strings.TrimSpace(string(verdict) + " " + within)
+}
+
+// Spread reads "7 objects in 2 clusters".
+func Spread(cause report.Cause) string {
+	if cause.Contexts > 1 {
+		return words.Count(cause.Count, "object") + " in " + words.Count(cause.Contexts, "cluster")
+	}
+	return words.Count(cause.Count, "object") + " in " + cause.Example.Context
+}
+
+// ListedCauses returns the causes for a reader's first screen, and how many findings that hides.
+// A preview is short and each of its objects matters, so it is neither grouped nor thinned.
+func ListedCauses(r *report.Report, showInfo bool) (causes []report.Cause, hiddenInfo int) {
+	if r.Preview {
+		for f := range r.Findings {
+			causes = append(causes, report.Cause{Example: &f, Count: 1, Contexts: 1})
+		}
+		return causes, 0
+	}
+	for _, cause := range r.Causes {
+		if cause.Example.Severity == report.Info && !showInfo {
+			hiddenInfo += cause.Count
+		} else {
+			causes = append(causes, cause)
+		}
+	}
+	return causes, hiddenInfo
+}
+
+// ChangeText marks a cause against the baseline.
+func ChangeText(cause report.Cause) string {
+	switch {
+	case cause.Example.Change == "":
+		return ""
+	case cause.New == 0:
+		return string(report.Unchanged)
+	case cause.New == cause.Count:
+		return string(report.New)
+	}
+	return fmt.Sprintf("%d new", cause.New)
+}
+
+const namesShown = 4

@@ -1,0 +1,62 @@
+package advice
+
+import (
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+)
+
+// Remedy is how to make a change last, or what to do about one that does.
+func (a Adviser) Remedy(outcome *verdict.Outcome, field snapshot.Path) Advice {
+	source := a.Declarer(outcome)
+	switch {
+	case outcome.Basis == verdict.Unapplied:
+		return Advice{Prose: a.Phrase("No source records this object. Add it to ", source, ".")}
+	case outcome.Basis == verdict.OptedOut:
+		return Advice{Prose: a.Phrase("Put the change in ", source, " before you remove the opt-out, or Flux may undo it then.")}
+	case outcome.Basis == verdict.OwnApplier:
+		return Advice{Prose: a.Phrase("Nothing from ", source, " is applied until someone resumes it by hand.")}
+	case outcome.Verdict == model.Sticks && outcome.Basis == verdict.Declared:
+		return Advice{Prose: a.Phrase("There is nothing to do: ", source, " has the same value.")}
+	case outcome.Verdict == model.Sticks:
+		return Advice{Prose: a.Phrase("Record the change in ", source, ", or undo it by hand. A rebuilt cluster would not have it.")}
+	case outcome.Verdict == model.Unknown:
+		return Advice{Prose: a.Phrase("To be sure of keeping the change, make it in ", source, ".")}
+	}
+	keep := a.Phrase("To keep the change, make it in ", source, ".")
+	if outcome.Basis == verdict.TakenOver && !outcome.WithItsHolder {
+		keep = a.Phrase(keep, " If the source does not declare the field, you can set it with kubectl's --field-manager=", KeptManager, " instead.")
+	}
+	if pause := a.pause(outcome, field); pause.Prose != "" {
+		return Advice{a.Phrase(keep, " ", pause.Prose), pause.Command}
+	}
+	return Advice{Prose: keep}
+}
+
+// pause keeps Flux from undoing a change for now, if there is a way that would not itself be undone.
+func (a Adviser) pause(outcome *verdict.Outcome, field snapshot.Path) Advice {
+	if outcome.Verdict != model.Reverted || len(a.Claims) != 1 {
+		return Advice{}
+	}
+	claim := outcome.Claim
+	if traits := claim.Traits(); traits.Freeze != nil {
+
+		if field.Name() == traits.Freeze.Key || !claim.IsStoppedBy(traits.Freeze, field) {
+			return Advice{}
+		}
+		return Advice{
+			a.Phrase("Until then, you can stop ", traits.FreezeStops, " for this object. The audit warns of that until you remove the annotation."),
+			a.Kubectl("annotate", a.Phrase(traits.Freeze.Key, "=", traits.Freeze.Value), "--overwrite"),
+		}
+	}
+	switchField, isSuspended := verdict.SuspendField(claim.Object)
+	if claim.Unread || isSuspended || switchField == verdict.Suspend ||
+		claim.Cluster.Subject(claim.Object).Judge(verdict.By(KeptManager, switchField)).Verdict != model.Sticks {
+		return Advice{}
+	}
+	return Advice{
+		a.Phrase("Until then, you can suspend the whole ", claim.Kind, ". The audit reports that until you resume it."),
+		CommandFor(claim.Cluster, claim.Object, "kubectl", "annotate", a.TypeAndName(claim.Object), switchField.Name()+"=disabled",
+			"--overwrite", "--field-manager="+KeptManager),
+	}
+}

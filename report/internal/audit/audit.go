@@ -1,0 +1,79 @@
+// Package audit runs the rules over a fleet.
+package audit
+
+import (
+	"context"
+	"time"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/coverage"
+	"github.com/fluxaudit/fluxaudit/report/internal/findings"
+	"github.com/fluxaudit/fluxaudit/report/internal/history"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+)
+
+// audit is the rules' run over a fleet.
+type audit struct {
+	model.Options
+	now      time.Time
+	clusters []*verdict.Cluster
+	policy   *findings.Policy
+	// past is nil outside an archive.
+	past *history.Past
+}
+
+func newAudit(snap *snapshot.Snapshot, options model.Options) *audit {
+	a := &audit{Options: options, now: snap.TakenAt, past: history.Load(options.History, snap.TakenAt)}
+	a.clusters = verdict.NewFleet(snap, &a.Options).Chosen(&a.Filter)
+	a.policy = findings.NewPolicy(&a.Options, a.now)
+	return a
+}
+
+func (a *audit) newReport() (*model.Report, *findings.Totals) {
+	r := &model.Report{
+		Title: "Flux field ownership audit", TakenAt: a.now, Scope: a.Filter.String(), Compared: a.Baseline != nil, HasTeams: a.Policy.TeamLabel != "",
+	}
+	return r, findings.NewTotals(r, &a.Options)
+}
+
+// Run audits a snapshot. The report does not refer to it, so a context that the caller no longer holds is freed once it is judged.
+func Run(ctx context.Context, snap *snapshot.Snapshot, options model.Options) (*model.Report, error) {
+	a := newAudit(snap, options)
+	r, totals := a.newReport()
+	r.Coverage = make([]model.Coverage, len(a.clusters))
+	examined, next := coverage.Examined{Namespaces: map[string]bool{}}, new(model.History)
+	for i, cluster := range a.clusters {
+		r.Coverage[i] = coverage.Of(cluster)
+		coverage.NoteIfEmpty(&r.Coverage[i], cluster)
+		examined.SeeNamespaces(cluster, a.Filter.Namespaces)
+		c := a.begin(cluster)
+		results := c.judge(ctx, c.all())
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		totals.Add(cluster, &r.Coverage[i], results)
+		for _, result := range results {
+			examined.Objects += result.Examined
+		}
+		if c.past != nil {
+			history.Extend(next, c.nextHistory(results))
+			if carried := history.Carried(cluster); carried != nil {
+				r.Carried = append(r.Carried, carried)
+			}
+		}
+		cluster.Release()
+		cluster.Forget()
+	}
+	examined.AddGaps(r.Coverage, &a.Filter)
+	totals.Finish()
+	if a.past != nil {
+		a.past.CarryAbsent(next, a.clusters, a.Policy.Retired)
+		r.History, next.Trend = next, a.past.TrendWith(r)
+	}
+	if len(r.Causes) > 0 && a.InputArgs != nil {
+		r.Explain = advice.ExplainCommand(r.Causes[0].Example.Object, a.InputArgs)
+	}
+	return r, nil
+}

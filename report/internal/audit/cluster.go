@@ -1,0 +1,149 @@
+package audit
+
+import (
+	"context"
+	"runtime"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/check"
+	"github.com/fluxaudit/fluxaudit/report/internal/findings"
+	"github.com/fluxaudit/fluxaudit/report/internal/history"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/rules"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+)
+
+// largestChunk bounds how many objects one goroutine judges into one result.
+const largestChunk = 2560
+
+// clusterAudit is the audit of one cluster.
+type clusterAudit struct {
+	*audit
+	cluster *verdict.Cluster
+	past    *history.Cluster
+}
+
+// selection is some of a cluster's objects, and some of its baseline's.
+type selection struct{ now, before []*snapshot.Object }
+
+func (a *audit) begin(cluster *verdict.Cluster) *clusterAudit {
+	c := &clusterAudit{audit: a, cluster: cluster}
+	if a.past != nil {
+		c.past = a.past.Attach(cluster)
+	}
+	return c
+}
+
+func (c *clusterAudit) all() selection {
+	if c.cluster.Baseline == nil {
+		return selection{now: c.cluster.Objects}
+	}
+	return selection{c.cluster.Objects, c.cluster.Baseline.Objects}
+}
+
+// takes returns the object's team, and whether the filter lets the object through.
+func (c *clusterAudit) takes(in *verdict.Cluster, object *snapshot.Object) (string, bool) {
+	team := model.TeamOf(&c.Policy, in.Context, object)
+	return team, model.TakesObject(&c.Filter, object, team)
+}
+
+// judge runs the rules on every core, and returns the results in the objects' order.
+func (c *clusterAudit) judge(ctx context.Context, objects selection) []*findings.ChunkResult {
+	workers := runtime.GOMAXPROCS(0)
+	// Equal chunks, as many for each worker, so that none waits for another.
+	count := workers * (len(objects.now)/(workers*largestChunk) + 1)
+	chunks := slices.Collect(slices.Chunk(objects.now, len(objects.now)/count+1))
+	results := make([]*findings.ChunkResult, len(chunks), len(chunks)+1)
+	var group errgroup.Group
+	group.SetLimit(workers)
+	for i, chunk := range chunks {
+		group.Go(func() error {
+			if ctx.Err() == nil {
+				results[i] = c.judgeChunk(chunk)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // No task fails.
+	if len(objects.before) > 0 {
+		results = append(results, c.vanished(objects.before))
+	}
+	return results
+}
+
+func (c *clusterAudit) judgeChunk(objects []*snapshot.Object) *findings.ChunkResult {
+	result, cache := findings.NewChunkResult(), advice.NewStringCache()
+	defer result.Seal()
+	p, comparison := check.NewPass(c.cluster.Name, c.now, cache), history.NewComparison(c.cluster, cache)
+	for _, object := range objects {
+		if team, taken := c.takes(c.cluster, object); taken {
+			p.Reset(c.cluster, object)
+			c.judgeObject(p, comparison, team, result)
+		}
+	}
+	return result
+}
+
+func (c *clusterAudit) judgeObject(p *check.Pass, comparison history.Comparison, team string, result *findings.ChunkResult) {
+	if p.IsExamined() {
+		result.Examine(p.Object, team)
+		if !c.SkipExamined {
+			result.ListExamined(p, team)
+		}
+	}
+	if c.past != nil {
+		c.past.Prepare(p, &result.History)
+	}
+	found := p.Run(rules.All)
+	if c.Baseline != nil {
+		c.addResolved(result, team, comparison.Compare(p.Subject, found, rules.All))
+	}
+	for _, f := range found {
+		if c.past != nil && c.past.Date(p, f, &result.History) && c.Baseline != nil {
+			f.Change = model.Unchanged
+		}
+		f.Team = team
+		result.Add(f, c.policy, c.cluster.Name)
+	}
+}
+
+// vanished resolves the findings of the baseline's objects that are gone.
+func (c *clusterAudit) vanished(objects []*snapshot.Object) *findings.ChunkResult {
+	result, comparison := findings.NewChunkResult(), history.NewComparison(c.cluster, advice.NewStringCache())
+	defer result.Seal()
+	for _, object := range objects {
+		if team, taken := c.takes(c.cluster.Baseline, object); taken {
+			c.addResolved(result, team, comparison.Vanished(object, rules.All))
+		}
+	}
+	return result
+}
+
+func (c *clusterAudit) addResolved(result *findings.ChunkResult, team string, resolved []*model.Finding) {
+	for _, f := range resolved {
+		f.Change, f.Context, f.Team, f.Severity = model.Resolved, c.cluster.Label, team, model.SeverityOf(&c.Policy, f)
+		if c.past != nil {
+			f.FirstSeen = c.past.FirstSeen(f.ID)
+		}
+		if model.TakesFinding(&c.Filter, f) {
+			result.Resolved = append(result.Resolved, f)
+		}
+	}
+}
+
+// nextHistory returns what the next run must know of the cluster.
+func (c *clusterAudit) nextHistory(results []*findings.ChunkResult) *model.History {
+	next := new(model.History)
+	for _, result := range results {
+		history.Extend(next, &result.History)
+	}
+	c.past.Carry(next, func(object *snapshot.Object) bool {
+		_, taken := c.takes(c.cluster, object)
+		return taken
+	})
+	return next
+}

@@ -1,0 +1,72 @@
+package audit
+
+import (
+	"context"
+	"iter"
+	"slices"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+)
+
+// ByContext yields a report for each context of the whole one, under the name that it shows.
+func ByContext(snap *snapshot.Snapshot, options model.Options, whole *model.Report) iter.Seq2[string, *model.Report] {
+	return func(yield func(string, *model.Report) bool) {
+		a := newAudit(snap, options)
+		for i, cluster := range a.clusters {
+			c := a.begin(cluster)
+			part := a.part(whole, whole.Coverage[i:i+1], []*clusterAudit{c}, []selection{c.all()})
+			cluster.Release()
+			if !yield(cluster.Label, part) {
+				return
+			}
+		}
+	}
+}
+
+// ByTeam yields a report for each team of the whole one.
+func ByTeam(snap *snapshot.Snapshot, options model.Options, whole *model.Report) iter.Seq2[string, *model.Report] {
+	return func(yield func(string, *model.Report) bool) {
+		a := newAudit(snap, options)
+		clusters, objects := make([]*clusterAudit, len(a.clusters)), map[string][]selection{}
+		for i, cluster := range a.clusters {
+			of := func(in *verdict.Cluster, object *snapshot.Object) *selection {
+				team := model.TeamOf(&a.Policy, in.Context, object)
+				if objects[team] == nil {
+					objects[team] = make([]selection, len(clusters))
+				}
+				return &objects[team][i]
+			}
+			clusters[i] = a.begin(cluster)
+			for _, object := range clusters[i].all().now {
+				team := of(cluster, object)
+				team.now = append(team.now, object)
+			}
+			for _, object := range clusters[i].all().before {
+				team := of(cluster.Baseline, object)
+				team.before = append(team.before, object)
+			}
+		}
+		for _, team := range whole.Teams {
+			a.Filter.Team = &team
+			if !yield(team, a.part(whole, whole.Coverage, clusters, objects[team])) {
+				return
+			}
+		}
+	}
+}
+
+// part judges a selection of each cluster.
+func (a *audit) part(whole *model.Report, coverage []model.Coverage, clusters []*clusterAudit, objects []selection) *model.Report {
+	r, totals := a.newReport()
+	r.Version, r.Checksum, r.Notice, r.Coverage = whole.Version, whole.Checksum, whole.Notice, slices.Clone(coverage)
+	for i, c := range clusters {
+		r.Coverage[i].Counts = model.Counts{}
+		totals.Add(c.cluster, &r.Coverage[i], c.judge(context.Background(), objects[i]))
+	}
+	totals.Finish()
+	// A waiver that is unused in one part may be used in another.
+	r.Waivers = slices.DeleteFunc(r.Waivers, func(use model.WaiverUse) bool { return use.Findings == 0 })
+	return r
+}

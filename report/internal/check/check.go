@@ -1,0 +1,115 @@
+// Package check runs rules on one object at a time, and turns what they say into findings.
+package check
+
+import (
+	"slices"
+	"time"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/words"
+	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+)
+
+// Rule is one check, with its documentation.
+type Rule struct {
+	model.Rule
+	// Evidence is what its findings rest on. A finding is resolved only if that was read again, so a rule that states none resolves nothing.
+	Evidence Evidence
+	// Count picks the count that its findings add to. It returns nil for none.
+	Count func(*model.Counts, model.Verdict) *int
+	Run   func(*Pass)
+}
+
+// Pass is what a rule sees: one object, and a place to report.
+type Pass struct {
+	advice.Adviser
+	Now time.Time
+	// Swings are the changes of owner that an archive remembers of the object's fields.
+	Swings []model.Swing
+	// Previewed is the claim of the applier that a preview is about.
+	Previewed *verdict.Claim
+	// Rule is the one that is running.
+	Rule *Rule
+
+	// idContext is the context name that ids are made from. For a baseline it is that of its counterpart.
+	idContext string
+	found     []Found
+	// scratch is used again for each object.
+	scratch []*model.Finding
+	used    int
+	groups  ByVerdict
+}
+
+// NewPass returns a pass for the objects of one context. Set its Subject before each Run.
+func NewPass(idContext string, now time.Time, cache *advice.StringCache) *Pass {
+	return &Pass{Adviser: advice.Adviser{Subject: new(verdict.Subject), StringCache: cache}, Now: now, idContext: idContext}
+}
+
+// Run runs the rules on the subject. The result is valid until the next Run.
+func (p *Pass) Run(rules []*Rule) []Found {
+	p.found, p.used = p.found[:0], 0
+	for _, p.Rule = range rules {
+		p.Rule.Run(p)
+	}
+	return p.found
+}
+
+// Draft is what a rule says; the pass fills in the rest.
+type Draft struct {
+	Severity model.Severity
+	// Entry is the write that the finding is about. It gives the id's manager, the time and the users.
+	Entry *snapshot.Entry
+	// Managers, Users and Time default to the entry's.
+	Managers, Users []string
+	Time            time.Time
+	Fields          []snapshot.Path
+	// Outcome gives the verdict, with its applier, and replaces the evidence and assumptions.
+	Outcome *verdict.Outcome
+	// Applier defaults to the outcome's, else the object's first.
+	Applier               *verdict.Applier
+	Evidence, Assumptions []string
+	Summary, Message      string
+	Advice                advice.Advice
+}
+
+// Report adds a finding of the running rule.
+func (p *Pass) Report(d Draft) {
+	found := Found{Finding: p.blank(), Check: p.Rule, Next: d.Advice}
+	if d.Entry != nil {
+		found.Manager, d.Time, d.Users = d.Entry.Manager, d.Entry.Time.UTC(), p.UsersOf(d.Entry)
+		if d.Managers == nil {
+			d.Managers = []string{found.Manager}
+		}
+	}
+	*found.Finding = model.Finding{
+		ID: FindingID(p.idContext, p.Rule.ID, p.Ref(), found.Manager), Rule: p.Rule.ID, Severity: d.Severity,
+		Context: p.Cluster.Label, Object: p.ObjectOf(p.Object), Fields: p.FieldNames(d.Fields), Managers: d.Managers, Users: d.Users, Time: d.Time,
+		Evidence: d.Evidence, Assumptions: d.Assumptions, Summary: d.Summary, Message: d.Message,
+	}
+	if outcome := d.Outcome; outcome != nil {
+		found.Verdict, found.Within = outcome.Verdict, words.Duration(outcome.Within)
+		found.Evidence, found.Assumptions = outcome.Evidence, outcome.Assumptions
+		if outcome.Claim != nil && d.Applier == nil {
+			d.Applier = outcome.Claim.Applier
+		}
+	}
+	if d.Applier == nil && len(p.Claims) > 0 {
+		d.Applier = p.Claims[0].Applier
+	}
+	found.Applier = p.ApplierOf(d.Applier)
+	if i := slices.IndexFunc(p.found, func(other Found) bool { return other.ID == found.ID && other.Verdict == found.Verdict }); i >= 0 {
+		p.found[i] = combined(p.found[i], found)
+	} else {
+		p.found = append(p.found, found)
+	}
+}
+
+func (p *Pass) blank() *model.Finding {
+	if p.used == len(p.scratch) {
+		p.scratch = append(p.scratch, new(model.Finding))
+	}
+	p.used++
+	return p.scratch[p.used-1]
+}

@@ -1,0 +1,73 @@
+package check
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"slices"
+	"strings"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+)
+
+// Found is a finding that is valid only until its pass runs again. Its Advice and Command are not set yet.
+type Found struct {
+	*model.Finding
+	Check *Rule
+	// Manager is the one that its id was made from.
+	Manager string
+	Next    advice.Advice
+}
+
+// Kept returns the finding for good.
+func (f Found) Kept() *model.Finding {
+	finding := *f.Finding
+	finding.Advice, finding.Command = f.Next.Text()
+	return &finding
+}
+
+const idLength = 16
+
+// FindingID is the same for every run. Waivers and tickets hold ids, so it may never change.
+func FindingID(context, rule string, object snapshot.Ref, manager string) string {
+	text := make([]byte, 0, 256)
+	for _, part := range [...]string{context, rule, object.Group, object.Kind, object.Namespace, object.Name, manager} {
+		text = append(append(text, part...), 0)
+	}
+	sum := sha256.Sum256(text)
+	// The prefix keeps a spreadsheet from reading an id as a number.
+	return string(hex.AppendEncode(append(text[:0], "fa"...), sum[:idLength/2-1]))
+}
+
+// combined joins two findings that would share an id and a verdict. The worse one leads, and gives the command.
+func combined(a, b Found) Found {
+	if !a.Severity.AtLeast(b.Severity) {
+		a, b = b, a
+	}
+	a.Fields = union(a.Fields, b.Fields)
+	a.Managers = union(a.Managers, b.Managers)
+	a.Users = union(a.Users, b.Users)
+	a.Evidence = union(a.Evidence, b.Evidence)
+	a.Assumptions = union(a.Assumptions, b.Assumptions)
+	if b.Time.After(a.Time) {
+		a.Time = b.Time
+	}
+	if !strings.Contains(a.Message, b.Message) {
+		a.Message += " " + b.Message
+	}
+	if !strings.Contains(a.Next.Prose, b.Next.Prose) {
+		a.Next.Prose = b.Next.Prose + " " + a.Next.Prose
+	}
+	return a
+}
+
+func union(a, b []string) []string {
+	all := slices.Clip(a) // Appending to it then copies.
+	for _, text := range b {
+		if !slices.Contains(all, text) {
+			all = append(all, text)
+		}
+	}
+	return all
+}

@@ -1,0 +1,132 @@
+// Package coverage tells what was not read, so that it is never taken for clean.
+package coverage
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/words"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+)
+
+// OfAll describes each of the clusters.
+func OfAll(clusters []*verdict.Cluster) []model.Coverage {
+	all := make([]model.Coverage, len(clusters))
+	for i, cluster := range clusters {
+		all[i] = Of(cluster)
+	}
+	return all
+}
+
+// Of describes one cluster.
+func Of(cluster *verdict.Cluster) model.Coverage {
+	c := model.Coverage{
+		Context: cluster.Label, Read: cluster.Failure == "", Objects: len(cluster.Objects), Server: cluster.Server, Reader: cluster.Reader,
+		ReadAt: cluster.ReadAt,
+	}
+	if cluster.Label != cluster.Name {
+		c.Name = cluster.Name
+	}
+	if !c.Read {
+		c.Gaps = []model.Gap{{Reason: cluster.Fleet.Reword(cluster.Failure)}}
+		return c
+	}
+	for _, hub := range cluster.Hubs() {
+		c.Hubs = append(c.Hubs, hub.Label)
+	}
+	var listed map[snapshot.GroupKind]bool
+	for _, unread := range cluster.Unread {
+		gap := model.Gap{Resource: unread.Resource, Reason: cluster.Fleet.Reword(unread.Reason)}
+		if unread.Namespace != "" && unread.Cause != snapshot.Malformed {
+			gap.Reason = "in namespace " + unread.Namespace + ": " + gap.Reason
+		}
+		if unread.Cause == snapshot.Denied && listed == nil {
+			listed = cluster.ListedKinds()
+		}
+		switch {
+		case unread.Cause == snapshot.Skipped:
+			c.Notes = append(c.Notes, gap)
+		case unread.Cause == snapshot.Denied && !unread.IsFlux() && !listed[unread.GroupKind]:
+			c.Notes = append(c.Notes, model.Gap{Resource: gap.Resource, Reason: gap.Reason + "; no inventory names this kind"})
+		case unread.Cause == snapshot.Denied:
+			plural, _, _ := strings.Cut(unread.Resource, ".")
+			gap.Reason += fmt.Sprintf("; add the RBAC rule {apiGroups: [%q], resources: [%q], verbs: [get, list]}", unread.Group, plural)
+			fallthrough
+		default:
+			c.Gaps = append(c.Gaps, gap)
+		}
+	}
+	c.Complete = len(c.Gaps) == 0
+	c.Notes = slices.Concat(scopeNotes(cluster), c.Notes, evidenceNotes(cluster))
+	if log := cluster.AuditLog; log != nil {
+		c.AuditLog = &model.Period{From: log.From, To: log.To}
+	}
+	return c
+}
+
+func scopeNotes(cluster *verdict.Cluster) []model.Gap {
+	if len(cluster.Namespaces) == 0 {
+		return nil
+	}
+	return []model.Gap{{Resource: "namespaces", Reason: "only " + words.List(cluster.Namespaces) + " were asked for"}}
+}
+
+// evidenceNotes tell what was offered as evidence and could not be used in full.
+func evidenceNotes(cluster *verdict.Cluster) (notes []model.Gap) {
+	if log := cluster.AuditLog; log != nil {
+		reason := "it holds no events"
+		if log.Events > 0 {
+			reason = fmt.Sprintf("it covers %s to %s; a write outside that has no user", log.From.Format(time.RFC3339), log.To.Format(time.RFC3339))
+		}
+		if log.Unreadable > 0 {
+			reason += "; " + words.Count(log.Unreadable, "record") + " could not be read"
+		}
+		notes = append(notes, model.Gap{Resource: "audit log", Reason: reason})
+	}
+	if cluster.PredatesBaseline {
+		notes = append(notes, model.Gap{Resource: "baseline", Reason: "it is newer than this reading, so it was not used"})
+	}
+	for _, object := range cluster.Objects {
+		spec := object.Details().Applier
+		if spec == nil {
+			continue
+		}
+		if spec.Templates != nil && spec.Templates.Failure != "" {
+			notes = append(notes, model.Gap{Resource: "templates of " + object.Ref().String(), Reason: "not fully rendered: " + spec.Templates.Failure})
+		}
+		if spec.Build != nil {
+			for _, reason := range buildNotes(cluster.Applier(object.Ref())) {
+				notes = append(notes, model.Gap{Resource: "source of " + object.Ref().String(), Reason: reason})
+			}
+		}
+	}
+	return notes
+}
+
+func buildNotes(applier *verdict.Applier) (reasons []string) {
+	if applier == nil {
+		return nil
+	}
+	build := applier.Spec.Build
+	if len(build.Uncommitted) > 0 {
+		reasons = append(reasons, "the checkout has uncommitted changes, which were not used: "+words.Some(build.Uncommitted, 3))
+	}
+	if build.Failure != "" {
+		return append(reasons, "the build failed: "+build.Failure)
+	}
+	if mismatch := applier.SourceMismatch(); mismatch != "" {
+		reasons = append(reasons, mismatch)
+	}
+	if len(build.Unresolved) > 0 {
+		reason := "could not resolve " + words.Some(build.Unresolved, 10)
+		if build.Unnamed > 0 {
+			reason += ", which leaves " + words.Count(build.Unnamed, "manifest") + " without a name"
+		}
+		reasons = append(reasons, reason)
+	}
+	return reasons
+}

@@ -1,0 +1,168 @@
+// Package explain answers what would become of an edit.
+package explain
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/words"
+	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/coverage"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/schema"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+)
+
+// Run answers a question for each object that it fits.
+func Run(snap *snapshot.Snapshot, question model.Question, options model.Options) *model.Explanation {
+	clusters := verdict.NewFleet(snap, &options).Chosen(&options.Filter)
+	explanation := &model.Explanation{Coverage: coverage.OfAll(clusters)}
+	for _, cluster := range clusters {
+		cache, fits := advice.NewStringCache(), fitter(question, cluster)
+		for _, object := range cluster.Objects {
+			// As with kubectl, a namespace does not hide an object that is named and has none.
+			named := question.Name != "" && object.Namespace == ""
+			if !fits(object) || !named && !model.TakesObject(&options.Filter, object, model.TeamOf(&options.Policy, cluster.Context, object)) {
+				continue
+			}
+			adviser := advice.Adviser{Subject: cluster.Subject(object), StringCache: cache}
+			explanation.Answers = append(explanation.Answers, answerAll(adviser, question)...)
+		}
+	}
+	return explanation
+}
+
+// fitter returns the test of whether the question is about an object.
+func fitter(q model.Question, cluster *verdict.Cluster) func(*snapshot.Object) bool {
+	has := map[snapshot.Type]bool{}
+	return func(object *snapshot.Object) bool {
+		if q.Name != "" && object.Name != q.Name {
+			return false
+		}
+		if q.Kind != "" {
+			if kind, _ := cluster.Kind(object.GroupKind); !kind.IsCalled(q.Kind) {
+				return false
+			}
+		}
+		if q.Name != "" || q.Field.IsRoot() {
+			return true
+		}
+		if _, known := has[*object.Type]; !known {
+			has[*object.Type] = kindHas(cluster, object, q.Field)
+		}
+		return has[*object.Type]
+	}
+}
+
+// kindHas reports whether objects of this one's kind can have the field. For a custom resource, its peers must show it.
+func kindHas(cluster *verdict.Cluster, example *snapshot.Object, field snapshot.Path) bool {
+	if field.Within(verdict.Labels) || field.Within(verdict.Annotations) || field == verdict.Suspend && advice.HasSuspend(example) {
+		return true
+	}
+	if known, builtIn := schema.Lookup(*example.Type, field); builtIn {
+		return known.Exists
+	}
+	steps := field.Steps()
+	section := steps[min(1, len(steps)-1)]
+	return slices.ContainsFunc(cluster.Objects, func(peer *snapshot.Object) bool {
+		return peer.GroupKind == example.GroupKind && len(verdict.Owners(peer, section)) > 0
+	})
+}
+
+func answerAll(adviser advice.Adviser, q model.Question) (answers []model.Answer) {
+	fields := []snapshot.Path{adviser.Resolve(q.Field)}
+	if q.Field.IsRoot() {
+		fields = everyField(adviser)
+	} else if q.Name == "" && !hasOuterItem(adviser, fields[0]) {
+		return nil
+	}
+	var chain []*model.Applier
+	for _, applier := range adviser.Chain() {
+		chain = append(chain, adviser.ApplierOf(applier))
+	}
+	for _, field := range fields {
+		if q.As != "" {
+			answers = append(answers, answer(adviser, field, q.As, q.Subresource, chain))
+			continue
+		}
+		byKubectl := answer(adviser, field, "kubectl", q.Subresource, chain)
+		byOther := answer(adviser, field, model.AnyOtherManager, q.Subresource, chain)
+		if byKubectl.Verdict == byOther.Verdict {
+			answers = append(answers, answer(adviser, field, model.AnyManager, q.Subresource, chain))
+		} else {
+			answers = append(answers, byKubectl, byOther)
+		}
+	}
+	return answers
+}
+
+// hasOuterItem reports whether the object has the first list item on the way to the field, such as its container.
+func hasOuterItem(adviser advice.Adviser, field snapshot.Path) bool {
+	steps := field.Steps()
+	i := slices.IndexFunc(steps, snapshot.Path.IsItem)
+	return i < 0 || i == len(steps)-1 || len(adviser.Entries) == 0 || len(verdict.Owners(adviser.Object, steps[i])) > 0
+}
+
+// everyField returns the fields that have an owner or are declared, except status, and the one that suspends the object.
+func everyField(adviser advice.Adviser) []snapshot.Path {
+	var fields []snapshot.Path
+	if field, _ := verdict.SuspendField(adviser.Object); advice.HasSuspend(adviser.Object) || snapshot.ApplierKindOf(adviser.GroupKind) != nil {
+		fields = append(fields, field)
+	}
+	for _, entry := range adviser.Entries {
+		fields = slices.AppendSeq(fields, entry.Fields.Leaves())
+	}
+	for _, removal := range adviser.Removals() {
+		fields = append(fields, removal.Field)
+	}
+	if len(fields) == 0 {
+		fields = append(fields, verdict.Labels)
+	}
+	return slices.DeleteFunc(slices.Collect(snapshot.NewFieldSet(fields...).Leaves()), func(field snapshot.Path) bool {
+		return field == verdict.Status
+	})
+}
+
+func answer(adviser advice.Adviser, field snapshot.Path, manager, subresource string, chain []*model.Applier) model.Answer {
+	edit := verdict.By(manager, field)
+	edit.Writer.Subresource = subresource
+	outcome := adviser.Judge(edit)
+	a := model.Answer{
+		Context: adviser.Cluster.Label, Object: adviser.ObjectOf(adviser.Object), Field: adviser.FieldName(field), As: manager, Subresource: subresource, Chain: chain,
+		Verdict: outcome.Verdict, Within: words.Duration(outcome.Within),
+		Evidence: outcome.Evidence, Assumptions: outcome.Assumptions,
+	}
+	if outcome.Claim != nil {
+		a.Applier = adviser.ApplierOf(outcome.Claim.Applier)
+	} else if len(chain) > 0 {
+		a.Applier = chain[0]
+	}
+	for _, entry := range verdict.Owners(adviser.Object, field) {
+		a.Owners = append(a.Owners, model.Owner{
+			Manager: entry.Manager, Operation: string(entry.Operation), Subresource: entry.Subresource, Class: string(adviser.Class(entry)),
+			Time: entry.Time.UTC(), Users: adviser.UsersOf(entry),
+		})
+	}
+	slices.SortStableFunc(a.Owners, func(x, y model.Owner) int { return cmp.Compare(strings.ToLower(x.Manager), strings.ToLower(y.Manager)) })
+	a.Message = adviser.Forecast(&outcome, "a change to "+words.Clip(a.Field)+" by "+words.Clip(manager))
+	a.Advice, a.Command = forecastAdvice(adviser, &outcome, field).Text()
+	return a
+}
+
+func forecastAdvice(adviser advice.Adviser, outcome *verdict.Outcome, field snapshot.Path) advice.Advice {
+	switch {
+	case outcome.Verdict == model.Sticks && outcome.Basis != verdict.Unapplied && outcome.Basis != verdict.OptedOut &&
+		outcome.Basis != verdict.OwnApplier:
+		return advice.Advice{Prose: "The change is safe to make by hand. If it should outlast the cluster, record it in " + adviser.Declarer(outcome) + "."}
+	case outcome.Basis == verdict.TakenOver && outcome.Verdict != model.Unknown &&
+		adviser.Judge(verdict.By(advice.KeptManager, field)).Verdict == model.Sticks:
+		instead := "pass kubectl --field-manager=" + advice.KeptManager
+		if field == verdict.Suspend && advice.HasSuspend(adviser.Object) && !adviser.Is(snapshot.Suspended) {
+			instead = "use `flux suspend`"
+		}
+		return advice.Advice{Prose: "Make the change in " + adviser.Declarer(outcome) + ", or " + instead + ", which Flux leaves alone."}
+	}
+	return adviser.Remedy(outcome, field)
+}

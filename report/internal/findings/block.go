@@ -1,0 +1,105 @@
+// Package findings keeps an audit's findings, applies the policy to them, and adds them up.
+package findings
+
+import (
+	"iter"
+	"time"
+
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+)
+
+// findingBlock holds the findings of some neighbouring objects as compressed bytes. A fleet can have more findings than objects,
+// and BenchmarkStore shows that this takes a small part of the memory of a slice of them, and less time than compressed gob.
+type findingBlock struct {
+	// packed holds every distinct text end to end, then the spans of the listed texts, then the records of each urgency.
+	packed   []byte
+	textSize int
+	listed   int
+	records  [model.Urgencies]span
+	extras   []extra
+}
+
+// span is a part of a block's bytes, or of its listed texts.
+type span struct{ from, to int }
+
+// position is where a finding's record begins among those of its urgency.
+type position struct{ urgency, offset int }
+
+// extra is the part of a finding that is no text.
+type extra struct {
+	firstSeen time.Time
+	waiver    *model.Waiver
+}
+
+// codec writes, reads or copies the parts of a finding.
+type codec interface {
+	// texts are repeated together by many findings, text by some, and unique by hardly any.
+	texts(...*string)
+	text(*string)
+	unique(*string)
+	list(*[]string)
+	applier(**model.Applier)
+	rest(*model.Finding)
+}
+
+// eachField is the one list of a finding's fields. Advice and Command hold the two parts of an advice.Advice here.
+func eachField(f *model.Finding, c codec, common *[9]*string) {
+	*common = [...]*string{
+		&f.Rule, (*string)(&f.Severity), (*string)(&f.Verdict), &f.Within, (*string)(&f.Change), &f.Context, &f.Team,
+		&f.Object.APIVersion, &f.Object.Kind,
+	}
+	c.texts(common[:]...)
+	c.text(&f.Object.Namespace)
+	c.unique(&f.Object.Name)
+	c.unique(&f.ID)
+	c.text(&f.Summary)
+	c.text(&f.Message)
+	c.text(&f.Advice)
+	c.unique(&f.Command)
+	c.list(&f.Fields)
+	c.list(&f.Managers)
+	c.list(&f.Users)
+	c.list(&f.Evidence)
+	c.list(&f.Assumptions)
+	c.applier(&f.Applier)
+	c.rest(f)
+}
+
+// blocks are the findings of one context, in the order of its objects.
+type blocks []*findingBlock
+
+// inOrder yields the findings of one context after another's.
+func inOrder(contexts ...blocks) iter.Seq[model.Finding] {
+	return func(yield func(model.Finding) bool) {
+		for _, context := range contexts {
+			if !context.worstFirst(yield) {
+				return
+			}
+		}
+	}
+}
+
+// worstFirst keeps the order of findings that are equally urgent. It reports whether yield wanted them all.
+func (all blocks) worstFirst(yield func(model.Finding) bool) bool {
+	opened := make([]*blockDecoder, len(all))
+	var f model.Finding
+	for rank := model.Urgencies - 1; rank >= 0; rank-- {
+		for i, block := range all {
+			records := block.records[rank]
+			if records.from == records.to {
+				continue
+			}
+			if opened[i] == nil {
+				opened[i] = block.open()
+			}
+			d := opened[i]
+			for d.at = records.from; d.at < records.to; {
+				d.next(&f)
+				if !yield(f) {
+					return false
+				}
+			}
+		}
+	}
+	return true
+}

@@ -1,0 +1,120 @@
+package findings
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/gob"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/klauspost/compress/s2"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/check"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+)
+
+func anyOf[T any](random *rand.Rand, values ...T) T { return values[random.IntN(len(values))] }
+
+func randomFinding(random *rand.Rand, waiver *model.Waiver) check.Found {
+	text := func() string {
+		return anyOf(random, "", "a", "b", "ab", "é\x00\xff", strings.Repeat("long ", random.IntN(200)))
+	}
+	list := func() (texts []string) {
+		for range random.IntN(4) {
+			texts = append(texts, text())
+		}
+		return texts
+	}
+	moment := func() time.Time {
+		return anyOf(random, time.Time{}, time.Unix(1798200000, 0).UTC(), time.Unix(-5, 0).UTC())
+	}
+	return check.Found{Next: advice.Advice{Prose: text(), Command: text()}, Finding: &model.Finding{
+		ID: text(), Rule: text(), Severity: anyOf(random, model.Severities()...), Context: "prod", Team: text(),
+		Object: model.Object{APIVersion: text(), Kind: text(), Namespace: text(), Name: text()},
+		Fields: list(), Managers: list(), Users: list(), Time: moment(),
+		Applier: anyOf(random, nil, &model.Applier{Context: text(), Kind: text(), Namespace: text(), Name: text(), Path: text(), Revision: text()}),
+		Verdict: anyOf(random, append(model.Verdicts(), "")...), Within: text(), Evidence: list(), Assumptions: list(), Summary: text(), Message: text(),
+		Change: anyOf(random, "", model.New, model.Unchanged), FirstSeen: moment(), Waiver: anyOf(random, nil, waiver),
+	}}
+}
+
+func TestBlocksGiveBackEveryFindingWorstFirst(t *testing.T) {
+	random, waiver := rand.New(rand.NewPCG(6, 0)), &model.Waiver{Reason: "known"}
+	var all blocks
+	var want []model.Finding
+	for range 20 {
+		encoder, from := takeEncoder(), len(want)
+		var positions []position
+		for range random.IntN(100) {
+			f := randomFinding(random, waiver)
+			positions, want = append(positions, encoder.put(f.Finding, f.Next)), append(want, *f.Kept())
+		}
+		all = append(all, encoder.seal())
+		for i, at := range positions {
+			if got := all[len(all)-1].open().detached(at); !reflect.DeepEqual(*got, want[from+i]) {
+				t.Fatalf("got %+v, want %+v", got, want[from+i])
+			}
+		}
+	}
+	slices.SortStableFunc(want, func(a, b model.Finding) int { return model.Urgency(&b) - model.Urgency(&a) })
+	if !reflect.DeepEqual(slices.Collect(inOrder(all)), want) {
+		t.Error("the findings changed, or their order did")
+	}
+	// A field that is added to Finding must be in eachField, and so must be set above.
+	for i := range reflect.TypeFor[model.Finding]().NumField() {
+		if !slices.ContainsFunc(want, func(f model.Finding) bool { return !reflect.ValueOf(f).Field(i).IsZero() }) {
+			t.Errorf("no finding has a %s", reflect.TypeFor[model.Finding]().Field(i).Name)
+		}
+	}
+}
+
+// BenchmarkStore keeps typical findings, and reads them back.
+func BenchmarkStore(b *testing.B) {
+	var all []model.Finding
+	for i := range 2500 {
+		name := "web-" + strconv.Itoa(i)
+		all = append(all, model.Finding{
+			ID: check.FindingID("prod", "rule", snapshot.Ref{Name: name}, ""), Rule: "out-of-band-change", Severity: model.Error, Context: "prod",
+			Object: model.Object{APIVersion: "apps/v1", Kind: "Deployment", Namespace: "shop", Name: name}, Fields: []string{"spec.replicas"},
+			Evidence: []string{strings.Repeat("evidence ", 20)}, Message: strings.Repeat("message ", 15), Advice: strings.Repeat("advice ", 40),
+			Command: "kubectl annotate deployment.apps/" + name + " kustomize.toolkit.fluxcd.io/reconcile=disabled --overwrite -n shop",
+		})
+	}
+	b.Run("block", func(b *testing.B) {
+		for b.Loop() {
+			encoder := takeEncoder()
+			for i := range all {
+				encoder.put(&all[i], advice.Advice{Prose: all[i].Advice, Command: all[i].Command})
+			}
+			block := encoder.seal()
+			for range inOrder(blocks{block}) {
+			}
+			b.ReportMetric(float64(len(block.packed))/float64(len(all)), "B/finding")
+		}
+	})
+	b.Run("gob and s2", func(b *testing.B) {
+		for b.Loop() {
+			var plain bytes.Buffer
+			err := gob.NewEncoder(&plain).Encode(all)
+			packed := s2.Encode(nil, plain.Bytes())
+			unpacked, _ := s2.Decode(nil, packed)
+			if err = cmp.Or(err, gob.NewDecoder(bytes.NewReader(unpacked)).Decode(new([]model.Finding))); err != nil {
+				b.Fatal(err)
+			}
+			b.ReportMetric(float64(len(packed))/float64(len(all)), "B/finding")
+		}
+	})
+	b.Run("slice", func(b *testing.B) {
+		for b.Loop() {
+			_ = slices.Clone(all)
+			b.ReportMetric(float64(int(reflect.TypeFor[model.Finding]().Size())+len(all[0].Advice)+len(all[0].Command)), "B/finding")
+		}
+	})
+}

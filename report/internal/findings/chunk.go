@@ -1,0 +1,120 @@
+package findings
+
+import (
+	"slices"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/check"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+)
+
+// examplesKept is how many findings of a cause are named: its example, and a few others.
+const examplesKept = 5
+
+// ChunkResult is what judging some neighbouring objects gave. One goroutine fills it.
+type ChunkResult struct {
+	Resolved []*model.Finding
+	History  model.History
+	// Examined counts the objects that the rules looked at.
+	Examined int
+
+	findings, examined           *blockEncoder
+	findingsBlock, examinedBlock *findingBlock
+	// tallies are in the order in which their causes first came up.
+	tallies []tally
+	tallyAt map[causeKey]int
+	// waived counts each waiver's matches, before the filters on findings.
+	waived map[*model.Waiver]int
+	owned  map[string]*model.ManagerUse
+	teams  map[string]bool
+}
+
+type causeKey struct {
+	rule            *check.Rule
+	summary, within string
+	urgency         int
+}
+
+// tally counts the findings of one cause, and remembers where the first few are.
+type tally struct {
+	causeKey
+	count, new int
+	examples   [examplesKept]position
+}
+
+// NewChunkResult returns an empty result.
+func NewChunkResult() *ChunkResult {
+	return &ChunkResult{
+		findings: takeEncoder(), tallyAt: map[causeKey]int{}, waived: map[*model.Waiver]int{}, owned: map[string]*model.ManagerUse{},
+		teams: map[string]bool{},
+	}
+}
+
+// Add applies the policy to a finding of the context with that name, and keeps it if the filter takes it.
+func (r *ChunkResult) Add(f check.Found, policy *Policy, contextName string) {
+	policy.apply(f.Finding, contextName, r.waived)
+	if !model.TakesFinding(&policy.Filter, f.Finding) {
+		return
+	}
+	at := r.findings.put(f.Finding, f.Next)
+	key := causeKey{f.Check, f.Summary, f.Within, at.urgency}
+	i, known := r.tallyAt[key]
+	if !known {
+		i, r.tallies = len(r.tallies), append(r.tallies, tally{causeKey: key})
+		r.tallyAt[key] = i
+	}
+	t := &r.tallies[i]
+	if t.count < examplesKept {
+		t.examples[t.count] = at
+	}
+	t.count++
+	if f.Change == model.New {
+		t.new++
+	}
+}
+
+// Examine counts an object that the rules look at, with what its managers own.
+func (r *ChunkResult) Examine(object *snapshot.Object, team string) {
+	r.Examined++
+	r.teams[team] = true
+	for i, entry := range object.Entries {
+		use := r.owned[entry.Manager]
+		if use == nil {
+			use = &model.ManagerUse{}
+			r.owned[entry.Manager] = use
+		}
+		if !slices.ContainsFunc(object.Entries[:i], func(e snapshot.Entry) bool { return e.Manager == entry.Manager }) {
+			use.Objects++
+		}
+		for range entry.Fields.Leaves() {
+			use.Fields++
+		}
+	}
+}
+
+// ListExamined keeps the pass's object, as a finding that says nothing.
+func (r *ChunkResult) ListExamined(p *check.Pass, team string) {
+	row := model.Finding{Context: p.Cluster.Label, Team: team, Object: p.ObjectOf(p.Object), Managers: make([]string, 0, len(p.Entries))}
+	if len(p.Claims) > 0 {
+		row.Applier = p.ApplierOf(p.Claims[0].Applier)
+	}
+	for _, entry := range p.Entries {
+		if !slices.Contains(row.Managers, entry.Manager) {
+			row.Managers = append(row.Managers, entry.Manager)
+		}
+	}
+	if r.examined == nil {
+		r.examined = takeEncoder()
+	}
+	r.examined.put(&row, advice.Advice{})
+}
+
+// Seal ends the filling.
+func (r *ChunkResult) Seal() {
+	r.findingsBlock = r.findings.seal()
+	if r.examined != nil {
+		r.examinedBlock = r.examined.seal()
+	}
+	r.findings, r.examined, r.tallyAt = nil, nil, nil
+}

@@ -1,0 +1,131 @@
+package findings
+
+import (
+	"bytes"
+	"encoding/binary"
+	"slices"
+	"strings"
+
+	"github.com/klauspost/compress/s2"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+)
+
+// blockDecoder reads a findingBlock. Its findings' texts are parts of its own, and so keep it in memory.
+type blockDecoder struct {
+	*findingBlock
+	allText  string
+	numbers  []byte
+	at       int
+	lists    []string
+	appliers map[span]*model.Applier
+	common   [9]*string
+}
+
+func (b *findingBlock) open() *blockDecoder {
+	e := takeEncoder() // For its buffer.
+	defer e.release()
+	var err error
+	if e.bytes, err = s2.Decode(e.bytes[:cap(e.bytes)], b.packed); err != nil {
+		panic("a block of findings cannot read its own bytes: " + err.Error())
+	}
+	d := &blockDecoder{
+		findingBlock: b, allText: string(e.bytes[:b.textSize]), numbers: bytes.Clone(e.bytes[b.textSize:]),
+		lists: make([]string, b.listed), appliers: map[span]*model.Applier{},
+	}
+	for i := range d.lists {
+		d.text(&d.lists[i])
+	}
+	return d
+}
+
+func (d *blockDecoder) next(f *model.Finding) {
+	eachField(f, d, &d.common)
+	f.Advice, f.Command = advice.Advice{Prose: f.Advice, Command: f.Command}.Text()
+}
+
+func (d *blockDecoder) number() int {
+	n, size := binary.Uvarint(d.numbers[d.at:])
+	d.at += size
+	return int(n)
+}
+
+func (d *blockDecoder) span() span {
+	from := d.number()
+	return span{from, from + d.number()}
+}
+
+func (d *blockDecoder) unique(text *string) { d.text(text) }
+
+func (d *blockDecoder) text(text *string) {
+	at := d.span()
+	*text = d.allText[at.from:at.to]
+}
+
+func (d *blockDecoder) list(texts *[]string) {
+	*texts = nil
+	if at := d.span(); at.from < at.to {
+		*texts = d.lists[at.from:at.to:at.to]
+	}
+}
+
+func (d *blockDecoder) texts(texts ...*string) {
+	at := d.span()
+	for i, text := range texts {
+		*text = d.lists[at.from+i]
+	}
+}
+
+func (d *blockDecoder) applier(applier **model.Applier) {
+	at := d.span()
+	*applier = d.appliers[at]
+	if parts := d.lists[at.from:at.to]; *applier == nil && len(parts) > 0 {
+		*applier = &model.Applier{Context: parts[0], Kind: parts[1], Namespace: parts[2], Name: parts[3], Path: parts[4], Revision: parts[5]}
+		d.appliers[at] = *applier
+	}
+}
+
+func (d *blockDecoder) rest(f *model.Finding) {
+	f.Time = snapshot.Time(d.number()).UTC()
+	rest := d.extras[d.number()]
+	f.FirstSeen, f.Waiver = rest.firstSeen, rest.waiver
+}
+
+// detached returns a finding that does not keep its block in memory.
+func (d *blockDecoder) detached(at position) *model.Finding {
+	f := new(model.Finding)
+	d.at = d.records[at.urgency].from + at.offset
+	d.next(f)
+	eachField(f, cloner{}, &d.common)
+	return f
+}
+
+// cloner gives each text memory of its own.
+type cloner struct{}
+
+func (cloner) text(text *string)     { *text = strings.Clone(*text) }
+func (c cloner) unique(text *string) { c.text(text) }
+func (cloner) rest(*model.Finding)   {}
+
+func (c cloner) texts(texts ...*string) {
+	for _, text := range texts {
+		c.text(text)
+	}
+}
+
+func (c cloner) list(texts *[]string) {
+	*texts = slices.Clone(*texts)
+	for i := range *texts {
+		c.text(&(*texts)[i])
+	}
+}
+
+func (c cloner) applier(applier **model.Applier) {
+	if *applier != nil {
+		a := **applier
+		c.texts(&a.Context, &a.Kind, &a.Namespace, &a.Name, &a.Path, &a.Revision)
+		*applier = &a
+	}
+}

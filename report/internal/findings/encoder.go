@@ -1,0 +1,154 @@
+package findings
+
+import (
+	"bytes"
+	"encoding/binary"
+	"hash/maphash"
+	"slices"
+	"sync"
+
+	"github.com/klauspost/compress/s2"
+
+	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+)
+
+// blockEncoder fills a findingBlock. It writes each distinct text and list once, and a record of numbers for each finding.
+type blockEncoder struct {
+	bytes, compressed, record []byte
+	listed                    []span
+	records                   [model.Urgencies][]byte
+	extras                    []extra
+
+	textAt    map[string]span
+	listAt    map[uint64]span
+	applierAt map[*model.Applier]span
+	extraAt   map[extra]int
+
+	finding model.Finding
+	common  [9]*string
+	joined  []string
+}
+
+// encoders are used again, since their buffers and maps would be most of an audit's garbage.
+var encoders = sync.Pool{New: func() any {
+	return &blockEncoder{textAt: map[string]span{}, listAt: map[uint64]span{}, applierAt: map[*model.Applier]span{}, extraAt: map[extra]int{}}
+}}
+
+func takeEncoder() *blockEncoder {
+	e, _ := encoders.Get().(*blockEncoder)
+	return e
+}
+
+func (e *blockEncoder) release() {
+	e.bytes, e.listed, e.extras = e.bytes[:0], e.listed[:0], nil
+	for i := range e.records {
+		e.records[i] = e.records[i][:0]
+	}
+	clear(e.textAt)
+	clear(e.listAt)
+	clear(e.applierAt)
+	clear(e.extraAt)
+	encoders.Put(e)
+}
+
+func (e *blockEncoder) put(f *model.Finding, next advice.Advice) position {
+	rank := model.Urgency(f)
+	at := position{rank, len(e.records[rank])}
+	e.finding, e.record = *f, e.records[rank]
+	e.finding.Advice, e.finding.Command = next.Prose, next.Command
+	eachField(&e.finding, e, &e.common)
+	e.records[rank] = e.record
+	return at
+}
+
+func appendSpan(record []byte, at span) []byte {
+	return binary.AppendUvarint(binary.AppendUvarint(record, uint64(at.from)), uint64(at.to-at.from))
+}
+
+func (e *blockEncoder) write(text string) span {
+	e.bytes = append(e.bytes, text...)
+	return span{len(e.bytes) - len(text), len(e.bytes)}
+}
+
+func (e *blockEncoder) writeOnce(text string) span {
+	at, found := e.textAt[text]
+	if !found {
+		at = e.write(text)
+		e.textAt[text] = at
+	}
+	return at
+}
+
+var listSeed = maphash.MakeSeed()
+
+func (e *blockEncoder) writeList(texts ...string) span {
+	if len(texts) == 0 {
+		return span{}
+	}
+	var key uint64
+	for _, text := range texts {
+		key = key*31 + maphash.String(listSeed, text)
+	}
+	at := e.listAt[key]
+	if !slices.EqualFunc(e.listed[at.from:at.to], texts, func(known span, text string) bool { return string(e.bytes[known.from:known.to]) == text }) {
+		at = span{len(e.listed), len(e.listed) + len(texts)}
+		for _, text := range texts {
+			e.listed = append(e.listed, e.writeOnce(text))
+		}
+		e.listAt[key] = at
+	}
+	return at
+}
+
+func (e *blockEncoder) unique(text *string)  { e.record = appendSpan(e.record, e.write(*text)) }
+func (e *blockEncoder) text(text *string)    { e.record = appendSpan(e.record, e.writeOnce(*text)) }
+func (e *blockEncoder) list(texts *[]string) { e.record = appendSpan(e.record, e.writeList(*texts...)) }
+
+func (e *blockEncoder) texts(texts ...*string) {
+	e.joined = e.joined[:0]
+	for _, text := range texts {
+		e.joined = append(e.joined, *text)
+	}
+	e.list(&e.joined)
+}
+
+func (e *blockEncoder) applier(applier **model.Applier) {
+	a := *applier
+	at, found := e.applierAt[a]
+	if !found && a != nil {
+		at = e.writeList(a.Context, a.Kind, a.Namespace, a.Name, a.Path, a.Revision)
+		e.applierAt[a] = at
+	}
+	e.record = appendSpan(e.record, at)
+}
+
+func (e *blockEncoder) rest(f *model.Finding) {
+	var seconds int64
+	if !f.Time.IsZero() {
+		seconds = f.Time.Unix()
+	}
+	rest := extra{f.FirstSeen, f.Waiver}
+	number, found := e.extraAt[rest]
+	if !found {
+		number, e.extras = len(e.extras), append(e.extras, rest)
+		e.extraAt[rest] = number
+	}
+	e.record = binary.AppendUvarint(binary.AppendUvarint(e.record, uint64(seconds)), uint64(number))
+}
+
+// seal returns the block, and ends the encoder's use.
+func (e *blockEncoder) seal() *findingBlock {
+	defer e.release()
+	block := &findingBlock{textSize: len(e.bytes), listed: len(e.listed), extras: e.extras}
+	for _, at := range e.listed {
+		e.bytes = appendSpan(e.bytes, at)
+	}
+	for rank, records := range e.records {
+		e.bytes = append(e.bytes, records...)
+		block.records[rank] = span{len(e.bytes) - len(records) - block.textSize, len(e.bytes) - block.textSize}
+	}
+	e.compressed = s2.Encode(e.compressed[:cap(e.compressed)], e.bytes)
+	block.packed = bytes.Clone(e.compressed)
+	return block
+}

@@ -1,0 +1,170 @@
+package findings
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/fluxaudit/fluxaudit/report/internal/catalogue"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+)
+
+// Totals gathers what a report says of its findings as a whole, one cluster at a time.
+type Totals struct {
+	*model.Report
+	options  *model.Options
+	causes   map[causeKey]*openCause
+	managers map[string]*model.ManagerUse
+	writes   map[string]map[string]int
+	waived   map[*model.Waiver]int
+	teams    map[string]bool
+
+	findings, examined []blocks
+}
+
+type openCause struct {
+	model.Cause
+	order       int
+	lastCluster *verdict.Cluster
+}
+
+// NewTotals returns totals that fill in the report.
+func NewTotals(r *model.Report, options *model.Options) *Totals {
+	return &Totals{
+		Report: r, options: options, causes: map[causeKey]*openCause{}, managers: map[string]*model.ManagerUse{},
+		writes: map[string]map[string]int{}, waived: map[*model.Waiver]int{}, teams: map[string]bool{},
+	}
+}
+
+// Add takes the results of one cluster.
+func (t *Totals) Add(cluster *verdict.Cluster, coverage *model.Coverage, results []*ChunkResult) {
+	var findings blocks
+	for _, result := range results {
+		findings = append(findings, result.findingsBlock)
+		if result.examinedBlock != nil {
+			t.examined = append(t.examined, blocks{result.examinedBlock})
+		}
+		opened := sync.OnceValue(result.findingsBlock.open)
+		for i := range result.tallies {
+			example := t.group(cluster, &result.tallies[i], opened)
+			count(&t.Counts, example, &result.tallies[i])
+			count(&coverage.Counts, example, &result.tallies[i])
+		}
+		t.Resolved = append(t.Resolved, result.Resolved...)
+
+		maps.Copy(t.teams, result.teams)
+		for waiver, matches := range result.waived {
+			t.waived[waiver] += matches
+		}
+		for name, use := range result.owned {
+			total := t.manager(cluster.Fleet.Catalogue, name)
+			total.Objects, total.Fields = total.Objects+use.Objects, total.Fields+use.Fields
+		}
+	}
+	// The log's counts are the whole cluster's, which a team's report has no business showing.
+	if cluster.AuditLog != nil && t.options.Filter.Team == nil {
+		for _, count := range cluster.AuditLog.Writes {
+			t.manager(cluster.Fleet.Catalogue, count.Manager)
+			t.writes[count.Manager][count.User] += count.Count
+		}
+	}
+	t.findings = append(t.findings, findings)
+}
+
+func (t *Totals) manager(known *catalogue.Catalogue, name string) *model.ManagerUse {
+	if t.managers[name] == nil {
+		row := known.Lookup(name)
+		t.managers[name] = &model.ManagerUse{Name: name, Class: string(row.Class), NamedBy: row.NamedBy, Product: row.Product}
+		t.writes[name] = map[string]int{}
+	}
+	return t.managers[name]
+}
+
+// group adds a tally to its cause, and returns the cause's example.
+func (t *Totals) group(cluster *verdict.Cluster, more *tally, opened func() *blockDecoder) *model.Finding {
+	cause := t.causes[more.causeKey]
+	if cause == nil {
+		cause = &openCause{order: len(t.causes)}
+		t.causes[more.causeKey] = cause
+	}
+	for _, at := range more.examples[:max(0, min(more.count, examplesKept-cause.Count))] {
+		if f := opened().detached(at); cause.Example == nil {
+			cause.Example = f
+		} else {
+			cause.Others = append(cause.Others, f)
+		}
+	}
+	cause.Count, cause.New = cause.Count+more.count, cause.New+more.new
+	if cause.lastCluster != cluster {
+		cause.Contexts, cause.lastCluster = cause.Contexts+1, cluster
+	}
+	return cause.Example
+}
+
+// count adds findings that have f's severity and verdict, and are waived if it is.
+func count(c *model.Counts, f *model.Finding, like *tally) {
+	if f.Waiver != nil {
+		c.Waived += like.count
+		return
+	}
+	c.New += like.new
+	switch f.Severity {
+	case model.Error:
+		c.Errors += like.count
+	case model.Warning:
+		c.Warnings += like.count
+	case model.Info:
+		c.Info += like.count
+	}
+	if like.rule.Count == nil {
+		return
+	}
+	if counter := like.rule.Count(c, f.Verdict); counter != nil {
+		*counter += like.count
+	}
+}
+
+// Finish completes the report.
+func (t *Totals) Finish() {
+	t.Findings = inOrder(t.findings...)
+	t.Examined = asExamined(inOrder(t.examined...))
+	causes := slices.SortedFunc(maps.Values(t.causes), func(a, b *openCause) int {
+		return cmp.Or(model.Urgency(b.Example)-model.Urgency(a.Example), b.Count-a.Count, a.order-b.order)
+	})
+	for _, cause := range causes {
+		t.Causes = append(t.Causes, cause.Cause)
+	}
+
+	for _, use := range t.managers {
+		for user, count := range t.writes[use.Name] {
+			use.Writes = append(use.Writes, model.UserWrites{User: user, Count: count})
+		}
+		slices.SortFunc(use.Writes, func(a, b model.UserWrites) int { return cmp.Or(b.Count-a.Count, strings.Compare(a.User, b.User)) })
+		t.Managers = append(t.Managers, *use)
+	}
+	slices.SortFunc(t.Managers, func(a, b model.ManagerUse) int { return cmp.Or(b.Objects-a.Objects, strings.Compare(a.Name, b.Name)) })
+	for _, waiver := range t.options.Policy.Waivers {
+		use := model.WaiverUse{Waiver: waiver, Status: model.WaiverActive, Findings: t.waived[waiver]}
+		if model.Expired(waiver, t.TakenAt) {
+			use.Status = model.WaiverExpired
+		} else if use.Findings == 0 {
+			use.Status = model.WaiverUnused
+		}
+		t.Waivers = append(t.Waivers, use)
+	}
+	t.Teams = slices.Sorted(maps.Keys(t.teams))
+}
+
+func asExamined(rows iter.Seq[model.Finding]) iter.Seq[model.Examined] {
+	return func(yield func(model.Examined) bool) {
+		for row := range rows {
+			if !yield(model.Examined{Context: row.Context, Team: row.Team, Object: row.Object, Applier: row.Applier, Managers: row.Managers}) {
+				return
+			}
+		}
+	}
+}

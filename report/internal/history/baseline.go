@@ -1,0 +1,83 @@
+// Package history compares an audit with its baseline, and hands what it learnt to the next archived run.
+package history
+
+import (
+	"slices"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/check"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+)
+
+// Comparison sets one cluster's findings beside its baseline's. One goroutine uses it.
+type Comparison struct {
+	cluster *verdict.Cluster
+	// then runs the rules on the baseline, under the ids that findings would have now.
+	then *check.Pass
+}
+
+// NewComparison returns the comparison for a cluster, which need not have a baseline.
+func NewComparison(cluster *verdict.Cluster, cache *advice.StringCache) Comparison {
+	c := Comparison{cluster: cluster}
+	if cluster.Baseline != nil {
+		c.then = check.NewPass(cluster.Name, cluster.Baseline.ReadAt, cache)
+	}
+	return c
+}
+
+// Compare marks an object's findings as new or unchanged, and returns those that are resolved.
+func (c Comparison) Compare(now *verdict.Subject, found []check.Found, rules []*check.Rule) (resolved []*model.Finding) {
+	var before []check.Found
+	if now.Before != nil {
+		c.then.Reset(c.cluster.Baseline, now.Before)
+		before = c.then.Run(rules)
+	}
+	among := func(list []check.Found, id string) bool {
+		return slices.ContainsFunc(list, func(f check.Found) bool { return f.ID == id })
+	}
+	for _, f := range found {
+		f.Change = model.New
+		if among(before, f.ID) {
+			f.Change = model.Unchanged
+		}
+	}
+	for _, f := range before {
+		if !among(found, f.ID) && check.WasReadAgain(f.RestsOn(c.then.Subject), check.Missing(now, c.then.Subject, f.Manager)) {
+			resolved = append(resolved, f.Kept())
+		}
+	}
+	return resolved
+}
+
+// Vanished returns the findings of one of the baseline's objects, if it is known to be gone.
+func (c Comparison) Vanished(object *snapshot.Object, rules []*check.Rule) (resolved []*model.Finding) {
+	if c.cluster.Find(object.Ref()) != nil || !c.cluster.Shows(object.Ref()) {
+		return nil
+	}
+	c.then.Reset(c.cluster.Baseline, object)
+	for _, f := range c.then.Run(rules) {
+		resolved = append(resolved, f.Kept())
+	}
+	return resolved
+}
+
+// Carried returns the objects of the cluster's baseline that this reading does not show, or nil.
+func Carried(cluster *verdict.Cluster) *snapshot.Context {
+	if cluster.Baseline == nil || cluster.Failure != "" {
+		return nil
+	}
+	carried := &snapshot.Context{Name: cluster.Name, Origin: cluster.Origin, ReadAt: cluster.Baseline.ReadAt}
+	for _, object := range cluster.Baseline.Objects {
+		if !cluster.Shows(object.Ref()) {
+			copied := *object
+			copied.Flags |= snapshot.Carried
+			carried.Objects = append(carried.Objects, &copied)
+		}
+	}
+	if len(carried.Objects) == 0 {
+		return nil
+	}
+	return carried
+}

@@ -1,0 +1,152 @@
+package history
+
+import (
+	"slices"
+	"time"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/check"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+)
+
+const (
+	// unreadFor is how long a finding keeps its age while its evidence cannot be read.
+	unreadFor    = 90 * 24 * time.Hour
+	longestTrend = 30
+)
+
+// Past is the last run's History, by context.
+type Past struct {
+	all       *model.History
+	byContext map[string]*contextPast
+	now       time.Time
+}
+
+// contextPast is one context's part. Its maps are made when the context is judged.
+type contextPast struct {
+	model.History
+	firstSeen map[string]time.Time
+	swings    map[snapshot.Ref][]model.Swing
+}
+
+// Load sorts a history by context. It returns nil for nil.
+func Load(history *model.History, now time.Time) *Past {
+	if history == nil {
+		return nil
+	}
+	p := &Past{all: history, byContext: map[string]*contextPast{}, now: now}
+	of := func(context string) *contextPast {
+		if p.byContext[context] == nil {
+			p.byContext[context] = &contextPast{}
+		}
+		return p.byContext[context]
+	}
+	split(history.Sightings, func(s *model.Sighting) string { return s.Context }, func(c string) *[]model.Sighting { return &of(c).Sightings })
+	split(history.Swings, func(s *model.Swing) string { return s.Context }, func(c string) *[]model.Swing { return &of(c).Swings })
+	split(history.Declarations, func(d *model.Declaration) string { return d.Context },
+		func(c string) *[]model.Declaration { return &of(c).Declarations })
+	return p
+}
+
+// split hands each context its items. They mostly stand together, and are then not copied.
+func split[T any](items []T, contextOf func(*T) string, listOf func(context string) *[]T) {
+	for start, end := 0, 1; start < len(items); end++ {
+		if end < len(items) && contextOf(&items[end]) == contextOf(&items[start]) {
+			continue
+		}
+		if list := listOf(contextOf(&items[start])); *list == nil {
+			*list = items[start:end:end]
+		} else {
+			*list = append(*list, items[start:end]...)
+		}
+		start = end
+	}
+}
+
+// Cluster is the past of one cluster. It is safe for concurrent use.
+type Cluster struct {
+	*contextPast
+	cluster *verdict.Cluster
+	// formerName is the name under which the history knows a cluster whose context may have been renamed.
+	formerName string
+	now        time.Time
+}
+
+// Attach indexes a cluster's past, and tells it and its baseline what earlier runs showed of declared fields.
+func (p *Past) Attach(cluster *verdict.Cluster) *Cluster {
+	c := &Cluster{contextPast: &contextPast{}, cluster: cluster, formerName: formerName(cluster), now: p.now}
+	if known := p.byContext[c.formerName]; known != nil {
+		c.History = known.History
+	}
+	c.firstSeen, c.swings = make(map[string]time.Time, len(c.Sightings)), map[snapshot.Ref][]model.Swing{}
+	for _, sighting := range c.Sightings {
+		c.firstSeen[sighting.ID] = sighting.First
+	}
+	for _, swing := range c.Swings {
+		c.swings[swing.Object] = append(c.swings[swing.Object], swing)
+	}
+	if cluster.Baseline != nil {
+		prior := map[snapshot.Ref][]verdict.PriorDeclaration{}
+		for _, d := range c.Declarations {
+			prior[d.Object] = append(prior[d.Object], verdict.PriorDeclaration{Field: d.Field, Manager: d.Manager, Applied: d.Applied, Declared: d.Declared})
+		}
+		cluster.PriorDeclarations, cluster.Baseline.PriorDeclarations = prior, prior
+	}
+	return c
+}
+
+func formerName(cluster *verdict.Cluster) string {
+	if cluster.Baseline != nil {
+		return cluster.Baseline.Name
+	}
+	return cluster.Name
+}
+
+// Prepare gives the pass its object's swings, and adds what the next run must know of the object's fields.
+func (c *Cluster) Prepare(p *check.Pass, next *model.History) {
+	p.Swings = advanceSwings(p, c.swings[p.Ref()])
+	next.Swings = append(next.Swings, p.Swings...)
+	for _, d := range p.PriorDeclarations() {
+		next.Declarations = append(next.Declarations, model.Declaration{
+			Context: c.cluster.Name, Object: p.Ref(), Field: d.Field, Declared: d.Declared, Manager: d.Manager, Applied: d.Applied, Last: c.now,
+		})
+	}
+}
+
+// FirstSeen returns when a finding was first seen, if an earlier run saw it.
+func (c *Cluster) FirstSeen(id string) time.Time { return c.firstSeen[id] }
+
+// Date gives a finding its age, adds its sighting, and reports whether an earlier run saw it.
+func (c *Cluster) Date(p *check.Pass, f check.Found, next *model.History) bool {
+	first, known := c.firstSeen[f.ID]
+	if !known && c.formerName != c.cluster.Name {
+		first, known = c.firstSeen[check.FindingID(c.formerName, f.Rule, p.Ref(), f.Manager)]
+	}
+	f.FirstSeen = c.now
+	if known && first.Before(c.now) {
+		f.FirstSeen = first
+	}
+	next.Sightings = append(next.Sightings, model.Sighting{
+		ID: f.ID, Context: c.cluster.Name, Object: p.Ref(), First: f.FirstSeen, Last: c.now, Manager: f.Manager, Evidence: uint16(f.RestsOn(p.Subject)),
+	})
+	return known
+}
+
+// Extend adds more to a history.
+func Extend(h, more *model.History) {
+	h.Sightings = append(h.Sightings, more.Sightings...)
+	h.Swings = append(h.Swings, more.Swings...)
+	h.Declarations = append(h.Declarations, more.Declarations...)
+}
+
+// TrendWith returns the trend with the report's totals at its end.
+func (p *Past) TrendWith(r *model.Report) []model.TrendPoint {
+	point := model.TrendPoint{TakenAt: r.TakenAt, Counts: r.Counts, Contexts: len(r.Coverage)}
+	for _, coverage := range r.Coverage {
+		if coverage.Read {
+			point.ContextsRead++
+		}
+	}
+	return append(slices.Clone(p.all.Trend[max(0, len(p.all.Trend)+1-longestTrend):]), point)
+}

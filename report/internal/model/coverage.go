@@ -1,0 +1,44 @@
+package model
+
+import (
+	"slices"
+	"time"
+)
+
+// Coverage is how much of one context was read.
+type Coverage struct {
+	Context string `json:"context"`
+	// Name is the context's own name, if Context is an alias.
+	Name string `json:"name,omitempty"`
+	// Read is false if nothing could be read.
+	Read     bool  `json:"read"`
+	Complete bool  `json:"complete"`
+	Objects  int   `json:"objects"`
+	Gaps     []Gap `json:"gaps"`
+	// Notes are what else was left out or could not be used. They are no gaps.
+	Notes    []Gap     `json:"notes,omitempty"`
+	Server   string    `json:"server,omitempty"`
+	Reader   string    `json:"reader,omitempty"`
+	ReadAt   time.Time `json:"readAt,omitzero"`
+	AuditLog *Period   `json:"auditLog,omitzero"`
+	// Hubs are the contexts whose appliers apply to this one.
+	Hubs   []string `json:"hubs,omitempty"`
+	Counts Counts   `json:"-"`
+}
+
+// Gap is something that was not read. Resource is empty for a whole cluster.
+type Gap struct {
+	Resource string `json:"resource"`
+	Reason   string `json:"reason"`
+}
+
+// Period is the time that an audit log covers.
+type Period struct {
+	From time.Time `json:"from,omitzero"`
+	To   time.Time `json:"to,omitzero"`
+}
+
+// IsComplete reports whether no context has a gap.
+func IsComplete(coverage []Coverage) bool {
+	return !slices.ContainsFunc(coverage, func(c Coverage) bool { return !c.Complete })
+}

@@ -1,0 +1,65 @@
+package model
+
+import (
+	"time"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+// Question asks what would become of an edit. It needs a Name, a Field, or both.
+type Question struct {
+	// Kind is any name that kubectl takes for it.
+	Kind, Name string
+	// Field, if zero, asks about every field that has an owner.
+	Field snapshot.Path
+	// As is the manager that would make the edit. If empty, kubectl and any other manager are both answered for.
+	As, Subresource string
+}
+
+// Explanation answers a Question.
+type Explanation struct {
+	// Notice is the caller's to fill, with a sentence that every reader must see.
+	Notice   string
+	Coverage []Coverage
+	Answers  []Answer
+}
+
+// The values of Answer.As when the Question named no manager.
+const (
+	AnyManager      = "any manager"
+	AnyOtherManager = "any other manager"
+)
+
+// Answer is what would become of an edit to one field of one object.
+type Answer struct {
+	Context     string   `json:"context"`
+	Object      Object   `json:"object"`
+	Field       string   `json:"field"`
+	As          string   `json:"as"`
+	Subresource string   `json:"subresource,omitempty"`
+	Owners      []Owner  `json:"owners"`
+	Applier     *Applier `json:"applier"`
+	// Chain is the object's applier, that applier's applier, and so on.
+	Chain       []*Applier `json:"chain"`
+	Verdict     Verdict    `json:"verdict"`
+	Within      string     `json:"within"`
+	Evidence    []string   `json:"evidence"`
+	Assumptions []string   `json:"assumptions"`
+	Message     string     `json:"message"`
+	// Advice ends with Command, if there is one to run.
+	Advice  string `json:"advice"`
+	Command string `json:"command,omitempty"`
+}
+
+// AdviceProse returns the advice without its command.
+func (a *Answer) AdviceProse() string { return proseOf(a.Advice, a.Command) }
+
+// Owner is a managedFields entry that holds a field.
+type Owner struct {
+	Manager     string    `json:"manager"`
+	Operation   string    `json:"operation"`
+	Subresource string    `json:"subresource,omitempty"`
+	Class       string    `json:"class"`
+	Time        time.Time `json:"time,omitzero"`
+	Users       []string  `json:"users,omitempty"`
+}

@@ -1,0 +1,96 @@
+package model
+
+import (
+	"strings"
+	"time"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+// Object identifies what a finding is about.
+type Object struct {
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace"`
+	Name       string `json:"name"`
+}
+
+// String reads "Kind namespace/name".
+func (o Object) String() string {
+	return snapshot.Ref{GroupKind: snapshot.GroupKind{Kind: o.Kind}, Namespace: o.Namespace, Name: o.Name}.String()
+}
+
+// Applier is the Kustomization, HelmRelease, ResourceSet or FluxInstance that applies an object.
+type Applier struct {
+	Context   string `json:"context"`
+	Kind      string `json:"kind"`
+	Namespace string `json:"namespace"`
+	Name      string `json:"name"`
+	Path      string `json:"path"`
+	Revision  string `json:"revision"`
+}
+
+// String reads "Kind namespace/name", and is empty for nil.
+func (a *Applier) String() string {
+	if a == nil {
+		return ""
+	}
+	return Object{Kind: a.Kind, Namespace: a.Namespace, Name: a.Name}.String()
+}
+
+// Finding is one thing that a rule found on one object. Its slices and pointers may be shared: never change them.
+type Finding struct {
+	// ID comes from the context's name, the rule, the object and the manager. Findings that differ only in verdict share it.
+	ID          string    `json:"id"`
+	Rule        string    `json:"rule"`
+	Severity    Severity  `json:"severity"`
+	Context     string    `json:"context"`
+	Team        string    `json:"team,omitempty"`
+	Object      Object    `json:"object"`
+	Fields      []string  `json:"fields"`
+	Managers    []string  `json:"managers"`
+	Users       []string  `json:"users,omitempty"`
+	Time        time.Time `json:"time,omitzero"`
+	Applier     *Applier  `json:"applier,omitzero"`
+	Verdict     Verdict   `json:"verdict,omitempty"`
+	Within      string    `json:"within,omitempty"`
+	Evidence    []string  `json:"evidence"`
+	Assumptions []string  `json:"assumptions"`
+	// Summary is a few words that name no object, so that findings with one cause share them.
+	Summary string `json:"summary"`
+	Message string `json:"message"`
+	// Advice ends with Command, if there is one to run.
+	Advice    string    `json:"advice"`
+	Command   string    `json:"command,omitempty"`
+	Change    Change    `json:"change,omitempty"`
+	FirstSeen time.Time `json:"firstSeen,omitzero"`
+	Waiver    *Waiver   `json:"waiver,omitzero"`
+}
+
+// AdviceProse returns the advice without its command.
+func (f *Finding) AdviceProse() string { return proseOf(f.Advice, f.Command) }
+
+func proseOf(advice, command string) string {
+	if command == "" {
+		return advice
+	}
+	return strings.TrimSuffix(advice, ": "+command) + "."
+}
+
+// FamilyOf returns a rule's family. Package report sets it, because the rules import this package.
+var FamilyOf func(rule string) Family
+
+// Family returns the family of the finding's rule.
+func (f *Finding) Family() Family { return FamilyOf(f.Rule) }
+
+// Urgencies is how many ranks Urgency gives.
+const Urgencies = 32
+
+// Urgency ranks unwaived above waived, then by severity, then by verdict.
+func Urgency(f *Finding) int {
+	rank := max(f.Severity.rank(), 0)*5 + VerdictRank(f.Verdict)
+	if f.Waiver == nil {
+		rank += Urgencies / 2
+	}
+	return rank
+}

@@ -1,0 +1,60 @@
+package model
+
+import (
+	"time"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+// History is what one archived run hands to the next. Its JSON is part of the archive's format.
+type History struct {
+	Sightings    []Sighting    `json:"sightings,omitempty"`
+	Swings       []Swing       `json:"swings,omitempty"`
+	Declarations []Declaration `json:"declarations,omitempty"`
+	Trend        []TrendPoint  `json:"trend,omitempty"`
+}
+
+// Declaration is whether an applier declared a field before someone changed it, which only the run after the change can see.
+type Declaration struct {
+	Context  string        `json:"context"`
+	Object   snapshot.Ref  `json:"object"`
+	Field    snapshot.Path `json:"field"`
+	Declared bool          `json:"declared"`
+	// Manager is the applier's, and Applied the time of its entry. A later write by it ends the declaration's use.
+	Manager string        `json:"manager"`
+	Applied snapshot.Time `json:"applied"`
+	// Last is when the object was last read.
+	Last time.Time `json:"last"`
+}
+
+// Sighting is a finding that was open when its object was last read.
+type Sighting struct {
+	ID      string       `json:"id"`
+	Context string       `json:"context"`
+	Object  snapshot.Ref `json:"object"`
+	First   time.Time    `json:"first"`
+	Last    time.Time    `json:"last"`
+	// Manager is the one in the finding's id. Evidence is what a later run must read again to end the sighting.
+	Manager  string `json:"manager,omitempty"`
+	Evidence uint16 `json:"evidence,omitzero"`
+}
+
+// TrendPoint is the totals of one run.
+type TrendPoint struct {
+	TakenAt      time.Time `json:"takenAt"`
+	Counts       Counts    `json:"counts"`
+	Contexts     int       `json:"contexts"`
+	ContextsRead int       `json:"contextsRead"`
+}
+
+// Swing is the succession of a field's owners over archived runs. For an owner label it is that of its values.
+type Swing struct {
+	Context string        `json:"context"`
+	Object  snapshot.Ref  `json:"object"`
+	Field   snapshot.Path `json:"field"`
+	Holders []string      `json:"holders"`
+	Changed time.Time     `json:"changed"`
+}
+
+// HolderSeparator joins the managers that hold a field together.
+const HolderSeparator = " with "

@@ -1,0 +1,23 @@
+package model
+
+import (
+	"strings"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+// Options shape a report. The zero value reports everything.
+type Options struct {
+	// Baseline is an earlier snapshot.
+	Baseline *snapshot.Snapshot
+	// History is what the last archived run left; for a first run, an empty one.
+	History *History
+	Filter  Filter
+	Policy  Policy
+	// SkipExamined leaves Report.Examined empty, which saves some time and memory.
+	SkipExamined bool
+	// InputArgs, if not nil, end the command in Report.Explain.
+	InputArgs []string
+	// Reword, if set, rewrites the sentences that ask for more input, so that a program can add how it takes that input.
+	Reword *strings.Replacer
+}

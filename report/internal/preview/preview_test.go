@@ -1,0 +1,64 @@
+package preview_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report"
+	. "github.com/fluxaudit/fluxaudit/report/internal/fixture"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+)
+
+// effectsOf previews a build of Apps that declares those fields of the object, and lists what it would do.
+func effectsOf(snap *snapshot.Snapshot, o Object, fields ...string) string {
+	build := Sourced(snap, Apps, o, fields...)
+	if fields == nil {
+		build.Manifests = nil
+	}
+	var said []string
+	for f := range Must(report.Preview(snap, "prod", Apps.Ref(), report.Options{})).Findings {
+		if !slices.Equal(f.Fields, []string{`metadata.labels["` + snapshot.Kustomization.NameLabel + `"]`}) {
+			said = append(said, f.Rule)
+		}
+	}
+	return strings.Join(said, " ")
+}
+
+func TestEachEffect(t *testing.T) {
+	const paused, label = "spec.paused", `metadata.labels["kustomize.toolkit.fluxcd.io/name"]`
+	pruning, scaler := Apps.Says("prune: true"), A("ScaledObject", "web").Says("scaleTargetRef: {name: web}")
+	dropping := Applied(Apps, Web, Replicas)
+	Sourced(dropping, Apps, Web, Replicas).Manifests[0].Dropped = []snapshot.Dropped{{Field: "spec.replica"}}
+	cases := map[string]string{
+		"":                    effectsOf(Applied(Apps, Web, Replicas), Web, Replicas),
+		"field-taken":         effectsOf(Applied(Apps, Web.Entry("k9s Update", Replicas)), Web, Replicas),
+		"change-wiped":        effectsOf(Applied(Apps, ByKubectl, paused), Web, paused),
+		"field-pinned":        effectsOf(Applied(Apps, Web.Entry("k9s Update", Replicas), Replicas, paused), Web, paused),
+		"field-removed":       effectsOf(Applied(Apps, Web, Replicas, paused), Web, paused, label),
+		"suspend-declared":    effectsOf(Applied(Apps, Alert), Alert, Suspend),
+		"autoscaler-conflict": effectsOf(Cluster(scaler, Apps.Lists(Web), Web.Under(Apps)), Web, Replicas),
+		"multiple-appliers":   effectsOf(Cluster(Apps.Lists(), Root.Lists(Web), Web.Under(Root, Replicas)), Web, Replicas),
+		"object-pruned":       effectsOf(Applied(pruning, Web), Web),
+		"object-protected":    effectsOf(Applied(pruning, Web.Annotate(verdict.PruneKey, "disabled")), Web),
+		"object-skipped":      effectsOf(Applied(Apps, Web.Annotate(verdict.ReconcileKey, "disabled")), Web, Replicas),
+		"object-created":      effectsOf(Cluster(Apps.Lists()), Web, Replicas),
+		"dropped-field":       slices.Collect(Must(report.Preview(dropping, "prod", Apps.Ref(), report.Options{})).Findings)[0].Rule,
+	}
+	for _, effect := range append(report.Effects(), report.Rule{}) {
+		if got, covered := cases[effect.ID]; !covered || got != effect.ID {
+			t.Errorf("the case of %q gave %q", effect.ID, got)
+		}
+	}
+}
+
+func TestAPreviewThatCannotBeMadeIsAnError(t *testing.T) {
+	failed, remote := Applied(Apps, Web), Applied(Apps.Says("kubeConfig: {}"), Web)
+	Sourced(failed, Apps, Web).Failure = "a patch fits no manifest"
+	for snap, want := range map[*snapshot.Snapshot]string{failed: "fits no manifest", remote: "another cluster", Cluster(Root): "is not in context"} {
+		if _, err := report.Preview(snap, "prod", Apps.Ref(), report.Options{}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}

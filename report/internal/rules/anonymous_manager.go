@@ -1,0 +1,51 @@
+package rules
+
+import (
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/internal/words"
+	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/catalogue"
+	"github.com/fluxaudit/fluxaudit/report/internal/check"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+)
+
+var anonymousManager = &check.Rule{
+	Rule: model.Rule{
+		ID: "anonymous-manager", Family: model.Attribution, Severity: "warning",
+		Summary: "A write is recorded under a name that does not tell who made it.",
+		Explanation: "A client that sets no fieldManager is named after its User-Agent, which is often that of an HTTP library or of a " +
+			"binary called manager. The API server's own names `unknown`, `before-first-apply` and `ancient-changes` tell nothing " +
+			"either. With " + inputs.AuditLog + ", the finding names the user.",
+		Remedy: "Have the client set fieldManager to a name of its own.",
+	},
+	Evidence: check.Object | check.Appliers, Count: unattributed, Run: checkAnonymousManager,
+}
+
+func checkAnonymousManager(p *check.Pass) {
+	if !p.IsAudited() {
+		return
+	}
+	for _, entry := range p.EntriesWhere(func(e *snapshot.Entry) bool { return p.Class(e).IsAnonymous() }) {
+		fields := check.SubstantialFields(entry, nil)
+		if len(fields) == 0 {
+			continue
+		}
+		known := p.Cluster.Fleet.Catalogue.Lookup(entry.Manager)
+		name := words.Clip(entry.Manager)
+		next := p.Reworded("Find the client in " + inputs.AuditLog + ", and have it set fieldManager to a name of its own.")
+		switch users := p.UsersOf(entry); {
+		case known.Class == catalogue.Synthetic && entry.Manager != "unknown":
+			next = "Only an audit log from the time can name the writers. Declare the fields that should stay in a source, and have " +
+				"each client set fieldManager to one steady name of its own."
+		case len(users) > 0:
+			next = "Have the client that " + words.List(advice.Clipped(users)) + " used set fieldManager to a name of its own."
+		}
+		p.Report(check.Draft{
+			Severity: model.Warning, Entry: entry, Fields: fields, Advice: advice.Advice{Prose: next},
+			Evidence: []string{"the catalogue classes the name as " + string(known.Class)},
+			Summary:  "written with " + name + "; the author is not recorded",
+			Message:  p.FieldList(fields) + ": written with " + name + " (" + known.Product + "); the object does not record the author.",
+		})
+	}
+}

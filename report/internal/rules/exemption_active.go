@@ -1,0 +1,83 @@
+package rules
+
+import (
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/internal/words"
+	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/check"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+)
+
+var exemptionActive = &check.Rule{
+	Rule: model.Rule{
+		ID: "exemption-active", Family: model.Exemption, Severity: "info if declared, warning if set by hand",
+		Summary: "An opt-out works.",
+		Explanation: "The finding says what it stops, who set it, and since when. A label counts as well as an annotation, and values " +
+			"match in any letter case. An opt-out that stops the apply never reaches the object if it was added in the source, so only " +
+			inputs.Source + " shows that one.",
+		Remedy: "Remove an opt-out that was set by hand once its work is done, or declare it.",
+	},
+	Evidence: check.Verdicts, Count: notCounted, Run: checkExemptionActive,
+}
+
+func checkExemptionActive(p *check.Pass) {
+	for _, m := range placedMarkers(p) {
+		if m.claim != nil && m.wiped == nil {
+			reportActive(p, m)
+		}
+	}
+}
+
+func stops(effect verdict.Effect) string {
+	switch effect {
+	case verdict.StopsApply | verdict.StopsPrune:
+		return "applying and pruning the object"
+	case verdict.StopsApply:
+		return "applying the object again, though not pruning it"
+	case verdict.StopsPrune:
+		return "pruning the object; it protects no field"
+	case verdict.StopsTakeover:
+		return "removing fields that kubectl added; declared fields are still forced"
+	default:
+		return "correcting the object's drift; an upgrade still applies it"
+	}
+}
+
+func reportActive(p *check.Pass, m placedMarker) {
+	d := check.Draft{
+		Severity: model.Info, Entry: m.setter, Fields: []snapshot.Path{m.Path()}, Applier: m.claim.Applier,
+		Summary: p.Phrase(m.Key, ": ", m.Value, " is declared"),
+	}
+	d.Message = p.Phrase(m.Key, ": ", m.Value, " stops ", m.claim.String(), " from ", stops(m.claim.Effect(m.Marker)), ".")
+	d.Advice.Prose = p.Phrase("When it is no longer needed, remove it from ", p.SourceOf(m.claim.Applier), ".")
+	verb := "annotate"
+	if m.Label {
+		verb = "label"
+	}
+	remove := p.Kubectl(verb, m.Key+"-")
+	switch {
+	case !m.Live:
+		d.Summary = m.String() + " is in the source only"
+		d.Message = d.Message + " It is in the source, and not on the live object."
+	case !m.Declared:
+		who, by, at := "Someone", "", ""
+		if m.setter != nil {
+			who, by = advice.WhoFirst(p.UsersOf(m.setter)), p.Phrase(" with ", advice.Tool(m.setter.Manager))
+			if m.setter.Time != 0 {
+				at = p.Phrase(", at ", words.Time(m.setter.Time.UTC()), " or earlier")
+			}
+		}
+		d.Severity = model.Warning
+		d.Summary = p.Phrase(m.Key, ": ", m.Value, " was set by hand")
+		d.Message = p.Phrase(d.Message, " ", who, " set it by hand", by, at, ".")
+		d.Advice = advice.Advice{
+			Prose: p.Phrase("If it is meant to last, declare it in ", p.SourceOf(m.claim.Applier),
+				". If not, bring that source up to date and remove the marker."), Command: remove,
+		}
+	case m.Meant == verdict.ReconcileDisabled || m.Meant == verdict.SSAIgnore:
+		d.Advice = advice.Advice{Prose: d.Advice.Prose + " It blocks that very apply, so then remove it from the object too.", Command: remove}
+	}
+	p.Report(d)
+}

@@ -1,0 +1,100 @@
+package rules
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/check"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+)
+
+var exemptionIneffective = &check.Rule{
+	Rule: model.Rule{
+		ID: "exemption-ineffective", Family: model.Exemption, Severity: "warning; error if it was meant to stop pruning",
+		Summary: "An opt-out does nothing, or is about to be wiped.",
+		Explanation: "It is a near miss in its key or value, another controller's, Flux v1's, `ssa: IfNotPresent` set by hand, or one set " +
+			"with kubectl that the next apply removes.",
+		Remedy: "Use the spelling that the finding gives, in the source.",
+	},
+	Evidence: check.Verdicts, Count: deadOptOuts, Run: checkExemptionIneffective,
+}
+
+func checkExemptionIneffective(p *check.Pass) {
+	markers := placedMarkers(p)
+	for _, m := range markers {
+		if m.Flaw == verdict.Unresolved || m.claim != nil && m.wiped == nil {
+			continue
+		}
+		d := check.Draft{Severity: model.Warning, Entry: m.setter, Fields: []snapshot.Path{m.Path()}, Outcome: m.wiped, Advice: respell(p, m)}
+		if m.wiped != nil {
+			d.Summary = "Flux will remove " + m.String()
+			d.Message = advice.WhoFirst(p.UsersOf(m.setter)) + " set " + m.String() + " with " + advice.Tool(m.setter.Manager) + ". " +
+				p.Forecast(m.wiped, "this")
+		} else {
+			d.Summary = p.Phrase("no effect: ", m.Key, ": ", m.Value)
+			d.Message = p.Phrase(m.Key, ": ", m.Value, " has no effect: ", whyIneffective(p, m), ".")
+		}
+		protected := slices.ContainsFunc(markers, func(other placedMarker) bool {
+			return other.claim != nil && other.wiped == nil && other.claim.Effect(other.Marker)&verdict.StopsPrune != 0
+		})
+		if m.Meant != nil && (m.Meant.Effect == verdict.StopsPrune || m.Flaw == verdict.FluxV1) && !protected && !isKeptByHelm(p) {
+			d.Severity = model.Error
+			d.Summary = p.Phrase("not protected from deletion by ", m.Key, ": ", m.Value)
+			d.Message = p.Phrase("Not protected from deletion. ", d.Message)
+		}
+		p.Report(d)
+	}
+}
+
+func isKeptByHelm(p *check.Pass) bool {
+	return p.Annotations.Get("helm.sh/resource-policy") == "keep" && len(p.Claims) == 1 && p.Claims[0].Traits().KeepMarker == verdict.HelmKeep
+}
+
+func whyIneffective(p *check.Pass, m placedMarker) string {
+	switch {
+	case m.Flaw == verdict.FluxV1:
+		return "only Flux v1 read it"
+	case m.Flaw == verdict.WrongKey:
+		return "keys must match exactly, and this is not " + m.Meant.Key
+	case m.Flaw == verdict.WrongValue:
+		return "the value must be " + strconv.Quote(m.Meant.Value) + ", not " + strconv.Quote(m.Value)
+	case len(p.Claims) == 0:
+		return "only the applier of an object reads it, and Flux does not apply this object"
+	case m.Meant.Reader != p.Claims[0].Role.Manager:
+		return "only " + m.Meant.Reader + " reads it, and " + p.Claims[0].String() + " applies the object"
+	case m.Meant == verdict.IfNotPresent:
+		return "it counts only in the source, and this one was set by hand"
+	}
+	return "the Flux Operator does not read it on a live object up to 0.58.1; later, only as an annotation"
+}
+
+// respell gives the opt-out that does what the marker was meant to, under the object's own applier.
+func respell(p *check.Pass, m placedMarker) advice.Advice {
+	if m.Meant == nil {
+		return advice.Advice{Prose: "Remove it. It asked for the default, which in Flux v2 is spelt " + verdict.ReconcileKey + ": enabled."}
+	}
+	if len(p.Claims) == 0 {
+		if field, _ := verdict.SuspendField(p.Object); field != verdict.Suspend {
+			return advice.Advice{Prose: "Remove it. To stop this object's own reconciliation, annotate it with " + verdict.OperatorDisabled.String() + "."}
+		}
+		return advice.Advice{
+			Prose: "Remove it. To stop this object's own reconciliation, use `flux suspend`; under a Kustomization, the marker would be " +
+				m.Meant.String() + ".",
+		}
+	}
+	claim, working := p.Claims[0], ""
+	switch traits := claim.Traits(); {
+	case m.Meant.Effect == verdict.StopsPrune:
+		working = traits.KeepMarker
+	case traits.Freeze == nil:
+		return advice.Advice{Prose: "Remove it. " + traits.WithoutFreeze}
+	case m.Meant.Reader == claim.Role.Manager:
+		working = m.Meant.String()
+	default:
+		working = traits.Freeze.String()
+	}
+	return advice.Advice{Prose: p.Phrase("In its place, write ", working, " in ", p.SourceOf(claim.Applier), ".")}
+}

@@ -1,0 +1,63 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/fluxaudit/fluxaudit/internal/words"
+	"github.com/fluxaudit/fluxaudit/report/internal/check"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+)
+
+var fieldFlapping = &check.Rule{
+	Rule: model.Rule{
+		ID: "field-flapping", Family: model.Contested, Severity: "warning",
+		Summary: "A field, or the object's owner label, went back and forth.",
+		Explanation: "Over archived runs, the field left an owner and came back to it, or the owner label did so " +
+			"between two appliers. A field that stays with one owner for 14 days is forgotten.",
+		Remedy: "Find the other writer, and give the field to one of them.",
+	},
+	Evidence: check.Object | check.Appliers, Count: notCounted, Run: checkFieldFlapping,
+}
+
+func checkFieldFlapping(p *check.Pass) {
+	var d check.Draft
+	for _, swing := range p.Swings {
+		if !returned(swing) {
+			continue
+		}
+		holders := make([]string, len(swing.Holders))
+		for i, holder := range swing.Holders {
+			holders[i] = cmp.Or(words.Clip(holder), "no one")
+			if holder != "" && !verdict.IsOwnerLabel(swing.Field) {
+				d.Managers = append(d.Managers, strings.Split(holder, model.HolderSeparator)...)
+			}
+		}
+		d.Fields = append(d.Fields, swing.Field)
+		d.Evidence = append(d.Evidence, swing.Field.String()+": "+strings.Join(holders, ", then "))
+	}
+	if len(d.Fields) == 0 {
+		return
+	}
+	d.Severity = model.Warning
+	d.Managers = check.SortedOnce(d.Managers)
+	d.Summary = p.Briefly(d.Fields) + " goes back and forth"
+	d.Message = "Over the archived runs, " + p.FieldList(d.Fields) + " went back and forth (" + d.Evidence[0] + ")."
+	d.Advice.Prose = "Agree on one writer for these fields, and stop the other."
+	if len(p.Claims) > 0 {
+		d.Advice.Prose = "Settle the value in " + p.SourceOf(p.Claims[0].Applier) +
+			" and stop the other writer, or remove the field from that source."
+	}
+	p.Report(d)
+}
+
+func returned(s model.Swing) bool {
+	for i, holder := range s.Holders {
+		if holder != "" && slices.Contains(s.Holders[:i], holder) {
+			return true
+		}
+	}
+	return false
+}

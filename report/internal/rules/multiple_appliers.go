@@ -1,0 +1,48 @@
+package rules
+
+import (
+	"strings"
+
+	"github.com/fluxaudit/fluxaudit/internal/words"
+	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/check"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+)
+
+var multipleAppliers = &check.Rule{
+	Rule: model.Rule{
+		ID: "multiple-appliers", Family: model.Contested, Severity: "error",
+		Summary: "Two inventories list the object.",
+		Explanation: "Each applier rewrites the object on its own interval, and either may prune it from under the other. Two " +
+			"Kustomizations share one manager name, so their fight does not show in managedFields.",
+		Remedy: "Keep the object in one source. Protect it from pruning before you remove it from the other.",
+	},
+	Evidence: check.Object | check.Appliers | check.Source, Count: twoOwners, Run: checkMultipleAppliers,
+}
+
+func checkMultipleAppliers(p *check.Pass) {
+	if len(p.Claims) < 2 {
+		return
+	}
+	var names, places, managers, evidence []string
+	for _, claim := range p.Claims {
+		if claim.Listed {
+			names = append(names, claim.String())
+			places = append(places, p.Named(claim.Applier))
+			managers = append(managers, claim.Role.Manager)
+			evidence = append(evidence, "the inventory of "+claim.String()+" lists the object")
+		}
+	}
+	if len(names) < 2 {
+		return
+	}
+	p.Report(check.Draft{
+		Severity: model.Error, Managers: check.SortedOnce(managers), Evidence: evidence,
+		Summary: "applied by " + words.List(names),
+		Message: words.List(names) + " each apply the object, so they overwrite each other and one may prune it.",
+		Advice: advice.Advice{Prose: "Keep the object in one of these: " + strings.Join(places, "; ") +
+			". Before you remove it from another, protect it there from pruning (" +
+			verdict.PruneDisabled.String() + ", " + verdict.OperatorNoPrune.String() + ", or " + verdict.HelmKeep + " in a chart)."},
+	})
+}

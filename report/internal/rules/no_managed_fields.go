@@ -1,0 +1,33 @@
+package rules
+
+import (
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/check"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+)
+
+var noManagedFields = &check.Rule{
+	Rule: model.Rule{
+		ID: "no-managed-fields", Family: model.Stale, Severity: "warning",
+		Summary:     "Ownership is not tracked on the object.",
+		Explanation: "Its managedFields were cleared, or it predates them. The API server records no update to it until the next server-side apply.",
+		Remedy:      "Apply the object server-side once, and find the client that cleared its managedFields.",
+	},
+	Evidence: check.Object | check.Appliers, Count: notCounted, Run: checkNoManagedFields,
+}
+
+func checkNoManagedFields(p *check.Pass) {
+	if len(p.Entries) > 0 || p.Is(snapshot.Damaged) || !p.IsAudited() {
+		return
+	}
+	next := "Apply it once with `kubectl apply --server-side` from its manifest, or add it to a source that Flux applies."
+	if len(p.Claims) > 0 {
+		next = "Make any change to it, such as a new annotation, in " + p.SourceOf(p.Claims[0].Applier) + ", so that it is applied again."
+	}
+	p.Report(check.Draft{
+		Severity: model.Warning, Summary: "it has no managedFields",
+		Message: "The object has no managedFields, so no write to it can be traced.",
+		Advice:  advice.Advice{Prose: next + " Tracking starts again with that apply."},
+	})
+}

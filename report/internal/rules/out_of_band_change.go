@@ -1,0 +1,92 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/check"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+)
+
+var outOfBandChange = &check.Rule{
+	Rule: model.Rule{
+		ID: "out-of-band-change", Family: model.Contested,
+		Severity: "error if it will be reverted (warning for a bare rollout restart), else warning; info under an opt-out that stops the apply",
+		Summary:  "Someone else set, changed or removed a field of an object that Flux applies.",
+		Explanation: "There is one finding for each object, manager and verdict. Status, finalizers, requests for reconciliation, and what " +
+			"known controllers and autoscalers write are normal. A removal leaves no entry, so it names no manager, and is seen only with " +
+			inputs.Baseline + " or " + inputs.Source + ".",
+		Remedy: "Make the change in the source that applies the object, or take it back.",
+	},
+	Evidence: check.Verdicts, Count: byVerdict, Run: checkOutOfBandChange,
+}
+
+func checkOutOfBandChange(p *check.Pass) {
+	if len(p.Claims) == 0 {
+		return
+	}
+	for _, entry := range p.EntriesWhere(func(entry *snapshot.Entry) bool { return isOutOfBand(p, entry) }) {
+		groups := p.EmptyGroups()
+		for _, field := range check.SubstantialFields(entry, func(field snapshot.Path) bool { return isChangedBy(p, entry, field) }) {
+			groups.Add(field, p.Judge(verdict.Made(entry, field)))
+		}
+		for i := range *groups {
+			reportChange(p, entry, &(*groups)[i])
+		}
+	}
+	var removals check.ByVerdict
+	for _, removal := range p.Removals() {
+		if !p.IsMarkerField(removal.Field) {
+			removals.Add(removal.Field, removal.Outcome)
+		}
+	}
+	for i := range removals {
+		reportChange(p, nil, &removals[i])
+	}
+}
+
+func isOutOfBand(p *check.Pass, entry *snapshot.Entry) bool {
+	return !snapshot.IsApplierManager(entry.Manager) && !p.Class(entry).IsRoutine() && !p.IsReplaced(entry) && !verdict.IsBootstrap(entry)
+}
+
+// isChangedBy leaves out a field on whose value the entry agrees with Flux.
+func isChangedBy(p *check.Pass, entry *snapshot.Entry, field snapshot.Path) bool {
+	agreed := slices.ContainsFunc(p.Claims, func(c *verdict.Claim) bool {
+		return c.Owns(field) && (c.Manifest == nil || c.Manifest.Fields.Touches(field))
+	})
+	return !agreed && !p.IsContainer(entry, field) && !p.IsMarkerField(field)
+}
+
+var restartedAt = snapshot.PathOf("spec", "template", "metadata", "annotations", "kubectl.kubernetes.io/restartedAt")
+
+// reportChange reports what an entry set or, with no entry, what someone removed.
+func reportChange(p *check.Pass, entry *snapshot.Entry, group *check.Group) {
+	d := check.Draft{Severity: model.Warning, Entry: entry, Fields: group.Fields, Outcome: &group.Outcome, Advice: p.Remedy(&group.Outcome, group.Fields[0])}
+	if forecast := p.Forecast(&group.Outcome, "this"); entry != nil {
+		users, tool := p.UsersOf(entry), advice.Tool(entry.Manager)
+		did, didBriefly := p.Phrase("changed ", p.FieldList(group.Fields)), p.Phrase("changed ", p.Briefly(group.Fields))
+		if field, suspended := verdict.SuspendField(p.Object); suspended && len(group.Fields) == 1 && group.Fields[0] == field {
+			did, didBriefly = "suspended it", "suspended it"
+		}
+		d.Summary = p.Phrase(advice.Who(users), " ", didBriefly, " with ", tool)
+		d.Message = p.Phrase(advice.WhoFirst(users), " ", did, " with ", tool, ". ", forecast)
+	} else {
+		d.Summary = "someone removed " + p.Briefly(group.Fields)
+		d.Message = "Someone removed the declared " + p.FieldList(group.Fields) + ", or set it to zero. Kubernetes does not record who. " + forecast
+	}
+	switch restart := len(group.Fields) == 1 && group.Fields[0] == restartedAt; {
+	case group.Basis == verdict.OptedOut:
+		d.Severity = model.Info
+	case restart && entry != nil && group.Basis == verdict.TakenOver && group.Verdict == model.Reverted:
+		d.Summary = advice.Who(p.UsersOf(entry)) + " restarted it, and Flux will restart it again"
+		d.Message += " Removing the annotation restarts the pods a second time."
+		d.Advice = advice.Advice{Prose: "Expect the second restart. Next time, restart under a manager that Flux leaves alone.", Command: advice.CommandFor(p.Cluster, p.Object,
+			"kubectl", "rollout", "restart", p.TypeAndName(p.Object), "--field-manager="+advice.KeptManager)}
+	case group.Verdict == model.Reverted && !restart:
+		d.Severity = model.Error
+	}
+	p.Report(d)
+}

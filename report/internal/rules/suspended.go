@@ -1,0 +1,97 @@
+package rules
+
+import (
+	"slices"
+	"time"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/words"
+	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/check"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+)
+
+var suspended = &check.Rule{
+	Rule: model.Rule{
+		ID: "suspended", Family: model.Exemption, Severity: "info; warning after 7 days",
+		Summary: "A Flux object is suspended.",
+		Explanation: "The finding says by which managers, since when, and whether the suspension will last. The time is that of the " +
+			"manager's entry, which any later write by the same manager renews, so the suspension may be older.",
+		Remedy: "Lift the suspension where it was made: by hand, or in the source.",
+	},
+	Evidence: check.Object, Count: notCounted, Run: checkSuspended,
+}
+
+func checkSuspended(p *check.Pass) {
+	field, isSuspended := verdict.SuspendField(p.Object)
+	if !isSuspended || !p.IsFlux() {
+		return
+	}
+	owners, outcome := verdict.Owners(p.Object, field), p.Suspension()
+	d := check.Draft{
+		Severity: model.Info, Fields: []snapshot.Path{field}, Managers: check.ManagersOf(owners), Outcome: &outcome,
+		Advice: liftSuspension(p, field, &outcome),
+	}
+	d.Time, d.Users = earliest(owners), p.UsersOf(owners...)
+	who := d.Users
+	if name := p.Annotations.Get(verdict.SuspendedByKey); name != "" && len(who) == 0 {
+		who = []string{name}
+	}
+	tools, when := "", ""
+	if len(owners) > 0 {
+		tools = p.Phrase(" with ", words.List(mapped(d.Managers, advice.Tool)))
+	}
+	d.Summary = p.Phrase(advice.Who(who), " suspended it", tools)
+	if !d.Time.IsZero() {
+		when = p.Phrase(" at ", words.Time(d.Time), " or earlier")
+		if p.Now.Sub(d.Time) > longSuspension {
+			d.Severity, d.Summary = model.Warning, p.Phrase(d.Summary, " over 7 days ago")
+		}
+	}
+	d.Message = p.Phrase(advice.WhoFirst(who), " suspended it", tools, when, ". ", p.Forecast(&outcome, "the suspension"))
+	p.Report(d)
+}
+
+func mapped(texts []string, convert func(string) string) []string {
+	converted := make([]string, len(texts))
+	for i, text := range texts {
+		converted[i] = convert(text)
+	}
+	return converted
+}
+
+func earliest(entries []*snapshot.Entry) time.Time {
+	var first snapshot.Time
+	for _, entry := range entries {
+		if entry.Time != 0 && (first == 0 || entry.Time < first) {
+			first = entry.Time
+		}
+	}
+	return first.UTC()
+}
+
+// liftSuspension never advises lifting by hand what an applier would put back.
+func liftSuspension(p *check.Pass, field snapshot.Path, suspension *verdict.Outcome) advice.Advice {
+	if suspension.Verdict == model.Reverted {
+		return p.Remedy(suspension, field)
+	}
+	declared := suspension.Verdict == model.Sticks && suspension.Basis == verdict.Declared || p.LastApplies(field) ||
+		slices.ContainsFunc(verdict.Owners(p.Object, field), p.IsOtherApplier)
+	if declared {
+		if lifted := p.Judge(verdict.By("flux", field)); lifted.Verdict != model.Sticks {
+			return advice.Advice{
+				Prose: "The suspension is declared. To lift it, remove it from " + p.Declarer(&lifted) + "; lifting it by hand would not last.",
+			}
+		}
+	}
+	if suspension.Verdict == model.Unknown {
+		return advice.Advice{
+			Prose:   p.Phrase("To be sure that it lasts, declare the suspension in ", p.Declarer(suspension), ". If the work is done, resume it."),
+			Command: p.ResumeCommand(),
+		}
+	}
+	return advice.Advice{Prose: "When the work is done, resume it.", Command: p.ResumeCommand()}
+}
+
+const longSuspension = 7 * 24 * time.Hour

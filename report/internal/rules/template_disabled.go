@@ -1,0 +1,39 @@
+package rules
+
+import (
+	"github.com/fluxaudit/fluxaudit/internal/words"
+	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/check"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+)
+
+var templateDisabled = &check.Rule{
+	Rule: model.Rule{
+		ID: "template-disabled", Family: model.Exemption, Severity: "warning",
+		Summary: "A ResourceSet's template marks an object `reconcile: disabled`, which deletes it.",
+		Explanation: "In a template, `fluxcd.controlplane.io/reconcile: disabled` leaves the object out of the set, so the operator prunes " +
+			"it rather than freezing it. Templates are rendered with their inputs, in resources, resourcesTemplate and steps.",
+		Remedy: "If the object must stay, put `fluxcd.controlplane.io/prune: disabled` on it before it leaves the set.",
+	},
+	Evidence: check.Object | check.Templates, Count: notCounted, Run: checkTemplateDisabled,
+}
+
+func checkTemplateDisabled(p *check.Pass) {
+	applier := p.Details().Applier
+	if applier == nil || applier.Templates == nil || len(applier.Templates.Disabled) == 0 {
+		return
+	}
+	var names []string
+	for _, ref := range applier.Templates.Disabled {
+		names = append(names, words.Clip(ref.String()))
+	}
+	p.Report(check.Draft{
+		Severity: model.Warning, Evidence: names, Summary: "a template disables objects, which deletes them",
+		Message: "Its templates mark " + words.Some(names, 3) + " with " + verdict.OperatorDisabled.String() +
+			". That leaves them out of the set, so they are deleted and not frozen.",
+		Advice: advice.Advice{Prose: "If they should not exist, nothing needs doing. To keep one, remove the marker from the templates of " +
+			p.Ref().String() + ", add " +
+			verdict.OperatorNoPrune.String() + ", let that apply, and only then disable it."},
+	})
+}

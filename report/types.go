@@ -1,0 +1,125 @@
+package report
+
+import "github.com/fluxaudit/fluxaudit/report/internal/model"
+
+// `go doc ./report/internal/model` describes their fields.
+type (
+	// Coverage is how much of one context was read.
+	Coverage = model.Coverage
+	// Gap is something that was not read.
+	Gap = model.Gap
+	// Period is the time that an audit log covers.
+	Period = model.Period
+	// Question asks what would become of an edit.
+	Question = model.Question
+	// Explanation answers a Question.
+	Explanation = model.Explanation
+	// Answer is what would become of an edit to one field of one object.
+	Answer = model.Answer
+	// Owner is a managedFields entry that holds a field.
+	Owner = model.Owner
+	// Filter narrows what is reported.
+	Filter = model.Filter
+	// Object identifies what a finding is about.
+	Object = model.Object
+	// Applier is the Kustomization, HelmRelease, ResourceSet or FluxInstance that applies an object.
+	Applier = model.Applier
+	// Finding is one thing that a rule found on one object.
+	Finding = model.Finding
+	// History is what one archived run hands to the next.
+	History = model.History
+	// Declaration is whether an applier declared a field before someone changed it, which only the run after the change can see.
+	Declaration = model.Declaration
+	// Sighting is a finding that was open when its object was last read.
+	Sighting = model.Sighting
+	// TrendPoint is the totals of one run.
+	TrendPoint = model.TrendPoint
+	// Swing is the succession of a field's owners over archived runs.
+	Swing = model.Swing
+	// Severity is how much a finding matters.
+	Severity = model.Severity
+	// Verdict is what becomes of a change to a field.
+	Verdict = model.Verdict
+	// Change is how a finding compares with the baseline.
+	Change = model.Change
+	// Options shape a report.
+	Options = model.Options
+	// Pattern is a glob in which * is any text and ? any one character.
+	Pattern = model.Pattern
+	// Policy is a team's own judgement: what it accepts, whom it knows, and what it calls things.
+	Policy = model.Policy
+	// Manager adds a name to the catalogue, or corrects one.
+	Manager = model.Manager
+	// SeverityOverride ranks a rule's findings, or those of them with one verdict.
+	SeverityOverride = model.SeverityOverride
+	// Report is the result of an audit or a preview.
+	Report = model.Report
+	// Cause is the findings that say the same thing of different objects.
+	Cause = model.Cause
+	// Counts answer the audit's questions.
+	Counts = model.Counts
+	// ManagerUse is how much one manager name owns, over all examined objects.
+	ManagerUse = model.ManagerUse
+	// UserWrites counts one user's writes.
+	UserWrites = model.UserWrites
+	// Examined is an object that the rules looked at.
+	Examined = model.Examined
+	// Family groups rules by the question that they answer.
+	Family = model.Family
+	// Rule describes one check.
+	Rule = model.Rule
+	// Waiver accepts the findings that match all of its patterns.
+	Waiver = model.Waiver
+	// WaiverStatus is whether a waiver did anything.
+	WaiverStatus = model.WaiverStatus
+	// WaiverUse is a waiver with what became of it.
+	WaiverUse = model.WaiverUse
+)
+
+// The severities.
+const (
+	Info    = model.Info
+	Warning = model.Warning
+	Error   = model.Error
+)
+
+// The verdicts.
+const (
+	Reverted = model.Reverted
+	Deferred = model.Deferred
+	Sticks   = model.Sticks
+	Unknown  = model.Unknown
+)
+
+// The changes against a baseline.
+const (
+	New       = model.New
+	Unchanged = model.Unchanged
+	Resolved  = model.Resolved
+)
+
+// The families of rules.
+const (
+	Contested   = model.Contested
+	Stale       = model.Stale
+	Exemption   = model.Exemption
+	Attribution = model.Attribution
+	Source      = model.Source
+	Previewed   = model.Previewed
+)
+
+// The statuses of a waiver.
+const (
+	WaiverActive  = model.WaiverActive
+	WaiverExpired = model.WaiverExpired
+	WaiverUnused  = model.WaiverUnused
+)
+
+// The values of Answer.As when the Question named no manager.
+const (
+	AnyManager      = model.AnyManager
+	AnyOtherManager = model.AnyOtherManager
+)
+
+// ErrAliasInUse reports two contexts that would be shown under one name.
+var ErrAliasInUse = model.ErrAliasInUse
