@@ -4,15 +4,19 @@ import "github.com/go-json-experiment/json/jsontext"
 
 // Applier is the spec and status of a Kustomization, HelmRelease, ResourceSet or FluxInstance.
 type Applier struct {
-	// Interval and RetryInterval are as written in the spec.
+	// Interval, RetryInterval and Timeout are as written in the spec.
 	Interval      string `json:"interval,omitempty"`
 	RetryInterval string `json:"retryInterval,omitempty"`
+	Timeout       string `json:"timeout,omitempty"`
 	// Path is a Kustomization's spec.path or a HelmRelease's chart.
 	Path   string `json:"path,omitempty"`
 	Source *Ref   `json:"source,omitzero"`
 	// Remote is set by spec.kubeConfig: the inventory describes another cluster.
-	Remote    bool         `json:"remote,omitzero"`
-	Prune     bool         `json:"prune,omitzero"`
+	Remote bool `json:"remote,omitzero"`
+	Prune  bool `json:"prune,omitzero"`
+	// Waits is set by spec.wait or spec.healthChecks, and HasSteps by a ResourceSet's spec.steps.
+	Waits     bool         `json:"waits,omitzero"`
+	HasSteps  bool         `json:"hasSteps,omitzero"`
 	DependsOn []Ref        `json:"dependsOn,omitempty"`
 	Ignore    []IgnoreRule `json:"ignore,omitempty"`
 	// Common is spec.commonMetadata.
@@ -26,6 +30,8 @@ type Applier struct {
 	Revision          string           `json:"revision,omitempty"`
 	AttemptedRevision string           `json:"attemptedRevision,omitempty"`
 	History           []Reconciliation `json:"history,omitempty"`
+	// Trouble is nil while the applier is Ready.
+	Trouble *Trouble `json:"trouble,omitzero"`
 	// Inventory is nil if the status has none, which differs from an empty one.
 	Inventory []string `json:"inventory,omitzero"`
 
@@ -50,6 +56,21 @@ type Helm struct {
 	ReplacesCRDs bool `json:"replacesCRDs,omitzero"`
 	// Status is that of the latest release.
 	Status string `json:"status,omitempty"`
+	// Deployed is when the latest release was made.
+	Deployed Time `json:"deployed,omitzero"`
+	// Release names the latest release, and the namespace of its Secret.
+	Release          string `json:"release,omitempty"`
+	Version          int    `json:"version,omitzero"`
+	StorageNamespace string `json:"storageNamespace,omitempty"`
+	// SkipsCRDs is upgrade.crds: Skip, SkipsHooks upgrade.disableHooks, and ServerSideApply upgrade.serverSideApply.
+	SkipsCRDs       bool   `json:"skipsCRDs,omitzero"`
+	SkipsHooks      bool   `json:"skipsHooks,omitzero"`
+	ServerSideApply string `json:"serverSideApply,omitempty"`
+	// HasStrategy is set if the spec names a strategy for the last action, and Retries is that action's remediation.retries.
+	HasStrategy bool `json:"hasStrategy,omitzero"`
+	Retries     int  `json:"retries,omitzero"`
+	// SecretValues is set if valuesFrom names a Secret.
+	SecretValues bool `json:"secretValues,omitzero"`
 }
 
 // IgnoreRule is an item of spec.ignore or spec.driftDetection.ignore.

@@ -13,6 +13,8 @@ type Kind struct {
 	// Versions are the served versions, the preferred one first.
 	Versions   []string `json:"versions"`
 	Namespaced bool     `json:"namespaced,omitzero"`
+	// Stored is the storage version, if the definition was read.
+	Stored string `json:"stored,omitempty"`
 }
 
 // Resource reads "plural.group", as kubectl and RBAC name the kind.

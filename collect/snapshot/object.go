@@ -37,6 +37,8 @@ const (
 	Damaged
 	// Carried marks an object of a baseline that comes from an earlier run, because the last one could not read it.
 	Carried
+	// Owned marks an object with an owner reference.
+	Owned
 )
 
 // Time is seconds since the Unix epoch, as precise as managedFields. Zero means absent.
@@ -107,6 +109,10 @@ type Controller struct {
 	OwnNamespaceOnly bool     `json:"ownNamespaceOnly,omitzero"`
 	ScaledToZero     bool     `json:"scaledToZero,omitzero"`
 	Unavailable      bool     `json:"unavailable,omitzero"`
+	// FeatureGates are those that an argument turns on.
+	FeatureGates []string `json:"featureGates,omitempty"`
+	// EarlyKinds are those of --custom-apply-stage-kinds, without their groups.
+	EarlyKinds []string `json:"earlyKinds,omitempty"`
 }
 
 // Artifact is what a Flux source last fetched.

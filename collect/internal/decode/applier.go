@@ -2,8 +2,11 @@ package decode
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/buildspec"
 	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
@@ -18,8 +21,14 @@ type reference struct {
 }
 
 type helmAction struct {
-	Force    bool   `json:"force"`
-	CRDs     string `json:"crds"`
+	Force        bool   `json:"force"`
+	CRDs         string `json:"crds"`
+	DisableHooks bool   `json:"disableHooks"`
+	// ServerSideApply is a switch on an install, and a word on an upgrade.
+	ServerSideApply jsontext.Value `json:"serverSideApply"`
+	Remediation     struct {
+		Retries int `json:"retries"`
+	} `json:"remediation"`
 	Strategy struct {
 		Name          string `json:"name"`
 		RetryInterval string `json:"retryInterval"`
@@ -32,6 +41,10 @@ type applierSpec struct {
 	Suspend        bool                  `json:"suspend"`
 	Interval       string                `json:"interval"`
 	RetryInterval  string                `json:"retryInterval"`
+	Timeout        string                `json:"timeout"`
+	Wait           bool                  `json:"wait"`
+	HealthChecks   []struct{}            `json:"healthChecks"`
+	Steps          []struct{}            `json:"steps"`
 	Path           string                `json:"path"`
 	Prune          bool                  `json:"prune"`
 	SourceRef      reference             `json:"sourceRef"`
@@ -51,8 +64,10 @@ type applierSpec struct {
 		Mode   string                `json:"mode"`
 		Ignore []snapshot.IgnoreRule `json:"ignore"`
 	} `json:"driftDetection"`
-	Install helmAction `json:"install"`
-	Upgrade helmAction `json:"upgrade"`
+	ValuesFrom       []reference `json:"valuesFrom"`
+	StorageNamespace string      `json:"storageNamespace"`
+	Install          helmAction  `json:"install"`
+	Upgrade          helmAction  `json:"upgrade"`
 }
 
 func (d *Decoder) readApplier(item *Item, p *parts) error {
@@ -70,6 +85,7 @@ func (d *Decoder) readApplier(item *Item, p *parts) error {
 	applier := &snapshot.Applier{
 		Interval: d.pool.String(spec.Interval), RetryInterval: spec.RetryInterval, Path: spec.Path,
 		Remote: spec.KubeConfig != nil, Prune: spec.Prune, Ignore: spec.Ignore,
+		Timeout: spec.Timeout, Waits: spec.Wait || len(spec.HealthChecks) > 0, HasSteps: len(spec.Steps) > 0,
 	}
 	detailOf(object).Applier = applier
 	if common := spec.CommonMetadata; common != nil {
@@ -92,6 +108,7 @@ func (d *Decoder) readApplier(item *Item, p *parts) error {
 		applier.Source = &snapshot.Ref{GroupKind: source, Namespace: cmp.Or(spec.SourceRef.Namespace, object.Namespace), Name: spec.SourceRef.Name}
 		applier.Recipe, err = buildspec.Keep(spec.Spec, applier.Inventory, isReadByRules)
 	case snapshot.HelmRelease.GroupKind:
+		latest.storageNamespace = cmp.Or(latest.storageNamespace, spec.StorageNamespace, object.Namespace)
 		readHelm(applier, spec, latest)
 	case snapshot.ResourceSet.GroupKind:
 		applier.Prune = true
@@ -105,15 +122,22 @@ func (d *Decoder) readApplier(item *Item, p *parts) error {
 
 func readHelm(applier *snapshot.Applier, spec *applierSpec, latest release) {
 	applier.Path, applier.Ignore = spec.Chart.Spec.Chart, spec.DriftDetection.Ignore
-	applier.Helm = &snapshot.Helm{DriftMode: spec.DriftDetection.Mode, Force: spec.Upgrade.Force, ReplacesCRDs: spec.Upgrade.CRDs == "CreateReplace"}
-	if latest.seen {
-		applier.Helm.Status, applier.Revision = latest.status, latest.chartVersion
-	}
-	strategy := spec.Upgrade.Strategy
+	action := spec.Upgrade
 	if latest.action == "install" {
-		strategy = spec.Install.Strategy
+		action = spec.Install
 	}
-	if strategy.Name == "RetryOnFailure" {
-		applier.Helm.RetryEvery = cmp.Or(strategy.RetryInterval, "5m")
+	applier.Helm = &snapshot.Helm{
+		DriftMode: spec.DriftDetection.Mode, Force: spec.Upgrade.Force, SkipsHooks: spec.Upgrade.DisableHooks,
+		ReplacesCRDs: spec.Upgrade.CRDs == "CreateReplace", SkipsCRDs: spec.Upgrade.CRDs == "Skip",
+		ServerSideApply: strings.Trim(string(spec.Upgrade.ServerSideApply), `"`),
+		HasStrategy:     action.Strategy.Name != "", Retries: action.Remediation.Retries,
+		SecretValues: slices.ContainsFunc(spec.ValuesFrom, func(from reference) bool { return from.Kind == "Secret" }),
+	}
+	if helm := applier.Helm; latest.seen {
+		helm.Status, applier.Revision, helm.Deployed = latest.status, latest.chartVersion, latest.deployed
+		helm.Release, helm.Version, helm.StorageNamespace = latest.name, latest.version, latest.storageNamespace
+	}
+	if action.Strategy.Name == "RetryOnFailure" {
+		applier.Helm.RetryEvery = cmp.Or(action.Strategy.RetryInterval, "5m")
 	}
 }

@@ -26,6 +26,7 @@ type versioned struct {
 	resourceVersion uint64
 	newest          snapshot.Time
 	position        int64
+	uid             uint64
 }
 
 // compare orders by identity, and copies of one object with the one to keep first.
@@ -43,7 +44,8 @@ func (b *Builder) Add(item Item, position int64) {
 	if b.objects == nil {
 		b.objects = map[string][]versioned{}
 	}
-	b.objects[item.Object.Namespace] = append(b.objects[item.Object.Namespace], versioned{item.Object, item.ResourceVersion, item.Newest, position})
+	b.objects[item.Object.Namespace] = append(b.objects[item.Object.Namespace],
+		versioned{item.Object, item.ResourceVersion, item.Newest, position, item.uid})
 	b.newest = max(b.newest, item.Newest)
 	if item.clusterUID != "" || item.defines != nil || item.set != nil {
 		b.extras = append(b.extras, item)
@@ -76,16 +78,25 @@ func (b *Builder) Newest() snapshot.Time { return b.newest }
 
 // Finish fills the context with the items.
 func (b *Builder) Finish(context *snapshot.Context) {
+	mirrors, byUID := map[*snapshot.Object]*snapshot.Object{}, map[uint64]*snapshot.Object{}
 	for _, namespace := range slices.Sorted(maps.Keys(b.objects)) {
+		clear(byUID)
 		copies := b.objects[namespace]
 		slices.SortFunc(copies, versioned.compare)
 		for i, object := range copies {
-			if i == 0 || object.Ref() != copies[i-1].Ref() {
-				context.Objects = append(context.Objects, object.Object)
+			if i > 0 && object.Ref() == copies[i-1].Ref() {
+				continue
+			}
+			context.Objects = append(context.Objects, object.Object)
+			if twin := byUID[object.uid]; twin != nil && isMirror(object.Object, twin) {
+				mirrors[object.Object] = twin
+			} else if object.uid != 0 {
+				byUID[object.uid] = object.Object
 			}
 		}
 	}
 	b.objects = nil
+	dropMirrors(context, mirrors)
 	b.finishExtras(context)
 	slices.SortFunc(b.unread, func(x, y snapshot.Unread) int {
 		return cmp.Or(strings.Compare(x.Resource, y.Resource), strings.Compare(x.Namespace, y.Namespace), strings.Compare(x.Reason, y.Reason))
@@ -101,8 +112,8 @@ func (b *Builder) finishExtras(context *snapshot.Context) {
 	providers := sync.OnceValue(func() []*resourceset.Provider { return resourceset.Providers(context) })
 	for _, item := range kept {
 		context.ClusterUID = cmp.Or(item.clusterUID, context.ClusterUID)
-		if item.defines != nil && context.Origin == snapshot.Dump {
-			context.Kinds = append(context.Kinds, *item.defines)
+		if item.defines != nil {
+			define(context, *item.defines)
 		}
 		if item.set != nil {
 			item.RenderTemplates(providers())
@@ -114,5 +125,14 @@ func (b *Builder) finishExtras(context *snapshot.Context) {
 func (item Item) RenderTemplates(providers []*resourceset.Provider) {
 	if item.set != nil {
 		item.Object.Detail.Applier.Templates = item.set.Render(providers)
+	}
+}
+
+// define adds a definition's kind. If discovery has told of the kind, only its storage version is new.
+func define(context *snapshot.Context, kind snapshot.Kind) {
+	if i := slices.IndexFunc(context.Kinds, func(k snapshot.Kind) bool { return k.GroupKind == kind.GroupKind }); i >= 0 {
+		context.Kinds[i].Stored = kind.Stored
+	} else if context.Origin == snapshot.Dump {
+		context.Kinds = append(context.Kinds, kind)
 	}
 }

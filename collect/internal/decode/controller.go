@@ -30,6 +30,10 @@ type container struct {
 	Image   string   `json:"image"`
 	Command []string `json:"command"`
 	Args    []string `json:"args"`
+	Env     []struct {
+		Name  string `json:"name"`
+		Value string `json:"value"`
+	} `json:"env"`
 }
 
 func (d *Decoder) readController(object *snapshot.Object, p *parts) error {
@@ -45,24 +49,31 @@ func (d *Decoder) readController(object *snapshot.Object, p *parts) error {
 	if err != nil || len(containers) == 0 {
 		return err
 	}
-	// A mirror may rename the image, and then the first container and the Deployment's name must do.
-	main := containers[max(0, slices.IndexFunc(containers, func(c container) bool { return controllerNamedIn(path.Base(c.Image)) != "" }))]
+	main := containers[max(0, slices.IndexFunc(containers, func(c container) bool { return controllerOfImage(c.Image) != "" }))]
+	args := slices.Concat(main.Command, main.Args)
+	controller := &snapshot.Controller{Name: controllerOfImage(main.Image), ScaledToZero: spec.Replicas != nil && *spec.Replicas == 0}
+	// A mirror may rename the image, and then Flux's own label and the Deployment's name must do.
+	if named := controllerNamedIn(object.Name); controller.Name == "" && object.Labels.Get("app.kubernetes.io/part-of") == "flux" &&
+		(object.Name == named || strings.Contains(strings.Join(args, " "), "--watch-label-selector")) {
+		controller.Name = named
+	}
+	if controller.Name == "" || slices.Contains(args, "--web-server-only") || slices.Contains(args, "--web-server-only=true") {
+		return nil
+	}
 	image, _, _ := strings.Cut(path.Base(main.Image), "@")
-	controller := &snapshot.Controller{Name: controllerNamedIn(image), ScaledToZero: spec.Replicas != nil && *spec.Replicas == 0}
-	if controller.Name == "" {
-		controller.Name = controllerNamedIn(object.Name)
-		if controller.Name == "" {
-			return nil
+	_, controller.Version, _ = strings.Cut(image, ":")
+	readArguments(controller, args)
+	for _, variable := range main.Env {
+		if variable.Name == "OVERRIDE_MANAGERS" && controller.Name == snapshot.ResourceSet.Manager {
+			controller.OverrideManagers = append(controller.OverrideManagers, commaSeparated(variable.Value)...)
 		}
 	}
-	_, controller.Version, _ = strings.Cut(image, ":")
-	readArguments(controller, slices.Concat(main.Command, main.Args))
 	err = d.eachMemberOf("status", p.status, func(name []byte) error {
 		if string(name) != "conditions" {
 			return d.skip()
 		}
-		available, err := d.readCondition("Available")
-		controller.Unavailable = available.status == "False"
+		all, err := d.readConditions()
+		controller.Unavailable = all.available.is("False")
 		return err
 	})
 	detailOf(object).Controller = controller
@@ -79,10 +90,37 @@ func readArguments(controller *snapshot.Controller, args []string) {
 		switch flag {
 		case "--override-manager":
 			controller.OverrideManagers = append(controller.OverrideManagers, value)
+		case "--feature-gates":
+			for _, gate := range commaSeparated(value) {
+				if name, on, _ := strings.Cut(gate, "="); strings.EqualFold(on, "true") {
+					controller.FeatureGates = append(controller.FeatureGates, name)
+				}
+			}
+		case "--custom-apply-stage-kinds":
+			for _, kind := range commaSeparated(value) {
+				controller.EarlyKinds = append(controller.EarlyKinds, path.Base(kind))
+			}
 		case "--watch-label-selector":
 			controller.WatchSelector = value
 		case "--watch-all-namespaces":
 			controller.OwnNamespaceOnly = joined && strings.EqualFold(value, "false")
 		}
 	}
+}
+
+func commaSeparated(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' })
+}
+
+// controllerOfImage goes by the image's whole name: flux-operator-mcp is no controller, and Rancher's helm-controller is not Flux's.
+func controllerOfImage(image string) string {
+	image, _, _ = strings.Cut(image, "@")
+	name, _, _ := strings.Cut(path.Base(image), ":")
+	for _, kind := range snapshot.ApplierKinds {
+		// Some vendors put Flux's name in front.
+		if slices.Contains([]string{kind.Manager, "flux-" + kind.Manager, "fluxcd-" + kind.Manager}, name) && path.Base(path.Dir(image)) != "rancher" {
+			return kind.Manager
+		}
+	}
+	return ""
 }

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"hash/maphash"
 	"strconv"
 	"strings"
 
@@ -37,6 +38,8 @@ type Item struct {
 	// Problems describes the parts that could not be read.
 	Problems []string
 
+	// uid is a hash of the UID, or zero.
+	uid        uint64
 	clusterUID string
 	defines    *snapshot.Kind
 	set        *resourceset.Set
@@ -164,6 +167,9 @@ func (d *Decoder) readMetadata(item *Item, p *parts) error {
 			object.Namespace, err = d.sharedString()
 		case "uid":
 			value, err = d.scalar()
+			if len(value) > 0 {
+				item.uid = maphash.Bytes(recentSeed, value)
+			}
 			if object.Name == "" || object.Name == "kube-system" {
 				p.uid = string(value)
 			}
@@ -179,6 +185,11 @@ func (d *Decoder) readMetadata(item *Item, p *parts) error {
 			if len(value) > 0 {
 				object.Flags |= snapshot.Deleting
 			}
+		case "ownerReferences":
+			value, err = d.value()
+			if bytes.IndexByte(value, '{') >= 0 {
+				object.Flags |= snapshot.Owned
+			}
 		case "labels":
 			object.Labels, err = d.readPairs(func(_ string, value []byte) string { return string(value) })
 		case "annotations":
@@ -191,3 +202,6 @@ func (d *Decoder) readMetadata(item *Item, p *parts) error {
 		return err
 	})
 }
+
+// DefinesKind reports whether the item is a CustomResourceDefinition that was read whole.
+func (item Item) DefinesKind() bool { return item.defines != nil }

@@ -17,7 +17,7 @@ var (
 	Namespace    = snapshot.GroupKind{Kind: "Namespace"}
 	hpa          = snapshot.GroupKind{Group: "autoscaling", Kind: "HorizontalPodAutoscaler"}
 	scaledObject = snapshot.GroupKind{Group: "keda.sh", Kind: "ScaledObject"}
-	definition   = snapshot.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
+	Definition   = snapshot.GroupKind{Group: "apiextensions.k8s.io", Kind: "CustomResourceDefinition"}
 )
 
 // NeedsSpec reports whether every object of the kind must be read whole.
@@ -50,7 +50,7 @@ func (d *Decoder) readDetail(item *Item, p *parts) (err error) {
 		detailOf(object).Scales, err = ScaleTarget(object.Namespace, p.spec)
 	case MayBeController(object):
 		err = d.readController(object, p)
-	case object.GroupKind == definition:
+	case object.GroupKind == Definition:
 		item.defines, err = readDefinition(p.spec)
 	case object.GroupKind == Namespace && object.Name == "kube-system":
 		item.clusterUID = p.uid
@@ -127,8 +127,9 @@ func readDefinition(specJSON []byte) (*snapshot.Kind, error) {
 			ShortNames []string `json:"shortNames"`
 		} `json:"names"`
 		Versions []struct {
-			Name   string `json:"name"`
-			Served bool   `json:"served"`
+			Name    string `json:"name"`
+			Served  bool   `json:"served"`
+			Storage bool   `json:"storage"`
 		} `json:"versions"`
 	}](specJSON)
 	if err != nil || len(spec.Versions) == 0 {
@@ -139,6 +140,9 @@ func readDefinition(specJSON []byte) (*snapshot.Kind, error) {
 		Plural:    spec.Names.Plural, ShortNames: spec.Names.ShortNames, Namespaced: strings.EqualFold(spec.Scope, "Namespaced"),
 	}
 	for _, served := range spec.Versions {
+		if served.Storage {
+			kind.Stored = served.Name
+		}
 		if served.Served {
 			kind.Versions = append(kind.Versions, served.Name)
 		}

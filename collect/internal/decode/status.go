@@ -2,31 +2,19 @@ package decode
 
 import (
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
-// condition is an item of status.conditions.
-type condition struct{ status, reason string }
-
-// readCondition returns the first condition of the wanted type.
-func (d *Decoder) readCondition(wanted string) (found condition, err error) {
-	err = d.eachItem(func() error {
-		var kind, status, reason []byte
-		err := d.pick(member{"type", &kind}, member{"status", &status}, member{"reason", &reason})
-		if string(kind) == wanted && found == (condition{}) {
-			found = condition{d.share(status), d.share(reason)}
-		}
-		return err
-	})
-	return found, err
-}
-
 // release is what a HelmRelease's status says of its latest release.
 type release struct {
 	seen                         bool
 	action, status, chartVersion string
+	name, storageNamespace       string
+	version                      int
+	deployed                     snapshot.Time
 }
 
 // readStatus reads the status of any applier. Statuses are most of what is read of a cluster, and the cursor is quickest.
@@ -34,9 +22,11 @@ func (d *Decoder) readStatus(text []byte, item *Item, applier *snapshot.Applier)
 	err = d.eachMemberOf("status", text, func(name []byte) (err error) {
 		switch string(name) {
 		case "conditions":
-			var ready condition
-			ready, err = d.readCondition("Ready")
-			applier.Ready, applier.Reason = ready.status, ready.reason
+			var all conditions
+			all, err = d.readConditions()
+			applier.Ready, applier.Reason, applier.Trouble = d.share(all.ready.status), d.share(all.ready.reason), all.trouble()
+		case "storageNamespace":
+			latest.storageNamespace, err = d.sharedString()
 		case "lastAppliedRevision":
 			applier.Revision, err = d.sharedString()
 		case "lastAttemptedRevision":
@@ -80,15 +70,21 @@ func (d *Decoder) readInventory() ([]string, error) {
 
 // readRun reads an item of status.history: a reconciliation or, for a HelmRelease, a release.
 func (d *Decoder) readRun(applier *snapshot.Applier, latest *release) error {
-	var first, last, duration, result, digest, status, chartVersion []byte
+	var first, last, duration, result, digest, status, chartVersion, name, version, deployed []byte
 	err := d.pick(
 		member{"firstReconciled", &first}, member{"lastReconciled", &last}, member{"lastReconciledDuration", &duration},
 		member{"lastReconciledStatus", &result}, member{"digest", &digest}, member{"status", &status}, member{"chartVersion", &chartVersion},
+		member{"name", &name}, member{"version", &version}, member{"lastDeployed", &deployed},
 	)
 	if !latest.seen {
 		latest.seen = true
 		latest.status = d.share(status)
 		latest.chartVersion = d.share(chartVersion)
+		if name != nil {
+			latest.name = d.share(name)
+			latest.version, _ = strconv.Atoi(string(version)) // Without these, no stored release is found.
+			latest.deployed, _ = parseTime(deployed)
+		}
 	}
 	ended, _ := parseTime(last) // A run without both its times proves nothing, and is left out.
 	if ended == 0 {

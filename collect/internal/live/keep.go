@@ -11,8 +11,9 @@ import (
 )
 
 // wanted reports whether the snapshot needs the object. If only an inventory can tell, it waits until the appliers are read.
-func (r *reading) wanted(object *snapshot.Object) bool {
-	if r.Focus != nil || r.KeepAll || concernsFlux(object) {
+func (r *reading) wanted(item decode.Item) bool {
+	object := item.Object
+	if r.Focus != nil || r.KeepAll || item.DefinesKind() || concernsFlux(object) {
 		return true
 	}
 	return r.inventories == nil || r.inventories()[object.Ref().InventoryID()]
@@ -39,7 +40,7 @@ func (r *reading) finish() {
 		r.inventories = sync.OnceValue(r.listedIDs)
 	}
 	for position, item := range r.items {
-		if !r.wanted(item.Object) {
+		if !r.wanted(item) {
 			continue
 		}
 		if r.appliersVersion != 0 && item.ResourceVersion > r.appliersVersion && appliedSince(item.Object, r.context.ReadAt) {

@@ -124,7 +124,7 @@ func (r *reading) page(ctx context.Context, q query, token string, decoder *deco
 	r.Progress(len(into.items) - before)
 	outside := func(namespace string) bool { return q.only != nil && !slices.Contains(q.only, namespace) }
 	kept := slices.DeleteFunc(into.items[before:], func(item decode.Item) bool {
-		return outside(cmp.Or(item.Object.Namespace, item.Object.Name)) || !r.wanted(item.Object)
+		return outside(cmp.Or(item.Object.Namespace, item.Object.Name)) || !r.wanted(item)
 	})
 	into.items = into.items[:before+len(kept)]
 	into.malformed = slices.DeleteFunc(into.malformed, func(u snapshot.Unread) bool { return u.Namespace != "" && outside(u.Namespace) })

@@ -97,6 +97,8 @@ func (r *reading) read(ctx context.Context, config *rest.Config, user string) (e
 		r.readFocus(ctx)
 	} else {
 		r.readAll(ctx)
+		r.readDefinitionsOfStaleKinds(ctx)
+
 	}
 	reads.Wait()
 	if r.lists == 0 && r.failure != nil {

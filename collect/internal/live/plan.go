@@ -3,6 +3,7 @@ package live
 import (
 	"context"
 	"net/http"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -202,4 +203,20 @@ func (r *reading) readControllers(ctx context.Context, kind snapshot.Kind, deplo
 		r.require(ctx, query{kind: kind, namespace: namespace, whole: true})
 	}
 	return len(namespaces) > 0
+}
+
+// readDefinitionsOfStaleKinds tries for the storage version of each kind that has an entry in a version that is not served.
+func (r *reading) readDefinitionsOfStaleKinds(ctx context.Context) {
+	definitions, served := r.context.Kind(decode.Definition)
+	seen := map[[2]string]bool{}
+	for _, item := range slices.Clone(r.items) {
+		for _, entry := range item.Object.Entries {
+			if key := [2]string{item.Object.Kind, entry.APIVersion}; served && !seen[key] {
+				seen[key] = true
+				if kind, _ := r.context.Kind(item.Object.GroupKind); !slices.Contains(kind.Versions, path.Base(entry.APIVersion)) && kind.Group != "" {
+					_, _ = r.take(ctx, query{kind: definitions, name: kind.Resource(), whole: true}) // Advice says so if it is not known.
+				}
+			}
+		}
+	}
 }

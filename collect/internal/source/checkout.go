@@ -68,7 +68,7 @@ func (t *Tree) add(root *os.Root, name string, size int64, content io.Reader) er
 }
 
 // CopyCheckout copies what source-controller would put in an artifact: regular files, less those that
-// .sourceignore, the source's own ignore rules or, failing those, the default ones exclude.
+// .sourceignore or the source's own ignore rules exclude. The default rules hold only if there is no other.
 func CopyCheckout(dir string, ignore *string) (_ *Tree, err error) {
 	checkout, err := os.OpenRoot(dir)
 	if err != nil {
@@ -87,7 +87,8 @@ func CopyCheckout(dir string, ignore *string) (_ *Tree, err error) {
 	patterns, own := sourceignore.VCSPatterns(nil), []gitignore.Pattern(nil)
 	if ignore != nil {
 		own = sourceignore.ReadPatterns(strings.NewReader(*ignore), nil)
-	} else {
+	}
+	if len(own) == 0 && !hasIgnorePatterns(checkout) {
 		patterns = append(patterns, sourceignore.DefaultPatterns(nil)...)
 	}
 	matcher := sourceignore.NewMatcher(patterns)
@@ -122,4 +123,18 @@ func (t *Tree) copyFile(from, to *os.Root, name string) error {
 		err = t.add(to, name, info.Size(), file)
 	}
 	return errors.Join(err, file.Close())
+}
+
+func hasIgnorePatterns(checkout *os.Root) (found bool) {
+	_ = fs.WalkDir(checkout.FS(), ".", func(name string, entry fs.DirEntry, _ error) error { // The copy reports any error.
+		if entry != nil && entry.IsDir() && entry.Name() == ".git" {
+			return fs.SkipDir
+		}
+		if path.Base(name) == sourceignore.IgnoreFile {
+			text, _ := checkout.ReadFile(name)
+			found = found || len(sourceignore.ReadPatterns(bytes.NewReader(text), nil)) > 0
+		}
+		return nil
+	})
+	return found
 }

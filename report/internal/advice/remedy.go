@@ -1,7 +1,10 @@
 package advice
 
 import (
+	"strconv"
+
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
 )
@@ -9,7 +12,12 @@ import (
 // Remedy is how to make a change last, or what to do about one that does.
 func (a Adviser) Remedy(outcome *verdict.Outcome, field snapshot.Path) Advice {
 	source := a.Declarer(outcome)
+	if suspendField, suspended := verdict.SuspendField(a.Object); suspended && field == suspendField && a.IsFlux() && outcome.Basis != verdict.OwnApplier {
+		return a.suspensionRemedy(outcome, field)
+	}
 	switch {
+	case outcome.Claim != nil && outcome.Claim.Relation == verdict.Generated && outcome.Verdict != model.Sticks:
+		return Advice{Prose: a.Phrase("To keep the change, make it under spec.chart of ", outcome.Claim.String(), ", in its source.")}
 	case outcome.Basis == verdict.Unapplied:
 		return Advice{Prose: a.Phrase("No source records this object. Add it to ", source, ".")}
 	case outcome.Basis == verdict.OptedOut:
@@ -35,7 +43,7 @@ func (a Adviser) Remedy(outcome *verdict.Outcome, field snapshot.Path) Advice {
 
 // pause keeps Flux from undoing a change for now, if there is a way that would not itself be undone.
 func (a Adviser) pause(outcome *verdict.Outcome, field snapshot.Path) Advice {
-	if outcome.Verdict != model.Reverted || len(a.Claims) != 1 {
+	if outcome.Verdict != model.Reverted || len(a.Claims) != 1 || outcome.Basis == verdict.ReleasedByHand {
 		return Advice{}
 	}
 	claim := outcome.Claim
@@ -59,4 +67,21 @@ func (a Adviser) pause(outcome *verdict.Outcome, field snapshot.Path) Advice {
 		CommandFor(claim.Cluster, claim.Object, "kubectl", "annotate", a.TypeAndName(claim.Object), switchField.Name()+"=disabled",
 			"--overwrite", "--field-manager="+KeptManager),
 	}
+}
+
+// suspensionRemedy does not advise declaring a suspension: that would undo every later resume by hand.
+func (a Adviser) suspensionRemedy(outcome *verdict.Outcome, field snapshot.Path) Advice {
+	switch {
+	case outcome.Verdict != model.Reverted:
+		return Advice{"When the work is done, resume it.", a.ResumeCommand()}
+	case outcome.Basis == verdict.TakenOver && field == verdict.Suspend && a.Judge(verdict.By("flux", field)).Verdict == model.Sticks:
+		return Advice{Prose: "To make the suspension hold, resume it and suspend it again with `flux suspend`, which Flux does not undo."}
+	}
+	return Advice{Prose: a.Phrase("To make a suspension hold, remove ", a.FieldName(field), " from ", a.Declarer(outcome),
+		" if it is there, and then suspend it again with the Flux CLI, or with kubectl's --field-manager=", KeptManager, ".")}
+}
+
+// ClassLine is the line of the configuration that makes a manager's writes normal.
+func ClassLine(manager string) string {
+	return "managers: [{name: " + strconv.Quote(words.Clip(manager)) + ", class: controller}]"
 }

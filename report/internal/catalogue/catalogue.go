@@ -86,21 +86,17 @@ func (m *Manager) fit(name string) int {
 //go:embed managers.tsv
 var table string
 
-var builtIn = sync.OnceValue(func() (rows []Manager) {
-	for line := range strings.Lines(table) {
-		if strings.HasPrefix(line, "#") {
-			continue
-		}
-		cells := append(strings.Split(strings.TrimSpace(line), "\t"), "")
+var builtIn = sync.OnceValue(func() (all []Manager) {
+	for cells := range rows(table) {
 		row := Manager{
 			Name: cells[0], Match: cells[1], Class: Class(cells[2]), NamedBy: cells[3], Product: cells[4], SharedWith: strings.Split(cells[5], ","),
 		}
 		if err := row.Check(); err != nil {
 			panic("managers.tsv: " + err.Error())
 		}
-		rows = append(rows, row)
+		all = append(all, row)
 	}
-	return rows
+	return all
 })
 
 var unlisted = &Manager{Class: Unlisted, NamedBy: "undetermined"}

@@ -162,7 +162,7 @@ func newConflict(p *check.Pass) {
 		previewEffect(p, check.Draft{
 			Fields: []snapshot.Path{verdict.Replicas}, Summary: "declares spec.replicas of an autoscaled workload",
 			Message: "The manifests declare spec.replicas and an autoscaler scales the workload, so every apply sets the count back.",
-			Advice:  advice.Advice{Prose: "Leave spec.replicas out, or cover /spec/replicas with an ignore rule."},
+			Advice:  advice.Advice{Prose: "Leave spec.replicas out."},
 		})
 	}
 }

@@ -28,7 +28,7 @@ func checkAnonymousManager(p *check.Pass) {
 	}
 	for _, entry := range p.EntriesWhere(func(e *snapshot.Entry) bool { return p.Class(e).IsAnonymous() }) {
 		fields := check.SubstantialFields(entry, nil)
-		if len(fields) == 0 {
+		if len(fields) == 0 || p.SeemsController(entry) != "" { // An object's own controller is known by that.
 			continue
 		}
 		known := p.Cluster.Fleet.Catalogue.Lookup(entry.Manager)

@@ -78,7 +78,7 @@ func respell(p *check.Pass, m placedMarker) advice.Advice {
 	}
 	if len(p.Claims) == 0 {
 		if field, _ := verdict.SuspendField(p.Object); field != verdict.Suspend {
-			return advice.Advice{Prose: "Remove it. To stop this object's own reconciliation, annotate it with " + verdict.OperatorDisabled.String() + "."}
+			return advice.Advice{Prose: "Remove it. To stop this object's own reconciliation, annotate it with " + field.Name() + ": disabled."}
 		}
 		return advice.Advice{
 			Prose: "Remove it. To stop this object's own reconciliation, use `flux suspend`; under a Kustomization, the marker would be " +

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
@@ -21,7 +22,8 @@ type placedMarker struct {
 
 func placedMarkers(p *check.Pass) (placed []placedMarker) {
 	// What an applier left behind is the stale-applier rule's, and what a controller copies to its children is normal.
-	if !p.IsAudited() || len(p.Claims) == 0 && (len(p.Abandoned) > 0 || p.Kind == "HelmChart") {
+	generated := p.Kind == "HelmChart" && (len(p.Claims) == 0 || p.Claims[0].Relation == verdict.Generated)
+	if !p.IsAudited() || generated || len(p.Claims) == 0 && len(p.Abandoned) > 0 {
 		return nil
 	}
 	for _, marker := range p.Markers() {
@@ -34,7 +36,7 @@ func placedMarkers(p *check.Pass) (placed []placedMarker) {
 
 // isOwnSwitch reports whether the marker is the operator's suspension of its own kinds, or a stamp of a FluxInstance.
 func isOwnSwitch(p *check.Pass, marker verdict.Marker) bool {
-	if field, isSuspended := verdict.SuspendField(p.Object); marker.Path() == field && isSuspended {
+	if field, isSuspended := verdict.SuspendField(p.Object); marker.Path() == field && (isSuspended || strings.EqualFold(marker.Value, "enabled")) {
 		return true
 	}
 	return marker.Flaw == verdict.Sound && marker.Declared &&

@@ -15,7 +15,8 @@ var multipleAppliers = &check.Rule{
 		ID: "multiple-appliers", Family: model.Contested, Severity: "error",
 		Summary: "Two inventories list the object.",
 		Explanation: "Each applier rewrites the object on its own interval, and either may prune it from under the other. Two " +
-			"Kustomizations share one manager name, so their fight does not show in managedFields.",
+			"Kustomizations share one manager name, so their fight does not show in managedFields. An applier that " +
+			"only lists the object, under an opt-out or from a chart's crds folder, does not count.",
 		Remedy: "Keep the object in one source. Protect it from pruning before you remove it from the other.",
 	},
 	Evidence: check.Object | check.Appliers | check.Source, Count: twoOwners, Run: checkMultipleAppliers,
@@ -27,7 +28,7 @@ func checkMultipleAppliers(p *check.Pass) {
 	}
 	var names, places, managers, evidence []string
 	for _, claim := range p.Claims {
-		if claim.Listed {
+		if claim.Listed && claim.Writes() {
 			names = append(names, claim.String())
 			places = append(places, p.Named(claim.Applier))
 			managers = append(managers, claim.Role.Manager)

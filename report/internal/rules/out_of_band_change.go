@@ -2,10 +2,13 @@ package rules
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/catalogue"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
@@ -14,8 +17,9 @@ import (
 var outOfBandChange = &check.Rule{
 	Rule: model.Rule{
 		ID: "out-of-band-change", Family: model.Contested,
-		Severity: "error if it will be reverted (warning for a bare rollout restart), else warning; info under an opt-out that stops the apply",
-		Summary:  "Someone else set, changed or removed a field of an object that Flux applies.",
+		Severity: "error if it will be reverted (warning for a bare rollout restart), else warning; info under an opt-out that stops the apply, " +
+			"or for a lasting change by an unknown manager that behaves as a controller does",
+		Summary: "Someone else set, changed or removed a field of an object that Flux applies.",
 		Explanation: "There is one finding for each object, manager and verdict. Status, finalizers, requests for reconciliation, and what " +
 			"known controllers and autoscalers write are normal. A removal leaves no entry, so it names no manager, and is seen only with " +
 			inputs.Baseline + " or " + inputs.Source + ".",
@@ -88,5 +92,32 @@ func reportChange(p *check.Pass, entry *snapshot.Entry, group *check.Group) {
 	case group.Verdict == model.Reverted && !restart:
 		d.Severity = model.Error
 	}
+	if entry != nil {
+		weighUnknownWriter(p, &d, group.Verdict)
+	}
 	p.Report(d)
+}
+
+// weighUnknownWriter does not call a manager a person if it behaves as a controller does, and says how to class it.
+// A change that Flux will undo stays a warning: the two will fight, or a person's script is about to lose its work.
+func weighUnknownWriter(p *check.Pass, d *check.Draft, v model.Verdict) {
+	name, why := d.Entry.Manager, p.SeemsController(d.Entry)
+	if why == "" && p.Class(d.Entry) != catalogue.Unlisted {
+		return
+	}
+	if why != "" {
+		fields := p.Briefly(d.Fields)
+		d.Summary = p.Phrase(words.Clip(name), ", most likely a controller, changed ", fields)
+		d.Message = p.Phrase(words.Clip(name), " changed ", p.FieldList(d.Fields), ". It is most likely a controller: ", why, ". ",
+			p.Forecast(d.Outcome, "this"))
+		if d.Severity = model.Info; v == model.Reverted || v == model.Deferred {
+			d.Severity = model.Warning
+		}
+	}
+	if p.Class(d.Entry) == catalogue.Unlisted && (d.Advice.Command == "" || strings.Contains(d.Advice.Prose, ". ")) {
+		// The last sentence leads to the command, so this one goes after the first.
+		first, rest, _ := strings.Cut(d.Advice.Prose+" ", ". ")
+		d.Advice.Prose = strings.TrimSpace(p.Phrase(first, ". If ", words.Clip(name), " is a controller, add `", advice.ClassLine(name),
+			"` to the configuration. ", rest))
+	}
 }

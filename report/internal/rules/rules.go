@@ -8,11 +8,13 @@ import (
 
 // All lists the rules of an audit, in the order of the docs.
 var All = []*check.Rule{
+	notApplying,
 	suspendDeclared,
 	outOfBandChange,
 	sharedField,
 	multipleAppliers,
 	autoscalerConflict,
+	controllerConflict,
 	fieldFlapping,
 	staleApplier,
 	staleAPIVersion,

@@ -25,7 +25,7 @@ var sharedField = &check.Rule{
 func checkSharedField(p *check.Pass) {
 	appliers := p.EntriesWhere(func(entry *snapshot.Entry) bool {
 		return p.IsOtherApplier(entry) && !p.Class(entry).IsRoutine() ||
-			slices.ContainsFunc(p.Claims, func(c *verdict.Claim) bool { return verdict.WrittenBy(c.Role, entry) })
+			slices.ContainsFunc(p.Claims, func(c *verdict.Claim) bool { return verdict.WrittenBy(c.Role, entry) && c.Writes() })
 	})
 	if len(appliers) < 2 || !p.IsAudited() {
 		return

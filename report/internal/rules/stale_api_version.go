@@ -8,15 +8,17 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/schema"
 )
 
 var staleAPIVersion = &check.Rule{
 	Rule: model.Rule{
-		ID: "stale-api-version", Family: model.Stale, Severity: "error",
+		ID: "stale-api-version", Family: model.Stale, Severity: "error; info on a built-in kind",
 		Summary: "An entry names an API version that is no longer served.",
-		Explanation: "The API server converts the object to each entry's version when it merges an apply, so such an entry can block every " +
-			"later one. The served versions come from discovery, or from a CustomResourceDefinition in the dump.",
-		Remedy: "Migrate the entries with `flux migrate`, `flux-operator migrate resources`, or kustomize-controller's MigrateAPIVersion feature gate.",
+		Explanation: "The API server converts the object to each entry's version when it merges an apply, so on a custom resource such an " +
+			"entry can block every later one. The served versions come from discovery, or from a CustomResourceDefinition in the dump.",
+		Remedy: "Migrate the entries with `flux migrate` or `flux-operator migrate resources`. From 1.8.4, kustomize-controller's " +
+			"MigrateAPIVersion feature gate does it for its own objects; older versions exit if it is set.",
 	},
 	Evidence: check.Object | check.Appliers | check.ServedVersions, Count: notCounted, Run: checkStaleAPIVersion,
 }
@@ -31,21 +33,18 @@ func checkStaleAPIVersion(p *check.Pass) {
 		return entry.APIVersion != "" && (written.Group != p.Group && entry.Subresource == "" ||
 			written.Group == p.Group && !slices.Contains(kind.Versions, written.Version))
 	}) {
-		served := snapshot.Type{GroupKind: p.GroupKind, Version: kind.Versions[0]}.APIVersion()
-		next := advice.Advice{
-			Prose: "Turn on kustomize-controller's MigrateAPIVersion feature gate for one reconciliation, or migrate the entries of this kind to " +
-				served + ".",
-			Command: advice.CommandFor(p.Cluster, p.Object, "flux-operator", "migrate", "resources", "--api-version="+served, "--kind="+p.Kind),
-		}
-		if p.IsFlux() {
-			next.Prose = "Run `flux migrate`, or migrate the entries of this kind to " + served + "."
-		}
-		p.Report(check.Draft{
-			Severity: model.Error, Entry: entry, Fields: check.SubstantialFields(entry, nil), Advice: next,
+		d := check.Draft{
+			Severity: model.Error, Entry: entry, Fields: check.SubstantialFields(entry, nil), Advice: p.Migrate(),
 			Evidence: []string{"the cluster serves " + p.Kind + " as " + words.List(kind.Versions)},
 			Summary:  "an entry names " + words.Clip(entry.APIVersion) + ", which is not served",
-			Message: "The entry of " + words.Clip(entry.Manager) + " names " + words.Clip(entry.APIVersion) +
-				", which is no longer served. That can block every later apply.",
-		})
+			Message:  "The entry of " + words.Clip(entry.Manager) + " names " + words.Clip(entry.APIVersion) + ", which is no longer served.",
+		}
+		if schema.IsKubernetes(p.GroupKind) {
+			d.Severity, d.Message = model.Info, d.Message+" On a built-in kind that blocks nothing."
+			d.Advice = advice.Advice{Prose: "Check that the source has a served apiVersion. The next apply replaces the entry."}
+		} else {
+			d.Message += " That can block every later apply."
+		}
+		p.Report(d)
 	}
 }

@@ -22,7 +22,7 @@ var staleApplier = &check.Rule{
 		Explanation: "The applier is gone, dropped the object, was opted out, or was replaced: Helm by Kustomize or the reverse, or a " +
 			"restore by either. The finding names the fields that the entry alone owns, which no source can now remove. An " +
 			"applier counts as gone only in " + inputs.WholeCluster + ".",
-		Remedy: "Adopt the object in a source or delete it. After a replacement, clear the old entry.",
+		Remedy: "Adopt the object in a source. Delete it only if nothing else manages it. After a replacement, drop the old entry.",
 	},
 	Evidence: check.Verdicts, Count: notCounted, Run: checkStaleApplier,
 }
@@ -99,7 +99,11 @@ func reportAbandoned(p *check.Pass, left verdict.Abandonment) {
 	if left.Applier != nil {
 		adopt = "put it back in the source (" + p.Named(left.Applier) + ") or in another"
 	}
-	d.Advice = advice.Advice{Prose: "If the object is still needed, " + adopt + "; if not, delete it. Look at it first.", Command: p.ShowOwners()}
+	next := "If the object is still needed, " + adopt + "; if not, delete it. Look at it first."
+	if left.Unsure != "" {
+		next = "If the object is still needed, " + adopt + ". Do not remove it on this finding alone: " + left.Unsure + ". Look at it first."
+	}
+	d.Advice = advice.Advice{Prose: next, Command: p.ShowOwners()}
 	p.Report(d)
 }
 
@@ -110,14 +114,19 @@ func reportReplaced(p *check.Pass, entry *snapshot.Entry, d check.Draft) {
 	d.Message = claim.String() + " has replaced " + words.Clip(entry.Manager) + "." + stillOwns(p, entry, d.Fields)
 	d.Advice.Prose = "Put the fields that you still need in " + p.SourceOf(claim.Applier) + "."
 	switch {
+	case claim.Inherits(entry):
+		d.Severity = model.Info
+		d.Message = claim.String() + " has adopted the release client-side, so its upgrades still change and remove the fields of the helm entry."
+		d.Advice.Prose = "There is nothing to do. If the release moves to server-side apply, drop the helm entry first."
 	case claim.TakesOver(entry.Writer):
 		d.Advice.Prose += " Its next apply takes the old entry over and removes the rest."
-	case !snapshot.IsApplierManager(entry.Manager) || claim.Unread || claim.Cluster != p.Cluster:
-		// flux-operator clears only Flux's own entries, and only in the applier's cluster.
+	case !snapshot.IsApplierManager(entry.Manager) || claim.Unread || claim.Cluster != p.Cluster || claim.Spec.Inventory == nil:
+		// flux-operator clears only Flux's own entries, on the objects of an inventory in the applier's cluster.
 		d.Advice.Prose += " Remove the rest by hand, and then drop the old entry, which changes no value."
 		d.Advice.Command = dropEntry(p, entry)
 	default:
-		d.Advice.Prose += " Then see what clearing the old entry would do, and repeat without --dry-run to remove the rest."
+		d.Advice.Prose += " Remove the others by hand. Then drop the old entry, which changes no value. This command lists the old " +
+			"entries of Flux's controllers on every object of " + claim.String() + "; without --dry-run it drops them all."
 		d.Advice.Command = advice.CommandFor(claim.Cluster, claim.Object, "flux-operator", "migrate", "owner", claim.Kind+"/"+claim.Name, "--dry-run")
 	}
 	p.Report(d)

@@ -16,44 +16,55 @@ var suspendDeclared = &check.Rule{
 		ID: "suspend-declared", Family: model.Contested, Severity: "warning",
 		Summary: "An applier declares spec.suspend, so a manual suspend or resume is undone.",
 		Explanation: "Even `suspend: false` in a manifest makes the applier own the field, and `flux suspend` then holds only until its " +
-			"next apply. The finding lists every manager that applies the field. It is not raised where a manual change would stick.",
+			"next apply. The finding lists every manager that applies the field. It is not raised where a manual change would stick. " +
+			"On the kinds that an annotation suspends, declaring that annotation as `enabled` does the same.",
 		Remedy: "Remove spec.suspend from the source, or change it only there.",
 	},
 	Evidence: check.Verdicts, Count: byVerdict, Run: checkSuspendDeclared,
 }
 
 func checkSuspendDeclared(p *check.Pass) {
-	if !advice.HasSuspend(p.Object) {
+	field, isSuspended := verdict.SuspendField(p.Object)
+	if field == verdict.Suspend && !advice.HasSuspend(p.Object) {
 		return
 	}
-	managers := declarersOf(p, verdict.Suspend)
+	managers := declarersOf(p, field)
 	if len(managers) == 0 {
 		return
 	}
-	outcome := p.Judge(verdict.By("flux", verdict.Suspend))
+	outcome := p.Judge(verdict.By(suspendsWith(field), field))
 	if outcome.Verdict == model.Sticks {
 		return
 	}
-	applying := slices.DeleteFunc(verdict.Owners(p.Object, verdict.Suspend), func(e *snapshot.Entry) bool {
+	applying := slices.DeleteFunc(verdict.Owners(p.Object, field), func(e *snapshot.Entry) bool {
 		return e.Operation != snapshot.Apply
 	})
 	managers = check.SortedOnce(append(managers, check.ManagersOf(applying)...))
+	name := p.FieldName(field)
 	source, manual := p.Declarer(&outcome), "suspension"
-	next := "Remove spec.suspend from " + source
+	next := "Remove " + name + " from " + source
 	if len(managers) > 1 {
 		next += ", and from the other appliers' manifests"
 	}
-	next += ", so that `flux suspend` holds. Until then, suspend the object in that source."
-	if p.Is(snapshot.Suspended) {
+	next += ", so that a suspension by hand holds. Until then, suspend the object in that source."
+	if isSuspended {
 		manual = "change to it"
-		if slices.ContainsFunc(p.Claims, func(c *verdict.Claim) bool { return c.Owns(verdict.Suspend) }) || len(applying) > 0 {
-			next = "The suspension is declared. To lift it, remove spec.suspend from " + source + "; lifting it by hand would not last."
+		if slices.ContainsFunc(p.Claims, func(c *verdict.Claim) bool { return c.Owns(field) }) || len(applying) > 0 {
+			next = "The suspension is declared. To lift it, remove " + name + " from " + source + "; lifting it by hand would not last."
 		}
 	}
 	p.Report(check.Draft{
-		Severity: model.Warning, Fields: []snapshot.Path{verdict.Suspend}, Managers: managers, Outcome: &outcome,
-		Summary: "spec.suspend is declared",
-		Message: "spec.suspend is declared by " + words.List(advice.Clipped(managers)) + ". " + p.Forecast(&outcome, "a manual "+manual),
+		Severity: model.Warning, Fields: []snapshot.Path{field}, Managers: managers, Outcome: &outcome,
+		Summary: name + " is declared",
+		Message: name + " is declared by " + words.List(advice.Clipped(managers)) + ". " + p.Forecast(&outcome, "a manual "+manual),
 		Advice:  advice.Advice{Prose: next},
 	})
+}
+
+// suspendsWith is the manager of the usual way to suspend through that field.
+func suspendsWith(field snapshot.Path) string {
+	if field == verdict.Suspend {
+		return "flux"
+	}
+	return advice.KeptManager
 }

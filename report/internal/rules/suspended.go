@@ -14,7 +14,7 @@ import (
 
 var suspended = &check.Rule{
 	Rule: model.Rule{
-		ID: "suspended", Family: model.Exemption, Severity: "info; warning after 7 days",
+		ID: "suspended", Family: model.Exemption, Severity: "info; warning after 7 days, or if it holds up its parent",
 		Summary: "A Flux object is suspended.",
 		Explanation: "The finding says by which managers, since when, and whether the suspension will last. The time is that of the " +
 			"manager's entry, which any later write by the same manager renews, so the suspension may be older.",
@@ -50,6 +50,10 @@ func checkSuspended(p *check.Pass) {
 		}
 	}
 	d.Message = p.Phrase(advice.WhoFirst(who), " suspended it", tools, when, ". ", p.Forecast(&outcome, "the suspension"))
+	if parent := p.WaitingParent(); parent != nil {
+		d.Severity, d.Summary = model.Warning, p.Phrase(d.Summary, ", and its parent waits for it")
+		d.Message += " It holds up " + parent.String() + ", whose health check waits for it, and so all that depends on that."
+	}
 	p.Report(d)
 }
 
@@ -85,12 +89,7 @@ func liftSuspension(p *check.Pass, field snapshot.Path, suspension *verdict.Outc
 			}
 		}
 	}
-	if suspension.Verdict == model.Unknown {
-		return advice.Advice{
-			Prose:   p.Phrase("To be sure that it lasts, declare the suspension in ", p.Declarer(suspension), ". If the work is done, resume it."),
-			Command: p.ResumeCommand(),
-		}
-	}
+
 	return advice.Advice{Prose: "When the work is done, resume it.", Command: p.ResumeCommand()}
 }
 

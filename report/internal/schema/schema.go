@@ -16,6 +16,11 @@ import (
 // IsBuiltIn reports whether the kind has a Go type in client-go, which is what Helm and Flux go by.
 func IsBuiltIn(kind snapshot.GroupKind) bool { return builtInGroups()[kind.Group] }
 
+// IsKubernetes reports whether the API server itself serves the kind, and no CRD.
+func IsKubernetes(kind snapshot.GroupKind) bool {
+	return IsBuiltIn(kind) || kind.Group == "apiextensions.k8s.io" || kind.Group == "apiregistration.k8s.io"
+}
+
 var builtInGroups = sync.OnceValue(func() map[string]bool {
 	groups := map[string]bool{}
 	for kind := range scheme.Scheme.AllKnownTypes() {

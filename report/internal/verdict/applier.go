@@ -5,7 +5,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -21,8 +20,28 @@ type behaviour interface {
 	state(applier *Applier) reconcileState
 	// honours reports whether an opt-out meant for this controller works where it stands.
 	honours(claim *Claim, marker Marker) bool
+	// unlisted says how the controller stands to an object that has its labels or its entry, and that the applier, which may be nil, does not list.
+	unlisted(subject *Subject, applier *Applier) (Relation, string)
 	traits() *Traits
 }
+
+// Relation is how an applier stands to an object.
+type Relation uint8
+
+// The relations.
+const (
+	// Applied is an ordinary object of its manifests or, if it is not listed, a former one.
+	Applied Relation = iota
+	// Unrelated is an object that it made once and never touches again.
+	Unrelated
+	// Skipped is still in its manifests, under an opt-out.
+	Skipped
+	// MaybeSkipped is either that, or dropped.
+	MaybeSkipped
+	// Hook and Generated are made by the controller outside any inventory.
+	Hook
+	Generated
+)
 
 // Traits are the facts about a controller that judging and advice need. None has a default that fits another controller.
 type Traits struct {
@@ -43,6 +62,14 @@ type Traits struct {
 	DeclaresByUpdate bool
 	// WritesUnlisted is set if the controller also makes objects for itself, which carry no owner labels.
 	WritesUnlisted bool
+	// MayUnlistSkipped is set if some of its releases leave a skipped object out of the inventory.
+	MayUnlistSkipped bool
+
+	// MigratesVersions is the first release with the MigrateAPIVersion feature gate, if there is one.
+	MigratesVersions *version.Version
+	// IgnoreSetting is where its ignore rules go, if it has any, and IgnoresSince the release that brought them, if that matters.
+	IgnoreSetting string
+	IgnoresSince  *version.Version
 	// Stamps are opt-outs of other controllers that this one puts on its objects itself.
 	Stamps []*OptOut
 }
@@ -57,10 +84,10 @@ type Applier struct {
 	Unread bool
 
 	// previewed makes the applier's Build the truth, and the applier run.
-	previewed   bool
-	title       string
-	knownState  atomic.Pointer[reconcileState]
-	knownRunner atomic.Pointer[runner]
+	previewed       bool
+	title           string
+	knownState      atomic.Pointer[reconcileState]
+	knownController atomic.Pointer[controllerFacts]
 }
 
 func newApplier(cluster *Cluster, object *snapshot.Object) *Applier {
@@ -97,82 +124,6 @@ func (a *Applier) Traits() *Traits { return a.behaviour().traits() }
 // String reads "Kustomization flux-system/apps".
 func (a *Applier) String() string { return a.title }
 
-// runner is what is known of the controller that reconciles an applier. Either part may be nil.
-type runner struct {
-	controller *snapshot.Controller
-	version    *version.Version
-}
-
-func (a *Applier) runner() *runner {
-	known := a.knownRunner.Load()
-	if known == nil {
-		known = &runner{controller: a.findController()}
-		text := a.Cluster.index().reportedVersions[a.Role.Manager]
-		if text == "" && known.controller != nil {
-			text = known.controller.Version
-		}
-		if text != "" {
-			known.version, _ = version.ParseGeneric(text) // A tag such as latest tells nothing.
-		}
-		a.knownRunner.Store(known)
-	}
-	return known
-}
-
-func (a *Applier) controller() *snapshot.Controller { return a.runner().controller }
-
-func (a *Applier) version() *version.Version { return a.runner().version }
-
-func (a *Applier) findController() *snapshot.Controller {
-	for _, deployment := range a.Cluster.index().controllers {
-		controller := deployment.Detail.Controller
-		if controller.Name != a.Role.Manager || controller.OwnNamespaceOnly && deployment.Namespace != a.Namespace {
-			continue
-		}
-		if controller.WatchSelector == "" {
-			return controller
-		}
-		if selector, err := labels.Parse(controller.WatchSelector); err == nil && selector.Matches(a.Labels) {
-			return controller
-		}
-	}
-	return nil
-}
-
-// olderThan reports whether the controller is known to predate a version.
-func (a *Applier) olderThan(release *version.Version) bool {
-	known := a.version()
-	return known != nil && known.LessThan(release)
-}
-
-// controllerAssumption says what was taken for granted about a controller that was not seen, if anything.
-func (a *Applier) controllerAssumption() string {
-	switch read, versioned := a.controller() != nil, a.version() != nil; {
-	case read && versioned:
-		return ""
-	case versioned:
-		return "the Deployment of " + a.Role.Manager + " was not read, so it is taken to have no --override-manager"
-	case read:
-		return "the version of " + a.Role.Manager + " is not known, so it is taken to be that of " + a.Traits().AssumedRelease
-	}
-	return unseenControllers[a.Role]
-}
-
-var unseenControllers = func() map[*snapshot.ApplierKind]string {
-	texts := map[*snapshot.ApplierKind]string{}
-	for _, role := range snapshot.ApplierKinds {
-		texts[role] = "the Deployment of " + role.Manager + " was not read, so it is taken to have the version of " + behaviours[role].traits().AssumedRelease +
-			" and no --override-manager"
-	}
-	return texts
-}()
-
-// overrides reports whether an --override-manager argument of the controller names the manager.
-func (a *Applier) overrides(manager string, matches func(manager, argument string) bool) bool {
-	controller := a.controller()
-	return controller != nil && slices.ContainsFunc(controller.OverrideManagers, func(argument string) bool { return matches(manager, argument) })
-}
-
 // takenOverByAll reports whether both kustomize-controller and the operator take the writer over.
 func takenOverByAll(writer *snapshot.Writer) bool {
 	return strings.HasPrefix(writer.Manager, "kubectl") ||
@@ -191,6 +142,3 @@ var appliedReasons = []string{"ReconciliationSucceeded", "HealthCheckFailed", "H
 func (a *Applier) inventoryIsCurrent() bool {
 	return a.Spec.Inventory != nil && (a.Spec.Ready == "True" || a.Spec.Ready == "" || slices.Contains(appliedReasons, a.Spec.Reason))
 }
-
-// HasController reports whether the Deployment of the applier's controller was read.
-func (a *Applier) HasController() bool { return a.controller() != nil }

@@ -56,7 +56,11 @@ func (c *Claim) declares(edit *Edit) declaration {
 	if found.fromBaseline && c.revisionMoved() {
 		found.assumption = "the source still says of this field what it did at the baseline, although there has been a new revision since"
 	}
-	if found.certainty == yes && c.Traits().DeclaresByUpdate && isClientSide(c.Subject.Object, c.Role.Manager) {
+	inherited := c.Spec.Helm != nil && slices.ContainsFunc(Owners(c.Subject.Object, edit.Field), c.Inherits)
+	if inherited && found.certainty == maybe {
+		found.declaration = declaration{certainty: yes, evidence: "the entry of helm, from before the release was adopted, owns the field"}
+	}
+	if found.certainty == yes && c.Traits().DeclaresByUpdate && (inherited || isClientSide(c.Subject.Object, c.Role.Manager)) {
 		return unlessDefaulted(c.Subject.GroupKind, edit.Field, found.declaration)
 	}
 	return found.declaration
@@ -156,6 +160,9 @@ func (d declarer) declares(s *Subject, edit *Edit) (found entryDeclaration) {
 		found.needs = d.needs
 	case !now.others:
 		found.evidence = "no manager owns the field"
+		if len(Owners(s.Object, edit.Field)) > 0 {
+			found.evidence = "the field is an empty map, and owning that declares nothing inside it"
+		}
 		found.assumption = "the field was not declared and then removed by hand, which leaves no trace"
 	case before.applied && !before.others:
 		found.evidence = "the entry of " + d.manager + " did not own the field in the baseline"

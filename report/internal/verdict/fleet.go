@@ -102,6 +102,9 @@ func (f *Fleet) addRemote(home *Cluster, object *snapshot.Object) {
 	r := &remote{home: home, object: object, lists: map[string]bool{}}
 	for _, id := range object.Detail.Applier.Inventory {
 		r.lists[id] = true
+		if at := strings.IndexByte(id, '_'); at > 0 && object.Detail.Applier.Helm != nil {
+			r.lists[id[at:]] = true // The object may be cluster-scoped all the same.
+		}
 	}
 	home.hasRemotes = true
 	f.remotes[object.Ref()] = append(f.remotes[object.Ref()], r)

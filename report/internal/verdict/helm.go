@@ -12,26 +12,30 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/schema"
 )
 
-var helmHasOverrideManager = version.MustParseGeneric("1.5.0")
+var (
+	helmHasOverrideManager = version.MustParseGeneric("1.5.0")
+	helmLeavesCRDs         = version.MustParseGeneric("1.6.4")
+)
 
 // helmController writes a HelmRelease's objects when it upgrades, and on a timer only with drift correction on.
 type helmController struct{}
 
 func (helmController) outcomeFor(c *Claim, edit Edit, given facts) Outcome {
-	helm := c.Spec.Helm
-	if helm == nil {
-		if given.declared {
-			return unknown("the HelmRelease itself, to see whether it corrects drift", c.title+" was not read")
-		}
+	switch {
+	case c.Spec.Helm == nil && given.declared:
+		return unknown("the HelmRelease itself, to see whether it corrects drift", c.title+" was not read")
+	case c.Spec.Helm == nil:
 		return c.leftAlone(&edit)
+	case c.Relation == Generated:
+		return c.onGeneratedChart(&edit, given)
+	case c.Relation == Hook:
+		return c.onHook(&edit)
+	case c.isFromCRDsFolder():
+		return c.onCRDsFolder(&edit, given)
+	case edit.Entry != nil && c.IsReleasedByHand(edit.Entry) || edit.Entry == nil && edit.Writer.Manager == "helm":
+		return c.afterReleaseByHand(&edit, given)
 	}
-	if c.Subject.Kind == "CustomResourceDefinition" && !c.Subject.Annotations.Has(helmReleaseName.Name()) {
-		if given.declared && helm.ReplacesCRDs {
-			return c.atNextUpgrade(&edit, Declared, "drift detection never checks a chart's crds folder")
-		}
-		return sticks(Ignored, "the object comes from the chart's crds folder, which neither drift detection nor an upgrade touches")
-	}
-	clientSide := isClientSide(c.Subject.Object, c.Role.Manager)
+	clientSide := c.upgradesClientSide()
 	basis, wiped := Declared, ""
 	if !given.declared {
 		basis, wiped = TakenOver, c.wipes(&edit).evidence
@@ -41,14 +45,30 @@ func (helmController) outcomeFor(c *Claim, edit Edit, given facts) Outcome {
 	switch {
 	case applied && uncorrected == "":
 		return c.undone(&edit, basis, wiped)
-	case clientSide && helm.Force:
+	case clientSide && c.Spec.Helm.Force:
 		return c.atNextUpgrade(&edit, Overwritten, c.title+" has upgrade.force, which replaces the whole object")
 	case !applied:
 		return c.leftAlone(&edit)
-	case clientSide && (!given.declared || !schema.IsBuiltIn(c.Subject.GroupKind)):
+	case clientSide && (!given.declared || !isPatchedAgainstLive(c.Subject.GroupKind) && !edit.Deleted):
 		return untouchedByClientSideHelm(uncorrected)
 	}
 	return c.atNextUpgrade(&edit, basis, uncorrected)
+}
+
+// upgradesClientSide reports whether the next upgrade will write the object without server-side apply.
+func (c *Claim) upgradesClientSide() bool {
+	switch c.Spec.Helm.ServerSideApply {
+	case "enabled":
+		return false
+	case "disabled":
+		return true
+	}
+	return isClientSide(c.Subject.Object, c.Role.Manager) || c.Subject.EntryOf(c.Role) == nil && isClientSide(c.Subject.Object, "helm")
+}
+
+// isPatchedAgainstLive reports whether client-side Helm looks at the live object of that kind when it upgrades.
+func isPatchedAgainstLive(kind snapshot.GroupKind) bool {
+	return schema.IsBuiltIn(kind) || kind.Kind == definitionKind
 }
 
 // whyUncorrected says why drift correction does not reach the field, or is empty if it does.
@@ -61,6 +81,8 @@ func (c *Claim) whyUncorrected(edit *Edit, given facts) string {
 		return c.title + " has no drift detection"
 	case disabled:
 		return "the object has " + marker.String()
+	case !given.declared && (edit.Field.Parent() == Labels || edit.Field.Parent() == Annotations):
+		return "drift correction never removes a label or an annotation"
 	case given.ignored:
 		return "a driftDetection.ignore rule of " + c.title + " covers the field"
 	case edit.Entry == nil && !edit.Removed && isKeyOf(edit.Field, DriftKey):
@@ -73,7 +95,7 @@ func (c *Claim) atNextUpgrade(edit *Edit, basis Basis, evidence string) Outcome 
 	if c.isRetrying() {
 		return c.undone(edit, basis, evidence)
 	}
-	return Outcome{Verdict: model.Deferred, Basis: basis, Until: c.title + " is next upgraded", Evidence: []string{evidence}}
+	return Outcome{Verdict: model.Deferred, Basis: basis, Until: c.title + " is next upgraded", Evidence: appendNew(nil, evidence)}
 }
 
 // isClientSide reports whether Helm, under that manager name, wrote the object without server-side apply.
@@ -100,32 +122,6 @@ func (helmController) takesOver(a *Applier, writer *snapshot.Writer) bool {
 		a.overrides(writer.Manager, strings.HasPrefix) && !a.olderThan(helmHasOverrideManager)
 }
 
-func (a *Applier) isRetrying() bool {
-	return a.Spec.Helm.RetryEvery != "" && a.Spec.Ready == "False" &&
-		slices.Contains([]string{"InstallFailed", "UpgradeFailed", "TestFailed"}, a.Spec.Reason)
-}
-
-// state is that of drift correction, which runs only while the release is deployed and in step with its spec.
-func (helmController) state(a *Applier) reconcileState {
-	switch helm := a.Spec.Helm; {
-	case helm == nil:
-		return a.running(0)
-	case a.Spec.Ready == "False" && a.Spec.Reason == "DependencyNotReady" || a.blockedBy() != nil:
-		return a.stopped("is waiting on a dependency", "has its dependencies ready")
-	case a.isRetrying():
-		p := a.running(duration(helm.RetryEvery))
-		p.evidence = a.title + " has failed, and its retry strategy upgrades it again every " + helm.RetryEvery
-		return p
-	case a.Spec.Ready == "False":
-		return a.stopped("is not ready ("+a.Spec.Reason+"), so it corrects no drift", "is repaired")
-	case helm.Status != "" && helm.Status != "deployed" && a.Spec.Ready != "Unknown":
-		return a.stopped("has a release that is "+helm.Status+", so it corrects no drift", "is repaired")
-	}
-	p := a.running(duration(a.Spec.Interval))
-	p.evidence += ", and corrects drift"
-	return p
-}
-
 func (helmController) honours(*Claim, Marker) bool { return true }
 
 // HelmKeep protects a chart's object from deletion.
@@ -134,6 +130,7 @@ const HelmKeep = "helm.sh/resource-policy: keep"
 var helmTraits = Traits{
 	PathNoun: "chart", Needs: inputs.HelmReleases + ", or " + inputs.Baseline, AssumedRelease: "Flux 2.9",
 	KeepMarker: HelmKeep, Freeze: DriftDisabled, FreezeStops: "drift correction", DeclaresByUpdate: true, WritesUnlisted: true,
+	IgnoreSetting: "spec.driftDetection.ignore",
 }
 
 func (helmController) traits() *Traits { return &helmTraits }

@@ -14,7 +14,7 @@ var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
 
 // ignores says whether one of the applier's ignore rules covers the field.
 func (c *Claim) ignores(field snapshot.Path) certainty {
-	if len(c.Spec.Ignore) == 0 || c.Role == snapshot.Kustomization && c.olderThan(hasIgnoreRules) {
+	if len(c.Spec.Ignore) == 0 || c.Traits().IgnoresSince != nil && c.olderThan(c.Traits().IgnoresSince) {
 		return no
 	}
 	covered := no
@@ -92,4 +92,12 @@ func matchesWhole(pattern, value string) bool {
 	}
 	compiled, _ := known.(*regexp.Regexp)
 	return compiled != nil && compiled.MatchString(value)
+}
+
+// IgnoreSetting is the part of the applier's spec that takes ignore rules, or is empty if its controller is not known to have one.
+func (a *Applier) IgnoreSetting() string {
+	if since := a.Traits().IgnoresSince; since != nil && !a.atLeast(since) {
+		return ""
+	}
+	return a.Traits().IgnoreSetting
 }

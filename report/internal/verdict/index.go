@@ -19,6 +19,8 @@ type index struct {
 	kinds            map[snapshot.GroupKind]bool
 	kindsIn          map[kindIn]bool
 	namespaces       map[string]bool
+	unlisted         func() map[string]habits
+
 	// lastActivity is the newest timestamp on anything of Flux's, up to the reading.
 	lastActivity snapshot.Time
 }
@@ -39,7 +41,7 @@ func (c *Cluster) index() *index {
 		x = &index{
 			autoscalers: map[snapshot.Ref][]*snapshot.Object{},
 			listedBy:    make(map[string][]*Applier, len(c.Objects)), kinds: map[snapshot.GroupKind]bool{},
-			kindsIn: map[kindIn]bool{}, namespaces: map[string]bool{},
+			kindsIn: map[kindIn]bool{}, namespaces: map[string]bool{}, unlisted: sync.OnceValue(c.studyUnlisted),
 		}
 		var appliers []*Applier
 		for _, object := range c.Objects {
@@ -67,6 +69,7 @@ func (c *Cluster) index() *index {
 			x.add(object, latest)
 		}
 		inventories.Wait()
+		x.addUnscoped(appliers)
 		c.indexed.Store(x)
 	}
 	return x
@@ -131,3 +134,19 @@ func (c *Cluster) Autoscalers(workload snapshot.Ref) []*snapshot.Object {
 
 // Holds reports whether the snapshot has any object of the kind in this cluster.
 func (c *Cluster) Holds(kind snapshot.GroupKind) bool { return c.index().kinds[kind] }
+
+// addUnscoped lists cluster-scoped objects under their true ids. Helm keeps in an id the namespace that a chart gave such an object.
+func (x *index) addUnscoped(appliers []*Applier) {
+	for _, applier := range appliers {
+		if applier.Spec.Helm == nil || applier.Spec.Remote {
+			continue
+		}
+		for _, id := range applier.Spec.Inventory {
+			if ref, _ := snapshot.ParseInventoryID(id); ref.Namespace != "" && x.kindsIn[kindIn{ref.GroupKind, ""}] {
+				if unscoped := id[len(ref.Namespace):]; !slices.Contains(x.listedBy[unscoped], applier) {
+					x.listedBy[unscoped] = append(slices.Clip(x.listedBy[unscoped]), applier)
+				}
+			}
+		}
+	}
+}

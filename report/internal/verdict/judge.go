@@ -18,6 +18,8 @@ type Edit struct {
 	Entry *snapshot.Entry
 	// Removed is set when a declared field was taken away, which leaves no entry.
 	Removed bool
+	// Deleted is set, with Removed, when the whole object was taken away.
+	Deleted bool
 
 	kind fieldKind
 	// suspended lists the appliers to take as suspended: the one whose suspension is being judged, and those that wait on it.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/version"
 
@@ -14,6 +15,8 @@ import (
 
 // The releases of kustomize-controller that changed what happens to a field.
 var (
+	unlistsSkipped     = version.MustParseGeneric("1.7.0")
+	migratesVersions   = version.MustParseGeneric("1.8.4")
 	ignoreStopsPruning = version.MustParseGeneric("1.8.5")
 	hasIgnoreRules     = version.MustParseGeneric("1.9.0")
 )
@@ -84,7 +87,26 @@ func (kustomizeController) takesOver(a *Applier, writer *snapshot.Writer) bool {
 }
 
 func (kustomizeController) state(a *Applier) reconcileState {
-	return a.stateByReadiness(duration(a.Spec.Interval), duration(cmp.Or(a.Spec.RetryInterval, a.Spec.Interval)))
+	const margin = 30 * time.Second
+	timeout := cmp.Or(duration(a.Spec.Timeout), duration(a.Spec.Interval)-margin)
+	return a.stateByReadiness(timing{a.Spec.Interval, duration(cmp.Or(a.Spec.RetryInterval, a.Spec.Interval)), max(timeout, margin)})
+}
+
+// unlisted knows that 1.7.0 to 1.8.4 leave an object that an opt-out skips out of the inventory.
+func (kustomizeController) unlisted(s *Subject, a *Applier) (Relation, string) {
+	if a == nil || a.olderThan(unlistsSkipped) || a.atLeast(ignoreStopsPruning) {
+		return Applied, ""
+	}
+	const why = "kustomize-controller 1.7.0 to 1.8.4 does not list an object that it skips"
+	marked := stopsApply(snapshot.Metadata{Labels: s.Labels, Annotations: s.Annotations}) || a.Spec.Common != nil && stopsApply(*a.Spec.Common)
+	switch inSource := a.manifestOf(s.Ref()) != nil; {
+	case a.HasSource() && a.Spec.Build.Unnamed == 0 && !inSource:
+	case marked || inSource:
+		return Skipped, "the object is still in the source: " + why
+	case a.version() != nil:
+		return MaybeSkipped, inputs.Source + ", because " + why
+	}
+	return Applied, ""
 }
 
 // honours holds IfNotPresent to the source, and pruning to the live object or to what the next apply puts there.
@@ -95,6 +117,7 @@ func (kustomizeController) honours(_ *Claim, marker Marker) bool {
 var kustomizeTraits = Traits{
 	PathNoun: "path", Needs: inputs.Source + ", or " + inputs.Baseline, AssumedRelease: "Flux 2.9",
 	KeepMarker: PruneDisabled.String(), Freeze: ReconcileDisabled, FreezeStops: "Flux's applies",
+	MigratesVersions: migratesVersions, MayUnlistSkipped: true, IgnoreSetting: "spec.ignore", IgnoresSince: hasIgnoreRules,
 }
 
 func (kustomizeController) traits() *Traits { return &kustomizeTraits }

@@ -2,7 +2,6 @@ package verdict
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
@@ -137,24 +136,12 @@ func (s *Subject) IsMarkerField(field snapshot.Path) bool {
 	if parent == Labels {
 		pairs = s.Labels
 	}
-	if field.Name() == OperatorReconcileKey && isOperatorKind(s.GroupKind) {
+	if suspendField, _ := SuspendField(s.Object); field == suspendField {
 		return false // There it is a suspension.
 	}
 	_, _, isMarker := classify(snapshot.Pair{Key: field.Name(), Value: pairs.Get(field.Name())})
 	return isMarker || knownValues[field.Name()] != nil
 }
-
-func isOperatorKind(kind snapshot.GroupKind) bool { return kind.Group == snapshot.ResourceSet.Group }
-
-// SuspendField returns the field that suspends the object, and whether the object is suspended.
-func SuspendField(object *snapshot.Object) (field snapshot.Path, suspended bool) {
-	if isOperatorKind(object.GroupKind) {
-		return operatorSuspend, strings.EqualFold(object.Annotations.Get(OperatorReconcileKey), "disabled")
-	}
-	return Suspend, object.Is(snapshot.Suspended)
-}
-
-var operatorSuspend = Annotations.Field(OperatorReconcileKey)
 
 // IsStoppedBy reports whether an opt-out, set by hand, would keep the applier from undoing a change to a declared field.
 func (c *Claim) IsStoppedBy(optOut *OptOut, field snapshot.Path) bool {

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/version"
@@ -9,7 +10,10 @@ import (
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
 )
 
-var operatorFreezesObjects = version.MustParseGeneric("0.59.0")
+var (
+	operatorTakesOverFluxUpdates = version.MustParseGeneric("0.26.0")
+	operatorFreezesObjects       = version.MustParseGeneric("0.59.0")
+)
 
 // fluxOperator applies the objects of a ResourceSet or FluxInstance as kustomize-controller would, but reads none of its markers.
 type fluxOperator struct{ instance bool }
@@ -32,26 +36,26 @@ func (fluxOperator) outcomeFor(c *Claim, edit Edit, given facts) Outcome {
 	return c.leftAlone(&edit)
 }
 
-func (fluxOperator) takesOver(a *Applier, writer *snapshot.Writer) bool {
+func (o fluxOperator) takesOver(a *Applier, writer *snapshot.Writer) bool {
 	return takenOverByAll(writer) || a.overrides(writer.Manager, func(manager, argument string) bool { return manager == argument }) ||
 		writer.Manager == snapshot.Kustomization.Manager && writer.Operation == snapshot.Apply ||
 		writer.Manager == "helm" && writer.Operation == snapshot.Update ||
-		writer.Manager == "flux" && a.Role == snapshot.FluxInstance
+		writer.Manager == "flux" && o.instance && (writer.Operation == snapshot.Apply || !a.olderThan(operatorTakesOverFluxUpdates))
 }
 
 func (fluxOperator) state(a *Applier) reconcileState {
-	interval := time.Hour
 	if a.Unread {
-		interval = 0
+		return a.running(0)
 	}
-	if every, err := time.ParseDuration(a.Annotations.Get("fluxcd.controlplane.io/reconcileEvery")); err == nil {
-		interval = every
-		if every <= 0 {
-			return a.stopped("has reconcileEvery: 0s, so it never reconciles on a timer", "is changed or asked to reconcile")
-		}
+	interval := a.Annotations.Get("fluxcd.controlplane.io/reconcileEvery")
+	if _, err := time.ParseDuration(interval); err != nil {
+		interval = "1h"
 	}
-	return a.stateByReadiness(interval, interval)
+	timeout := cmp.Or(duration(a.Annotations.Get("fluxcd.controlplane.io/reconcileTimeout")), 5*time.Minute)
+	return a.stateByReadiness(timing{interval, duration(interval), timeout})
 }
+
+func (fluxOperator) unlisted(*Subject, *Applier) (Relation, string) { return Applied, "" }
 
 func (fluxOperator) honours(c *Claim, marker Marker) bool {
 	if marker.Meant != OperatorDisabled {

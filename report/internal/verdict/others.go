@@ -4,7 +4,6 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
-	"github.com/fluxaudit/fluxaudit/report/internal/schema"
 )
 
 const clientSideApply = "kubectl-client-side-apply"
@@ -54,7 +53,7 @@ func (s *Subject) judgeServerSide(entry *snapshot.Entry, edit *Edit) (outcome Ou
 }
 
 func (s *Subject) judgeClientSideHelm(entry *snapshot.Entry, edit *Edit) Outcome {
-	if !schema.IsBuiltIn(s.GroupKind) {
+	if !isPatchedAgainstLive(s.GroupKind) {
 		return untouchedByClientSideHelm("")
 	}
 	found := declarerOf(entry).declares(s, edit).declaration

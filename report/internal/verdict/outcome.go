@@ -22,7 +22,10 @@ const (
 	Outlived
 	// OwnApplier is the suspension of an applier that applies itself.
 	OwnApplier
+	// ReleasedByHand is an upgrade that follows a helm upgrade or helm rollback.
+	ReleasedByHand
 	Unapplied
+
 	Unsettled
 )
 

@@ -23,11 +23,11 @@ var (
 )
 
 // IsBookkeeping reports whether writing the field is routine, whoever does it.
-func IsBookkeeping(field snapshot.Path) bool {
-	if parent := field.Parent(); parent == Annotations {
-		name := field.Name()
-		return strings.HasPrefix(name, "reconcile.fluxcd.io/") || name == "kubectl.kubernetes.io/last-applied-configuration" ||
-			name == "deployment.kubernetes.io/revision" || name == SuspendedByKey
+func IsBookkeeping(field snapshot.Path) bool { return isBookkeepingOf("", field) }
+
+func isBookkeepingOf(manager string, field snapshot.Path) bool {
+	if parent := field.Parent(); parent == Annotations || parent == Labels {
+		return catalogue.IsBookkeeping(field.Name(), manager)
 	}
 	return field == Status || field == Labels || field == Annotations || field.Within(finalizers) || field.Within(ownerReferences)
 }
@@ -39,7 +39,7 @@ func Substantial(entry *snapshot.Entry) iter.Seq[snapshot.Path] {
 			return
 		}
 		for field := range entry.Fields.Leaves() {
-			if !IsBookkeeping(field) && !yield(field) {
+			if !isBookkeepingOf(entry.Manager, field) && !yield(field) {
 				return
 			}
 		}
@@ -99,7 +99,13 @@ func (s *Subject) Class(entry *snapshot.Entry) catalogue.Class {
 
 // IsReplaced reports whether the entry is left from Helm's CLI or from a restore, on an object that Flux now applies.
 func (s *Subject) IsReplaced(entry *snapshot.Entry) bool {
-	return len(s.Claims) > 0 && entry.Subresource == "" && (isHelmCLI(entry) || s.Class(entry) == catalogue.Restore)
+	if len(s.Claims) == 0 || entry.Subresource != "" {
+		return false
+	}
+	if isHelmCLI(entry) {
+		return !slices.ContainsFunc(s.Claims, func(c *Claim) bool { return c.IsReleasedByHand(entry) })
+	}
+	return s.Class(entry) == catalogue.Restore
 }
 
 // isHelmCLI knows Helm by its annotation too, since as a library it writes under its host's name.
@@ -126,6 +132,9 @@ func onlySuspends(entry *snapshot.Entry) bool {
 func (s *Subject) IsOtherApplier(entry *snapshot.Entry) bool {
 	if entry.Operation != snapshot.Apply || entry.Subresource != "" || snapshot.IsApplierManager(entry.Manager) || s.IsReplaced(entry) {
 		return false
+	}
+	if isHelmCLI(entry) && len(s.Claims) > 0 {
+		return false // It was run by hand on the applier's own release.
 	}
 	// The Flux CLI applies once: to hand over to a Kustomization, or to suspend.
 	return entry.Manager != "flux" || len(s.Claims) == 0 && IsBootstrap(entry)

@@ -43,6 +43,9 @@ func (c *Claim) Protection(seen bool) string {
 	if !c.Spec.Prune {
 		return c.title + " has prune: false"
 	}
+	if c.isFromCRDsFolder() {
+		return "Helm never deletes what a chart's crds folder holds"
+	}
 	// Pruning looks at the live object alone.
 	for _, marker := range c.Markers {
 		if marker.Live && c.Honours(marker) && c.Effect(marker)&StopsPrune != 0 {

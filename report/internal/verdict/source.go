@@ -8,12 +8,14 @@ import (
 )
 
 // Built returns the object's manifest in the applier's build, whatever revision that is of, or nil.
-func (c *Claim) Built() *snapshot.Manifest {
-	if c.Spec.Build == nil {
+func (c *Claim) Built() *snapshot.Manifest { return c.manifestOf(c.Subject.Ref()) }
+
+func (a *Applier) manifestOf(object snapshot.Ref) *snapshot.Manifest {
+	if a.Spec.Build == nil {
 		return nil
 	}
-	manifests := c.Spec.Build.Manifests
-	i, found := slices.BinarySearchFunc(manifests, c.Subject.Ref(), func(m snapshot.Manifest, ref snapshot.Ref) int { return m.Compare(ref) })
+	manifests := a.Spec.Build.Manifests
+	i, found := slices.BinarySearchFunc(manifests, object, func(m snapshot.Manifest, ref snapshot.Ref) int { return m.Compare(ref) })
 	if !found {
 		return nil
 	}
@@ -67,7 +69,7 @@ func sameRevision(built, applied string) bool {
 // sourceAssumption says what is taken for granted about the source, or why it could not be used.
 func (c *Claim) sourceAssumption() string {
 	switch build := c.Spec.Build; {
-	case build == nil:
+	case build == nil || c.Relation == Hook || c.Relation == Generated || c.isFromCRDsFolder():
 		return ""
 	case build.Failure != "":
 		return "the source was not used, because its build failed: " + build.Failure

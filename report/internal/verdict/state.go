@@ -16,6 +16,33 @@ type reconcileState struct {
 	// until is set for Deferred, and needs for Unknown.
 	until, needs         string
 	evidence, assumption string
+	// fault is set if the applier is failing, has given up, or is not watched. It ends a sentence that begins with the applier.
+	fault string
+	// reaches, if set, tells the objects that a failing apply still gets to. retry is the time between such applies.
+	reaches func(*snapshot.Object) certainty
+	retry   time.Duration
+}
+
+// on returns the state as it is for one object.
+func (s reconcileState) on(object *snapshot.Object) reconcileState {
+	if s.reaches == nil {
+		return s
+	}
+	switch s.reaches(object) {
+	case yes:
+		s.verdict, s.within, s.evidence = model.Reverted, s.retry, s.evidence+", but each try still applies this object"
+	case maybe:
+		s.verdict, s.needs = model.Unknown, "the order in which the objects are applied, to see whether each try gets as far as this one"
+	case no:
+	}
+	return s
+}
+
+// failing is stopped, for a reason that someone must repair.
+func (a *Applier) failing(fault string) reconcileState {
+	state := a.stopped(fault, "is repaired")
+	state.fault = fault
+	return state
 }
 
 func (a *Applier) running(interval time.Duration) reconcileState {
@@ -43,7 +70,7 @@ func (c *Claim) undone(edit *Edit, basis Basis, evidence string) Outcome {
 		!c.Owns(field) && (c.Manifest == nil || !c.Manifest.Suspend) {
 		return sticks(OwnApplier, c.title+" applies itself and was suspended by hand, so neither that nor lifting it is undone")
 	}
-	p := c.stateFor(edit)
+	p := c.stateFor(edit).on(c.Subject.Object)
 	outcome := Outcome{Verdict: p.verdict, Basis: basis, Within: p.within, Until: p.until, Needs: p.needs}
 	outcome.because(evidence)
 	outcome.because(p.evidence)
@@ -57,7 +84,7 @@ func (c *Claim) stateFor(edit *Edit) reconcileState {
 	case a.previewed:
 		return a.running(duration(a.Spec.Interval))
 	case a.Object == c.Subject.Object && edit.Field == field:
-		return a.behaviour().state(a) // The change resumes it.
+		return a.resumedState() // The edit resumes it.
 	case len(edit.suspended) > 0:
 		return a.stateGiven(edit.suspended)
 	}
@@ -80,14 +107,15 @@ func (a *Applier) stateGiven(suspended []*snapshot.Object) reconcileState {
 		return reconcileState{verdict: model.Unknown, evidence: a.title + " is being deleted", needs: "the end of that deletion, which may take the object with it"}
 	}
 	if _, isSuspended := SuspendField(a.Object); !isSuspended {
-		return a.unlessIdle(a.behaviour().state(a))
+		return a.unlessIdle(a.resumedState())
 	}
 	if len(suspended) > longestChain {
 		return reconcileState{verdict: model.Unknown, evidence: a.title + " is suspended", needs: "a shorter chain of suspended appliers"}
 	}
 	switch suspension := a.Cluster.Subject(a.Object).suspension(suspended); suspension.Verdict {
 	case model.Reverted:
-		resumed := a.behaviour().state(a)
+		resumed := a.resumedState()
+		resumed.retry = suspension.Within
 		if resumed.verdict == model.Reverted {
 			// A resumed applier reconciles at once, so the wait is its parent's.
 			resumed.within = suspension.Within
@@ -104,28 +132,29 @@ func (a *Applier) stateGiven(suspended []*snapshot.Object) reconcileState {
 	}
 }
 
-// Suspension says what becomes of the subject's present suspension.
-func (s *Subject) Suspension() Outcome { return s.suspension(nil) }
+// resumedState is the applier's state, suspension aside.
+func (a *Applier) resumedState() reconcileState {
+	switch controller := a.controller(); {
+	case a.controllerFacts().unwatched:
+		return a.unwatched("is not watched: no " + a.Role.Manager + " takes its labels and namespace")
+	case controller != nil && controller.ScaledToZero:
+		return a.unwatched("is not watched: " + controller.Name + " is scaled to zero")
+	}
+	return a.behaviour().state(a)
+}
 
-func (s *Subject) suspension(suspended []*snapshot.Object) Outcome {
-	field, _ := SuspendField(s.Object)
-	for _, claim := range s.Claims {
-		if claim.Owns(field) && (claim.Manifest == nil || claim.Manifest.Fields.Touches(field)) {
-			outcome := sticks(Declared, "the entry of "+claim.Role.Manager+" owns the suspension")
-			outcome.Claim = claim
-			return outcome
-		}
+func (a *Applier) unwatched(fault string) reconcileState {
+	state := a.failing(fault)
+	state.until = a.title + " is watched by a controller again"
+	return state
+}
+
+// every is running, for an interval as the spec has it. At 0s the controller sets no timer.
+func (a *Applier) every(interval string) reconcileState {
+	if parsed, err := time.ParseDuration(interval); err == nil && parsed <= 0 {
+		return a.stopped("has an interval of 0s, so it never reconciles on a timer", "is changed or asked to reconcile")
 	}
-	// The suspension lasts as long as any owner's hold on it does.
-	mildest := sticks(Unapplied, "no manager owns the suspension")
-	for i, owner := range Owners(s.Object, field) {
-		edit := Made(owner, field)
-		edit.suspended = suspended
-		if outcome := s.Judge(edit); i == 0 || mildest.outranks(&outcome) {
-			mildest = outcome
-		}
-	}
-	return mildest
+	return a.running(duration(interval))
 }
 
 // missedTurns is how many intervals may pass without a reconciliation before no controller is taken to be watching.
@@ -137,9 +166,7 @@ func (a *Applier) unlessIdle(p reconcileState) reconcileState {
 	if p.verdict != model.Reverted {
 		return p
 	}
-	if controller != nil && controller.ScaledToZero {
-		return a.stopped("has no running controller: "+controller.Name+" is scaled to zero", "has a running controller again")
-	}
+
 	if len(a.Spec.History) == 0 || a.Spec.Ready != "True" || p.within == 0 {
 		return p
 	}
@@ -149,55 +176,9 @@ func (a *Applier) unlessIdle(p reconcileState) reconcileState {
 	// from a dump. The clock counts only when the controller is seen to be down.
 	switch late := a.Cluster.ReadAt.After(overdue); {
 	case a.Cluster.index().lastActivity.UTC().After(overdue) || late && controller != nil && controller.Unavailable:
-		return a.stopped("last reconciled at "+words.Time(last)+", several intervals ago, so no controller seems to watch it",
-			"is watched by a controller again")
+		return a.unwatched("last ran at " + words.Time(last) + ", several intervals ago, so no controller seems to watch it")
 	case late && a.Cluster.Origin == snapshot.Live:
 		p.assumption = "Flux's controllers are running, although nothing of Flux's has changed in this cluster for several intervals"
 	}
 	return p
-}
-
-// blockedBy returns a dependency that will hold up the applier's next reconciliation, or nil.
-func (a *Applier) blockedBy() *Applier {
-	for _, ref := range a.Spec.DependsOn {
-		if dependency := a.Cluster.Applier(ref); dependency != nil && dependency.Spec.Ready == "False" {
-			return dependency
-		}
-	}
-	return nil
-}
-
-// failsBeforeApplying are the Ready reasons of a reconciliation that applied nothing.
-var failsBeforeApplying = []string{
-	"BuildFailed", "ArtifactFailed", "DependencyNotReady", "AccessDenied", "InvalidCELExpression", "DirectoryCreationFailed", "FeatureGateDisabled",
-}
-
-// stateByReadiness is the reconcileState of a Kustomization, ResourceSet or FluxInstance.
-func (a *Applier) stateByReadiness(interval, retry time.Duration) reconcileState {
-	reason := a.Spec.Reason
-	if a.Spec.Ready != "False" {
-		// While a retry is under way Ready is Unknown, and only the history shows how the last one ended.
-		reason = ""
-		if a.Spec.Ready == "Unknown" && len(a.Spec.History) > 0 && !slices.Contains(appliedReasons, a.Spec.History[0].Status) {
-			reason = a.Spec.History[0].Status
-		}
-	}
-	switch dependency := a.blockedBy(); {
-	case reason == "DependencyNotReady":
-		return a.stopped("is waiting on a dependency", "has its dependencies ready")
-	case slices.Contains(failsBeforeApplying, reason):
-		return a.stopped("is failing before it applies ("+reason+")", "is repaired")
-	case dependency != nil:
-		return a.stopped("depends on "+dependency.title+", which is not ready", "has its dependencies ready")
-	case reason == "":
-		return a.running(interval)
-	case slices.Contains(appliedReasons, reason):
-		p := a.running(retry)
-		p.evidence = a.title + " is not ready (" + reason + ") but has applied, and tries again every " + words.Duration(retry)
-		return p
-	}
-	return reconcileState{
-		verdict: model.Unknown, evidence: a.title + " is failing (" + reason + "), and may have applied some of its objects",
-		needs: "the Ready message of " + a.title + ", to see whether it gets as far as this object",
-	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/words"
 )
 
 // Subject is an object with its links to Flux's appliers.
@@ -26,7 +27,9 @@ type Claim struct {
 	*Applier
 	Subject *Subject
 	// Listed is set when the applier's inventory proves the claim.
-	Listed bool
+	Listed   bool
+	Relation Relation
+
 	// Manifest is the object in the source, if that was built and is the revision that the applier applies.
 	Manifest *snapshot.Manifest
 	// Markers are the opt-outs, working or not, on the object and in its source.
@@ -45,6 +48,8 @@ type Abandonment struct {
 	// Applier is nil if it no longer exists.
 	Applier    *Applier
 	Assumption string
+	// Unsure is why it is not proven that nothing manages the object, or is empty.
+	Unsure string
 }
 
 // Subject links an object of the cluster to its appliers.
@@ -64,9 +69,21 @@ func (s *Subject) Reset(c *Cluster, object *snapshot.Object) {
 	for _, applier := range c.index().listedBy[string(id)] {
 		s.claim(Claim{Applier: applier, Listed: true})
 	}
+	if len(s.Claims) == 0 && isOpenShiftView(object.GroupKind) {
+		return
+	}
 	for _, role := range snapshot.ApplierKinds {
 		s.followLabels(role, id)
 	}
+	// A chart that only lists a CRD is no applier of one that another does apply.
+	if len(s.Claims) > 1 && slices.ContainsFunc(s.Claims, func(c *Claim) bool { return !c.isFromCRDsFolder() }) {
+		s.Claims = slices.DeleteFunc(s.Claims, func(c *Claim) bool { return c.isFromCRDsFolder() && !c.upgradesCRDs() })
+	}
+}
+
+// isOpenShiftView reports whether the kind only shows another's objects, with their labels and entries: a Project is its Namespace.
+func isOpenShiftView(kind snapshot.GroupKind) bool {
+	return kind.Group == "project.openshift.io" || kind.Group == "authorization.openshift.io" && kind.Kind != "RoleBindingRestriction"
 }
 
 func (s *Subject) claim(made Claim) *Claim {
@@ -97,7 +114,7 @@ func (s *Subject) followLabels(role *snapshot.ApplierKind, id []byte) {
 	}
 	// Children inherit labels, so without the applier's entry they mean nothing.
 	entry := s.EntryOf(role)
-	if entry == nil && (!named || !s.Is(snapshot.Damaged)) || s.isMadeOutsideInventory(role, named) ||
+	if entry == nil && (!named || !s.Is(snapshot.Damaged)) || !named && behaviours[role].traits().WritesUnlisted ||
 		slices.ContainsFunc(s.Claims, func(c *Claim) bool { return c.Role.Manager == role.Manager }) {
 		return
 	}
@@ -107,16 +124,15 @@ func (s *Subject) followLabels(role *snapshot.ApplierKind, id []byte) {
 			applier = remotes[i].home.Applier(ref)
 		}
 	}
-	s.settleUnlisted(role, ref, applier, entry)
-}
-
-// isMadeOutsideInventory reports whether the controller's entry is on something that no inventory would list:
-// a Helm hook, or an object that the controller makes for itself, such as a HelmChart or a FluxReport.
-func (s *Subject) isMadeOutsideInventory(role *snapshot.ApplierKind, named bool) bool {
-	if role == snapshot.HelmRelease && (s.Annotations.Has("helm.sh/hook") || s.Kind == "HelmChart" && !s.Annotations.Has(helmReleaseName.Name())) {
-		return true
+	switch relation, why := behaviours[role].unlisted(s, applier); relation {
+	case Applied:
+		s.settleUnlisted(role, ref, applier, entry)
+	case MaybeSkipped:
+		s.claim(Claim{Applier: applier, Relation: relation, doubt: why})
+	case Skipped, Hook, Generated:
+		s.claim(Claim{Applier: applier, Relation: relation, assumption: why})
+	case Unrelated:
 	}
-	return !named && behaviours[role].traits().WritesUnlisted
 }
 
 func (s *Subject) settleUnlisted(role *snapshot.ApplierKind, ref snapshot.Ref, applier *Applier, entry *snapshot.Entry) {
@@ -151,7 +167,28 @@ func (s *Subject) settleUnlisted(role *snapshot.ApplierKind, ref snapshot.Ref, a
 		})
 		return
 	}
+	abandonment.Unsure = s.whyStillManaged(abandonment)
 	s.Abandoned = append(s.Abandoned, abandonment)
+}
+
+// whyStillManaged says what may still manage an object that its applier has left.
+func (s *Subject) whyStillManaged(left Abandonment) string {
+	other := slices.IndexFunc(s.Entries, func(e snapshot.Entry) bool { return s.IsOtherApplier(&e) || isHelmCLI(&e) })
+	switch {
+	case s.Is(snapshot.Owned):
+		return "another object owns it"
+	case other >= 0:
+		return words.Clip(s.Entries[other].Manager) + " applies it too"
+	case left.Applier == nil:
+		return "an applier in a cluster that was not read may apply it"
+	case !s.Cluster.Whole:
+		return "an applier that is not in this dump may list it"
+	case left.Applier.version() == nil && left.Applier.Traits().MayUnlistSkipped:
+		return "the version of " + left.Role.Manager + " is not known, and some versions do not list an object that they skip"
+	case s.Kind == definitionKind || s.GroupKind == Namespace:
+		return "deleting it deletes all that it holds, which Flux may manage"
+	}
+	return ""
 }
 
 // appliedAfterReading reports whether the object may be newer than the reading of its applier, which may be nil.

@@ -1,0 +1,54 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/words"
+	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/check"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+)
+
+var controllerConflict = &check.Rule{
+	Rule: model.Rule{
+		ID: "controller-conflict", Family: model.Contested, Severity: "warning",
+		Summary: "A controller keeps rewriting a field that an applier declares.",
+		Explanation: "The two overwrite each other, as with a webhook's caBundle or failurePolicy, or a list that Kyverno fills. Once the " +
+			"controller holds the field, only the source, Helm's release or a baseline shows that it is declared. Replicas are reported by " +
+			"autoscaler-conflict.",
+		Remedy: "Leave the field out of the source, or cover it with an ignore rule.",
+	},
+	Evidence: check.Verdicts, Count: byVerdict, Run: checkControllerConflict,
+}
+
+func checkControllerConflict(p *check.Pass) {
+	if len(p.Claims) == 0 {
+		return
+	}
+	for _, entry := range p.EntriesWhere(func(e *snapshot.Entry) bool { return p.Class(e).IsRoutine() && !snapshot.IsApplierManager(e.Manager) }) {
+		var groups check.ByVerdict
+		for _, field := range check.SubstantialFields(entry, func(field snapshot.Path) bool {
+			return field != verdict.Replicas && isChangedBy(p, entry, field) &&
+				slices.ContainsFunc(p.Claims, func(c *verdict.Claim) bool { return c.Declares(field) })
+		}) {
+			if outcome := p.Judge(verdict.Made(entry, field)); outcome.Verdict != model.Sticks {
+				groups.Add(field, outcome)
+			}
+		}
+		for i := range groups {
+			group, name := &groups[i], words.Clip(entry.Manager)
+			next := "Remove " + p.FieldList(group.Fields) + " from " + p.Declarer(&group.Outcome) + ", and leave that to " + name + "."
+			if group.Claim != nil && group.Claim.IgnoreSetting() != "" {
+				next += " If it cannot be left out, list it under " + group.Claim.IgnoreSetting() + " of " + group.Claim.String() + "."
+			}
+			p.Report(check.Draft{
+				Severity: model.Warning, Entry: entry, Fields: group.Fields, Outcome: &group.Outcome, Advice: advice.Advice{Prose: next},
+				Summary: name + " and Flux overwrite each other's " + p.Briefly(group.Fields),
+				Message: name + " has rewritten " + p.FieldList(group.Fields) + ", which the source declares. " +
+					p.Forecast(&group.Outcome, "that") + " " + name + " then writes it again.",
+			})
+		}
+	}
+}

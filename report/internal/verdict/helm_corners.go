@@ -1,0 +1,117 @@
+package verdict
+
+import (
+	"strings"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+)
+
+// This file has what helm-controller does outside a release's ordinary manifest.
+
+const definitionKind = "CustomResourceDefinition"
+
+// unlisted finds the hooks and the HelmChart, which no inventory lists.
+func (helmController) unlisted(s *Subject, a *Applier) (Relation, string) {
+	hooks, isHook := s.Annotations.Lookup("helm.sh/hook")
+	isChart := s.IsFlux() && s.Kind == "HelmChart" && !s.Annotations.Has(helmReleaseName.Name())
+	switch {
+	case !isHook && !isChart:
+		return Applied, ""
+	case a == nil || a.Spec.Helm == nil:
+	case isChart && a.Cluster == s.Cluster:
+		return Generated, ""
+	case isHook && strings.Contains(hooks, "-upgrade") && !a.Spec.Helm.SkipsHooks:
+		return Hook, "the chart still has this hook"
+	}
+	return Unrelated, ""
+}
+
+// onGeneratedChart: the HelmChart is force-applied at each turn, before anything that can fail.
+func (c *Claim) onGeneratedChart(edit *Edit, given facts) Outcome {
+	if !given.declared {
+		return sticks(Undeclared, "helm-controller takes no entry over on the HelmChart that it makes")
+	}
+	return c.atNextTurn(edit, "helm-controller makes the HelmChart from "+c.title+", and applies it at each turn")
+}
+
+// atNextTurn is the outcome of a change that the controller undoes when it next looks at the HelmRelease, whatever its drift mode.
+func (c *Claim) atNextTurn(edit *Edit, evidence string) Outcome {
+	outcome := c.undone(edit, Declared, evidence)
+	for i, text := range outcome.Evidence {
+		outcome.Evidence[i] = strings.TrimSuffix(text, ", and corrects drift")
+	}
+	_, waits := c.waitsForDependency()
+	trouble, controller := c.Spec.Trouble, c.controller()
+	if c.Relation == Generated && trouble != nil && !trouble.Stalled && !waits && !c.Is(snapshot.Suspended) && !c.controllerFacts().unwatched &&
+		(controller == nil || !controller.ScaledToZero) {
+		return Outcome{Verdict: model.Reverted, Basis: Declared, Within: duration(c.Spec.Interval), Evidence: []string{evidence}}
+	}
+	return outcome
+}
+
+func (c *Claim) onHook(edit *Edit) Outcome {
+	return c.atNextUpgrade(edit, Overwritten, "the object is an upgrade hook, which each upgrade deletes and creates again")
+}
+
+// isFromCRDsFolder goes by Helm's annotation, which only the objects of a release's own manifest get.
+func (c *Claim) isFromCRDsFolder() bool {
+	if c.Spec.Helm == nil || c.Subject.Kind != definitionKind {
+		return false
+	}
+	release, annotated := c.Subject.Annotations.Lookup(helmReleaseName.Name())
+	return !annotated || c.Spec.Helm.Release != "" && release != c.Spec.Helm.Release
+}
+
+// upgradesCRDs reports whether an upgrade writes a CRD of the crds folder that exists already.
+func (c *Claim) upgradesCRDs() bool {
+	helm, own := c.Spec.Helm, c.Subject.EntryOf(c.Role)
+	serverSide := helm.ServerSideApply == "enabled" || own != nil && !c.upgradesClientSide()
+	return helm.ReplacesCRDs || !helm.SkipsCRDs && serverSide && !c.atLeast(helmLeavesCRDs)
+}
+
+func (c *Claim) onCRDsFolder(edit *Edit, given facts) Outcome {
+	const evidence = "the object comes from the chart's crds folder, which drift detection never checks"
+	switch {
+	case edit.Deleted && !c.Spec.Helm.SkipsCRDs, given.declared && c.upgradesCRDs():
+		return c.atNextUpgrade(edit, Declared, evidence)
+	case c.Spec.Helm.ReplacesCRDs && c.upgradesClientSide():
+		return c.atNextUpgrade(edit, Overwritten, evidence)
+	case c.upgradesCRDs():
+		return c.leftAlone(edit)
+	}
+	return sticks(Ignored, evidence+", and an upgrade does not change it")
+}
+
+// IsReleasedByHand reports whether an entry is from a helm upgrade or helm rollback that came after the controller's last release.
+func (c *Claim) IsReleasedByHand(entry *snapshot.Entry) bool {
+	if c.Spec.Helm == nil || !isHelmCLI(entry) {
+		return false
+	}
+	last := c.Spec.Helm.Deployed
+	if own := c.Subject.EntryOf(c.Role); own != nil && last == 0 {
+		last = own.Time
+	}
+	return last != 0 && entry.Time > last
+}
+
+// afterReleaseByHand: the controller finds a release that is not its own, and upgrades.
+func (c *Claim) afterReleaseByHand(edit *Edit, given facts) Outcome {
+	if !given.declared && (edit.Writer.Operation == snapshot.Apply || edit.Entry == nil && !c.upgradesClientSide()) {
+		return sticks(Undeclared, "a server-side upgrade cannot remove a field of the helm entry")
+	}
+	outcome := c.atNextTurn(edit, "after helm upgrade or helm rollback by hand, helm-controller upgrades again at its next turn")
+	outcome.Basis = ReleasedByHand
+	return outcome
+}
+
+// Inherits reports whether the entry is that of Helm's CLI, on a release that was adopted client-side. Upgrades still change its fields.
+func (c *Claim) Inherits(entry *snapshot.Entry) bool {
+	return c.Spec.Helm != nil && isHelmCLI(entry) && entry.Operation == snapshot.Update && c.upgradesClientSide() && !c.IsReleasedByHand(entry)
+}
+
+// Writes reports whether the applier ever writes the object again. One that only lists it fights no one over it.
+func (c *Claim) Writes() bool {
+	_, skips := c.OptOut(StopsApply)
+	return !skips && (!c.isFromCRDsFolder() || c.upgradesCRDs())
+}

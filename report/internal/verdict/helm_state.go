@@ -1,0 +1,117 @@
+package verdict
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+)
+
+// state is that of drift correction, which runs only while the release is deployed and in step with its spec, or else of its retries.
+func (helmController) state(a *Applier) reconcileState {
+	helm, trouble := a.Spec.Helm, cmp.Or(a.Spec.Trouble, &snapshot.Trouble{})
+	if helm == nil {
+		return a.running(0)
+	}
+	if waiting, waits := a.waitsForDependency(); waits {
+		return waiting
+	}
+	switch {
+	case a.isRetrying():
+		return a.retries(trouble)
+	case a.Spec.Reason == "StateError" && trouble.Step == snapshot.AtDryRun:
+		state := a.failing("cannot check " + trouble.Objects[0].String() + " for drift, because its dry run fails")
+		state.retry = duration(a.Spec.Interval)
+		state.reaches = func(object *snapshot.Object) certainty { return certainlyIf(!isNamed(object, trouble.Objects[0])) }
+		return state
+	case a.Spec.Ready == "False" && strings.HasPrefix(a.Spec.Reason, "Rollback"):
+		return a.failing("failed to upgrade, was rolled back, and has given up")
+	case a.Spec.Ready == "False" && (trouble.Stalled || slices.Contains(releaseFailures, a.Spec.Reason)):
+		return a.failing("has failed (" + a.Spec.Reason + "), and has no retry left")
+	case a.Spec.Ready == "False":
+		return a.failing("fails before it applies (" + a.Spec.Reason + ")")
+	case helm.Status != "" && helm.Status != "deployed" && a.Spec.Ready != "Unknown":
+		return a.failing("has a release that is " + helm.Status)
+	}
+	state := a.every(a.Spec.Interval)
+	if state.verdict == model.Reverted {
+		state.evidence += ", and corrects drift"
+	}
+	return state
+}
+
+var releaseFailures = []string{"InstallFailed", "UpgradeFailed", "TestFailed"}
+
+// isRetrying reports whether the last release failed, and the controller will make another by itself.
+func (a *Applier) isRetrying() bool {
+	helm, trouble := a.Spec.Helm, cmp.Or(a.Spec.Trouble, &snapshot.Trouble{})
+	between := a.Spec.Ready == "False" && slices.Contains(releaseFailures, a.Spec.Reason)
+	// During a try, and after a rollback, only the Released condition tells of the failure.
+	during := trouble.Released != "" &&
+		(a.Spec.Ready == "Unknown" || strings.HasPrefix(a.Spec.Reason, "Rollback") || strings.HasPrefix(a.Spec.Reason, "Uninstall"))
+	return (between || during) && !trouble.Stalled && (a.retryInterval() != "" || helm.Retries != 0 || trouble.Retrying)
+}
+
+// retryInterval is empty unless the strategy is RetryOnFailure.
+func (a *Applier) retryInterval() string {
+	if !a.Spec.Helm.HasStrategy && a.Spec.Helm.RetryEvery == "" && a.hasGate("DefaultToRetryOnFailure") {
+		return "5m"
+	}
+	return a.Spec.Helm.RetryEvery
+}
+
+// retries is the state of a release that fails, and is tried again and again.
+func (a *Applier) retries(trouble *snapshot.Trouble) reconcileState {
+	every := duration(a.retryInterval())
+	switch rollsBack := every == 0 && a.Spec.Helm.Retries != 0; {
+	case trouble.Step == snapshot.BeforeApply || !rollsBack && a.Spec.Helm.Status == "deployed" && a.Spec.Reason == "UpgradeFailed":
+		return a.failing("tries again and again, but fails before it applies: its chart does not render, or a hook fails")
+	case rollsBack:
+		state := a.running(0)
+		state.fault = "fails to upgrade, and is rolled back again and again"
+		state.evidence = a.title + " " + state.fault + ", which applies the last good release"
+		return state
+	case trouble.Step == snapshot.AfterApply || cmp.Or(trouble.Released, a.Spec.Reason) == "TestFailed":
+		state := a.running(0)
+		if every > 0 {
+			state.within = every + cmp.Or(duration(a.Spec.Timeout), 5*time.Minute)
+		}
+		state.evidence = a.title + " applies everything, fails its health check or a test, and tries again"
+		return state
+	case len(trouble.Objects) == 0:
+		state := a.failing("tries again and again, and fails")
+		state.verdict, state.needs = model.Unknown, "the Ready message of "+a.title+", to see whether each try gets as far as this object"
+		return state
+	}
+	failed := trouble.Objects[0]
+	state := a.failing("tries again and again, and fails on " + failed.String())
+	state.retry, state.reaches = every, func(object *snapshot.Object) certainty {
+		switch order := compareHelmKinds(object.Kind, failed.Kind); {
+		case isNamed(object, failed):
+			return no
+		case order < 0:
+			return yes
+		case order > 0 && trouble.Step == snapshot.AtCreate:
+			return no
+		case trouble.Step == snapshot.AtWrite:
+			return yes // Helm stops at an object that it cannot create, and goes on past one that it cannot change.
+		}
+		return maybe
+	}
+	return state
+}
+
+// helmKindOrder is the order in which Helm writes kinds. Others follow, by name.
+var helmKindOrder = strings.Fields(`PriorityClass Namespace NetworkPolicy ResourceQuota LimitRange PodSecurityPolicy PodDisruptionBudget
+	ServiceAccount Secret SecretList ConfigMap StorageClass PersistentVolume PersistentVolumeClaim CustomResourceDefinition
+	ClusterRole ClusterRoleList ClusterRoleBinding ClusterRoleBindingList Role RoleList RoleBinding RoleBindingList Service
+	DaemonSet Pod ReplicationController ReplicaSet Deployment HorizontalPodAutoscaler StatefulSet Job CronJob IngressClass Ingress APIService
+	MutatingWebhookConfiguration ValidatingWebhookConfiguration`)
+
+func compareHelmKinds(a, b string) int {
+	place := func(kind string) uint { return uint(slices.Index(helmKindOrder, kind)) } // One that is not there comes last.
+	return cmp.Or(cmp.Compare(place(a), place(b)), strings.Compare(a, b))
+}
