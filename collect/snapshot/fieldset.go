@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"hash/maphash"
 	"iter"
 	"slices"
 	"strings"
@@ -12,8 +13,8 @@ type FieldSet struct {
 	// paths holds the members and every path on the way to one, parents first and siblings by key.
 	paths []Path
 	roles []role
-	// index is made only for sets too large to scan.
-	index map[Path]role
+	// index is made only for sets too large to scan. It is a hash table of positions, from 1, in a third of the memory of a map.
+	index []int32
 }
 
 type role uint8
@@ -34,7 +35,10 @@ func (s *FieldSet) roleOf(path Path) role {
 	case s == nil:
 		return 0
 	case s.index != nil:
-		return s.index[path]
+		if i := s.index[s.slotOf(path)]; i > 0 {
+			return s.roles[i-1]
+		}
+		return 0
 	}
 	if i := slices.Index(s.paths, path); i >= 0 {
 		return s.roles[i]
@@ -107,10 +111,19 @@ func NewFieldSet(members ...Path) *FieldSet {
 
 func (s *FieldSet) indexed() *FieldSet {
 	if len(s.paths) > largestScannedSet {
-		s.index = make(map[Path]role, len(s.paths))
+		s.index = make([]int32, 2*len(s.paths))
 		for i, path := range s.paths {
-			s.index[path] = s.roles[i]
+			s.index[s.slotOf(path)] = int32(i + 1)
 		}
 	}
 	return s
+}
+
+// slotOf returns the slot of the index that holds the path, or the empty one where it belongs.
+func (s *FieldSet) slotOf(path Path) int {
+	slot := int(maphash.Comparable(seeds[0], path) % uint64(len(s.index)))
+	for s.index[slot] != 0 && s.paths[s.index[slot]-1] != path {
+		slot = (slot + 1) % len(s.index)
+	}
+	return slot
 }

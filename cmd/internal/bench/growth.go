@@ -64,7 +64,7 @@ func (b bench) growth() {
 
 func (b bench) source() {
 	var peers []func() cost
-	all, ratio := tenfold(3000, func(size int) func() cost {
+	all, ratio := tenfold(1000, func(size int) func() cost {
 		dir := fmt.Sprint("source-", size)
 		writeFile(dir+"/maps.yaml", joined(size, "---\n{apiVersion: v1, kind: ConfigMap, metadata: {namespace: big, name: map-%d}, data: {a: b}}\n"))
 		writeFile(dir+"/kustomization.yaml", "resources: [maps.yaml]")
@@ -72,6 +72,6 @@ func (b bench) source() {
 		return b.toCSV("-f", writeDump(dir+".json", oneInventory(size)), "--source", dir)
 	})
 	less, more := inTurn(3, peers[0], peers[1])
-	row("kustomize, on ten times the objects (3,000)", more, times(more, less, "the time"))
+	row("kustomize, on ten times the objects (1,000)", more, times(more, less, "the time"))
 	row("Ten times the objects in one Kustomization, with `--source`", all, ratio)
 }

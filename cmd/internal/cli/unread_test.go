@@ -23,7 +23,7 @@ func TestAnAuditOfNothingIsNeverClean(t *testing.T) {
 		"in namespace shpo":          {dump, "-n", "shpo"},
 		"in namespace shpo:":         {live, "-n", "shop,shpo"},
 		"with labels no=such":        {dump, "-l", "no=such"},
-		"with not namespaces *":      {"-f", recorded("incidents/spoke.json"), "--exclude-namespace", "*"},
+		"not namespaces *":           {dump, "-n", "shop", "--exclude-namespace", "*"},
 	} {
 		got := expect(t, 4, append([]string{"report", "--rule=dropped-field", "-o", "markdown"}, args...)...)
 		if contains(t, got.stderr, "nothing to audit", want); strings.Contains(got.stdout, "no errors or warnings") {

@@ -2,6 +2,7 @@ package decode
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -52,7 +53,10 @@ func (all *conditions) trouble() *snapshot.Trouble {
 			message = all.released.message
 		}
 	}
-	readFailure(t, string(message))
+	// The other reasons come before the apply, and their messages name no object that it failed on.
+	if !slices.Contains([]string{"BuildFailed", "ArtifactFailed", "DependencyNotReady", "ValuesError"}, string(all.ready.reason)) {
+		readFailure(t, string(message))
+	}
 	return t
 }
 

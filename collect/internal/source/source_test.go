@@ -86,7 +86,7 @@ func listing(dir string) (names []string) {
 func TestABuildFollowsTheKustomizationsSpecLiveAndFromASnapshot(t *testing.T) {
 	dir := checkout(t,
 		"apps/web.yaml", deployment+"  replicas: ${count}\n", "apps/.sops.yaml", "not: a manifest", "apps/notes.yaml", "not: a manifest",
-		".sourceignore", "notes.yaml",
+		".sourceignore", "notes.yaml\n.sops.yaml",
 		"part/kustomization.yaml", "apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\npatches: [{target: {kind: Deployment}, "+
 			"patch: '- {op: add, path: /spec/minReadySeconds, value: 5}'}]",
 	)

@@ -2,7 +2,9 @@ package advice
 
 import (
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/words"
@@ -13,15 +15,20 @@ import (
 // StringCache remembers how paths, types and appliers are written, since findings repeat them. One goroutine uses it.
 type StringCache struct {
 	// paths holds each name as a list of one, which is what most findings need.
-	paths       map[snapshot.Path][]string
-	resources   map[*snapshot.Type]string
-	apiVersions map[*snapshot.Type]string
-	appliers    map[*snapshot.Object]*model.Applier
-	sources     map[*snapshot.Object]string
-	phrases     map[string]string
-	reworded    map[string]string
-	draft       []byte
+	paths        map[snapshot.Path][]string
+	resources    map[*snapshot.Type]string
+	apiVersions  map[*snapshot.Type]string
+	appliers     map[*snapshot.Object]*model.Applier
+	sources      map[*snapshot.Object]string
+	phrases      map[string]string
+	reworded     map[string]string
+	draft        []byte
+	lastTime     time.Time
+	lastTimeText string
 }
+
+// mostPaths bounds the cache. Past it are the keys of large maps, which no other object repeats.
+const mostPaths = 4096
 
 // NewStringCache returns an empty cache.
 func NewStringCache() *StringCache {
@@ -78,8 +85,9 @@ func (c *StringCache) FieldName(field snapshot.Path) string { return c.alone(fie
 func (c *StringCache) alone(field snapshot.Path) []string {
 	list, known := c.paths[field]
 	if !known {
-		list = []string{field.String()}
-		c.paths[field] = list
+		if list = []string{field.String()}; len(c.paths) < mostPaths {
+			c.paths[field] = list
+		}
 	}
 	return list
 }
@@ -96,7 +104,7 @@ func (c *StringCache) TypeAndName(object *snapshot.Object) string {
 
 // FieldList names a few of the fields, for a sentence.
 func (c *StringCache) FieldList(fields []snapshot.Path) string {
-	return words.Some(Clipped(c.FieldNames(fields)), 3)
+	return c.some(fields, 3)
 }
 
 // Briefly names the fields for a summary: one in full, or what several have in common.
@@ -108,7 +116,7 @@ func (c *StringCache) Briefly(fields []snapshot.Path) string {
 		}
 	}
 	if common.Parent().IsRoot() && len(fields) > 1 {
-		return words.Some(Clipped(c.FieldNames(fields)), 1)
+		return c.some(fields, 1)
 	}
 	return words.Clip(c.FieldName(common))
 }
@@ -137,4 +145,20 @@ func (c *StringCache) ApplierOf(applier *verdict.Applier) *model.Applier {
 		}
 	}
 	return c.appliers[applier.Object]
+}
+
+// some is words.Some, and writes only the names that it shows.
+func (c *StringCache) some(fields []snapshot.Path, few int) string {
+	if len(fields) <= few+1 {
+		return words.List(Clipped(c.FieldNames(fields)))
+	}
+	return words.List(append(slices.Clip(Clipped(c.FieldNames(fields[:few]))), strconv.Itoa(len(fields)-few)+" more"))
+}
+
+// Time is words.Time.
+func (c *StringCache) Time(t time.Time) string {
+	if !t.Equal(c.lastTime) || c.lastTimeText == "" {
+		c.lastTime, c.lastTimeText = t, words.Time(t)
+	}
+	return c.lastTimeText
 }

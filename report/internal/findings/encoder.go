@@ -35,6 +35,8 @@ var encoders = sync.Pool{New: func() any {
 	return &blockEncoder{textAt: map[string]span{}, listAt: map[uint64]span{}, applierAt: map[*model.Applier]span{}, extraAt: map[extra]int{}}
 }}
 
+const largestReused = 8 << 20
+
 func takeEncoder() *blockEncoder {
 	e, _ := encoders.Get().(*blockEncoder)
 	return e
@@ -49,7 +51,9 @@ func (e *blockEncoder) release() {
 	clear(e.listAt)
 	clear(e.applierAt)
 	clear(e.extraAt)
-	encoders.Put(e)
+	if cap(e.bytes) < largestReused {
+		encoders.Put(e)
+	}
 }
 
 func (e *blockEncoder) put(f *model.Finding, next advice.Advice) position {
@@ -80,6 +84,9 @@ func (e *blockEncoder) writeOnce(text string) span {
 	return at
 }
 
+// longList is the length past which the texts of a list are not looked for elsewhere.
+const longList = 256
+
 var listSeed = maphash.MakeSeed()
 
 func (e *blockEncoder) writeList(texts ...string) span {
@@ -93,8 +100,12 @@ func (e *blockEncoder) writeList(texts ...string) span {
 	at := e.listAt[key]
 	if !slices.EqualFunc(e.listed[at.from:at.to], texts, func(known span, text string) bool { return string(e.bytes[known.from:known.to]) == text }) {
 		at = span{len(e.listed), len(e.listed) + len(texts)}
+		write := e.writeOnce
+		if len(texts) > longList {
+			write = e.write
+		}
 		for _, text := range texts {
-			e.listed = append(e.listed, e.writeOnce(text))
+			e.listed = append(e.listed, write(text))
 		}
 		e.listAt[key] = at
 	}

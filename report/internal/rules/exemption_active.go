@@ -3,7 +3,6 @@ package rules
 import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
-	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
@@ -66,7 +65,7 @@ func reportActive(p *check.Pass, m placedMarker) {
 		if m.setter != nil {
 			who, by = advice.WhoFirst(p.UsersOf(m.setter)), p.Phrase(" with ", advice.Tool(m.setter.Manager))
 			if m.setter.Time != 0 {
-				at = p.Phrase(", at ", words.Time(m.setter.Time.UTC()), " or earlier")
+				at = p.Phrase(", at ", p.Time(m.setter.Time.UTC()), " or earlier")
 			}
 		}
 		d.Severity = model.Warning

@@ -44,7 +44,7 @@ func checkSuspended(p *check.Pass) {
 	}
 	d.Summary = p.Phrase(advice.Who(who), " suspended it", tools)
 	if !d.Time.IsZero() {
-		when = p.Phrase(" at ", words.Time(d.Time), " or earlier")
+		when = p.Phrase(" at ", p.Time(d.Time), " or earlier")
 		if p.Now.Sub(d.Time) > longSuspension {
 			d.Severity, d.Summary = model.Warning, p.Phrase(d.Summary, " over 7 days ago")
 		}

@@ -84,10 +84,10 @@ type Applier struct {
 	Unread bool
 
 	// previewed makes the applier's Build the truth, and the applier run.
-	previewed       bool
-	title           string
-	knownState      atomic.Pointer[reconcileState]
-	knownController atomic.Pointer[controllerFacts]
+	previewed  bool
+	title      string
+	knownState atomic.Pointer[reconcileState]
+	runBy      controllerFacts
 }
 
 func newApplier(cluster *Cluster, object *snapshot.Object) *Applier {
@@ -102,6 +102,7 @@ func unreadApplier(cluster *Cluster, ref snapshot.Ref) *Applier {
 		Detail: &snapshot.Detail{Applier: &snapshot.Applier{}},
 	})
 	applier.Unread = true
+	applier.runBy = applier.findController(cluster.index())
 	if ref.Name == "" {
 		applier.title = "an unnamed " + ref.Kind
 	}

@@ -1,6 +1,7 @@
 package verdict
 
 import (
+	"cmp"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -9,34 +10,9 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
-// controllerFacts is what is known of the controller that reconciles an applier. Either part may be nil.
-type controllerFacts struct {
-	controller *snapshot.Controller
-	version    *version.Version
-	// unwatched is set if controllers of its name were read, and none takes the applier.
-	unwatched bool
-}
+func (a *Applier) controller() *snapshot.Controller { return a.runBy.controller }
 
-func (a *Applier) controllerFacts() *controllerFacts {
-	known := a.knownController.Load()
-	if known == nil {
-		controller, anyRead := a.findController()
-		known = &controllerFacts{controller: controller, unwatched: anyRead && controller == nil && !a.Unread}
-		text := a.Cluster.index().reportedVersions[a.Role.Manager]
-		if text == "" && known.controller != nil {
-			text = known.controller.Version
-		}
-		if text != "" {
-			known.version, _ = version.ParseGeneric(text) // A tag such as latest tells nothing.
-		}
-		a.knownController.Store(known)
-	}
-	return known
-}
-
-func (a *Applier) controller() *snapshot.Controller { return a.controllerFacts().controller }
-
-func (a *Applier) version() *version.Version { return a.controllerFacts().version }
+func (a *Applier) version() *version.Version { return a.runBy.version }
 
 // olderThan reports whether the controller is known to predate a version.
 func (a *Applier) olderThan(release *version.Version) bool {
@@ -47,7 +23,7 @@ func (a *Applier) olderThan(release *version.Version) bool {
 // controllerAssumption says what was taken for granted about a controller that was not seen, if anything.
 func (a *Applier) controllerAssumption() string {
 	switch read, versioned := a.controller() != nil, a.version() != nil; {
-	case a.controllerFacts().unwatched:
+	case a.runBy.unwatched:
 		return "every Deployment of " + a.Role.Manager + " was read"
 	case read && versioned:
 		return ""
@@ -75,25 +51,7 @@ func (a *Applier) overrides(manager string, matches func(manager, argument strin
 }
 
 // HasController reports whether the Deployment of the applier's controller was read.
-func (a *Applier) HasController() bool { return a.controller() != nil || a.controllerFacts().unwatched }
-
-// findController returns the controller that takes the applier, preferring one that runs, and whether any of its name was read.
-func (a *Applier) findController() (found *snapshot.Controller, anyRead bool) {
-	for _, deployment := range a.Cluster.index().controllers {
-		controller := deployment.Detail.Controller
-		if controller.Name != a.Role.Manager {
-			continue
-		}
-		anyRead = true
-		// A selector that does not parse, such as a variable, may take anything.
-		selector, err := labels.Parse(controller.WatchSelector)
-		takes := (err != nil || selector.Matches(a.Labels)) && (!controller.OwnNamespaceOnly || deployment.Namespace == a.Namespace)
-		if takes && (found == nil || found.ScaledToZero) {
-			found = controller
-		}
-	}
-	return found, anyRead
-}
+func (a *Applier) HasController() bool { return a.controller() != nil || a.runBy.unwatched }
 
 // atLeast reports whether the controller is known to be of that version or a later one.
 func (a *Applier) atLeast(release *version.Version) bool {
@@ -108,4 +66,45 @@ func (a *Applier) hasGate(name string) bool {
 // CanMigrateVersions reports whether the controller is known to have the MigrateAPIVersion gate. One that lacks it exits if it is set.
 func (a *Applier) CanMigrateVersions() bool {
 	return a.Traits().MigratesVersions != nil && a.atLeast(a.Traits().MigratesVersions)
+}
+
+// controllerFacts is what is known of the controller that reconciles an applier. Either pointer may be nil.
+type controllerFacts struct {
+	controller *snapshot.Controller
+	version    *version.Version
+	// unwatched is set if controllers of its name were read, and none takes the applier.
+	unwatched bool
+}
+
+// deployedController is a controller's Deployment, with its arguments parsed.
+type deployedController struct {
+	controllerFacts
+	namespace string
+	selector  labels.Selector
+}
+
+func newDeployedController(deployment *snapshot.Object) deployedController {
+	d := deployedController{controllerFacts: controllerFacts{controller: deployment.Detail.Controller}, namespace: deployment.Namespace}
+	d.version, _ = version.ParseGeneric(d.controller.Version) // A tag such as latest tells nothing.
+	var err error
+	if d.selector, err = labels.Parse(d.controller.WatchSelector); err != nil {
+		d.selector = labels.Everything() // It holds a variable, and may take anything.
+	}
+	return d
+}
+
+// findController finds the controller that takes the applier, and prefers one that runs.
+func (a *Applier) findController(x *index) (found controllerFacts) {
+	for i := range x.controllers {
+		d := &x.controllers[i]
+		switch {
+		case d.controller.Name != a.Role.Manager || found.controller != nil && !found.controller.ScaledToZero:
+		case (!d.controller.OwnNamespaceOnly || d.namespace == a.Namespace) && d.selector.Matches(&a.Labels):
+			found = d.controllerFacts
+		case found.controller == nil:
+			found.unwatched = !a.Unread
+		}
+	}
+	found.version = cmp.Or(x.reportedVersions[a.Role.Manager], found.version)
+	return found
 }

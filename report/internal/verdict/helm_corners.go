@@ -43,7 +43,7 @@ func (c *Claim) atNextTurn(edit *Edit, evidence string) Outcome {
 	}
 	_, waits := c.waitsForDependency()
 	trouble, controller := c.Spec.Trouble, c.controller()
-	if c.Relation == Generated && trouble != nil && !trouble.Stalled && !waits && !c.Is(snapshot.Suspended) && !c.controllerFacts().unwatched &&
+	if c.Relation == Generated && trouble != nil && !trouble.Stalled && !waits && !c.Is(snapshot.Suspended) && !c.runBy.unwatched &&
 		(controller == nil || !controller.ScaledToZero) {
 		return Outcome{Verdict: model.Reverted, Basis: Declared, Within: duration(c.Spec.Interval), Evidence: []string{evidence}}
 	}

@@ -5,6 +5,8 @@ import (
 	"sync"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/version"
+
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
@@ -13,9 +15,9 @@ type index struct {
 	appliers    map[snapshot.Ref]*Applier
 	listedBy    map[string][]*Applier
 	autoscalers map[snapshot.Ref][]*snapshot.Object
-	controllers []*snapshot.Object
+	controllers []deployedController
 	// reportedVersions are those that a controller reports of itself, by its name.
-	reportedVersions map[string]string
+	reportedVersions map[string]*version.Version
 	kinds            map[snapshot.GroupKind]bool
 	kindsIn          map[kindIn]bool
 	namespaces       map[string]bool
@@ -68,6 +70,9 @@ func (c *Cluster) index() *index {
 			}
 			x.add(object, latest)
 		}
+		for _, applier := range appliers {
+			applier.runBy = applier.findController(x)
+		}
 		inventories.Wait()
 		x.addUnscoped(appliers)
 		c.indexed.Store(x)
@@ -104,9 +109,10 @@ func (x *index) add(object *snapshot.Object, latest snapshot.Time) {
 	case detail.Scales != nil:
 		x.autoscalers[*detail.Scales] = append(x.autoscalers[*detail.Scales], object)
 	case detail.Controller != nil:
-		x.controllers = append(x.controllers, object)
+		x.controllers = append(x.controllers, newDeployedController(object))
 	case detail.OperatorVersion != "":
-		x.reportedVersions = map[string]string{snapshot.ResourceSet.Manager: detail.OperatorVersion}
+		reported, _ := version.ParseGeneric(detail.OperatorVersion) // One that does not parse tells nothing.
+		x.reportedVersions = map[string]*version.Version{snapshot.ResourceSet.Manager: reported}
 	}
 }
 

@@ -88,6 +88,11 @@ func (c *Claim) stateFor(edit *Edit) reconcileState {
 	case len(edit.suspended) > 0:
 		return a.stateGiven(edit.suspended)
 	}
+	return a.presentState()
+}
+
+func (a *Applier) presentState() reconcileState {
+
 	known := a.knownState.Load()
 	if known == nil {
 		known = new(a.stateGiven(nil))
@@ -135,7 +140,7 @@ func (a *Applier) stateGiven(suspended []*snapshot.Object) reconcileState {
 // resumedState is the applier's state, suspension aside.
 func (a *Applier) resumedState() reconcileState {
 	switch controller := a.controller(); {
-	case a.controllerFacts().unwatched:
+	case a.runBy.unwatched:
 		return a.unwatched("is not watched: no " + a.Role.Manager + " takes its labels and namespace")
 	case controller != nil && controller.ScaledToZero:
 		return a.unwatched("is not watched: " + controller.Name + " is scaled to zero")

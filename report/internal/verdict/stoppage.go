@@ -26,7 +26,8 @@ func (a *Applier) Stoppage() *Stoppage {
 	if _, suspended := SuspendField(a.Object); suspended || a.Is(snapshot.Deleting) {
 		return nil
 	}
-	state := a.stateGiven(nil)
+
+	state := a.presentState()
 	if state.fault == "" {
 		return nil
 	}
