@@ -27,8 +27,11 @@ type ClusterOptions struct {
 	IncludeSecrets bool
 	// Unrelated keeps the objects that have nothing to do with Flux, too.
 	Unrelated bool
+	Values    ValueOptions
 	// Kind and Name narrow the reading to one object and what its verdicts need. Kind is any name that kubectl takes.
 	Kind, Name string
+	// Applied widens that, for an applier, to the objects that it applies.
+	Applied bool
 	// Parallel bounds the contexts read at once. Timeout and QPS hold for each of them.
 	Parallel  int
 	Timeout   time.Duration
@@ -49,7 +52,8 @@ func Clusters(ctx context.Context, kubeconfig *Kubeconfig, names []string, optio
 	}
 	each := live.Options{
 		Namespaces: options.Namespaces, IncludeSecrets: options.IncludeSecrets, KeepAll: options.Unrelated,
-		Timeout: cmp.Or(options.Timeout, DefaultTimeout), QPS: cmp.Or(options.QPS, DefaultQPS),
+		KeepsContent: options.Values.keepsContent(options.Values.HelmReleases),
+		Timeout:      cmp.Or(options.Timeout, DefaultTimeout), QPS: cmp.Or(options.QPS, DefaultQPS),
 		PageSize: cmp.Or(options.PageSize, DefaultPageSize), UserAgent: cmp.Or(options.UserAgent, "fluxaudit"),
 		Console:  live.Console{Errors: cmp.Or(options.Stderr, io.Discard)},
 		Progress: func(objects int) { options.Progress(objects, 0) },
@@ -58,9 +62,16 @@ func Clusters(ctx context.Context, kubeconfig *Kubeconfig, names []string, optio
 		each.Console.Input = options.Terminal
 	}
 	if options.Name != "" {
-		each.Focus = &live.Focus{Kind: options.Kind, Name: options.Name, AllAppliers: len(names) > 1}
+		each.Focus = &live.Focus{Kind: options.Kind, Name: options.Name, AllAppliers: len(names) > 1, Applied: options.Applied}
 	}
 	snap := &snapshot.Snapshot{TakenAt: time.Now().UTC().Truncate(time.Second), Contexts: make([]*snapshot.Context, len(names))}
+	sessions := make([]*live.Session, len(names))
+	addReleases := func(i int, releases []*snapshot.Object) {
+		if options.Values.HelmReleases && len(releases) > 0 {
+			store, unread := sessions[i].ReadReleases(ctx, releases)
+			options.Values.addReleases(ctx, releases, snap.Contexts[i], store, unread)
+		}
+	}
 	var pool snapshot.Pool
 	var group errgroup.Group
 	group.SetLimit(cmp.Or(options.Parallel, DefaultParallel))
@@ -69,13 +80,25 @@ func Clusters(ctx context.Context, kubeconfig *Kubeconfig, names []string, optio
 			if config, err := kubeconfig.restConfig(name); err != nil {
 				snap.Contexts[i] = &snapshot.Context{Name: name, Origin: snapshot.Live, Failure: err.Error()}
 			} else {
-				snap.Contexts[i] = live.Read(ctx, name, kubeconfig.config.Contexts[name].AuthInfo, config, &pool, each)
+				snap.Contexts[i], sessions[i] = live.Read(ctx, name, kubeconfig.config.Contexts[name].AuthInfo, config, &pool, each)
 				snap.Contexts[i].InCluster = kubeconfig.given != nil && kubeconfig.given.inCluster
 				snap.Contexts[i].Unrelated = options.Unrelated
+				addReleases(i, releasesIn(snap.Contexts[i], false))
 			}
 			options.Progress(0, 1)
-			return ctx.Err()
+			return nil
 		})
 	}
-	return snap, group.Wait()
+	_ = group.Wait() // No task fails.
+	// Only now is it known which cluster a hub's release is in.
+	remote := options.Values.remoteReleases(snap.Contexts)
+	for i, context := range snap.Contexts {
+		group.Go(func() error {
+			addReleases(i, remote[context])
+			return nil
+		})
+	}
+	_ = group.Wait()
+	options.Values.dropReleaseContent(snap.Contexts)
+	return snap, ctx.Err()
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
+	"github.com/fluxaudit/fluxaudit/collect/internal/helmrelease"
 	"github.com/fluxaudit/fluxaudit/collect/internal/input"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
@@ -35,12 +36,16 @@ type FileOptions struct {
 	Now time.Time
 	// PassOver records a file that cannot be read as a gap in its context, and goes on.
 	PassOver bool
+	Values   ValueOptions
 }
 
 // Files reads snapshots and dumps into one snapshot. Dumps that share a context name are one context;
 // of snapshots of one context, the newest is taken.
 func Files(ctx context.Context, files []File, options FileOptions) (*snapshot.Snapshot, error) {
-	l := &loader{files: files, outcomes: make([]outcome, len(files)), dumps: map[string]*decode.Builder{}}
+	l := &loader{
+		files: files, outcomes: make([]outcome, len(files)), dumps: map[string]*decode.Builder{},
+		keepsContent: options.Values.keepsContent(true),
+	}
 	if err := l.loadAll(ctx, options.PassOver); err != nil {
 		return nil, err
 	}
@@ -53,7 +58,16 @@ func Files(ctx context.Context, files []File, options FileOptions) (*snapshot.Sn
 	for _, context := range merged.Contexts {
 		context.Whole = context.Whole || options.WholeCluster && context.Origin == snapshot.Dump
 	}
-	return merged, nil
+	remote := options.Values.remoteReleases(merged.Contexts)
+	for _, context := range merged.Contexts {
+		if store := l.releases[context]; store != nil || options.Values.HelmReleases {
+			options.Values.addReleases(ctx, append(releasesIn(context, false), remote[context]...), context, store, func(id helmrelease.ID) string {
+				return "the input lacks its Secret; add the output of `kubectl get secret -l owner=helm -o json -n " + id.Namespace + "`"
+			})
+		}
+	}
+	options.Values.dropReleaseContent(merged.Contexts)
+	return merged, ctx.Err()
 }
 
 // read passes the file's text to use, and names the file in any error.

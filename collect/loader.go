@@ -16,15 +16,19 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
 	"github.com/fluxaudit/fluxaudit/collect/internal/dump"
+	"github.com/fluxaudit/fluxaudit/collect/internal/helmrelease"
 	"github.com/fluxaudit/fluxaudit/collect/internal/input"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
 // loader reads snapshots and dumps, several at once.
 type loader struct {
-	files    []File
-	outcomes []outcome
-	pool     snapshot.Pool
+	files        []File
+	outcomes     []outcome
+	pool         snapshot.Pool
+	keepsContent func(*snapshot.Object) bool
+	// releases are those in each context's dumps.
+	releases map[*snapshot.Context]helmrelease.Store
 
 	mu    sync.Mutex
 	dumps map[string]*decode.Builder
@@ -68,7 +72,7 @@ func (l *loader) load(text *input.Text, ordinal int) error {
 	case bytes.HasPrefix(start, []byte(`{"schemaVersion"`)) || bytes.HasPrefix(start, []byte("{\n  \"schemaVersion\"")):
 		return errors.New("this is a report, not a snapshot or a dump; take a snapshot with `fluxaudit snapshot`")
 	case string(start) != snapshot.Magic:
-		return dump.Read(text.Reader, file.baseName(), ordinal, &l.pool, l.builderOf(file.contextName()))
+		return dump.Read(text.Reader, file.baseName(), ordinal, l.newDecoder, l.builderOf(file.contextName()))
 	}
 	stored, err := snapshot.Read(text, &l.pool)
 	switch {
@@ -83,6 +87,12 @@ func (l *loader) load(text *input.Text, ordinal int) error {
 	return nil
 }
 
+func (l *loader) newDecoder() *decode.Decoder {
+	decoder := decode.NewDecoder(&l.pool)
+	decoder.KeepsContent = l.keepsContent
+	return decoder
+}
+
 func (l *loader) builderOf(name string) *decode.Builder {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -95,6 +105,7 @@ func (l *loader) builderOf(name string) *decode.Builder {
 // snapshots returns what was loaded, with a context that was not read for each file that was skipped.
 func (l *loader) snapshots() (all []*snapshot.Snapshot) {
 	var failed []*snapshot.Context
+	l.releases = map[*snapshot.Context]helmrelease.Store{}
 	for i, outcome := range l.outcomes {
 		if name := l.files[i].contextName(); outcome.err != nil {
 			// Whatever the file held is missing from the other dumps of its context too, so none of them can be judged.
@@ -107,6 +118,7 @@ func (l *loader) snapshots() (all []*snapshot.Snapshot) {
 	for _, name := range slices.Sorted(maps.Keys(l.dumps)) {
 		dumped := &snapshot.Context{Name: name, Origin: snapshot.Dump, ReadAt: l.dumps[name].Newest().UTC()}
 		l.dumps[name].Finish(dumped)
+		l.releases[dumped] = l.dumps[name].Releases
 		all = append(all, &snapshot.Snapshot{TakenAt: dumped.ReadAt, Contexts: []*snapshot.Context{dumped}})
 	}
 	return append(all, &snapshot.Snapshot{Contexts: failed})

@@ -30,6 +30,8 @@ type SourceOptions struct {
 	Controllers []SourceController
 	// Only, if set, is the one Kustomization to build, for a preview: from the files as they are, and not as they were committed.
 	Only *snapshot.Object
+	// ShowValues keeps every changed value that cannot be secret. Values are compared if the snapshot was read with ForSources.
+	ShowValues bool
 }
 
 // AddSources builds each Kustomization whose source is at hand. A build or download that fails is recorded
@@ -37,6 +39,7 @@ type SourceOptions struct {
 func AddSources(ctx context.Context, snap *snapshot.Snapshot, options SourceOptions) (err error) {
 	s := &sources{SourceOptions: options, snap: snap, trees: map[treeKey]fetched{}, used: map[Checkout]bool{}}
 	defer func() {
+		dropContent(snap.Contexts, func(*snapshot.Object) bool { return true })
 		for _, got := range s.trees {
 			if got.tree != nil {
 				err = errors.Join(err, got.tree.Remove())
@@ -102,7 +105,7 @@ func (s *sources) buildAll(ctx context.Context, home *snapshot.Context) error {
 			applier.Build = &snapshot.Build{Failure: "the artifact of " + applier.Source.String() + " could not be used: " + got.err.Error()}
 		case got.tree != nil:
 			applier.Build = source.Build(ctx,
-				source.Job{Kustomization: kustomization, Tree: got.tree, Variables: variables, Live: s.finder(home, kustomization)})
+				source.Job{Kustomization: kustomization, Tree: got.tree, Variables: variables, Live: s.finder(home, kustomization), AllValues: s.ShowValues})
 		}
 	}
 	return nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/render/internal/summary"
 	"github.com/fluxaudit/fluxaudit/report"
 )
@@ -17,11 +18,12 @@ func Explanation(w io.Writer, format Format, e *report.Explanation, options Opti
 		switch format {
 		case JSON:
 			return encodeJSON(out, struct {
-				SchemaVersion int               `json:"schemaVersion"`
-				Notice        string            `json:"notice,omitempty"`
-				Coverage      []report.Coverage `json:"coverage"`
-				Answers       []report.Answer   `json:"answers"`
-			}{schemaVersion, e.Notice, e.Coverage, e.Answers})
+				SchemaVersion int                `json:"schemaVersion"`
+				Notice        string             `json:"notice,omitempty"`
+				Coverage      []report.Coverage  `json:"coverage"`
+				Answers       []report.Answer    `json:"answers"`
+				NextApplies   []report.NextApply `json:"nextApplies,omitempty"`
+			}{schemaVersion, e.Notice, e.Coverage, e.Answers, e.NextApplies})
 		case Table:
 			return newTerminal(out, options).explanation(e)
 		default:
@@ -64,7 +66,27 @@ func (t terminal) explanation(e *report.Explanation) error {
 			return err
 		}
 	}
+	for _, next := range e.NextApplies {
+		t.nextApply(next)
+	}
 	return nil
+}
+
+func (t terminal) nextApply(next report.NextApply) {
+	t.blank()
+	t.say("", fmt.Sprintf("When %s next applies (a resume, a repair or an upgrade), it undoes or may undo %s, and creates %s again.",
+		next.Applier, words.Count(len(next.Undoes), "manual change"), words.Count(len(next.Recreates), "object")))
+	var lines []string
+	for _, f := range slices.Concat(next.Undoes, next.Recreates) {
+		lines = append(lines, f.Object.String()+": "+f.Message)
+	}
+	t.sayAll("  - ", lines, mostRows)
+	if next.NotRead > 0 {
+		t.say("NOT READ ", words.Count(next.NotRead, "object")+" that it lists")
+	}
+	if next.Unseen != "" {
+		t.say("Note: ", next.Unseen)
+	}
 }
 
 func ownersText(owners []report.Owner) string {

@@ -92,6 +92,9 @@ func (d *document) counts(r *report.Report) {
 		counts = counts + fmt.Sprintf(" %d |", q.Count(r.Counts))
 	}
 	fmt.Fprintf(d, "\n## Counts\n\n|%s\n|%s\n|%s\n", labels, rules, counts)
+	if line := summary.PopulationLine(r.Coverage); line != "" {
+		fmt.Fprintf(d, "\n%s.\n", line)
+	}
 }
 
 func (d *document) comparison(r *report.Report, open []report.Cause) {

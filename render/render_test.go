@@ -216,7 +216,7 @@ func TestUnreadIsNeverCleanAndEveryFormatIsRepeatable(t *testing.T) {
 
 func TestColumnsAreAContract(t *testing.T) {
 	const want = "\ufeffid,severity,rule,verdict,within,context,namespace,kind,name,message,advice,fields,managers,users,time," +
-		"applier,applier_context,path,revision,change,first_seen,waiver,api_version,evidence,assumptions"
+		"applier,applier_context,path,revision,change,first_seen,waiver,api_version,evidence,assumptions,values"
 	if got := rendered(CSV, reportOf(), Options{}); !strings.HasPrefix(got, want) {
 		t.Error(got)
 	}

@@ -69,6 +69,9 @@ func (t terminal) coverage(coverage []report.Coverage, suffix string) {
 
 func (t terminal) lead(r *report.Report) {
 	t.coverage(r.Coverage, ", as of "+words.Time(r.TakenAt))
+	if line := summary.PopulationLine(r.Coverage); line != "" {
+		t.say("", line)
+	}
 	if r.Notice != "" {
 		t.say("", r.Notice)
 	}

@@ -68,6 +68,12 @@ type (
 	Family = model.Family
 	// Rule describes one check.
 	Rule = model.Rule
+	// Value is a field's declared and live value.
+	Value = model.Value
+	// Population accounts for a cluster's objects.
+	Population = model.Population
+	// NextApply is what an applier would do when it is resumed, repaired or upgraded.
+	NextApply = model.NextApply
 	// Waiver accepts the findings that match all of its patterns.
 	Waiver = model.Waiver
 	// WaiverStatus is whether a waiver did anything.

@@ -66,6 +66,8 @@ type Helm struct {
 	SkipsCRDs       bool   `json:"skipsCRDs,omitzero"`
 	SkipsHooks      bool   `json:"skipsHooks,omitzero"`
 	ServerSideApply string `json:"serverSideApply,omitempty"`
+	// InstallSkipsCRDs is install.crds: Skip.
+	InstallSkipsCRDs bool `json:"installSkipsCRDs,omitzero"`
 	// HasStrategy is set if the spec names a strategy for the last action, and Retries is that action's remediation.retries.
 	HasStrategy bool `json:"hasStrategy,omitzero"`
 	Retries     int  `json:"retries,omitzero"`
@@ -106,62 +108,4 @@ type Recipe struct {
 	Redacted jsontext.Value `json:"redacted"`
 	// Exact is never stored.
 	Exact jsontext.Value `json:"-"`
-}
-
-// UnknownValue stands in for a value that is not at hand. It is valid as a name, a key and a label value.
-const UnknownValue = "fluxaudit-unknown"
-
-// Build is what an applier's source declares.
-type Build struct {
-	// Revision is the commit or artifact that was built, where known.
-	Revision string `json:"revision,omitempty"`
-	// Uncommitted names the checkout's files that differ from that commit, and whose changes were not used.
-	Uncommitted []string `json:"uncommitted,omitempty"`
-	// Digest is that of the built manifests, as status.history records it.
-	Digest string `json:"digest,omitempty"`
-	// Failure is why there are no manifests.
-	Failure string `json:"failure,omitempty"`
-	// Unresolved names the variables whose values were not known.
-	Unresolved []string `json:"unresolved,omitempty"`
-	// Unnamed counts manifests left out because their name or namespace holds such a variable.
-	Unnamed int `json:"unnamed,omitzero"`
-	// Manifests is ordered by Ref.Compare.
-	Manifests []Manifest `json:"manifests,omitempty"`
-}
-
-// Manifest is one object as its source declares it, after normalisation.
-type Manifest struct {
-	Ref
-	Metadata
-	Version string    `json:"version"`
-	File    string    `json:"file,omitempty"`
-	Fields  *FieldSet `json:"fields"`
-	// Empty lists the declared fields that are an empty map or list.
-	Empty []Path `json:"empty,omitempty"`
-	// Uncertain lists the fields at or under which an unresolved variable decides what is declared.
-	Uncertain []Path `json:"uncertain,omitempty"`
-	// Order lists the items of keyed lists with more than one item, as the manifest orders them.
-	Order   []Path    `json:"order,omitempty"`
-	Dropped []Dropped `json:"dropped,omitempty"`
-	// Suspend is the declared spec.suspend.
-	Suspend bool `json:"suspend,omitzero"`
-	// OneReplica is set when spec.replicas is declared with its default value.
-	OneReplica bool `json:"oneReplica,omitzero"`
-	// Scales is the workload of an autoscaler.
-	Scales *Ref `json:"scales,omitzero"`
-}
-
-// Dropped is a manifest's field that its kind's Go type lacks.
-type Dropped struct {
-	Field string `json:"field"`
-	// Likely is the field that was probably meant.
-	Likely string `json:"likely,omitempty"`
-}
-
-// Templates is what rendering a ResourceSet showed.
-type Templates struct {
-	// Disabled lists the objects that are marked reconcile: disabled, and so left out of the set.
-	Disabled []Ref `json:"disabled,omitempty"`
-	// Failure is why some templates could not be rendered.
-	Failure string `json:"failure,omitempty"`
 }

@@ -1,6 +1,9 @@
 package snapshot
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // Object is the part of a Kubernetes object that the rules read.
 // Its Type, Labels, Annotations and entries' contents are shared with other objects: never change them.
@@ -39,6 +42,8 @@ const (
 	Carried
 	// Owned marks an object with an owner reference.
 	Owned
+	// ScaledToZero marks a workload whose spec.replicas is 0 and has no owner.
+	ScaledToZero
 )
 
 // Time is seconds since the Unix epoch, as precise as managedFields. Zero means absent.
@@ -87,6 +92,8 @@ type Detail struct {
 	OperatorVersion string `json:"operatorVersion,omitempty"`
 	// ProviderStatus is the status of a ResourceSetInputProvider. It is never stored.
 	ProviderStatus []byte `json:"-"`
+	// Content is the object as JSON, from when it is read until its values are compared. It is never stored.
+	Content []byte `json:"-"`
 	// LastApplied is the fields that kubectl's last-applied annotation lists.
 	LastApplied  *FieldSet     `json:"lastApplied,omitzero"`
 	Attributions []Attribution `json:"attributions,omitempty"`
@@ -150,4 +157,9 @@ func (o *Object) Newest(limit Time) (newest Time) {
 		}
 	}
 	return newest
+}
+
+// IsHelmStorage reports whether the object is a Secret in which Helm stores a release.
+func (o *Object) IsHelmStorage() bool {
+	return o.IsSecret() && strings.HasPrefix(o.Name, "sh.helm.release.v1.")
 }

@@ -1,6 +1,6 @@
 // Package snapshot holds what fluxaudit knows about a set of clusters at one
 // moment, and the file format that stores it. A snapshot names fields and their
-// owners; it never holds the content of an object.
+// owners; of their values it holds only those that a report may show.
 package snapshot
 
 import (
@@ -55,8 +55,17 @@ type Context struct {
 	Kinds      []Kind    `json:"kinds,omitempty"`
 	Unread     []Unread  `json:"unread,omitempty"`
 	AuditLog   *AuditLog `json:"auditLog,omitzero"`
+	// Omitted counts the objects that were read and not kept, because no rule needs them.
+	Omitted Omitted `json:"omitted,omitzero"`
 	// Objects is ordered by Ref.Compare, and holds each Ref once.
 	Objects []*Object `json:"-"`
+}
+
+// Omitted counts objects by who made them.
+type Omitted struct {
+	ByControllers int `json:"byControllers,omitzero"`
+	ByPeople      int `json:"byPeople,omitzero"`
+	ByOthers      int `json:"byOthers,omitzero"`
 }
 
 // Cause says why something was not read.

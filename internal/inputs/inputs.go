@@ -1,6 +1,9 @@
 // Package inputs names the inputs and options that messages ask for. The library knows no flag; the command line adds its own.
 package inputs
 
+// SecretsRule is the right that reading Helm's releases needs.
+const SecretsRule = `add the RBAC rule {apiGroups: [""], resources: ["secrets"], verbs: [list]}`
+
 // Each is a phrase that stands whole in a sentence, so that a program can add how it takes that input.
 const (
 	Source       = "a checkout of the source"

@@ -19,6 +19,7 @@ type evidenceFlags struct {
 	sources, controllers, auditLogs []string
 	artifacts                       bool
 	options                         collect.SourceOptions
+	values                          collect.ValueOptions
 }
 
 func (e *evidenceFlags) register(flags *pflag.FlagSet) {
@@ -26,12 +27,15 @@ func (e *evidenceFlags) register(flags *pflag.FlagSet) {
 		"build Kustomizations from the checkout `[[CONTEXT/]NAMESPACE/NAME=]DIR` of that source, or of every one (repeatable)")
 	flags.BoolVar(&e.artifacts, "source-artifacts", false, "build Kustomizations from their sources' own artifacts")
 	flags.StringArrayVar(&e.controllers, "source-controller", nil, "the `[CONTEXT=]URL` of source-controller, for --source-artifacts (repeatable)")
+	flags.BoolVar(&e.values.HelmReleases, "helm-releases", false, "read each HelmRelease's stored release; it needs the right to list Secrets")
+	flags.BoolVar(&e.values.ShowValues, "show-values", false, "show the declared and live value of each changed field that cannot be secret")
 	flags.StringArrayVar(&e.auditLogs, "audit-log", nil, "find the users behind writes in the audit events at `[CONTEXT=]PATH` (repeatable)")
 }
 
 func (e *evidenceFlags) hasSources() bool { return len(e.sources) > 0 || e.artifacts }
 
 func (e *evidenceFlags) parse() error {
+	e.values.ForSources, e.options.ShowValues = e.hasSources(), e.values.ShowValues
 	if e.artifacts != (len(e.controllers) > 0) {
 		return usageError("--source-artifacts and --source-controller go together, as in --source-controller " +
 			"http://source-controller.flux-system.svc")

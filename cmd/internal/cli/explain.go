@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -53,13 +54,21 @@ func (a *app) explainCommand() *cobra.Command {
 var errNothingAsked = usageError("name an object as KIND/NAME, or a field with --field")
 
 func (s *selection) explain(ctx context.Context, q report.Question, out *outputs) error {
-	if q.Name != "" && !s.evidence.hasSources() {
-		s.cluster.Kind, s.cluster.Name = q.Kind, q.Name
-	}
-	s.cluster.Unrelated = true
 	options, err := s.prepare(ctx)
 	if err != nil {
 		return err
+	}
+	s.cluster.Unrelated = true
+	s.cluster.Applied = q.Name != "" && q.Field.IsRoot() && slices.ContainsFunc(snapshot.ApplierKinds, func(applier *snapshot.ApplierKind) bool {
+		kind, _ := new(snapshot.Context).Kind(applier.GroupKind)
+		return kind.IsCalled(q.Kind)
+	})
+	manyContexts := s.allContexts || len(s.contexts) > 1 || strings.ContainsAny(strings.Join(s.contexts, ""), "*?")
+	switch {
+	case s.cluster.Applied && (s.evidence.hasSources() || manyContexts):
+		s.cluster.Namespaces = nil // -n says where the applier is. Its objects may be anywhere.
+	case q.Name != "" && !s.evidence.hasSources():
+		s.cluster.Kind, s.cluster.Name = q.Kind, q.Name
 	}
 	snap, err := s.take(ctx, &options)
 	if err != nil {
@@ -72,7 +81,7 @@ func (s *selection) explain(ctx context.Context, q report.Question, out *outputs
 	explanation.Notice = s.notice()
 	if q.Name != "" && len(explanation.Answers) == 0 {
 		_ = s.requireComplete(explanation.Coverage) // The gaps may be why, and the exit is for the missing object.
-		return notFound(q, s.cluster.Namespaces, s.cluster.IncludeSecrets)
+		return notFound(q, options.Filter.Namespaces, s.cluster.IncludeSecrets)
 	}
 	err = out.write(ctx, out.destinations, true, func(w io.Writer, format render.Format, options render.Options) error {
 		return render.Explanation(w, format, explanation, options)

@@ -13,6 +13,7 @@ var flagNames = map[string]string{
 	inputs.AuditLog:     "--audit-log",
 	inputs.WholeCluster: "--whole-cluster",
 	inputs.Secrets:      "--include-secrets",
+	inputs.HelmReleases: "--helm-releases",
 	inputs.Kubeconfig:   "--kubeconfig; or read a dump with -f, or try --demo",
 	inputs.Namespaces:   "-n",
 	inputs.Timeout:      "--timeout",

@@ -129,6 +129,7 @@ func (in *input) repeatArgs(only string) (args []string) {
 		set("--context="+pattern, !in.readsFiles() && only == "")
 	}
 	set("--include-secrets", in.cluster.IncludeSecrets)
+	set("--helm-releases", in.evidence.values.HelmReleases)
 	add("--source", in.evidence.sources...)
 	add("--baseline", in.baselines...)
 	add("--config", in.configPath)

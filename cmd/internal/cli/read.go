@@ -26,10 +26,10 @@ func (in *input) read(ctx context.Context) (*snapshot.Snapshot, error) {
 func (in *input) readObjects(ctx context.Context) (*snapshot.Snapshot, error) {
 	switch {
 	case in.demo:
-		return collect.Files(ctx, demo.Files(), collect.FileOptions{WholeCluster: true, Now: in.Now()})
+		return collect.Files(ctx, demo.Files(), collect.FileOptions{WholeCluster: true, Now: in.Now(), Values: in.evidence.values})
 	case in.readsFiles():
 		options := in.files
-		options.Now = in.Now()
+		options.Now, options.Values = in.Now(), in.evidence.values
 		if in.maxAge > 0 {
 			options.NotBefore = in.Now().Add(-in.maxAge)
 		}
@@ -68,6 +68,7 @@ func (in *input) readClusters(ctx context.Context) (*snapshot.Snapshot, error) {
 		names, share = collect.Share(names, in.shard.index, in.shard.count)
 	}
 	options := in.cluster
+	options.Values = in.evidence.values
 	options.UserAgent, options.Stderr = "fluxaudit/"+version(), in.pluginOutput()
 	if isTerminal(in.Stdin) {
 		options.Terminal = in.Stdin

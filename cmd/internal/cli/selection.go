@@ -76,7 +76,7 @@ func (s *selection) check() error {
 
 // prepare reads the policy and the baseline, so that a mistake in them shows before any cluster is read.
 func (s *selection) prepare(ctx context.Context) (options report.Options, err error) {
-	options.Filter = s.filter
+	options.Filter, options.ShowValues = s.filter, s.evidence.values.ShowValues
 	options.InputArgs, options.Reword = []string{}, withFlags
 	options.Filter.Namespaces = s.cluster.Namespaces
 	if s.configPath != "" {

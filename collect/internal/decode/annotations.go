@@ -81,3 +81,23 @@ func isReadByRules(key string) bool {
 	}
 	return strings.Contains(domain, "fluxcd") || strings.Contains(domain, "toolkit.flux")
 }
+
+// Markers keeps, of a manifest's labels and annotations, those that may be opt-outs.
+func Markers(labels, annotations map[string]any) snapshot.Metadata {
+	kept := func(pairs map[string]any) snapshot.Pairs {
+		var markers map[string]string
+		for key, value := range pairs {
+			text, _ := value.(string)
+			if key == snapshot.HelmRelease.NameLabel || key == snapshot.HelmRelease.NamespaceLabel ||
+				!isReadByRules(key) || key == "helm.sh/chart" {
+				continue
+			}
+			if markers == nil {
+				markers = map[string]string{}
+			}
+			markers[strings.Clone(key)] = strings.Clone(keptValue(snapshot.GroupKind{}, key, text))
+		}
+		return snapshot.PairsOf(markers)
+	}
+	return snapshot.Metadata{Labels: kept(labels), Annotations: kept(annotations)}
+}

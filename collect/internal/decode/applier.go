@@ -129,8 +129,8 @@ func readHelm(applier *snapshot.Applier, spec *applierSpec, latest release) {
 	applier.Helm = &snapshot.Helm{
 		DriftMode: spec.DriftDetection.Mode, Force: spec.Upgrade.Force, SkipsHooks: spec.Upgrade.DisableHooks,
 		ReplacesCRDs: spec.Upgrade.CRDs == "CreateReplace", SkipsCRDs: spec.Upgrade.CRDs == "Skip",
-		ServerSideApply: strings.Trim(string(spec.Upgrade.ServerSideApply), `"`),
-		HasStrategy:     action.Strategy.Name != "", Retries: action.Remediation.Retries,
+		InstallSkipsCRDs: spec.Install.CRDs == "Skip", ServerSideApply: strings.Trim(string(spec.Upgrade.ServerSideApply), `"`),
+		HasStrategy: action.Strategy.Name != "", Retries: action.Remediation.Retries,
 		SecretValues: slices.ContainsFunc(spec.ValuesFrom, func(from reference) bool { return from.Kind == "Secret" }),
 	}
 	if helm := applier.Helm; latest.seen {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/fluxaudit/fluxaudit/collect/internal/helmrelease"
 	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
@@ -18,7 +19,9 @@ type Builder struct {
 	objects map[string][]versioned
 	unread  []snapshot.Unread
 	extras  []Item
-	newest  snapshot.Time
+	// Releases holds those that were among the items.
+	Releases helmrelease.Store
+	newest   snapshot.Time
 }
 
 type versioned struct {
@@ -47,6 +50,9 @@ func (b *Builder) Add(item Item, position int64) {
 	b.objects[item.Object.Namespace] = append(b.objects[item.Object.Namespace],
 		versioned{item.Object, item.ResourceVersion, item.Newest, position, item.uid})
 	b.newest = max(b.newest, item.Newest)
+	if item.Release != nil {
+		b.Releases.Add(item.Release)
+	}
 	if item.clusterUID != "" || item.defines != nil || item.set != nil {
 		b.extras = append(b.extras, item)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/fluxaudit/fluxaudit/collect/internal/helmrelease"
 	"github.com/fluxaudit/fluxaudit/collect/internal/jsonstream"
 	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -38,6 +39,11 @@ type Item struct {
 	// Problems describes the parts that could not be read.
 	Problems []string
 
+	// Whole is the caller's to set, if it asked a server for more than metadata.
+	Whole bool
+	// Release is set for a Secret in which Helm stores a release.
+	Release *helmrelease.Stored
+
 	// uid is a hash of the UID, or zero.
 	uid        uint64
 	clusterUID string
@@ -47,12 +53,17 @@ type Item struct {
 
 // Decoder decodes one object at a time.
 type Decoder struct {
+	// KeepsContent, if set, picks the objects whose values will be compared.
+	KeepsContent func(*snapshot.Object) bool
+
 	pool *snapshot.Pool
 	cursor
 	// pairs, ids and spec are filled anew for each object.
-	pairs snapshot.Pairs
-	ids   []string
-	spec  applierSpec
+	pairs   snapshot.Pairs
+	ids     []string
+	spec    applierSpec
+	content []namedValue
+	buffer  []byte
 	// recent holds strings by their hash, and spares most an allocation and the pool's lock.
 	recent  [512]string
 	writers map[snapshot.Writer]*snapshot.Writer
@@ -86,7 +97,7 @@ func (d *Decoder) DecodeIn(text []byte, namespace string) (Item, error) {
 func (d *Decoder) decode(text []byte, listed snapshot.Type, namespace string) (Item, error) {
 	item := Item{Object: &snapshot.Object{Namespace: namespace}}
 	var p parts
-	d.cursor = cursor{text: text}
+	d.cursor, d.content = cursor{text: text}, d.content[:0]
 	tooMany := jsonstream.HasTooManyValues(text)
 	err := d.eachMember(func(name []byte) (err error) {
 		if tooMany && (string(name) == "metadata" || string(name) == "spec" || string(name) == "status") {
@@ -101,12 +112,15 @@ func (d *Decoder) decode(text []byte, listed snapshot.Type, namespace string) (I
 			err = d.readMetadata(&item, &p)
 		case "spec":
 			p.spec, err = d.value()
+			d.content = append(d.content, namedValue{name, p.spec})
 		case "status":
 			p.status, err = d.value()
 		case "items":
 			p.items, err = d.value()
 		default:
-			err = d.skip()
+			var value []byte
+			value, err = d.value()
+			d.content = append(d.content, namedValue{name, value})
 		}
 		return err
 	})
@@ -135,6 +149,9 @@ func (d *Decoder) decode(text []byte, listed snapshot.Type, namespace string) (I
 	}
 	if err := d.readDetail(&item, &p); err != nil {
 		return Item{Object: object}, fmt.Errorf("%s: %w", object.Ref(), withoutContent(err))
+	}
+	if !tooMany {
+		d.readContent(&item, &p)
 	}
 	return item, nil
 }

@@ -61,9 +61,9 @@ func (e *lineError) keepEarliest(line int, err error) {
 }
 
 // Read adds a dump's objects to the builder. Of equal copies of an object, the file with the higher ordinal wins.
-func Read(text *bufio.Reader, name string, ordinal int, pool *snapshot.Pool, into *decode.Builder) error {
+func Read(text *bufio.Reader, name string, ordinal int, newDecoder func() *decode.Decoder, into *decode.Builder) error {
 	r := &reader{name: name, ordinal: ordinal, into: into}
-	r.workers = startWorkers(pool, r.decodePiece)
+	r.workers = startWorkers(newDecoder, r.decodePiece)
 	err := r.split(text)
 	r.workers.finish()
 	switch {
@@ -144,7 +144,7 @@ func (r *reader) decodePiece(decoder *decode.Decoder, p piece) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.objects++
-	if len(item.Object.Entries) > 0 || len(item.Problems) > 0 {
+	if len(item.Object.Entries) > 0 || len(item.Problems) > 0 || item.Release != nil {
 		r.tracked++
 	}
 }

@@ -18,7 +18,8 @@ func BenchmarkWorkers(b *testing.B) {
 	work := func(decoder *decode.Decoder, p piece) { _, _ = decoder.Decode(p.text, snapshot.Type{}) }
 	testbed.Compare(b, len(text), map[string]func() error{
 		"ours": func() error {
-			w := startWorkers(new(snapshot.Pool), work)
+			var pool snapshot.Pool
+			w := startWorkers(func() *decode.Decoder { return decode.NewDecoder(&pool) }, work)
 			for line := range bytes.Lines(text) {
 				w.add(piece{text: line})
 			}

@@ -16,6 +16,8 @@ type Focus struct {
 	Kind, Name string
 	// AllAppliers lists every applier, for a cluster that may be another's hub.
 	AllAppliers bool
+	// Applied reads the objects that it applies too, if it is an applier.
+	Applied bool
 }
 
 // readFocus reads the object and follows its owner labels. It lists every applier only if the labels do not settle things.
@@ -25,6 +27,9 @@ func (r *reading) readFocus(ctx context.Context) {
 	defer surroundings.Wait()
 	settled, seen := !r.Focus.AllAppliers, map[snapshot.Ref]*snapshot.Object{}
 	for _, item := range r.readFocused(ctx) {
+		if r.Focus.Applied && item.Object.Details().Applier != nil {
+			r.readApplied(ctx, item.Object)
+		}
 		settled = settled && r.followOwners(ctx, item.Object, seen) && (item.Object.IsFlux() || len(seen) > 0)
 	}
 	if settled {
@@ -111,4 +116,29 @@ func (r *reading) looksIdle(object *snapshot.Object) bool {
 		interval = time.Hour
 	}
 	return len(applier.History) > 0 && !object.Is(snapshot.Suspended) && r.context.ReadAt.Sub(applier.History[0].Ended.UTC()) > 2*interval
+}
+
+// readApplied reads the objects of an applier's inventory or, if it has none, those with its label.
+func (r *reading) readApplied(ctx context.Context, applier *snapshot.Object) {
+	spec, byKind := applier.Detail.Applier, map[snapshot.GroupKind][]snapshot.Ref{}
+	for _, id := range spec.Inventory {
+		ref, _ := snapshot.ParseInventoryID(id)
+		byKind[ref.GroupKind] = append(byKind[ref.GroupKind], ref)
+		if len(r.context.Namespaces) > 0 && !slices.Contains(r.context.Namespaces, ref.Namespace) {
+			r.context.Namespaces = append(slices.Clip(r.context.Namespaces), ref.Namespace)
+		}
+	}
+	var queries []query
+	for _, kind := range r.context.Kinds {
+		switch refs := byKind[kind.GroupKind]; {
+		case spec.Remote || neverApplied(kind) || len(refs) == 0 && (spec.Inventory != nil || spec.Helm == nil):
+		case kind.IsSecret() && !r.IncludeSecrets:
+			r.skipSecrets(kind)
+		case len(refs) == 0:
+			queries = append(queries, query{kind: kind, labelSelector: snapshot.HelmRelease.NameLabel + "=" + applier.Name})
+		default:
+			queries = append(queries, r.queriesCovering(query{kind: kind}, refs)...)
+		}
+	}
+	inParallel(queries, func(q query) { r.require(ctx, q) })
 }

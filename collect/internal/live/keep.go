@@ -2,54 +2,17 @@ package live
 
 import (
 	"bytes"
+	"context"
+	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/catalogue"
 )
-
-// wanted reports whether the snapshot needs the object. If only an inventory can tell, it waits until the appliers are read.
-func (r *reading) wanted(item decode.Item) bool {
-	object := item.Object
-	if r.Focus != nil || r.KeepAll || item.DefinesKind() || concernsFlux(object) {
-		return true
-	}
-	return r.inventories == nil || r.inventories()[object.Ref().InventoryID()]
-}
-
-// listedIDs returns the ids in the inventories that have been read.
-func (r *reading) listedIDs() map[string]bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	listed := map[string]bool{}
-	for _, item := range r.items {
-		if applier := item.Object.Details().Applier; applier != nil {
-			for _, id := range applier.Inventory {
-				listed[id] = true
-			}
-		}
-	}
-	return listed
-}
-
-// finish puts the context together.
-func (r *reading) finish() {
-	if r.inventories == nil {
-		r.inventories = sync.OnceValue(r.listedIDs)
-	}
-	for position, item := range r.items {
-		if !r.wanted(item) {
-			continue
-		}
-		if r.appliersVersion != 0 && item.ResourceVersion > r.appliersVersion && appliedSince(item.Object, r.context.ReadAt) {
-			item.Object.Flags |= snapshot.Recent
-		}
-		r.builder.Add(item, int64(position))
-	}
-	r.builder.Finish(r.context)
-}
 
 // decoders read the pages of one list. A pool never forgets, so what is unlikely to be kept goes into one that lasts for a page.
 type decoders struct{ shared, passing *decode.Decoder }
@@ -73,4 +36,105 @@ func appliedSince(object *snapshot.Object, start time.Time) bool {
 	return slices.ContainsFunc(object.Entries, func(e snapshot.Entry) bool {
 		return snapshot.IsApplierManager(e.Manager) && !e.Time.UTC().Before(start.Add(-time.Second))
 	})
+}
+
+// inventories are the ids that a cluster's appliers list, and the namespaces in those.
+type inventories struct{ ids, namespaces map[string]bool }
+
+func (r *reading) readInventories() inventories {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	listed := inventories{map[string]bool{}, map[string]bool{"": true}}
+	for _, item := range r.items {
+		if applier := item.Object.Details().Applier; applier != nil {
+			for _, id := range applier.Inventory {
+				namespace, _, _ := strings.Cut(id, "_")
+				listed.ids[id], listed.namespaces[namespace] = true, true
+			}
+		}
+	}
+	return listed
+}
+
+// listOf names the objects of one kind in one namespace.
+type listOf struct {
+	kind      snapshot.GroupKind
+	namespace string
+}
+
+// omission counts objects that were not kept. mayBeHandMade is set if one would have been, in a namespace where Flux applies something.
+type omission struct {
+	snapshot.Omitted
+	mayBeHandMade bool
+}
+
+var builtInManagers = catalogue.New(nil)
+
+// keeps reports whether the snapshot needs the object, and counts it if not. It may wait until the appliers are read.
+func (r *reading) keeps(item decode.Item, omitted map[listOf]*omission) bool {
+	object := item.Object
+	if r.Focus != nil || r.KeepAll || item.DefinesKind() || concernsFlux(object) || r.inventories == nil ||
+		r.inventories().ids[object.Ref().InventoryID()] {
+		return true
+	}
+	maker, creator := builtInManagers.MakerOf(object)
+	// A team's configuration may class an unlisted name as a person's tool.
+	mayBeHandMade := maker == catalogue.ByPerson || creator != nil && builtInManagers.Lookup(creator.Manager).Class == catalogue.Unlisted
+	if mayBeHandMade && r.inventories().namespaces[object.Namespace] {
+		return true
+	}
+	list := listOf{object.GroupKind, object.Namespace}
+	if omitted[list] == nil {
+		omitted[list] = &omission{}
+	}
+	omitted[list].mayBeHandMade = omitted[list].mayBeHandMade || mayBeHandMade
+	switch maker {
+	case catalogue.ByController:
+		omitted[list].ByControllers++
+	case catalogue.ByPerson:
+		omitted[list].ByPeople++
+	case catalogue.ByOther:
+		omitted[list].ByOthers++
+	}
+	return false
+}
+
+// readHandMadeOnSpokes lists again what was omitted from namespaces where Flux applies something that no local inventory lists.
+func (r *reading) readHandMadeOnSpokes(ctx context.Context) {
+	if r.inventories == nil {
+		r.inventories = sync.OnceValue(r.readInventories)
+	}
+	for _, item := range r.items {
+		if slices.ContainsFunc(snapshot.ApplierKinds, func(k *snapshot.ApplierKind) bool { return item.Object.Labels.Has(k.NameLabel) }) {
+			r.inventories().namespaces[item.Object.Namespace] = true
+		}
+	}
+	var again []query
+	for list, omitted := range r.omitted {
+		if kind, _ := r.context.Kind(list.kind); omitted.mayBeHandMade && r.inventories().namespaces[list.namespace] {
+			again = append(again, query{kind: kind, namespace: list.namespace})
+			delete(r.omitted, list)
+		}
+	}
+	inParallel(again, func(q query) { r.require(ctx, q) })
+}
+
+// finish puts the context together.
+func (r *reading) finish() {
+	late := map[listOf]*omission{}
+	for position, item := range r.items {
+		if !r.keeps(item, late) {
+			continue
+		}
+		if r.appliersVersion != 0 && item.ResourceVersion > r.appliersVersion && appliedSince(item.Object, r.context.ReadAt) {
+			item.Object.Flags |= snapshot.Recent
+		}
+		r.builder.Add(item, int64(position))
+	}
+	r.builder.Finish(r.context)
+	for _, omitted := range slices.AppendSeq(slices.Collect(maps.Values(r.omitted)), maps.Values(late)) {
+		r.context.Omitted.ByControllers += omitted.ByControllers
+		r.context.Omitted.ByPeople += omitted.ByPeople
+		r.context.Omitted.ByOthers += omitted.ByOthers
+	}
 }

@@ -31,6 +31,10 @@ type query struct {
 	labelSelector   string
 	// whole asks for more than metadata, which is the rule for some kinds.
 	whole bool
+	// wanted, if set, are the objects to keep.
+	wanted map[snapshot.Ref]bool
+	// pageSize, if set, is for objects that are large.
+	pageSize int
 	// sample asks for a few objects only.
 	sample bool
 	// only, if set, are the namespaces to keep of a list of all of them.
@@ -52,6 +56,8 @@ func (q query) path() string {
 type listing struct {
 	items     []decode.Item
 	malformed []snapshot.Unread
+	omitted   map[listOf]*omission
+
 	// version is the resourceVersion at which the list began.
 	version uint64
 }
@@ -69,8 +75,11 @@ type pageMetadata struct {
 var errManyPages = errors.New("many pages")
 
 func (r *reading) list(ctx context.Context, q query) (listing, error) {
-	var result listing
+	result := listing{omitted: map[listOf]*omission{}}
 	decoder := decode.NewDecoder(r.pool)
+	if q.whole || decode.NeedsSpec(q.kind.GroupKind) {
+		decoder.KeepsContent = r.KeepsContent
+	}
 	for token, restarts := "", 0; ; {
 		page, err := r.page(ctx, q, token, decoder, &result)
 		refused, _ := errors.AsType[*refusal](err)
@@ -80,7 +89,7 @@ func (r *reading) list(ctx context.Context, q query) (listing, error) {
 			restarts++
 			token = refused.status.Continue
 			if token == "" {
-				result = listing{}
+				result = listing{omitted: map[listOf]*omission{}}
 			}
 			continue
 		case err != nil || page.Metadata.Continue == "" || q.sample:
@@ -95,7 +104,7 @@ func (r *reading) list(ctx context.Context, q query) (listing, error) {
 }
 
 func (r *reading) page(ctx context.Context, q query, token string, decoder *decode.Decoder, into *listing) (page pageMetadata, err error) {
-	parameters := url.Values{"limit": {strconv.Itoa(r.PageSize)}}
+	parameters := url.Values{"limit": {strconv.Itoa(min(r.PageSize, cmp.Or(q.pageSize, r.PageSize)))}}
 	if q.sample {
 		parameters.Set("limit", "25")
 	}
@@ -124,7 +133,8 @@ func (r *reading) page(ctx context.Context, q query, token string, decoder *deco
 	r.Progress(len(into.items) - before)
 	outside := func(namespace string) bool { return q.only != nil && !slices.Contains(q.only, namespace) }
 	kept := slices.DeleteFunc(into.items[before:], func(item decode.Item) bool {
-		return outside(cmp.Or(item.Object.Namespace, item.Object.Name)) || !r.wanted(item)
+		return outside(cmp.Or(item.Object.Namespace, item.Object.Name)) || q.wanted != nil && !q.wanted[item.Object.Ref()] ||
+			!q.whole && !r.keeps(item, into.omitted)
 	})
 	into.items = into.items[:before+len(kept)]
 	into.malformed = slices.DeleteFunc(into.malformed, func(u snapshot.Unread) bool { return u.Namespace != "" && outside(u.Namespace) })
@@ -149,6 +159,7 @@ func splitPage(body io.Reader, q query, decoder decoders, into *listing) (page p
 			case err != nil:
 				into.malformed = append(into.malformed, decode.Malformed(item.Object, q.kind.Resource(), err.Error()))
 			default:
+				item.Whole = q.whole || decode.NeedsSpec(q.kind.GroupKind)
 				into.items = append(into.items, item)
 			}
 			return nil

@@ -4,6 +4,7 @@ package live
 import (
 	"context"
 	"errors"
+	"maps"
 	"net/http"
 	"sync"
 	"time"
@@ -27,6 +28,8 @@ type Options struct {
 	IncludeSecrets bool
 	// KeepAll keeps the objects that have nothing to do with Flux, too.
 	KeepAll bool
+	// KeepsContent picks the objects whose values will be compared.
+	KeepsContent func(*snapshot.Object) bool
 	// Focus, if set, narrows the reading to one object and what its verdicts need.
 	Focus     *Focus
 	Timeout   time.Duration
@@ -48,24 +51,26 @@ type reading struct {
 
 	mu    sync.Mutex
 	items []decode.Item
-	// inventories, if set, waits for the appliers and returns the ids that they list.
-	inventories func() map[string]bool
+	// inventories, if set, waits for the appliers and returns what they list.
+	inventories func() inventories
+	// omitted counts, by list, the objects that were not kept.
+	omitted map[listOf]*omission
 	// appliersVersion is the earliest resourceVersion at which appliers were listed.
 	appliersVersion uint64
 	lists           int
 	failure         error
 }
 
-// Read returns the cluster's context. Whatever goes wrong is recorded in it.
-func Read(ctx context.Context, name, user string, config *rest.Config, pool *snapshot.Pool, options Options) *snapshot.Context {
+// Read returns the cluster's context, in which whatever goes wrong is recorded, and a session in which more can be read.
+func Read(ctx context.Context, name, user string, config *rest.Config, pool *snapshot.Pool, options Options) (*snapshot.Context, *Session) {
 	ctx, cancel := context.WithTimeout(ctx, options.Timeout)
 	defer cancel()
-	r := &reading{Options: options, pool: pool, context: &snapshot.Context{Name: name, Origin: snapshot.Live}}
+	r := &reading{Options: options, pool: pool, context: &snapshot.Context{Name: name, Origin: snapshot.Live}, omitted: map[listOf]*omission{}}
 	r.context.Server = redact.URL(config.Host)
 	if err := r.read(ctx, rest.CopyConfig(config), user); err != nil {
 		r.context.Failure = reasonFor(err)
 	}
-	return r.context
+	return r.context, &Session{options, r.client}
 }
 
 func (r *reading) read(ctx context.Context, config *rest.Config, user string) (err error) {
@@ -98,8 +103,10 @@ func (r *reading) read(ctx context.Context, config *rest.Config, user string) (e
 	} else {
 		r.readAll(ctx)
 		r.readDefinitionsOfStaleKinds(ctx)
+		r.readHandMadeOnSpokes(ctx)
 
 	}
+	r.readValues(ctx)
 	reads.Wait()
 	if r.lists == 0 && r.failure != nil {
 		if refusedWith(r.failure, http.StatusForbidden) {
@@ -141,6 +148,7 @@ func (r *reading) keep(q query, result listing, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.items = append(r.items, result.items...)
+	maps.Copy(r.omitted, result.omitted)
 	if err == nil {
 		r.lists++
 	} else if r.failure == nil {

@@ -20,7 +20,7 @@ func neverApplied(kind snapshot.Kind) bool {
 }
 
 // mostlyGenerated kinds are numerous and seldom applied, so the server is asked to pick out Flux's.
-var mostlyGenerated = []snapshot.GroupKind{{Kind: "Pod"}, {Group: "apps", Kind: "ReplicaSet"}, {Group: "apps", Kind: "ControllerRevision"}}
+var mostlyGenerated = []snapshot.GroupKind{{Group: "apps", Kind: "ReplicaSet"}, {Group: "apps", Kind: "ControllerRevision"}}
 
 // readAll reads every kind that Flux could have applied, since an object whose applier is gone is in no inventory.
 func (r *reading) readAll(ctx context.Context) {
@@ -48,9 +48,9 @@ func (r *reading) readAll(ctx context.Context) {
 func (r *reading) readEveryNamespace(ctx context.Context, appliers, others []query) {
 	var unreadAppliers sync.WaitGroup
 	unreadAppliers.Add(len(appliers))
-	r.inventories = sync.OnceValue(func() map[string]bool {
+	r.inventories = sync.OnceValue(func() inventories {
 		unreadAppliers.Wait()
-		return r.listedIDs()
+		return r.readInventories()
 	})
 	// The long lists tend to be Flux's own, and the sooner they start the sooner all is done. The others may wait for them.
 	all := slices.Concat(appliers, others)
@@ -200,7 +200,12 @@ func (r *reading) readControllers(ctx context.Context, kind snapshot.Kind, deplo
 		}
 	}
 	for _, namespace := range namespaces {
-		r.require(ctx, query{kind: kind, namespace: namespace, whole: true})
+		q := query{kind: kind, namespace: namespace, whole: true}
+		result, err := r.list(ctx, q)
+		result.items = slices.DeleteFunc(result.items, func(item decode.Item) bool { return !decode.MayBeController(item.Object) })
+		if r.keep(q, result, err); err != nil {
+			r.builder.Miss(unreadFor(q, err))
+		}
 	}
 	return len(namespaces) > 0
 }

@@ -27,7 +27,9 @@ type Walker struct {
 	// Leaf, if set, is called with each field that has none beneath it.
 	Leaf func(path snapshot.Path, value any)
 
-	items   map[snapshot.Path][]snapshot.Path
+	// Sets, if set, is shared by walks whose manifests often have the same fields. One goroutine uses it.
+	Sets *SetCache
+
 	members []snapshot.Path
 	result  Result
 }
@@ -49,14 +51,7 @@ func GuidesOf(live *snapshot.Object) (guides []*snapshot.FieldSet) {
 
 // Walk returns the manifest's fields, without the identity and status that no manager owns.
 func (w *Walker) Walk(manifest map[string]any) Result {
-	w.items = map[snapshot.Path][]snapshot.Path{}
-	for _, guide := range w.Guides {
-		for path := range guide.Paths() {
-			if path.IsItem() {
-				w.items[path.Parent()] = append(w.items[path.Parent()], path)
-			}
-		}
-	}
+	w.members, w.result = w.members[:0], Result{}
 	for name, value := range manifest {
 		switch name {
 		case "apiVersion", "kind", "status":
@@ -69,7 +64,7 @@ func (w *Walker) Walk(manifest map[string]any) Result {
 			w.walk(snapshot.PathOf(name), value)
 		}
 	}
-	w.result.Fields = snapshot.NewFieldSet(w.members...)
+	w.result.Fields = w.Sets.setOf(w.members)
 	return w.result
 }
 
@@ -79,8 +74,9 @@ func (w *Walker) walk(path snapshot.Path, value any) {
 	case nil:
 		return
 	case map[string]any:
+
 		for name, child := range value {
-			w.walk(path.Field(name), child)
+			w.walk(w.Sets.field(path, name), child)
 		}
 		empty = len(value) == 0
 		if !empty {
@@ -88,8 +84,8 @@ func (w *Walker) walk(path snapshot.Path, value any) {
 		}
 	case []any:
 		empty = len(value) == 0
-		if !empty && len(w.items[path]) > 0 {
-			w.walkItems(path, value)
+		if known := w.anItemOf(path); !empty && !known.IsRoot() {
+			w.walkItems(path, value, known)
 			return
 		}
 	}
@@ -102,17 +98,17 @@ func (w *Walker) walk(path snapshot.Path, value any) {
 	}
 }
 
-func (w *Walker) walkItems(list snapshot.Path, items []any) {
-	known := w.items[list]
+func (w *Walker) walkItems(list snapshot.Path, items []any, known snapshot.Path) {
+	knownKeys := w.Sets.keysOf(known)
 	for _, item := range items {
 		fields, isMap := item.(map[string]any)
-		if !isMap || !strings.HasPrefix(known[0].Key(), "k:") {
+		if !isMap || !strings.HasPrefix(known.Key(), "k:") {
 			if path, err := snapshot.ParsePath(list.String() + "[=" + string(jsonOf(item)) + "]"); err == nil {
 				w.members = append(w.members, path)
 			}
 			continue
 		}
-		path, err := list.Item(keysOf(fields, known))
+		path, err := w.Sets.item(list, fields, knownKeys)
 		if err != nil {
 			continue // Without its keys the API server would refuse the item too.
 		}
@@ -124,9 +120,9 @@ func (w *Walker) walkItems(list snapshot.Path, items []any) {
 	}
 }
 
-func keysOf(item map[string]any, known []snapshot.Path) map[string]jsontext.Value {
+func keysOf(item map[string]any, known map[string]jsontext.Value) map[string]jsontext.Value {
 	keys := map[string]jsontext.Value{}
-	for name, example := range known[0].ItemKeys() {
+	for name, example := range known {
 		switch value, present := item[name]; {
 		case present:
 			keys[name] = jsonOf(value)
@@ -142,4 +138,23 @@ func keysOf(item map[string]any, known []snapshot.Path) map[string]jsontext.Valu
 func jsonOf(value any) jsontext.Value {
 	text, _ := json.Marshal(value, json.Deterministic(true)) // What was decoded from JSON encodes.
 	return text
+}
+
+// anItemOf returns an item of the list that a guide knows, or the root if there is none.
+func (w *Walker) anItemOf(list snapshot.Path) snapshot.Path {
+	for _, guide := range w.Guides {
+		if !guide.Touches(list) || guide.HasLeaf(list) {
+			continue
+		}
+		afterList := false
+		for path := range guide.Paths() {
+			if afterList && path.IsItem() {
+				return path
+			} else if afterList {
+				break
+			}
+			afterList = path == list
+		}
+	}
+	return snapshot.Path{}
 }

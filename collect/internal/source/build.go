@@ -33,6 +33,8 @@ type Job struct {
 	Live func(snapshot.Ref) *snapshot.Object
 	// Variables holds the ConfigMaps that Kustomizations substitute from. A build fills in those that it makes.
 	Variables map[snapshot.Ref]map[string]string
+	// AllValues keeps every changed value that cannot be secret.
+	AllValues bool
 }
 
 // Build returns what the source declares, or why that cannot be told.

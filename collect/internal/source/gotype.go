@@ -2,7 +2,6 @@ package source
 
 import (
 	"cmp"
-	"encoding/json"
 	"maps"
 	"reflect"
 	"slices"
@@ -16,6 +15,7 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/schema"
 )
 
 // unknownNumber is the placeholder where a number is wanted.
@@ -26,6 +26,8 @@ type typeCheck struct {
 	dropped []snapshot.Dropped
 	// guessed names the fields whose placeholder stands for a value that, if zero, would not be declared at all.
 	guessed map[string]bool
+	// placeholders names every field that has one.
+	placeholders map[string]bool
 	// trail is the way from the object to the value being checked.
 	trail []spot
 }
@@ -39,7 +41,7 @@ type spot struct {
 
 // checkAgainstType finds the fields that normalisation will drop, and gives each placeholder the type of its field.
 func checkAgainstType(object *unstructured.Unstructured) *typeCheck {
-	check := &typeCheck{guessed: map[string]bool{}}
+	check := &typeCheck{guessed: map[string]bool{}, placeholders: map[string]bool{}}
 	typed, err := scheme.Scheme.New(object.GroupVersionKind())
 	if kind := object.GetKind(); err != nil || kind == "Role" || kind == "ClusterRole" {
 		return check
@@ -59,11 +61,6 @@ func (s spot) plainType() reflect.Type {
 	return s.goType
 }
 
-// isOpaque reports whether the type reads its own JSON, as a quantity does.
-func isOpaque(goType reflect.Type) bool {
-	return reflect.PointerTo(goType).Implements(reflect.TypeFor[json.Unmarshaler]())
-}
-
 // visit returns the value that should stand at the spot.
 func (c *typeCheck) visit(at spot) any {
 	goType := at.plainType()
@@ -79,7 +76,7 @@ func (c *typeCheck) visit(at spot) any {
 			value[i] = c.visit(spot{itemPath(at.path, value[i], i), goType.Elem(), value[i]})
 		}
 	case map[string]any:
-		if !isOpaque(goType) {
+		if !schema.IsOpaque(goType) {
 			c.visitMembers(at, value)
 		}
 	}
@@ -88,7 +85,7 @@ func (c *typeCheck) visit(at spot) any {
 
 func (c *typeCheck) visitMembers(at spot, members map[string]any) {
 	goType := at.plainType()
-	fields := fieldsOf(goType)
+	fields := schema.FieldsOf(goType)
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		switch path := at.path.Field(name); {
 		case goType.Kind() == reflect.Map:
@@ -103,6 +100,7 @@ func (c *typeCheck) visitMembers(at spot, members map[string]any) {
 
 func (c *typeCheck) typedPlaceholder(at spot) any {
 	goType := at.plainType()
+	c.placeholders[at.path.Name()] = true
 	// A pointer is declared whatever it holds, and so is a list's key.
 	mayVanish := at.goType.Kind() != reflect.Pointer && !strings.HasSuffix(strings.ToLower(at.path.Name()), "port")
 	switch kind := goType.Kind(); {
@@ -114,7 +112,7 @@ func (c *typeCheck) typedPlaceholder(at spot) any {
 		return int64(unknownNumber)
 	case kind == reflect.Slice && goType.Elem().Kind() == reflect.Uint8:
 		return "AA=="
-	case isOpaque(goType):
+	case schema.IsOpaque(goType):
 		return "1"
 	case kind != reflect.String:
 		c.guessed[at.path.Name()] = true
@@ -131,22 +129,6 @@ func itemPath(list snapshot.Path, item any, index int) snapshot.Path {
 		}
 	}
 	return list.Child("i:" + strconv.Itoa(index))
-}
-
-// fieldsOf returns a struct's fields by their JSON names.
-func fieldsOf(goType reflect.Type) map[string]reflect.Type {
-	if goType.Kind() != reflect.Struct || isOpaque(goType) {
-		return nil
-	}
-	fields := map[string]reflect.Type{}
-	for field := range goType.Fields() {
-		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name == "" && field.Anonymous {
-			maps.Copy(fields, fieldsOf(field.Type))
-		} else if name != "" && name != "-" {
-			fields[name] = field.Type
-		}
-	}
-	return fields
 }
 
 // likely returns the field that was probably meant: a near spelling in the same place, or the same name nearby.
@@ -171,7 +153,7 @@ func (c *typeCheck) likely(name string, siblings map[string]reflect.Type) string
 			at = spot{itemPath(at.path, item, 0), goType.Elem(), item}
 		}
 		members, _ := at.value.(map[string]any)
-		for field, goType := range fieldsOf(at.plainType()) {
+		for field, goType := range schema.FieldsOf(at.plainType()) {
 			switch next := (spot{at.path.Field(field), goType, members[field]}); {
 			case field == name:
 				offer(next.path, cost)
@@ -187,4 +169,21 @@ func (c *typeCheck) likely(name string, siblings map[string]reflect.Type) string
 		search(at, 1+len(c.trail)-up, 4)
 	}
 	return best.String()
+}
+
+// isUnknown reports whether a value is, or may hold, a placeholder.
+func (c *typeCheck) isUnknown(field snapshot.Path, value any) bool {
+	switch value := value.(type) {
+	case string:
+		return c.placeholders[field.Name()] || strings.Contains(value, snapshot.UnknownValue)
+	case map[string]any:
+		for name, child := range value {
+			if c.isUnknown(field.Field(name), child) {
+				return true
+			}
+		}
+	case []any:
+		return slices.ContainsFunc(value, func(item any) bool { return c.isUnknown(field, item) })
+	}
+	return c.placeholders[field.Name()]
 }

@@ -19,11 +19,13 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
 	"github.com/fluxaudit/fluxaudit/collect/internal/manifestfields"
+	"github.com/fluxaudit/fluxaudit/collect/internal/values"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
 // manifestOf reduces a built object to its shape. named is false if a variable hides which object it is.
 func (job Job) manifestOf(object *unstructured.Unstructured) (manifest snapshot.Manifest, named bool, err error) {
+	_, wasEncrypted := object.Object["sops"]
 	maskEncrypted(object)
 	kind := snapshot.TypeOf(object.GetAPIVersion(), object.GetKind())
 	manifest.Version = kind.Version
@@ -67,6 +69,13 @@ func (job Job) manifestOf(object *unstructured.Unstructured) (manifest snapshot.
 	manifest.Fields = declared.Fields
 	manifest.Empty = declared.Empty
 	manifest.Order = declared.Order
+	manifest.Values = values.Compare(object.Object, declared.Fields, job.Live(manifest.Ref), values.Options{
+		All:        job.AllValues,
+		FromSecret: wasEncrypted || slices.ContainsFunc(VariableSources(job.Kustomization), func(ref snapshot.Ref) bool { return ref.IsSecret() }),
+		IsUnknown: func(field snapshot.Path, value any) bool {
+			return typed.isUnknown(field, value) || slices.ContainsFunc(manifest.Uncertain, field.Within)
+		},
+	})
 	if decode.IsAutoscaler(kind.GroupKind) {
 		spec, _ := json.Marshal(object.Object["spec"])                    // It was decoded from JSON.
 		manifest.Scales, _ = decode.ScaleTarget(manifest.Namespace, spec) // A malformed target scales nothing.
@@ -115,9 +124,15 @@ func (job Job) stamp(object *unstructured.Unstructured, kind snapshot.GroupKind)
 		}
 	}
 	object.SetLabels(labels)
-	if len(annotations) > 0 {
-		object.SetAnnotations(annotations)
+	// Of commonMetadata's annotations only digests are at hand, so their values count as unknown.
+	written := object.GetAnnotations()
+	for key, kept := range annotations {
+		if common := job.Kustomization.Detail.Applier.Common; common != nil && common.Annotations.Get(key) == kept && common.Annotations.Has(key) {
+			written = maps.Collect(maps.All(written))
+			written[key] = snapshot.UnknownValue
+		}
 	}
+	object.SetAnnotations(written)
 	return snapshot.Metadata{Labels: snapshot.PairsOf(labels), Annotations: snapshot.PairsOf(annotations)}
 }
 

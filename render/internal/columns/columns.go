@@ -2,6 +2,7 @@
 package columns
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -61,6 +62,7 @@ var all = []Column{
 	{Name: "api_version", Title: "API version", Width: 30, Text: func(f *report.Finding) string { return f.Object.APIVersion }},
 	{Name: "evidence", Title: "Evidence", Width: 60, Text: func(f *report.Finding) string { return List(f.Evidence) }},
 	{Name: "assumptions", Title: "Assumptions", Width: 60, Text: func(f *report.Finding) string { return List(f.Assumptions) }},
+	{Name: "values", Title: "Values", Width: 60, Text: valuesText},
 }
 
 // WaiverText describes a finding's waiver, if it has one.
@@ -103,4 +105,12 @@ func OpenAndResolved(r *report.Report) iter.Seq[*report.Finding] {
 			}
 		}
 	}
+}
+
+func valuesText(f *report.Finding) string {
+	var texts []string
+	for _, v := range f.Values {
+		texts = append(texts, v.Field+": declared "+cmp.Or(v.Declared, "nothing")+", live "+cmp.Or(v.Live, "nothing"))
+	}
+	return List(texts)
 }

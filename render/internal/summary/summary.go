@@ -4,6 +4,7 @@ package summary
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -182,3 +183,33 @@ func ChangeText(cause report.Cause) string {
 }
 
 const namesShown = 4
+
+// PopulationLine accounts for the objects of every cluster. It is empty outside an audit.
+func PopulationLine(coverage []report.Coverage) string {
+	parts := []struct {
+		words string
+		count func(*report.Population) int
+	}{
+		{"applied by Flux", func(p *report.Population) int { return p.Applied }},
+		{"owned by controllers", func(p *report.Population) int { return p.ByControllers }},
+		{"made by people", func(p *report.Population) int { return p.ByPeople }},
+		{"made by other tools", func(p *report.Population) int { return p.ByOthers }},
+		{"missing", func(p *report.Population) int { return p.Missing }},
+		{"listed by Flux and not read", func(p *report.Population) int { return p.NotRead }},
+	}
+	var texts []string
+	total := 0
+	for _, part := range parts {
+		sum := 0
+		for _, c := range coverage {
+			if c.Population != nil {
+				sum += part.count(c.Population)
+			}
+		}
+		total, texts = total+sum, append(texts, strconv.Itoa(sum)+" "+part.words)
+	}
+	if total == 0 {
+		return ""
+	}
+	return words.Count(total, "object") + " in all: " + strings.Join(texts, ", ")
+}

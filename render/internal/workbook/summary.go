@@ -106,6 +106,7 @@ func (s *summarySheet) scope(r *report.Report) {
 		s.paint(2, 2, s.date)
 	}
 	s.note("fluxaudit version", r.Version, s.top)
+	s.note("Objects", summary.PopulationLine(r.Coverage), s.top)
 	s.note("Read as", words.Some(slices.Compact(slices.Sorted(slices.Values(readers))), 4), s.top)
 	s.note("Snapshot checksum (SHA-256)", r.Checksum, s.top)
 	if notes := summary.NoteLines(r.Coverage); len(notes) > 0 {

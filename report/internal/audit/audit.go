@@ -44,6 +44,7 @@ func Run(ctx context.Context, snap *snapshot.Snapshot, options model.Options) (*
 	r, totals := a.newReport()
 	r.Coverage = make([]model.Coverage, len(a.clusters))
 	examined, next := coverage.Examined{Namespaces: map[string]bool{}}, new(model.History)
+	notedReleases := false
 	for i, cluster := range a.clusters {
 		r.Coverage[i] = coverage.Of(cluster)
 		coverage.NoteIfEmpty(&r.Coverage[i], cluster)
@@ -54,8 +55,13 @@ func Run(ctx context.Context, snap *snapshot.Snapshot, options model.Options) (*
 			return nil, err
 		}
 		totals.Add(cluster, &r.Coverage[i], results)
+		r.Coverage[i].Population = populationOf(cluster, results)
 		for _, result := range results {
 			examined.Objects += result.Examined
+			if result.WantsReleases && !notedReleases {
+				coverage.NoteReleases(&r.Coverage[i], cluster)
+				notedReleases = true
+			}
 		}
 		if c.past != nil {
 			history.Extend(next, c.nextHistory(results))

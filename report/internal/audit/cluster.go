@@ -27,8 +27,8 @@ type clusterAudit struct {
 	past    *history.Cluster
 }
 
-// selection is some of a cluster's objects, and some of its baseline's.
-type selection struct{ now, before []*snapshot.Object }
+// selection is some of a cluster's objects and some of its baseline's, with some of those that are missing from each.
+type selection struct{ now, before, missing, missingBefore []*snapshot.Object }
 
 func (a *audit) begin(cluster *verdict.Cluster) *clusterAudit {
 	c := &clusterAudit{audit: a, cluster: cluster}
@@ -39,10 +39,11 @@ func (a *audit) begin(cluster *verdict.Cluster) *clusterAudit {
 }
 
 func (c *clusterAudit) all() selection {
-	if c.cluster.Baseline == nil {
-		return selection{now: c.cluster.Objects}
+	objects := selection{now: c.cluster.Objects, missing: c.cluster.Missing()}
+	if c.cluster.Baseline != nil {
+		objects.before, objects.missingBefore = c.cluster.Baseline.Objects, c.cluster.Baseline.Missing()
 	}
-	return selection{c.cluster.Objects, c.cluster.Baseline.Objects}
+	return objects
 }
 
 // takes returns the object's team, and whether the filter lets the object through.
@@ -57,31 +58,35 @@ func (c *clusterAudit) judge(ctx context.Context, objects selection) []*findings
 	// Equal chunks, as many for each worker, so that none waits for another.
 	count := workers * (len(objects.now)/(workers*largestChunk) + 1)
 	chunks := slices.Collect(slices.Chunk(objects.now, len(objects.now)/count+1))
-	results := make([]*findings.ChunkResult, len(chunks), len(chunks)+1)
+	results := make([]*findings.ChunkResult, len(chunks), len(chunks)+2)
 	var group errgroup.Group
 	group.SetLimit(workers)
 	for i, chunk := range chunks {
 		group.Go(func() error {
 			if ctx.Err() == nil {
-				results[i] = c.judgeChunk(chunk)
+				results[i] = c.judgeChunk(chunk, (*verdict.Subject).Reset)
 			}
 			return nil
 		})
 	}
 	_ = group.Wait() // No task fails.
-	if len(objects.before) > 0 {
-		results = append(results, c.vanished(objects.before))
+	if len(objects.missing) > 0 {
+		results = append(results, c.judgeChunk(objects.missing, (*verdict.Subject).ResetToMissing))
+	}
+	if len(objects.before)+len(objects.missingBefore) > 0 {
+		results = append(results, c.vanished(objects))
 	}
 	return results
 }
 
-func (c *clusterAudit) judgeChunk(objects []*snapshot.Object) *findings.ChunkResult {
+func (c *clusterAudit) judgeChunk(objects []*snapshot.Object, reset func(*verdict.Subject, *verdict.Cluster, *snapshot.Object)) *findings.ChunkResult {
 	result, cache := findings.NewChunkResult(), advice.NewStringCache()
 	defer result.Seal()
 	p, comparison := check.NewPass(c.cluster.Name, c.now, cache), history.NewComparison(c.cluster, cache)
 	for _, object := range objects {
+		reset(p.Subject, c.cluster, object)
+		countIn(&result.Population, p.Subject)
 		if team, taken := c.takes(c.cluster, object); taken {
-			p.Reset(c.cluster, object)
 			c.judgeObject(p, comparison, team, result)
 		}
 	}
@@ -89,7 +94,7 @@ func (c *clusterAudit) judgeChunk(objects []*snapshot.Object) *findings.ChunkRes
 }
 
 func (c *clusterAudit) judgeObject(p *check.Pass, comparison history.Comparison, team string, result *findings.ChunkResult) {
-	if p.IsExamined() {
+	if p.IsExamined() && !p.Missing {
 		result.Examine(p.Object, team)
 		if !c.SkipExamined {
 			result.ListExamined(p, team)
@@ -99,6 +104,9 @@ func (c *clusterAudit) judgeObject(p *check.Pass, comparison history.Comparison,
 		c.past.Prepare(p, &result.History)
 	}
 	found := p.Run(rules.All)
+	if len(found) > 0 && (p.Missing || !p.IsExamined()) {
+		result.SeeTeam(team)
+	}
 	if c.Baseline != nil {
 		c.addResolved(result, team, comparison.Compare(p.Subject, found, rules.All))
 	}
@@ -107,17 +115,23 @@ func (c *clusterAudit) judgeObject(p *check.Pass, comparison history.Comparison,
 			f.Change = model.Unchanged
 		}
 		f.Team = team
+
 		result.Add(f, c.policy, c.cluster.Name)
 	}
 }
 
 // vanished resolves the findings of the baseline's objects that are gone.
-func (c *clusterAudit) vanished(objects []*snapshot.Object) *findings.ChunkResult {
+func (c *clusterAudit) vanished(objects selection) *findings.ChunkResult {
 	result, comparison := findings.NewChunkResult(), history.NewComparison(c.cluster, advice.NewStringCache())
 	defer result.Seal()
-	for _, object := range objects {
+	for _, object := range objects.before {
 		if team, taken := c.takes(c.cluster.Baseline, object); taken {
 			c.addResolved(result, team, comparison.Vanished(object, rules.All))
+		}
+	}
+	for _, object := range objects.missingBefore {
+		if team, taken := c.takes(c.cluster.Baseline, object); taken {
+			c.addResolved(result, team, comparison.Unlisted(object, rules.All))
 		}
 	}
 	return result

@@ -39,14 +39,17 @@ func ByTeam(snap *snapshot.Snapshot, options model.Options, whole *model.Report)
 				return &objects[team][i]
 			}
 			clusters[i] = a.begin(cluster)
-			for _, object := range clusters[i].all().now {
-				team := of(cluster, object)
-				team.now = append(team.now, object)
+			all := clusters[i].all()
+			spread := func(in *verdict.Cluster, objects []*snapshot.Object, listOf func(*selection) *[]*snapshot.Object) {
+				for _, object := range objects {
+					list := listOf(of(in, object))
+					*list = append(*list, object)
+				}
 			}
-			for _, object := range clusters[i].all().before {
-				team := of(cluster.Baseline, object)
-				team.before = append(team.before, object)
-			}
+			spread(cluster, all.now, func(s *selection) *[]*snapshot.Object { return &s.now })
+			spread(cluster, all.missing, func(s *selection) *[]*snapshot.Object { return &s.missing })
+			spread(cluster.Baseline, all.before, func(s *selection) *[]*snapshot.Object { return &s.before })
+			spread(cluster.Baseline, all.missingBefore, func(s *selection) *[]*snapshot.Object { return &s.missingBefore })
 		}
 		for _, team := range whole.Teams {
 			a.Filter.Team = &team

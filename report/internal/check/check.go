@@ -19,7 +19,9 @@ type Rule struct {
 	Evidence Evidence
 	// Count picks the count that its findings add to. It returns nil for none.
 	Count func(*model.Counts, model.Verdict) *int
-	Run   func(*Pass)
+	// OfMissing is set for a rule that runs on the objects that an applier lists and that are not there, and on no other.
+	OfMissing bool
+	Run       func(*Pass)
 }
 
 // Pass is what a rule sees: one object, and a place to report.
@@ -51,7 +53,9 @@ func NewPass(idContext string, now time.Time, cache *advice.StringCache) *Pass {
 func (p *Pass) Run(rules []*Rule) []Found {
 	p.found, p.used = p.found[:0], 0
 	for _, p.Rule = range rules {
-		p.Rule.Run(p)
+		if p.Rule.OfMissing == p.Missing {
+			p.Rule.Run(p)
+		}
 	}
 	return p.found
 }
@@ -65,6 +69,7 @@ type Draft struct {
 	Managers, Users []string
 	Time            time.Time
 	Fields          []snapshot.Path
+	Values          []model.Value
 	// Outcome gives the verdict, with its applier, and replaces the evidence and assumptions.
 	Outcome *verdict.Outcome
 	// Applier defaults to the outcome's, else the object's first.
@@ -86,7 +91,7 @@ func (p *Pass) Report(d Draft) {
 	*found.Finding = model.Finding{
 		ID: FindingID(p.idContext, p.Rule.ID, p.Ref(), found.Manager), Rule: p.Rule.ID, Severity: d.Severity,
 		Context: p.Cluster.Label, Object: p.ObjectOf(p.Object), Fields: p.FieldNames(d.Fields), Managers: d.Managers, Users: d.Users, Time: d.Time,
-		Evidence: d.Evidence, Assumptions: d.Assumptions, Summary: d.Summary, Message: d.Message,
+		Values: d.Values, Evidence: d.Evidence, Assumptions: d.Assumptions, Summary: d.Summary, Message: d.Message,
 	}
 	if outcome := d.Outcome; outcome != nil {
 		found.Verdict, found.Within = outcome.Verdict, words.Duration(outcome.Within)

@@ -28,6 +28,8 @@ const (
 	Controllers
 	// Templates are a ResourceSet's, with all their inputs.
 	Templates
+	// Presence is that every object of its kind was read, so that one which was not seen is not there.
+	Presence
 
 	// Verdicts is all that a verdict can rest on.
 	Verdicts = Object | Appliers | Source | Variables | Controllers
@@ -65,6 +67,7 @@ func Missing(now, then *verdict.Subject, manager string) (missing Evidence) {
 	}
 	detail := now.Details()
 	lacks(AuditLog, !slices.ContainsFunc(detail.Attributions, func(by snapshot.Attribution) bool { return now.Entries[by.Entry].Manager == manager }))
+	lacks(Presence, !now.Cluster.ShowsAbsence(now.Ref()) && now.Cluster.Find(now.Ref()) == nil)
 	lacks(ServedVersions, !now.Cluster.KnowsVersions(now.GroupKind))
 	if own := now.Cluster.Applier(now.Ref()); own != nil {
 		lacks(Templates, own.Spec.Templates != nil && own.Spec.Templates.Failure != "")

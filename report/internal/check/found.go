@@ -46,6 +46,7 @@ func combined(a, b Found) Found {
 		a, b = b, a
 	}
 	a.Fields = union(a.Fields, b.Fields)
+	a.Values = slices.Concat(a.Values, b.Values)
 	a.Managers = union(a.Managers, b.Managers)
 	a.Users = union(a.Users, b.Users)
 	a.Evidence = union(a.Evidence, b.Evidence)

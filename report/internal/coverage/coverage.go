@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
@@ -60,6 +61,7 @@ func Of(cluster *verdict.Cluster) model.Coverage {
 			c.Gaps = append(c.Gaps, gap)
 		}
 	}
+	c.Gaps = append(c.Gaps, releaseGaps(cluster)...)
 	c.Complete = len(c.Gaps) == 0
 	c.Notes = slices.Concat(scopeNotes(cluster), c.Notes, evidenceNotes(cluster))
 	if log := cluster.AuditLog; log != nil {
@@ -98,7 +100,7 @@ func evidenceNotes(cluster *verdict.Cluster) (notes []model.Gap) {
 		if spec.Templates != nil && spec.Templates.Failure != "" {
 			notes = append(notes, model.Gap{Resource: "templates of " + object.Ref().String(), Reason: "not fully rendered: " + spec.Templates.Failure})
 		}
-		if spec.Build != nil {
+		if spec.Build != nil && spec.Helm == nil {
 			for _, reason := range buildNotes(cluster.Applier(object.Ref())) {
 				notes = append(notes, model.Gap{Resource: "source of " + object.Ref().String(), Reason: reason})
 			}
@@ -129,4 +131,25 @@ func buildNotes(applier *verdict.Applier) (reasons []string) {
 		reasons = append(reasons, reason)
 	}
 	return reasons
+}
+
+// releaseGaps names the stored releases that were asked for, or were at hand, and could not be read.
+func releaseGaps(cluster *verdict.Cluster) (gaps []model.Gap) {
+	for _, object := range cluster.Objects {
+		if object.Detail == nil || object.Detail.Applier == nil {
+			continue
+		}
+		if spec := object.Detail.Applier; spec.Helm != nil && spec.Build != nil && spec.Build.Failure != "" {
+			gaps = append(gaps, model.Gap{Resource: "stored release of " + object.Ref().String(), Reason: spec.Build.Failure})
+		}
+	}
+	return gaps
+}
+
+// NoteReleases says how to settle the verdicts that need Helm's stored releases.
+func NoteReleases(c *model.Coverage, cluster *verdict.Cluster) {
+	c.Notes = append(c.Notes, model.Gap{
+		Resource: "Helm releases",
+		Reason:   cluster.Fleet.Reword("some verdicts are unknown without " + inputs.HelmReleases + "; to allow reading it, " + inputs.SecretsRule),
+	})
 }

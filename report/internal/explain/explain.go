@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/schema"
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/coverage"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
-	"github.com/fluxaudit/fluxaudit/report/internal/schema"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
 )
 
@@ -29,6 +29,9 @@ func Run(snap *snapshot.Snapshot, question model.Question, options model.Options
 			}
 			adviser := advice.Adviser{Subject: cluster.Subject(object), StringCache: cache}
 			explanation.Answers = append(explanation.Answers, answerAll(adviser, question)...)
+			if applier := cluster.Applier(object.Ref()); applier != nil && question.Name != "" && question.Field.IsRoot() {
+				explanation.NextApplies = append(explanation.NextApplies, nextApply(applier, snap.TakenAt, cache))
+			}
 		}
 	}
 	return explanation

@@ -38,6 +38,7 @@ type codec interface {
 	text(*string)
 	unique(*string)
 	list(*[]string)
+	values(*[]model.Value)
 	applier(**model.Applier)
 	rest(*model.Finding)
 }
@@ -61,6 +62,7 @@ func eachField(f *model.Finding, c codec, common *[9]*string) {
 	c.list(&f.Users)
 	c.list(&f.Evidence)
 	c.list(&f.Assumptions)
+	c.values(&f.Values)
 	c.applier(&f.Applier)
 	c.rest(f)
 }

@@ -2,8 +2,10 @@ package findings
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
@@ -17,7 +19,10 @@ type ChunkResult struct {
 	Resolved []*model.Finding
 	History  model.History
 	// Examined counts the objects that the rules looked at.
-	Examined int
+	Examined   int
+	Population model.Population
+	// WantsReleases is set if Helm's stored release would settle a verdict.
+	WantsReleases bool
 
 	findings, examined           *blockEncoder
 	findingsBlock, examinedBlock *findingBlock
@@ -57,6 +62,7 @@ func (r *ChunkResult) Add(f check.Found, policy *Policy, contextName string) {
 	if !model.TakesFinding(&policy.Filter, f.Finding) {
 		return
 	}
+	r.WantsReleases = r.WantsReleases || f.Verdict == model.Unknown && strings.Contains(f.Message, inputs.HelmReleases)
 	at := r.findings.put(f.Finding, f.Next)
 	key := causeKey{f.Check, f.Summary, f.Within, at.urgency}
 	i, known := r.tallyAt[key]
@@ -118,3 +124,6 @@ func (r *ChunkResult) Seal() {
 	}
 	r.findings, r.examined, r.tallyAt = nil, nil, nil
 }
+
+// SeeTeam notes a team that has a finding.
+func (r *ChunkResult) SeeTeam(team string) { r.teams[team] = true }

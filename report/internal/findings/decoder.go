@@ -78,6 +78,14 @@ func (d *blockDecoder) texts(texts ...*string) {
 	}
 }
 
+func (d *blockDecoder) values(values *[]model.Value) {
+	at := d.span()
+	*values = nil
+	for parts := range slices.Chunk(d.lists[at.from:at.to], 3) {
+		*values = append(*values, model.Value{Field: parts[0], Declared: parts[1], Live: parts[2]})
+	}
+}
+
 func (d *blockDecoder) applier(applier **model.Applier) {
 	at := d.span()
 	*applier = d.appliers[at]
@@ -127,5 +135,11 @@ func (c cloner) applier(applier **model.Applier) {
 		a := **applier
 		c.texts(&a.Context, &a.Kind, &a.Namespace, &a.Name, &a.Path, &a.Revision)
 		*applier = &a
+	}
+}
+
+func (c cloner) values(values *[]model.Value) {
+	for i := range *values {
+		c.texts(&(*values)[i].Field, &(*values)[i].Declared, &(*values)[i].Live)
 	}
 }

@@ -163,3 +163,11 @@ func (e *blockEncoder) seal() *findingBlock {
 	block.packed = bytes.Clone(e.compressed)
 	return block
 }
+
+func (e *blockEncoder) values(values *[]model.Value) {
+	e.joined = e.joined[:0]
+	for _, v := range *values {
+		e.joined = append(e.joined, v.Field, v.Declared, v.Live)
+	}
+	e.list(&e.joined)
+}

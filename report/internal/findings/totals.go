@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/fluxaudit/fluxaudit/report/internal/catalogue"
+	"github.com/fluxaudit/fluxaudit/internal/catalogue"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
 )

@@ -33,6 +33,9 @@ func (c Comparison) Compare(now *verdict.Subject, found []check.Found, rules []*
 	if now.Before != nil {
 		c.then.Reset(c.cluster.Baseline, now.Before)
 		before = c.then.Run(rules)
+	} else if missing := c.missingBefore(now.Ref()); missing != nil {
+		c.then.ResetToMissing(c.cluster.Baseline, missing)
+		before = c.then.Run(rules)
 	}
 	among := func(list []check.Found, id string) bool {
 		return slices.ContainsFunc(list, func(f check.Found) bool { return f.ID == id })
@@ -47,6 +50,31 @@ func (c Comparison) Compare(now *verdict.Subject, found []check.Found, rules []*
 		if !among(found, f.ID) && check.WasReadAgain(f.RestsOn(c.then.Subject), check.Missing(now, c.then.Subject, f.Manager)) {
 			resolved = append(resolved, f.Kept())
 		}
+	}
+	return resolved
+}
+
+func (c Comparison) missingBefore(ref snapshot.Ref) *snapshot.Object {
+	if c.cluster.Baseline == nil {
+		return nil
+	}
+	return c.cluster.Baseline.FindMissing(ref)
+}
+
+// Unlisted returns the findings of an object that was missing in the baseline, if its appliers are known to list it no longer.
+func (c Comparison) Unlisted(object *snapshot.Object, rules []*check.Rule) (resolved []*model.Finding) {
+	ref := object.Ref()
+	if c.cluster.Find(ref) != nil || c.cluster.FindMissing(ref) != nil || !c.cluster.ShowsAbsence(ref) {
+		return nil
+	}
+	c.then.ResetToMissing(c.cluster.Baseline, object)
+	if slices.ContainsFunc(c.then.Claims, func(claim *verdict.Claim) bool {
+		return !c.cluster.Fleet.WasReadAgain(claim.Applier) || claim.Spec.Inventory == nil // It was listed by a release, which may be unread.
+	}) {
+		return nil
+	}
+	for _, f := range c.then.Run(rules) {
+		resolved = append(resolved, f.Kept())
 	}
 	return resolved
 }

@@ -19,6 +19,8 @@ func (c *Cluster) Carry(next *model.History, judged func(*snapshot.Object) bool)
 		switch {
 		case !c.cluster.Shows(ref) || object != nil && !judged(object):
 			return ^check.Evidence(0)
+		case object == nil && !c.cluster.ShowsAbsence(ref):
+			return check.Presence
 		case object == nil:
 			return 0
 		}

@@ -21,6 +21,8 @@ type Coverage struct {
 	Reader   string    `json:"reader,omitempty"`
 	ReadAt   time.Time `json:"readAt,omitzero"`
 	AuditLog *Period   `json:"auditLog,omitzero"`
+	// Population is nil outside an audit.
+	Population *Population `json:"population,omitzero"`
 	// Hubs are the contexts whose appliers apply to this one.
 	Hubs   []string `json:"hubs,omitempty"`
 	Counts Counts   `json:"-"`
@@ -41,4 +43,29 @@ type Period struct {
 // IsComplete reports whether no context has a gap.
 func IsComplete(coverage []Coverage) bool {
 	return !slices.ContainsFunc(coverage, func(c Coverage) bool { return !c.Complete })
+}
+
+// Population accounts for a cluster's objects. The other counts add up to Total.
+type Population struct {
+	Total int `json:"total"`
+	// Applied are those that Flux applies.
+	Applied       int `json:"appliedByFlux"`
+	ByControllers int `json:"ownedByControllers"`
+	ByPeople      int `json:"madeByPeople"`
+	// ByOthers were made by another applier, or by a name that tells nothing.
+	ByOthers int `json:"madeByOthers"`
+	// Missing and NotRead are listed by an applier: the first are not there, and of the others that is not known.
+	Missing int `json:"missing"`
+	NotRead int `json:"notRead"`
+}
+
+// AddPopulation adds one population to another.
+func AddPopulation(to *Population, more Population) {
+	to.Applied += more.Applied
+	to.ByControllers += more.ByControllers
+	to.ByPeople += more.ByPeople
+	to.ByOthers += more.ByOthers
+	to.Missing += more.Missing
+	to.NotRead += more.NotRead
+	to.Total = to.Applied + to.ByControllers + to.ByPeople + to.ByOthers + to.Missing + to.NotRead
 }

@@ -22,6 +22,20 @@ type Explanation struct {
 	Notice   string
 	Coverage []Coverage
 	Answers  []Answer
+	// NextApplies is set if the question was about a whole applier.
+	NextApplies []NextApply
+}
+
+// NextApply is what an applier would do when it is resumed, repaired or upgraded.
+type NextApply struct {
+	Applier *Applier `json:"applier"`
+	// Undoes are the manual changes that it would or may undo, and Recreates the objects that would come back.
+	Undoes    []*Finding `json:"undoes"`
+	Recreates []*Finding `json:"recreates"`
+	// NotRead counts its objects that were not read.
+	NotRead int `json:"notRead"`
+	// Unseen says what the evidence given cannot show, if anything.
+	Unseen string `json:"unseen,omitempty"`
 }
 
 // The values of Answer.As when the Question named no manager.

@@ -38,6 +38,13 @@ func (a *Applier) String() string {
 	return Object{Kind: a.Kind, Namespace: a.Namespace, Name: a.Name}.String()
 }
 
+// Value is a field's declared and live value. One that is absent is empty.
+type Value struct {
+	Field    string `json:"field"`
+	Declared string `json:"declared"`
+	Live     string `json:"live"`
+}
+
 // Finding is one thing that a rule found on one object. Its slices and pointers may be shared: never change them.
 type Finding struct {
 	// ID comes from the context's name, the rule, the object and the manager. Findings that differ only in verdict share it.
@@ -50,6 +57,7 @@ type Finding struct {
 	Fields      []string  `json:"fields"`
 	Managers    []string  `json:"managers"`
 	Users       []string  `json:"users,omitempty"`
+	Values      []Value   `json:"values,omitempty"`
 	Time        time.Time `json:"time,omitzero"`
 	Applier     *Applier  `json:"applier,omitzero"`
 	Verdict     Verdict   `json:"verdict,omitempty"`

@@ -14,6 +14,8 @@ type Options struct {
 	History *History
 	Filter  Filter
 	Policy  Policy
+	// ShowValues shows every value that the snapshot holds, and not only images, replicas, quantities, ports and switches.
+	ShowValues bool
 	// SkipExamined leaves Report.Examined empty, which saves some time and memory.
 	SkipExamined bool
 	// InputArgs, if not nil, end the command in Report.Explain.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-	"github.com/fluxaudit/fluxaudit/report/internal/catalogue"
+	"github.com/fluxaudit/fluxaudit/internal/catalogue"
 )
 
 // Policy is a team's own judgement: what it accepts, whom it knows, and what it calls things.

@@ -2,10 +2,10 @@ package rules
 
 import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/catalogue"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
-	"github.com/fluxaudit/fluxaudit/report/internal/catalogue"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )

@@ -44,7 +44,8 @@ func checkControllerConflict(p *check.Pass) {
 				next += " If it cannot be left out, list it under " + group.Claim.IgnoreSetting() + " of " + group.Claim.String() + "."
 			}
 			p.Report(check.Draft{
-				Severity: model.Warning, Entry: entry, Fields: group.Fields, Outcome: &group.Outcome, Advice: advice.Advice{Prose: next},
+				Severity: model.Warning, Entry: entry, Fields: group.Fields, Values: p.Values(group.Claim, group.Fields),
+				Outcome: &group.Outcome, Advice: advice.Advice{Prose: next},
 				Summary: name + " and Flux overwrite each other's " + p.Briefly(group.Fields),
 				Message: name + " has rewritten " + p.FieldList(group.Fields) + ", which the source declares. " +
 					p.Forecast(&group.Outcome, "that") + " " + name + " then writes it again.",

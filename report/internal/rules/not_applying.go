@@ -6,11 +6,11 @@ import (
 	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/schema"
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
-	"github.com/fluxaudit/fluxaudit/report/internal/schema"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
 )
 

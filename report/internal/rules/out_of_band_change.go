@@ -5,10 +5,10 @@ import (
 	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/catalogue"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
-	"github.com/fluxaudit/fluxaudit/report/internal/catalogue"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
@@ -22,7 +22,7 @@ var outOfBandChange = &check.Rule{
 		Summary: "Someone else set, changed or removed a field of an object that Flux applies.",
 		Explanation: "There is one finding for each object, manager and verdict. Status, finalizers, requests for reconciliation, and what " +
 			"known controllers and autoscalers write are normal. A removal leaves no entry, so it names no manager, and is seen only with " +
-			inputs.Baseline + " or " + inputs.Source + ".",
+			inputs.Baseline + ", " + inputs.Source + " or " + inputs.HelmReleases + ". A field that has its declared value again is no change.",
 		Remedy: "Make the change in the source that applies the object, or take it back.",
 	},
 	Evidence: check.Verdicts, Count: byVerdict, Run: checkOutOfBandChange,
@@ -56,10 +56,10 @@ func isOutOfBand(p *check.Pass, entry *snapshot.Entry) bool {
 	return !snapshot.IsApplierManager(entry.Manager) && !p.Class(entry).IsRoutine() && !p.IsReplaced(entry) && !verdict.IsBootstrap(entry)
 }
 
-// isChangedBy leaves out a field on whose value the entry agrees with Flux.
+// isChangedBy leaves out a field that has the declared value.
 func isChangedBy(p *check.Pass, entry *snapshot.Entry, field snapshot.Path) bool {
 	agreed := slices.ContainsFunc(p.Claims, func(c *verdict.Claim) bool {
-		return c.Owns(field) && (c.Manifest == nil || c.Manifest.Fields.Touches(field))
+		return c.Owns(field) && (c.Manifest == nil || c.Manifest.Fields.Touches(field)) || c.IsAsDeclared(field)
 	})
 	return !agreed && !p.IsContainer(entry, field) && !p.IsMarkerField(field)
 }
@@ -69,15 +69,30 @@ var restartedAt = snapshot.PathOf("spec", "template", "metadata", "annotations",
 // reportChange reports what an entry set or, with no entry, what someone removed.
 func reportChange(p *check.Pass, entry *snapshot.Entry, group *check.Group) {
 	d := check.Draft{Severity: model.Warning, Entry: entry, Fields: group.Fields, Outcome: &group.Outcome, Advice: p.Remedy(&group.Outcome, group.Fields[0])}
-	if forecast := p.Forecast(&group.Outcome, "this"); entry != nil {
+	d.Values = p.Values(group.Claim, group.Fields)
+	forecast := p.Forecast(&group.Outcome, "this")
+	if len(d.Values) > 0 {
+		forecast = p.Compared(group.Claim, d.Values) + " " + forecast
+	}
+	switch stopped := slices.Contains(group.Fields, verdict.Replicas) && (p.Is(snapshot.ScaledToZero) ||
+		slices.ContainsFunc(d.Values, func(v model.Value) bool { return v.Field == p.FieldName(verdict.Replicas) && v.Live == "0" })); {
+	case entry != nil:
 		users, tool := p.UsersOf(entry), advice.Tool(entry.Manager)
 		did, didBriefly := p.Phrase("changed ", p.FieldList(group.Fields)), p.Phrase("changed ", p.Briefly(group.Fields))
 		if field, suspended := verdict.SuspendField(p.Object); suspended && len(group.Fields) == 1 && group.Fields[0] == field {
 			did, didBriefly = "suspended it", "suspended it"
+		} else if stopped && len(group.Fields) == 1 {
+			did, didBriefly = "scaled it to zero", "scaled it to zero"
 		}
 		d.Summary = p.Phrase(advice.Who(users), " ", didBriefly, " with ", tool)
 		d.Message = p.Phrase(advice.WhoFirst(users), " ", did, " with ", tool, ". ", forecast)
-	} else {
+	case stopped:
+		d.Summary, d.Message = "someone scaled it to zero", "Someone scaled it to zero"
+		if others := slices.DeleteFunc(slices.Clone(group.Fields), func(f snapshot.Path) bool { return f == verdict.Replicas }); len(others) > 0 {
+			d.Message += ", and removed the declared " + p.FieldList(others)
+		}
+		d.Message += ". Kubernetes does not record who. " + forecast
+	default:
 		d.Summary = "someone removed " + p.Briefly(group.Fields)
 		d.Message = "Someone removed the declared " + p.FieldList(group.Fields) + ", or set it to zero. Kubernetes does not record who. " + forecast
 	}

@@ -11,6 +11,8 @@ var All = []*check.Rule{
 	notApplying,
 	suspendDeclared,
 	outOfBandChange,
+	objectMissing,
+	unmanagedObject,
 	sharedField,
 	multipleAppliers,
 	autoscalerConflict,

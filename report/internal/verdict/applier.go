@@ -47,6 +47,8 @@ const (
 type Traits struct {
 	// PathNoun is what an applier's Path is: a path or a chart.
 	PathNoun string
+	// Declarer is what declares its objects, as in "the chart says".
+	Declarer string
 	// Needs is what would show whether an applier declares a field that someone else holds.
 	Needs string
 	// AssumedRelease is the release that verdicts assume when the controller's version is not known.

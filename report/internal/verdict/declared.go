@@ -5,7 +5,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
-	"github.com/fluxaudit/fluxaudit/report/internal/schema"
+	"github.com/fluxaudit/fluxaudit/internal/schema"
 )
 
 // declaration is whether an applier's manifest holds a field, and how that is known.
@@ -47,9 +47,9 @@ func (c *Claim) declares(edit *Edit) declaration {
 		switch {
 		case slices.ContainsFunc(manifest.Uncertain, edit.Field.Within):
 		case manifest.Fields.Touches(edit.Field) && (!edit.kind.granular || !manifest.Fields.HasLeaf(edit.Field)):
-			return declaration{certainty: yes, evidence: "the source declares the field"}
+			return declaration{certainty: yes, evidence: c.Traits().Declarer + " declares the field"}
 		case !underUnsplitList(manifest.Fields, edit.Field):
-			return declaration{certainty: no, evidence: "the source does not declare the field"}
+			return declaration{certainty: no, evidence: c.Traits().Declarer + " does not declare the field"}
 		}
 	}
 	found := declarers[c.Role].declares(c.Subject, edit)
@@ -61,7 +61,10 @@ func (c *Claim) declares(edit *Edit) declaration {
 		found.declaration = declaration{certainty: yes, evidence: "the entry of helm, from before the release was adopted, owns the field"}
 	}
 	if found.certainty == yes && c.Traits().DeclaresByUpdate && (inherited || isClientSide(c.Subject.Object, c.Role.Manager)) {
-		return unlessDefaulted(c.Subject.GroupKind, edit.Field, found.declaration)
+		found.declaration = unlessDefaulted(c.Subject.GroupKind, edit.Field, found.declaration)
+	}
+	if found.certainty == maybe {
+		return c.byStructure(edit.Field, found.declaration)
 	}
 	return found.declaration
 }
@@ -158,6 +161,9 @@ func (d declarer) declares(s *Subject, edit *Edit) (found entryDeclaration) {
 		found.certainty = maybe
 		found.evidence = "the object's managedFields are missing or damaged"
 		found.needs = d.needs
+	case edit.Removed && edit.Field == Replicas && !before.applied:
+		found.certainty, found.needs = maybe, d.needs
+		found.evidence = "scaling to zero leaves the field with no owner, whether or not it is declared"
 	case !now.others:
 		found.evidence = "no manager owns the field"
 		if len(Owners(s.Object, edit.Field)) > 0 {

@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-	"github.com/fluxaudit/fluxaudit/report/internal/schema"
+	"github.com/fluxaudit/fluxaudit/internal/schema"
 )
 
 // fieldKind is what a forecast must know of its field, which an edit that was made shows by itself.

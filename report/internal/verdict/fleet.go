@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-	"github.com/fluxaudit/fluxaudit/report/internal/catalogue"
+	"github.com/fluxaudit/fluxaudit/internal/catalogue"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
@@ -16,6 +16,8 @@ import (
 type Fleet struct {
 	Clusters  []*Cluster
 	Catalogue *catalogue.Catalogue
+	// ShowsValues is Options.ShowValues.
+	ShowsValues bool
 	// Reword applies Options.Reword.
 	Reword  func(string) string
 	remotes map[snapshot.Ref][]*remote
@@ -64,7 +66,10 @@ func NewFleet(snap *snapshot.Snapshot, options *model.Options) *Fleet {
 }
 
 func newFleet(snap *snapshot.Snapshot, managers *catalogue.Catalogue, options *model.Options) *Fleet {
-	f := &Fleet{Catalogue: managers, Reword: cmp.Or(options.Reword, strings.NewReplacer()).Replace, remotes: map[snapshot.Ref][]*remote{}}
+	f := &Fleet{
+		Catalogue: managers, ShowsValues: options.ShowValues,
+		Reword: cmp.Or(options.Reword, strings.NewReplacer()).Replace, remotes: map[snapshot.Ref][]*remote{},
+	}
 	for _, context := range snap.Contexts {
 		cluster := &Cluster{Context: context, Label: cmp.Or(options.Policy.Aliases[context.Name], context.Name), Fleet: f}
 		cluster.mayLackAnything = slices.ContainsFunc(context.Unread, func(u snapshot.Unread) bool { return u.Anything })

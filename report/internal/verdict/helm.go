@@ -8,8 +8,8 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/internal/schema"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
-	"github.com/fluxaudit/fluxaudit/report/internal/schema"
 )
 
 var (
@@ -32,7 +32,8 @@ func (helmController) outcomeFor(c *Claim, edit Edit, given facts) Outcome {
 		return c.onHook(&edit)
 	case c.isFromCRDsFolder():
 		return c.onCRDsFolder(&edit, given)
-	case edit.Entry != nil && c.IsReleasedByHand(edit.Entry) || edit.Entry == nil && edit.Writer.Manager == "helm":
+	case edit.Entry != nil && c.IsReleasedByHand(edit.Entry) || edit.Entry == nil && edit.Writer.Manager == "helm" ||
+		c.Spec.Build != nil && c.Spec.Build.Superseded && given.declared && (isPatchedAgainstLive(c.Subject.GroupKind) || !c.upgradesClientSide()):
 		return c.afterReleaseByHand(&edit, given)
 	}
 	clientSide := c.upgradesClientSide()
@@ -128,7 +129,7 @@ func (helmController) honours(*Claim, Marker) bool { return true }
 const HelmKeep = "helm.sh/resource-policy: keep"
 
 var helmTraits = Traits{
-	PathNoun: "chart", Needs: inputs.HelmReleases + ", or " + inputs.Baseline, AssumedRelease: "Flux 2.9",
+	PathNoun: "chart", Declarer: "the chart", Needs: inputs.HelmReleases + ", or " + inputs.Baseline, AssumedRelease: "Flux 2.9",
 	KeepMarker: HelmKeep, Freeze: DriftDisabled, FreezeStops: "drift correction", DeclaresByUpdate: true, WritesUnlisted: true,
 	IgnoreSetting: "spec.driftDetection.ignore",
 }

@@ -18,10 +18,14 @@ type index struct {
 	controllers []deployedController
 	// reportedVersions are those that a controller reports of itself, by its name.
 	reportedVersions map[string]*version.Version
-	kinds            map[snapshot.GroupKind]bool
-	kindsIn          map[kindIn]bool
-	namespaces       map[string]bool
-	unlisted         func() map[string]habits
+	// kinds holds a version of each kind that has an object, not counting the Secrets of Helm's releases.
+	kinds    map[snapshot.GroupKind]string
+	absences func() *absences
+	// applied tells the namespaces where Flux applies something.
+	applied    func() map[string]bool
+	kindsIn    map[kindIn]bool
+	namespaces map[string]bool
+	unlisted   func() map[string]habits
 
 	// lastActivity is the newest timestamp on anything of Flux's, up to the reading.
 	lastActivity snapshot.Time
@@ -42,7 +46,8 @@ func (c *Cluster) index() *index {
 	if x == nil {
 		x = &index{
 			autoscalers: map[snapshot.Ref][]*snapshot.Object{},
-			listedBy:    make(map[string][]*Applier, len(c.Objects)), kinds: map[snapshot.GroupKind]bool{},
+			listedBy:    make(map[string][]*Applier, len(c.Objects)), kinds: map[snapshot.GroupKind]string{},
+			absences: sync.OnceValue(c.findAbsences), applied: sync.OnceValue(c.findAppliedNamespaces),
 			kindsIn: map[kindIn]bool{}, namespaces: map[string]bool{}, unlisted: sync.OnceValue(c.studyUnlisted),
 		}
 		var appliers []*Applier
@@ -65,8 +70,9 @@ func (c *Cluster) index() *index {
 		// Writes go on while a cluster is read, but a time far past that is wrong.
 		latest := snapshot.Time(c.ReadAt.Add(time.Hour).Unix())
 		for i, object := range c.Objects {
-			if i == 0 || object.Type != c.Objects[i-1].Type || object.Namespace != c.Objects[i-1].Namespace {
-				x.kinds[object.GroupKind], x.kindsIn[kindIn{object.GroupKind, object.Namespace}], x.namespaces[object.Namespace] = true, true, true
+			if (i == 0 || object.Type != c.Objects[i-1].Type || object.Namespace != c.Objects[i-1].Namespace || object.IsSecret()) && !object.IsHelmStorage() {
+				x.kinds[object.GroupKind] = object.Version
+				x.kindsIn[kindIn{object.GroupKind, object.Namespace}], x.namespaces[object.Namespace] = true, true
 			}
 			x.add(object, latest)
 		}
@@ -139,7 +145,7 @@ func (c *Cluster) Autoscalers(workload snapshot.Ref) []*snapshot.Object {
 }
 
 // Holds reports whether the snapshot has any object of the kind in this cluster.
-func (c *Cluster) Holds(kind snapshot.GroupKind) bool { return c.index().kinds[kind] }
+func (c *Cluster) Holds(kind snapshot.GroupKind) bool { return c.index().kinds[kind] != "" }
 
 // addUnscoped lists cluster-scoped objects under their true ids. Helm keeps in an id the namespace that a chart gave such an object.
 func (x *index) addUnscoped(appliers []*Applier) {
@@ -155,4 +161,18 @@ func (x *index) addUnscoped(appliers []*Applier) {
 			}
 		}
 	}
+}
+
+// AppliesIn reports whether Flux applies anything in the namespace.
+func (c *Cluster) AppliesIn(namespace string) bool { return c.index().applied()[namespace] }
+
+func (c *Cluster) findAppliedNamespaces() map[string]bool {
+	namespaces, s := map[string]bool{}, new(Subject)
+	for _, object := range c.Objects {
+		if !namespaces[object.Namespace] {
+			s.Reset(c, object)
+			namespaces[object.Namespace] = len(s.Claims) > 0
+		}
+	}
+	return namespaces
 }

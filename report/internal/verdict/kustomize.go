@@ -41,7 +41,7 @@ func (kustomizeController) outcomeFor(c *Claim, edit Edit, given facts) Outcome 
 		return sticks(Declared, "the source declares the value that the field has")
 	case given.declared:
 		outcome = c.undone(&edit, Declared, "")
-		if edit.Entry != nil && c.Manifest != nil && edit.Field != Suspend {
+		if edit.Entry != nil && c.Manifest != nil && edit.Field != Suspend && c.ValueOf(edit.Field) == nil {
 			outcome.assuming("the source's value differs from the live one")
 		}
 	case merged:
@@ -71,6 +71,8 @@ func (c *Claim) alreadyAsDeclared(edit *Edit) bool {
 		return false
 	}
 	switch name := edit.Field.Name(); {
+	case c.ValueOf(edit.Field) != nil:
+		return c.IsAsDeclared(edit.Field)
 	case edit.Field == Suspend && c.Subject.IsFlux():
 		return c.Manifest.Suspend == c.Subject.Is(snapshot.Suspended)
 	case edit.Field.Parent() == Labels:
@@ -115,7 +117,7 @@ func (kustomizeController) honours(_ *Claim, marker Marker) bool {
 }
 
 var kustomizeTraits = Traits{
-	PathNoun: "path", Needs: inputs.Source + ", or " + inputs.Baseline, AssumedRelease: "Flux 2.9",
+	PathNoun: "path", Declarer: "the source", Needs: inputs.Source + ", or " + inputs.Baseline, AssumedRelease: "Flux 2.9",
 	KeepMarker: PruneDisabled.String(), Freeze: ReconcileDisabled, FreezeStops: "Flux's applies",
 	MigratesVersions: migratesVersions, MayUnlistSkipped: true, IgnoreSetting: "spec.ignore", IgnoresSince: hasIgnoreRules,
 }

@@ -70,11 +70,11 @@ const operatorHasNoFreeze = "The Flux Operator has no marker that skips one obje
 
 var (
 	resourceSetTraits = Traits{
-		PathNoun: "path", Needs: inputs.Baseline + ", or a look at the ResourceSet's templates", AssumedRelease: "Flux Operator 0.58",
+		PathNoun: "path", Declarer: "the source", Needs: inputs.Baseline + ", or a look at the ResourceSet's templates", AssumedRelease: "Flux Operator 0.58",
 		KeepMarker: OperatorNoPrune.String(), WithoutFreeze: operatorHasNoFreeze, WritesUnlisted: true,
 	}
 	fluxInstanceTraits = Traits{
-		PathNoun: "path", Needs: inputs.Baseline, AssumedRelease: "Flux Operator 0.58",
+		PathNoun: "path", Declarer: "the source", Needs: inputs.Baseline, AssumedRelease: "Flux Operator 0.58",
 		KeepMarker: OperatorNoPrune.String(), WithoutFreeze: operatorHasNoFreeze, WritesUnlisted: true, Stamps: []*OptOut{SSAIgnore, PruneDisabled},
 	}
 )

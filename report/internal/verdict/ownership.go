@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-	"github.com/fluxaudit/fluxaudit/report/internal/catalogue"
+	"github.com/fluxaudit/fluxaudit/internal/catalogue"
 )
 
 // Paths that verdicts and rules name.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/internal/schema"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
-	"github.com/fluxaudit/fluxaudit/report/internal/schema"
 )
 
 // Removal is a declared field that no one owns any more, with what becomes of that.
@@ -58,6 +58,17 @@ func (c *Claim) eachMissing(found func(field snapshot.Path, needs string)) {
 	if own != nil && c.Manifest != nil && c.buildWasApplied() && !skipped {
 		c.eachMissingFromSource(own, found)
 	}
+	// An apply that changes no value is skipped, so a baseline's field may be unowned and still as declared.
+	report := found
+	found = func(field snapshot.Path, needs string) {
+		if !c.IsAsDeclared(field) {
+			report(field, needs)
+		}
+	}
+	// Nothing but a scaling sets replicas to zero and leaves them with no owner. An autoscaler may do that.
+	if s.Is(snapshot.ScaledToZero) && own != nil && len(s.Cluster.Autoscalers(s.Ref())) == 0 {
+		defer found(Replicas, "")
+	}
 	for r := range declarers[c.Role].priorDeclarations(s) {
 		if r.Declared && !isOwned(s.Object, r.Field) && (c.Manifest == nil || c.Manifest.Fields.Touches(r.Field)) {
 			found(r.Field, "")
@@ -92,12 +103,12 @@ func (c *Claim) eachMissingFromSource(own *snapshot.Entry, found func(field snap
 	written := len(history) == 1 || len(history) > 1 && own.Time > history[1].Ended
 	for field := range manifest.Fields.Leaves() {
 		if isOwned(c.Subject.Object, field) || slices.Contains(manifest.Empty, field) ||
-			slices.ContainsFunc(manifest.Uncertain, field.Within) || c.ignores(field) != no {
+			slices.ContainsFunc(manifest.Uncertain, field.Within) || c.ignores(field) != no && c.Spec.Helm == nil || c.IsAsDeclared(field) {
 			continue
 		}
 		defaulted, known := schema.IsDefaulted(c.Subject.GroupKind, field)
 		switch {
-		case written || known && !defaulted || field == Replicas && !manifest.OneReplica:
+		case c.Spec.Helm != nil || c.ValueOf(field) != nil || written || known && !defaulted || field == Replicas && !manifest.OneReplica:
 			found(field, "")
 		case !known || field == Replicas:
 			found(field, "the field's live value, since one declared with its default value has no owner either")

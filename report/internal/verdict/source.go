@@ -39,6 +39,9 @@ func (a *Applier) buildIsProven() bool {
 
 // buildWasApplied reports whether the build is, as far as is known, what has been applied and not only what is next.
 func (a *Applier) buildWasApplied() bool {
+	if a.Spec.Helm != nil {
+		return a.Spec.Helm.Status == "deployed"
+	}
 	return a.Spec.Ready != "False" && !a.Is(snapshot.Suspended) && a.Spec.Build.Revision == "" ||
 		a.buildIsProven() && slices.Contains(appliedReasons, a.Spec.History[0].Status) || sameRevision(a.Spec.Build.Revision, a.Spec.Revision)
 }
@@ -71,6 +74,10 @@ func (c *Claim) sourceAssumption() string {
 	switch build := c.Spec.Build; {
 	case build == nil || c.Relation == Hook || c.Relation == Generated || c.isFromCRDsFolder():
 		return ""
+	case c.Spec.Helm != nil && build.Failure != "":
+		return "the stored release was not used: " + build.Failure
+	case c.Spec.Helm != nil && c.Manifest != nil:
+		return ""
 	case build.Failure != "":
 		return "the source was not used, because its build failed: " + build.Failure
 	case c.Built() == nil:
@@ -86,4 +93,13 @@ func (c *Claim) sourceAssumption() string {
 // HasSource reports whether the applier's manifests were built, and are of a revision that it applies.
 func (a *Applier) HasSource() bool {
 	return a.Spec.Build != nil && a.Spec.Build.Failure == "" && a.SourceMismatch() == ""
+}
+
+// ValueOf returns how a field's live value compares with the applier's manifest, or nil if that is not known.
+func (c *Claim) ValueOf(field snapshot.Path) *snapshot.Value { return c.Manifest.ValueOf(field) }
+
+// IsAsDeclared reports whether the field is known to have the value that its applier declares.
+func (c *Claim) IsAsDeclared(field snapshot.Path) bool {
+	value := c.ValueOf(field)
+	return value != nil && value.Is == snapshot.Same
 }

@@ -18,6 +18,8 @@ type Subject struct {
 	// Abandoned are the appliers whose entry is still on it although they no longer do.
 	Abandoned []Abandonment
 
+	// Missing is set if an applier lists the object and it is not there. Object then only names it.
+	Missing bool
 	// first is room for the one claim that nearly every subject has.
 	first Claim
 }
@@ -69,7 +71,7 @@ func (s *Subject) Reset(c *Cluster, object *snapshot.Object) {
 	for _, applier := range c.index().listedBy[string(id)] {
 		s.claim(Claim{Applier: applier, Listed: true})
 	}
-	if len(s.Claims) == 0 && isOpenShiftView(object.GroupKind) {
+	if len(s.Claims) == 0 && s.IsView() {
 		return
 	}
 	for _, role := range snapshot.ApplierKinds {
@@ -81,9 +83,9 @@ func (s *Subject) Reset(c *Cluster, object *snapshot.Object) {
 	}
 }
 
-// isOpenShiftView reports whether the kind only shows another's objects, with their labels and entries: a Project is its Namespace.
-func isOpenShiftView(kind snapshot.GroupKind) bool {
-	return kind.Group == "project.openshift.io" || kind.Group == "authorization.openshift.io" && kind.Kind != "RoleBindingRestriction"
+// IsView reports whether the object only shows another, with its labels and entries: OpenShift's Project is its Namespace.
+func (s *Subject) IsView() bool {
+	return s.Group == "project.openshift.io" || s.Group == "authorization.openshift.io" && s.Kind != "RoleBindingRestriction"
 }
 
 func (s *Subject) claim(made Claim) *Claim {

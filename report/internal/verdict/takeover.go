@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-	"github.com/fluxaudit/fluxaudit/report/internal/schema"
+	"github.com/fluxaudit/fluxaudit/internal/schema"
 )
 
 // wipe is why the takeover removes an undeclared field. Its evidence is empty if it does not.

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/catalogue"
 	"github.com/fluxaudit/fluxaudit/internal/words"
-	"github.com/fluxaudit/fluxaudit/report/internal/catalogue"
 )
 
 // manyAtOnce is how many objects a manager must write within one minute to look like a program.

@@ -1,0 +1,115 @@
+// Package helmrelease reads the manifest that Helm stores with a release, and keeps of it what a source build would.
+package helmrelease
+
+import (
+	"bytes"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/klauspost/compress/gzip"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+// MaxSize bounds one release, unpacked. It holds the whole chart.
+const MaxSize = 64 << 20
+
+// Stored is one release as its Secret holds it.
+type Stored struct {
+	ID
+	Version int
+	// packed is nil if the Secret's data is not base64 twice over.
+	packed []byte
+}
+
+// ID names a release in a cluster, by the namespace that stores it.
+type ID struct{ Namespace, Name string }
+
+// IDOf returns the ID of a HelmRelease's release. Its Name is empty if there has been none.
+func IDOf(release *snapshot.Object) ID {
+	helm := release.Detail.Applier.Helm
+	return ID{helm.StorageNamespace, helm.Release}
+}
+
+// NewStored takes a Secret with its data.release, which Helm and Kubernetes have each encoded.
+func NewStored(secret *snapshot.Object, data []byte) *Stored {
+	name := strings.TrimPrefix(secret.Name, "sh.helm.release.v1.")
+	at := max(strings.LastIndex(name, ".v"), 0)
+	s := &Stored{ID: ID{secret.Namespace, name[:at]}}
+	s.Version, _ = strconv.Atoi(strings.TrimPrefix(name[at:], ".v")) // No HelmRelease asks for version 0.
+	if once, err := base64.StdEncoding.AppendDecode(nil, data); err == nil {
+		if twice, err := base64.StdEncoding.AppendDecode(nil, once); err == nil {
+			s.packed = twice
+		}
+	}
+	return s
+}
+
+// Store holds the newest few versions of each release. The zero value is empty.
+type Store map[ID][]*Stored
+
+// versionsKept allows for an upgrade and a rollback by hand after the controller's own release.
+const versionsKept = 4
+
+// Add keeps a release, unless there are enough newer versions of it.
+func (s *Store) Add(release *Stored) {
+	if *s == nil {
+		*s = Store{}
+	}
+	versions := append((*s)[release.ID], release)
+	slices.SortFunc(versions, func(a, b *Stored) int { return b.Version - a.Version })
+	versions = slices.CompactFunc(versions, func(a, b *Stored) bool { return a.Version == b.Version })
+	(*s)[release.ID] = slices.Delete(versions, min(len(versions), versionsKept), len(versions))
+}
+
+// Current returns the version that the HelmRelease last made, or nil.
+func (s Store) Current(release *snapshot.Object) *Stored {
+	for _, stored := range s[IDOf(release)] {
+		if stored.Version == release.Detail.Applier.Helm.Version {
+			return stored
+		}
+	}
+	return nil
+}
+
+// content is what is used of a release. Its chart and its values are skipped.
+type content struct {
+	Manifest  string `json:"manifest"`
+	Namespace string `json:"namespace"`
+}
+
+var (
+	errDamaged  = errors.New("its Secret is damaged")
+	errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB", MaxSize>>20)
+)
+
+// unpacker keeps its buffers from one release to the next.
+type unpacker struct {
+	gzip gzip.Reader
+	text bytes.Buffer
+}
+
+func (u *unpacker) open(s *Stored) (c content, err error) {
+	text := s.packed
+	if bytes.HasPrefix(text, []byte{0x1f, 0x8b}) {
+		u.text.Reset()
+		if err = u.gzip.Reset(bytes.NewReader(text)); err == nil {
+			_, err = u.text.ReadFrom(io.LimitReader(&u.gzip, MaxSize+1))
+		}
+		text = u.text.Bytes()
+	}
+	switch {
+	case len(text) > MaxSize:
+		return c, errTooLarge
+	case err != nil || json.Unmarshal(text, &c, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) != nil || c.Namespace == "":
+		return c, errDamaged
+	}
+	return c, nil
+}

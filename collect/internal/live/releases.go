@@ -1,0 +1,79 @@
+package live
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/fluxaudit/fluxaudit/collect/internal/helmrelease"
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
+)
+
+// Session is a connection to a cluster that has been read.
+type Session struct {
+	options Options
+	client  *client
+}
+
+const (
+	// releasesAPage is small, because a release may take a megabyte.
+	releasesAPage = 25
+	// namesAQuery keeps a request's URL short.
+	namesAQuery = 50
+)
+
+var secrets = snapshot.Kind{GroupKind: snapshot.GroupKind{Kind: "Secret"}, Plural: "secrets", Versions: []string{"v1"}, Namespaced: true}
+
+// ReadReleases reads the current release of each HelmRelease, and no other Secret. unread says why one is not in the store.
+func (s *Session) ReadReleases(ctx context.Context, releases []*snapshot.Object) (store helmrelease.Store, unread func(helmrelease.ID) string) {
+	ctx, cancel := context.WithTimeout(ctx, s.options.Timeout)
+	defer cancel()
+	r := &reading{Options: s.options, client: s.client, pool: new(snapshot.Pool)}
+	failures := map[string]error{}
+	read := func(q query) {
+		q.kind, q.whole, q.pageSize = secrets, true, releasesAPage
+		result, err := r.list(ctx, q)
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		failures[q.namespace] = cmp.Or(failures[q.namespace], err)
+		for _, item := range result.items {
+			if item.Release != nil {
+				store.Add(item.Release)
+			}
+		}
+	}
+	names := map[string][]string{}
+	for _, release := range releases {
+		id := helmrelease.IDOf(release)
+		names[id.Namespace] = append(names[id.Namespace], id.Name)
+	}
+	var deployed, others []query
+	for namespace, all := range names {
+		for some := range slices.Chunk(all, namesAQuery) {
+			deployed = append(deployed, query{namespace: namespace, labelSelector: "owner=helm,status=deployed,name in (" + strings.Join(some, ",") + ")"})
+		}
+	}
+	inParallel(deployed, read)
+	// The controller's own release is not the deployed one if it failed, or if someone has made another by hand.
+	for _, release := range releases {
+		if id := helmrelease.IDOf(release); store.Current(release) == nil && failures[id.Namespace] == nil {
+			selector := fmt.Sprintf("owner=helm,name=%s,version=%d", id.Name, release.Detail.Applier.Helm.Version)
+			others = append(others, query{namespace: id.Namespace, labelSelector: selector})
+		}
+	}
+	inParallel(others, read)
+	return store, func(id helmrelease.ID) string {
+		switch err := failures[id.Namespace]; {
+		case err == nil:
+			return "namespace " + id.Namespace + " has no Secret of that release"
+		case refusedWith(err, http.StatusForbidden):
+			return "access denied (403 Forbidden); in namespace " + id.Namespace + ", " + inputs.SecretsRule
+		default:
+			return reasonFor(err)
+		}
+	}
+}

@@ -1,0 +1,68 @@
+package live
+
+import (
+	"context"
+
+	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+// fewObjects is how many objects of a kind are asked for one by one, and fewLists in how many namespaces they are listed.
+const fewObjects, fewLists = 3, 8
+
+// readValues reads whole the objects whose values are needed and that were listed as metadata. It never reads a Secret's data.
+func (r *reading) readValues(ctx context.Context) {
+	scaled := map[snapshot.Ref]bool{}
+	for _, item := range r.items {
+		if target := item.Object.Details().Scales; target != nil {
+			scaled[*target] = true
+		}
+	}
+	needed := map[snapshot.GroupKind][]snapshot.Ref{}
+	for _, item := range r.items {
+		object := item.Object
+		mayBeStopped := decode.HasUnownedReplicas(object) && concernsFlux(object) && !scaled[object.Ref()]
+		if (mayBeStopped || r.KeepsContent(object)) && !item.Whole && !object.IsSecret() {
+			needed[object.GroupKind] = append(needed[object.GroupKind], object.Ref())
+		}
+	}
+	var queries []query
+	wanted := map[snapshot.Ref]bool{}
+	for gk, refs := range needed {
+		kind, _ := r.context.Kind(gk)
+		queries = append(queries, r.queriesCovering(query{kind: kind, whole: true}, refs)...)
+		for _, ref := range refs {
+			wanted[ref] = true
+		}
+	}
+	inParallel(queries, func(q query) {
+		q.wanted = wanted
+		result, err := r.list(ctx, q)
+		if r.keep(q, result, nil); err != nil {
+			r.builder.Miss(snapshot.Unread{
+				GroupKind: snapshot.GroupKind{Kind: "(values)"}, Resource: "values of " + q.kind.Resource(), Cause: snapshot.Failed, Reason: reasonFor(err),
+			})
+		}
+	})
+}
+
+// queriesCovering returns a few queries that hold all of the objects, which are of one kind.
+func (r *reading) queriesCovering(q query, refs []snapshot.Ref) (queries []query) {
+	namespaces := map[string]bool{}
+	for _, ref := range refs {
+		namespaces[ref.Namespace] = true
+		if q.namespace, q.name = ref.Namespace, ref.Name; len(refs) <= fewObjects {
+			queries = append(queries, q)
+		}
+	}
+	if q.namespace, q.name = "", ""; queries != nil {
+		return queries
+	}
+	if len(namespaces) > fewLists && len(r.Namespaces) == 0 {
+		return []query{q}
+	}
+	for q.namespace = range namespaces {
+		queries = append(queries, q)
+	}
+	return queries
+}

@@ -1,0 +1,118 @@
+package collect
+
+import (
+	"context"
+	"reflect"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
+	"github.com/fluxaudit/fluxaudit/collect/internal/helmrelease"
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+// ValueOptions say what to read in order to compare objects with what is declared.
+type ValueOptions struct {
+	// HelmReleases reads each HelmRelease's stored release, and makes one that cannot be read a gap.
+	// Those that a dump holds are used in any case.
+	HelmReleases bool
+	// ForSources keeps the content of changed objects in memory, until AddSources has compared it.
+	ForSources bool
+	// ShowValues keeps every changed value of a release that cannot be secret, and not only images, replicas, quantities, ports and switches.
+	ShowValues bool
+}
+
+// keepsContent returns the test of whether an object's values will be compared.
+func (o ValueOptions) keepsContent(withReleases bool) func(*snapshot.Object) bool {
+	var kinds []*snapshot.ApplierKind
+	if withReleases {
+		kinds = append(kinds, snapshot.HelmRelease)
+	}
+	if o.ForSources {
+		kinds = append(kinds, snapshot.Kustomization)
+	}
+	return decode.NeedsValues(kinds...)
+}
+
+// dropReleaseContent lets go of the content that no source build will need.
+func (o ValueOptions) dropReleaseContent(contexts []*snapshot.Context) {
+	needed := o.keepsContent(false)
+	dropContent(contexts, func(object *snapshot.Object) bool { return !needed(object) })
+}
+
+func dropContent(contexts []*snapshot.Context, drops func(*snapshot.Object) bool) {
+	for _, context := range contexts {
+		for _, object := range context.Objects {
+			if detail := object.Detail; detail != nil && detail.Content != nil && drops(object) {
+				if detail.Content = nil; reflect.ValueOf(detail).Elem().IsZero() {
+					object.Detail = nil
+				}
+			}
+		}
+	}
+}
+
+// releasesIn returns the context's HelmReleases that have made a release: the local ones, or those that apply to another cluster.
+func releasesIn(context *snapshot.Context, remote bool) (releases []*snapshot.Object) {
+	for _, object := range context.Objects {
+		if object.Detail == nil || object.Detail.Applier == nil {
+			continue
+		}
+		if applier := object.Detail.Applier; applier.Helm != nil && applier.Helm.Release != "" && applier.Remote == remote &&
+			applier.Helm.Status != "uninstalled" {
+			releases = append(releases, object)
+		}
+	}
+	return releases
+}
+
+// remoteReleases returns, by the cluster that they apply to, the HelmReleases with spec.kubeConfig. Helm stores their releases there.
+func (o ValueOptions) remoteReleases(contexts []*snapshot.Context) map[*snapshot.Context][]*snapshot.Object {
+	byTarget := map[*snapshot.Context][]*snapshot.Object{}
+	targets := sync.OnceValue(func() map[snapshot.Ref][]*snapshot.Context {
+		named := map[snapshot.Ref][]*snapshot.Context{}
+		for _, context := range contexts {
+			for _, object := range context.Objects {
+				if ref, labelled := snapshot.HelmRelease.NamedBy(object.Labels); labelled && !slices.Contains(named[ref], context) {
+					if own := context.Find(ref); own == nil {
+						named[ref] = append(named[ref], context)
+					}
+				}
+			}
+		}
+		return named
+	})
+	for _, hub := range contexts {
+		for _, release := range releasesIn(hub, true) {
+			if spokes := targets()[release.Ref()]; len(spokes) == 1 {
+				byTarget[spokes[0]] = append(byTarget[spokes[0]], release)
+			} else if o.HelmReleases && hub.Origin != "" && release.Detail.Applier.Build == nil {
+				release.Detail.Applier.Build = &snapshot.Build{Failure: "it is stored in another cluster, and no one context that was read is that one"}
+			}
+		}
+	}
+	return byTarget
+}
+
+// addReleases builds the HelmReleases from a store of the target cluster's. unread says why one is not in it.
+func (o ValueOptions) addReleases(ctx context.Context, releases []*snapshot.Object, target *snapshot.Context, store helmrelease.Store,
+	unread func(helmrelease.ID) string,
+) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(releases)) {
+		workers.Go(func() {
+			builder := helmrelease.Builder{AllValues: o.ShowValues, Metadata: decode.Markers}
+			for i := next.Add(1) - 1; int(i) < len(releases) && ctx.Err() == nil; i = next.Add(1) - 1 {
+				if applier := releases[i].Detail.Applier; store.Current(releases[i]) != nil {
+					applier.Build = builder.Build(releases[i], store, target)
+				} else if o.HelmReleases && applier.Build == nil {
+					applier.Build = &snapshot.Build{Failure: unread(helmrelease.IDOf(releases[i]))}
+				}
+			}
+		})
+	}
+	workers.Wait()
+}

@@ -1,0 +1,49 @@
+package explain
+
+import (
+	"slices"
+	"time"
+
+	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/check"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/rules"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+)
+
+// undoneRules find what an apply would undo.
+var undoneRules = slices.DeleteFunc(slices.Clone(rules.All), func(rule *check.Rule) bool {
+	return !slices.Contains([]string{"out-of-band-change", "controller-conflict", "object-missing"}, rule.ID)
+})
+
+// nextApply lists the changes to the applier's objects that do not outlast its next apply.
+func nextApply(applier *verdict.Applier, now time.Time, cache *advice.StringCache) model.NextApply {
+	next, target := model.NextApply{Applier: cache.ApplierOf(applier)}, applier.Target()
+	if target == nil {
+		next.NotRead, next.Unseen = len(applier.Spec.Inventory), "It applies to another cluster, which was not read."
+		return next
+	}
+	p := check.NewPass(target.Name, now, cache)
+	keep := func(into *[]*model.Finding) {
+		if !slices.ContainsFunc(p.Claims, func(c *verdict.Claim) bool { return c.Object == applier.Object }) {
+			return
+		}
+		for _, f := range p.Run(undoneRules) {
+			if f.Verdict != model.Sticks {
+				*into = append(*into, f.Kept())
+			}
+		}
+	}
+	for _, object := range target.Objects {
+		p.Reset(target, object)
+		keep(&next.Undoes)
+	}
+	for _, object := range target.Missing() {
+		p.ResetToMissing(target, object)
+		keep(&next.Recreates)
+	}
+	if next.NotRead = target.NotRead(applier); !applier.HasSource() {
+		next.Unseen = applier.Cluster.Fleet.Reword("A field that someone removed would come back too. Seeing that needs " + applier.Traits().Needs + ".")
+	}
+	return next
+}

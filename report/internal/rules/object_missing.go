@@ -1,0 +1,45 @@
+package rules
+
+import (
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/check"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+)
+
+var objectMissing = &check.Rule{
+	Rule: model.Rule{
+		ID: "object-missing", Family: model.Contested, Severity: "error if Flux will create it again, else warning",
+		Summary: "An inventory or a release lists an object that is not there.",
+		Explanation: "The verdict is about the deletion: `reverted` means that Flux will create the object again. From files it needs " +
+			inputs.WholeCluster + ", with other objects of that kind; the Secrets of Helm's releases do not count. Hooks, Jobs that may " +
+			"have a TTL, objects under an opt-out that stops the apply, and what a failed release never made are not missing.",
+		Remedy: "Let Flux create it again, or remove it from the source.",
+	},
+	Evidence: check.Verdicts | check.Presence, Count: byVerdict, OfMissing: true, Run: checkObjectMissing,
+}
+
+func checkObjectMissing(p *check.Pass) {
+	outcome, deleted := p.Recreation()
+	if !deleted {
+		return
+	}
+	claim := outcome.Claim
+	d := check.Draft{
+		Severity: model.Warning, Outcome: &outcome, Summary: "someone deleted it",
+		Message: "Someone deleted it: " + claim.String() + " lists it, and it is not there. " + p.Forecast(&outcome, "the deletion"),
+		Advice:  advice.Advice{Prose: "If it should stay deleted, remove it from " + p.SourceOf(claim.Applier) + "."},
+	}
+	_, suspended := verdict.SuspendField(claim.Object)
+	switch {
+	case outcome.Verdict == model.Reverted:
+		d.Severity = model.Error
+	case outcome.Verdict == model.Deferred && claim.Spec.Helm != nil && !suspended && claim.Spec.Trouble == nil:
+		d.Advice.Prose += " To bring it back now, force an upgrade, which undoes the release's other manual changes too."
+		d.Advice.Command = advice.CommandFor(claim.Cluster, claim.Object, "flux", "reconcile", "helmrelease", claim.Name, "--force")
+	case outcome.Verdict == model.Deferred:
+		d.Advice.Prose += " It comes back when " + outcome.Until + "."
+	}
+	p.Report(d)
+}

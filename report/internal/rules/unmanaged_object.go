@@ -1,0 +1,63 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/catalogue"
+	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/check"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+)
+
+var unmanagedObject = &check.Rule{
+	Rule: model.Rule{
+		ID: "unmanaged-object", Family: model.Source, Severity: "warning for workloads, network exposure and RBAC; else info",
+		Summary: "A person made an object that nothing applies and no object owns.",
+		Explanation: "Its creator is a command-line tool or a dashboard, and it is at cluster scope or in a namespace where Flux applies " +
+			"something. A Namespace, a CRD, a Secret, a Flux object, and what `flux install` made, are info.",
+		Remedy: "Add the object to a source that Flux applies, or ask its maker to remove it.",
+	},
+	Evidence: check.Object | check.Appliers, Count: notCounted, Run: checkUnmanagedObject,
+}
+
+// riskyKinds run code, open the network or give rights. Every kind of riskyGroups does.
+var (
+	riskyKinds = []string{
+		"Pod", "ReplicationController", "Service", "ServiceAccount", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob",
+		"Rollout", "DeploymentConfig", "Ingress", "NetworkPolicy", "CiliumNetworkPolicy", "CiliumClusterwideNetworkPolicy", "Route",
+		"IngressRoute", "IngressRouteTCP", "HTTPProxy",
+	}
+	riskyGroups = []string{"rbac.authorization.k8s.io", "gateway.networking.k8s.io", "networking.istio.io"}
+)
+
+func checkUnmanagedObject(p *check.Pass) {
+	if len(p.Claims) > 0 || len(p.Abandoned) > 0 || p.Is(snapshot.Deleting) || p.IsView() {
+		return
+	}
+	maker, creator := p.Cluster.Fleet.Catalogue.MakerOf(p.Object)
+	if maker != catalogue.ByPerson || slices.ContainsFunc(p.Entries, func(e snapshot.Entry) bool {
+		return e.Subresource == "" && p.Class(&e).IsApplier() && verdict.IsSubstantial(&e)
+	}) || p.Namespace != "" && !p.Cluster.AppliesIn(p.Namespace) {
+		return
+	}
+	users, tool := p.UsersOf(creator), advice.Tool(creator.Manager)
+	d := check.Draft{
+		Severity: model.Info, Entry: creator, Evidence: []string{"no inventory lists it, and it has no owner reference"},
+		Summary: p.Phrase(advice.Who(users), " made it with ", tool, ", and nothing applies it"),
+		Message: p.Phrase(advice.WhoFirst(users), " made it with ", tool, ". It is in no source that Flux applies, so Flux will not change or ",
+			"remove it, and a rebuilt cluster would not have it."),
+		Advice: advice.Advice{
+			Prose: "If it is needed, add it to a source that Flux applies. If not, ask its maker to remove it. Look at it first.", Command: p.ShowOwners(),
+		},
+	}
+	installed := creator.Manager == "flux" || p.Labels.Get("app.kubernetes.io/part-of") == "flux"
+	if !installed && !p.IsFlux() && (slices.Contains(riskyKinds, p.Kind) || slices.Contains(riskyGroups, p.Group)) {
+		d.Severity = model.Warning
+	}
+	if !p.Cluster.Whole {
+		d.Assumptions = []string{"no applier that is missing from the dump lists it"}
+	}
+	p.Report(d)
+}
