@@ -57,7 +57,7 @@ func dropContent(contexts []*snapshot.Context, drops func(*snapshot.Object) bool
 // releasesIn returns the context's HelmReleases that have made a release: the local ones, or those that apply to another cluster.
 func releasesIn(context *snapshot.Context, remote bool) (releases []*snapshot.Object) {
 	for _, object := range context.Objects {
-		if object.Detail == nil || object.Detail.Applier == nil {
+		if object.Detail == nil || object.Detail.Applier == nil || !concernsNamespaces(object, context) {
 			continue
 		}
 		if applier := object.Detail.Applier; applier.Helm != nil && applier.Helm.Release != "" && applier.Remote == remote &&
@@ -115,4 +115,21 @@ func (o ValueOptions) addReleases(ctx context.Context, releases []*snapshot.Obje
 		})
 	}
 	workers.Wait()
+}
+
+// concernsNamespaces reports whether an applier is in, or applies something in, the namespaces that the reading is limited to.
+func concernsNamespaces(applier *snapshot.Object, context *snapshot.Context) bool {
+	if len(context.Namespaces) == 0 || slices.Contains(context.Namespaces, applier.Namespace) {
+		return true
+	}
+	if inventory := applier.Detail.Applier.Inventory; inventory != nil {
+		return slices.ContainsFunc(inventory, func(id string) bool {
+			ref, _ := snapshot.ParseInventoryID(id)
+			return slices.Contains(context.Namespaces, ref.Namespace)
+		})
+	}
+	return slices.ContainsFunc(context.Objects, func(o *snapshot.Object) bool {
+		ref, _ := snapshot.HelmRelease.NamedBy(o.Labels)
+		return ref == applier.Ref() && slices.Contains(context.Namespaces, o.Namespace)
+	})
 }

@@ -42,8 +42,9 @@ const (
 	Carried
 	// Owned marks an object with an owner reference.
 	Owned
-	// ScaledToZero marks a workload whose spec.replicas is 0 and has no owner.
+	// ScaledToZero and RunsUnowned mark a workload whose spec.replicas has no owner, and is known to be 0 or not to be.
 	ScaledToZero
+	RunsUnowned
 )
 
 // Time is seconds since the Unix epoch, as precise as managedFields. Zero means absent.

@@ -1,6 +1,6 @@
 // Command bench measures a fluxaudit binary beside jq, kubectl and a bare download.
 //
-//	bench BINARY [dump|formats|scaling|growth|source|fleet|live|unrelated]...
+//	bench BINARY [dump|formats|scaling|growth|source|releases|fleet|live|unrelated]...
 package main
 
 import (
@@ -47,7 +47,7 @@ func main() {
 		name string
 		run  func()
 	}{{"dump", b.dump}, {"formats", b.formats}, {"scaling", b.scaling}, {"growth", b.growth}, {"source", b.source},
-		{"fleet", b.fleet}, {"unrelated", b.unrelated}, {"live", b.live}} {
+		{"releases", b.releases}, {"fleet", b.fleet}, {"unrelated", b.unrelated}, {"live", b.live}} {
 		if len(os.Args) == 2 || slices.Contains(os.Args[2:], part.name) {
 			part.run()
 		}

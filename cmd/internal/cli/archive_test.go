@@ -191,7 +191,7 @@ func TestAnArchiveOfFormat1Opens(t *testing.T) {
 		t.Error(logs)
 	}
 	got := n.latest()
-	if len(got.Trend) != 3 || slices.ContainsFunc(got.Findings, func(f report.Finding) bool { return f.Change != report.Unchanged }) {
+	if len(got.Trend) != 3 || slices.ContainsFunc(got.Findings, isNewSinceVersion1) {
 		t.Errorf("a trend of %d, and %v", len(got.Trend), gist(got.Findings))
 	}
 }

@@ -45,7 +45,7 @@ func namespace(name string) *unstructured.Unstructured {
 func putKustomization(t *testing.T, cluster *testbed.Cluster, namespace, name, spec string, ids ...string) {
 	applier := manifest(`{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {namespace: %s, name: %s},
 spec: {interval: 10m, prune: true, sourceRef: {kind: GitRepository, name: fleet}, %s}}`, namespace, name, spec)
-	check(cluster.Client.Create(t.Context(), applier, client.FieldOwner("kubectl-create")))
+	check(cluster.Client.Create(t.Context(), applier, client.FieldOwner("Terraform")))
 	status := `{"status":{"conditions":[{"type":"Ready","status":"True"}],"inventory":{"entries":[{"id":"` +
 		strings.Join(ids, `"},{"id":"`) + `"}]}}}`
 	check(cluster.Client.Status().Patch(t.Context(), applier, client.RawPatch(types.MergePatchType, []byte(status))))

@@ -39,6 +39,8 @@ func (d *Decoder) readContent(item *Item, p *parts) {
 		d.cursor = cursor{text: p.spec}
 		if p.spec != nil && d.pick(member{"replicas", &replicas}) == nil && string(replicas) == "0" {
 			object.Flags |= snapshot.ScaledToZero
+		} else if len(replicas) > 0 {
+			object.Flags |= snapshot.RunsUnowned
 		}
 	}
 	if i := slices.IndexFunc(d.content, func(m namedValue) bool { return string(m.name) == "data" }); i >= 0 && object.IsHelmStorage() {

@@ -121,9 +121,6 @@ func isClusterScoped(ref snapshot.Ref, release *snapshot.Object, target *snapsho
 
 // isStored reports whether a declared field that no one owns would have an owner, had no one removed it.
 func isStored(live *snapshot.Object, field snapshot.Path, value any) bool {
-	serverSide := slices.ContainsFunc(live.Entries, func(e snapshot.Entry) bool {
-		return e.Manager == snapshot.HelmRelease.Manager && e.Operation == snapshot.Apply
-	})
 	switch value.(type) {
 	case map[string]any:
 		return false // It is empty.
@@ -132,8 +129,11 @@ func isStored(live *snapshot.Object, field snapshot.Path, value any) bool {
 			return false
 		}
 	}
+	if live.IsSecret() && values.IsOwned(live, snapshot.PathOf("stringData", field.Name())) {
+		return live.Details().Content != nil // A server-side apply owns the key under stringData, so only the data can tell.
+	}
 	if !schema.IsBuiltIn(live.GroupKind) {
-		return serverSide // Client-side, the API server silently drops a field that the CRD lacks.
+		return true
 	}
 	return schema.HasField(*live.Type, field) && (!values.IsZero(value) || schema.StoresZero(*live.Type, field))
 }

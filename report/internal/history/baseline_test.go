@@ -21,7 +21,7 @@ func TestAFindingIsResolvedOnlyIfItsKindWasReadBothTimes(t *testing.T) {
 	}{
 		"mended":         {Cluster(Apps.Lists(Web, Settings), Web.Under(Apps), Settings.Under(Apps)), "unchanged settings, resolved web"},
 		"changed anew":   {Cluster(Apps.Lists(Web), ByKubectl.Under(Apps).Entry("kubectl-set Update", "spec.paused")), "unchanged web, new web"},
-		"denied":         {denied, "resolved web"},
+		"denied":         {denied, "new web, resolved web"},
 		"not in a dump":  {Cluster(Apps.Lists(Web, Settings)), ""},
 		"a dead cluster": {dead, ""},
 	} {

@@ -18,7 +18,7 @@ var outOfBandChange = &check.Rule{
 	Rule: model.Rule{
 		ID: "out-of-band-change", Family: model.Contested,
 		Severity: "error if it will be reverted (warning for a bare rollout restart), else warning; info under an opt-out that stops the apply, " +
-			"or for a lasting change by an unknown manager that behaves as a controller does",
+			"for a restart that Flux leaves alone, or for a lasting change by an unknown manager that behaves as a controller does",
 		Summary: "Someone else set, changed or removed a field of an object that Flux applies.",
 		Explanation: "There is one finding for each object, manager and verdict. Status, finalizers, requests for reconciliation, and what " +
 			"known controllers and autoscalers write are normal. A removal leaves no entry, so it names no manager, and is seen only with " +
@@ -41,11 +41,16 @@ func checkOutOfBandChange(p *check.Pass) {
 			reportChange(p, entry, &(*groups)[i])
 		}
 	}
-	var removals check.ByVerdict
+	var removals, doubtful check.ByVerdict
 	for _, removal := range p.Removals() {
-		if !p.IsMarkerField(removal.Field) {
+		if removal.MayBeDropped {
+			doubtful.Add(removal.Field, removal.Outcome)
+		} else if !p.IsMarkerField(removal.Field) {
 			removals.Add(removal.Field, removal.Outcome)
 		}
+	}
+	for i := range doubtful {
+		reportAbsentFields(p, &doubtful[i])
 	}
 	for i := range removals {
 		reportChange(p, nil, &removals[i])
@@ -104,6 +109,9 @@ func reportChange(p *check.Pass, entry *snapshot.Entry, group *check.Group) {
 		d.Message += " Removing the annotation restarts the pods a second time."
 		d.Advice = advice.Advice{Prose: "Expect the second restart. Next time, restart under a manager that Flux leaves alone.", Command: advice.CommandFor(p.Cluster, p.Object,
 			"kubectl", "rollout", "restart", p.TypeAndName(p.Object), "--field-manager="+advice.KeptManager)}
+	case restart && entry != nil && group.Verdict == model.Sticks:
+		d.Severity, d.Summary = model.Info, advice.Who(p.UsersOf(entry))+" restarted it"
+		d.Advice = advice.Advice{Prose: "There is nothing to do: the annotation only records the restart."}
 	case group.Verdict == model.Reverted && !restart:
 		d.Severity = model.Error
 	}
@@ -135,4 +143,14 @@ func weighUnknownWriter(p *check.Pass, d *check.Draft, v model.Verdict) {
 		d.Advice.Prose = strings.TrimSpace(p.Phrase(first, ". If ", words.Clip(name), " is a controller, add `", advice.ClassLine(name),
 			"` to the configuration. ", rest))
 	}
+}
+
+// reportAbsentFields is for declared fields of a custom resource that no object of its kind has.
+func reportAbsentFields(p *check.Pass, group *check.Group) {
+	p.Report(check.Draft{
+		Severity: model.Info, Fields: group.Fields, Outcome: &group.Outcome, Summary: "it lacks the declared " + p.Briefly(group.Fields),
+		Message: "It lacks the declared " + p.FieldList(group.Fields) + ". Either someone removed that, or the CRD has no such field and " +
+			"the API server dropped it. " + p.Forecast(&group.Outcome, "a removal"),
+		Advice: advice.Advice{Prose: "If the CRD is older than the chart, update the CRD. Then upgrade the release with a change to that field."},
+	})
 }

@@ -59,6 +59,15 @@ func TestEachRuleHasACaseAndALookAlike(t *testing.T) {
 		"suspended":         pair(Cluster(Set.Marked("k9s", verdict.OperatorReconcileKey, "disabled")), Cluster(Apps.Says("suspend: false"))),
 		"anonymous-manager": pair(Cluster(Alert.Entry("node-fetch Update", Suspend)),
 			Cluster(Alert.Entry("manager Update", `metadata.finalizers[="x"]`).Entry("flux Update", Suspend))),
+		"not-applying": pair(Applied(Apps.NotReady("BuildFailed"), Web), Applied(Apps.NotReady("HealthCheckFailed"), Web)),
+		"object-missing": pair(Cluster(Apps.Lists(Web, A("Deployment", "gone")), Web.Under(Apps)),
+			Cluster(Apps.Lists(Web, A("Service", "not-dumped")), Web.Under(Apps))),
+		"unmanaged-object": pair(Cluster(Apps.Lists(Web), Web.Under(Apps), A("Service", "s").Entry("kubectl-expose Update", "spec.type")),
+			Cluster(Apps, A("Service", "s").Entry("kubectl-expose Update", "spec.type"))),
+		"controller-conflict": {
+			{Applied(Apps, widget, "spec.caBundle"), Applied(Apps, widget.Entry("cainjector Update", "spec.caBundle"))},
+			{Applied(Apps, widget), Applied(Apps, widget.Entry("cainjector Update", "spec.caBundle"))},
+		},
 		"borrowed-manager": pair(writtenBy("node-fetch"), writtenBy("flux.exe")),
 		"dropped-field":    pair(dropping(snapshot.Dropped{Field: "spec.replica", Likely: Replicas}), dropping()),
 	}
@@ -102,7 +111,7 @@ func TestAHealthyClusterGivesNoWarning(t *testing.T) {
 	snap := Cluster(Root.Lists(Root, Apps).Under(Root, "spec.interval"),
 		Apps.Under(Root, "spec.interval").Lists(Web).Marked("flux", "reconcile.fluxcd.io/requestedAt", "1"),
 		busy.Under(Apps, App+".image"), A("ScaledObject", "web").Says("scaleTargetRef: {name: web}"),
-		Alert.Entry("kubectl-create Update", "spec.summary"))
+		Alert.Entry("Terraform Update", "spec.summary"))
 	if found := Findings(snap, report.Options{}, ""); len(found) > 0 {
 		t.Errorf("%+v", found)
 	}

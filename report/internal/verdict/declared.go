@@ -149,7 +149,7 @@ func (d declarer) declares(s *Subject, edit *Edit) (found entryDeclaration) {
 		found.evidence = "the entry of " + d.manager + " owned the field in an earlier run, and has not been written since"
 		found.fromBaseline = true
 		found.assumption = sourceAsBefore
-	case known && now.others:
+	case known && (now.others || edit.Removed):
 		found.evidence = "the entry of " + d.manager + " did not own the field in an earlier run, and has not been written since"
 		found.fromBaseline = true
 		found.assumption = sourceAsBefore
@@ -161,7 +161,9 @@ func (d declarer) declares(s *Subject, edit *Edit) (found entryDeclaration) {
 		found.certainty = maybe
 		found.evidence = "the object's managedFields are missing or damaged"
 		found.needs = d.needs
-	case edit.Removed && edit.Field == Replicas && !before.applied:
+	case edit.Removed && edit.Field == Replicas && before.applied && s.Before.Is(snapshot.RunsUnowned):
+		found.evidence, found.fromBaseline = "the field had no owner in the baseline either, when the workload ran", true
+	case edit.Removed && edit.Field == Replicas:
 		found.certainty, found.needs = maybe, d.needs
 		found.evidence = "scaling to zero leaves the field with no owner, whether or not it is declared"
 	case !now.others:

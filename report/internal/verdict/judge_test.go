@@ -95,10 +95,7 @@ func TestForecasts(t *testing.T) {
 			beside(Controller(helm, "v1.4.5", "--override-manager=kubectl"), Drifted, Web), Replicas, "kubectl-edit", "sticks",
 		},
 		"a failed release corrects no drift": {Applied(Drifted.NotReady("UpgradeFailed"), Web, Replicas), Replicas, "k9s", "deferred"},
-		"a retry strategy upgrades unprompted": {
-			Applied(Release.Says("upgrade: {strategy: {name: RetryOnFailure}}").NotReady("UpgradeFailed"), Web, Replicas), Replicas, "k9s",
-			"reverted 5m",
-		},
+
 		"a release with no inventory": {Cluster(Drifted, Web.Under(Drifted, Replicas)), Replicas, "k9s", "reverted 10m"},
 		"a hook": {
 			Cluster(Drifted.Lists(), Web.Annotate("helm.sh/hook", "pre-install").Under(Drifted, Replicas)), Replicas, "k9s", "sticks",

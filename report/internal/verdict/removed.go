@@ -13,6 +13,8 @@ import (
 type Removal struct {
 	Field snapshot.Path
 	Outcome
+	// MayBeDropped is set if the API server may never have stored the field.
+	MayBeDropped bool
 }
 
 var remover = &snapshot.Writer{Operation: snapshot.Update}
@@ -44,7 +46,7 @@ func (s *Subject) Removals() (removals []Removal) {
 				outcome.Within = 0
 				outcome.Needs = needs
 			}
-			removals = append(removals, Removal{field, outcome})
+			removals = append(removals, Removal{field, outcome, claim.mayHaveDropped(field)})
 		})
 	}
 	return removals
@@ -133,4 +135,16 @@ func isOwned(object *snapshot.Object, field snapshot.Path) bool {
 		}
 	}
 	return false
+}
+
+// mayHaveDropped: on a client-side write, the API server silently drops a field that the CRD lacks. Any owner shows that the CRD has it.
+func (c *Claim) mayHaveDropped(field snapshot.Path) bool {
+	s := c.Subject
+	if schema.IsBuiltIn(s.GroupKind) || !isClientSide(s.Object, c.Role.Manager) || field.Within(Labels.Parent()) {
+		return false
+	}
+	holds := func(o *snapshot.Object) bool {
+		return o != nil && o.GroupKind == s.GroupKind && slices.ContainsFunc(o.Entries, func(e snapshot.Entry) bool { return e.Fields.Touches(field) })
+	}
+	return !holds(s.Before) && !slices.ContainsFunc(s.Cluster.Objects, holds)
 }

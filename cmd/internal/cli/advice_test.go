@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/fluxaudit/fluxaudit/report"
+)
+
+// follower audits one namespace of the playground, and pastes advice into a shell.
+type follower struct {
+	t         *testing.T
+	namespace string
+}
+
+// expect checks the warnings and errors, as "rule verdict", and returns them.
+func (f follower) expect(want ...string) []report.Finding {
+	f.t.Helper()
+	kubeconfig := kubeconfigOf(f.t, contexts{"prod": playground(f.t).Config})
+	found := jsonOf(f.t, 0, "report", kubeconfig, "-n", f.namespace, "--severity=warning").Findings
+	var got []string
+	for _, finding := range found {
+		got = append(got, strings.TrimSpace(finding.Rule+" "+string(finding.Verdict)))
+	}
+	if !slices.Equal(got, want) {
+		f.t.Fatalf("want %q, and got:\n%s", want, messagesOf(found))
+	}
+	return found
+}
+
+func (f follower) paste(command string) string {
+	f.t.Helper()
+	shell := exec.CommandContext(f.t.Context(), "sh", "-c", command)
+	kubeconfig := strings.TrimPrefix(kubeconfigOf(f.t, contexts{"prod": playground(f.t).Config}), "--kubeconfig=")
+	shell.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + scratch, "KUBECONFIG=" + kubeconfig}
+	output, err := shell.CombinedOutput()
+	if err != nil || command == "" {
+		f.t.Fatalf("%q: %v: %s", command, err, output)
+	}
+	return string(output)
+}
+
+// underFlux returns a Deployment that Flux's library applies.
+func underFlux(t *testing.T, space string) (*trial, follower) {
+	c := &trial{t: t, cluster: playground(t), name: "web"}
+	c.source = manifest("{metadata: {namespace: %s, name: web}, %s}", space, trialKinds[0].base)
+	applyAs(t, c.cluster, "setup", namespace(space))
+	putKustomization(t, c.cluster, space, "web", "path: ./web", space+"_web_apps_Deployment")
+	c.reconcile()
+	return c, follower{t, space}
+}
+
+func TestTheAdviceOnAHotfixKeepsItAndThenLeadsBackToAQuietReport(t *testing.T) {
+	c, f := underFlux(t, "advice-hotfix")
+	f.paste("kubectl -n advice-hotfix set image deploy/web app=app:hotfix")
+	hotfix := f.expect("out-of-band-change reverted")[0]
+	if !strings.HasPrefix(hotfix.Advice, "To keep the change, make it in the source") || !strings.Contains(hotfix.Advice, "The audit warns of that") {
+		t.Error(hotfix.Advice)
+	}
+	f.paste(hotfix.Command)
+	c.reconcile()
+	contains(t, f.paste("kubectl -n advice-hotfix get deploy/web -o yaml"), "app:hotfix")
+	f.paste(f.expect("exemption-active")[0].Command)
+	c.reconcile()
+	f.expect()
+}
+
+func TestTheAdvisedRestartHappensOnce(t *testing.T) {
+	c, f := underFlux(t, "advice-restart")
+	f.paste("kubectl -n advice-restart rollout restart deploy/web")
+	advised := f.expect("out-of-band-change reverted")[0].Command
+	c.reconcile()
+	f.paste(advised)
+	c.reconcile()
+	contains(t, f.paste("kubectl -n advice-restart get deploy/web -o yaml"), "restartedAt")
+	f.expect()
+}
+
+func TestTheAdviceOnAnAdoptedReleaseDropsHelmsEntryAndNoValue(t *testing.T) {
+	c, f := shopChart(t, "advice-adopted"), follower{t, "advice-adopted"}
+	if c.objects = c.objects[:1]; c.helm(c.target.Config, "--server-side=false") != "" {
+		t.Fatal("helm did not install it")
+	}
+	f.paste("sleep 3") // The adoption must be later than helm's entry, to the second.
+	c.release("--server-side=true", "--force-conflicts")
+	const spec = "kubectl -n advice-adopted get deploy/web -o jsonpath={.spec}"
+	before := f.paste(spec)
+	f.paste(f.expect("stale-applier")[0].Command)
+	if f.expect(); f.paste(spec) != before {
+		t.Error("a value has changed")
+	}
+}
+
+func TestAnUpgradeByHandIsAChangeThatTheControllersNextReleaseUndoes(t *testing.T) {
+	c, f := shopChart(t, "advice-by-hand"), follower{t, "advice-by-hand"}
+	c.release("--server-side=false")
+	c.objects[1].Object["data"] = map[string]any{"mode": "loud", "level": "info"}
+	if failure := c.helm(c.target.Config, "--server-side=false"); failure != "" {
+		t.Fatal(failure)
+	}
+	f.expect("out-of-band-change reverted")
+	contains(t, messagesOf(c.report(0, "--helm-releases", "--show-values").Findings), "reverted [{data.mode calm loud}]")
+	c.objects[1].Object["data"] = map[string]any{"mode": "calm", "level": "info"}
+	c.release("--server-side=false")
+	f.expect()
+}

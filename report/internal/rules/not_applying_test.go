@@ -1,0 +1,63 @@
+package rules_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/fluxaudit/fluxaudit/report"
+	. "github.com/fluxaudit/fluxaudit/report/internal/fixture"
+)
+
+func says(t *testing.T, f report.Finding, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if text := f.Message + " " + f.Advice; !strings.Contains(text, part) {
+			t.Errorf("no %q in: %s", part, text)
+		}
+	}
+}
+
+func TestAStoppedApplierNamesTheObjectAndTheOwnerThatBlockIt(t *testing.T) {
+	const message = `Deployment/shop/web dry-run failed (Invalid): Deployment.apps "web" is invalid: ` +
+		`spec.template.spec.containers[1].image: Required value`
+	snap := Applied(Apps.Fails("ReconciliationFailed", message), Web.Entry("portal Apply", Sidecar, Sidecar+".name"), App)
+	says(t, Only(t, snap, report.Options{}, "not-applying"), "Deployment shop/web", "since 2026-12-25 11:00", "1 object", "portal owns it too", Sidecar)
+}
+
+func TestAnOldAPIVersionGetsTheCureThatThisFluxHas(t *testing.T) {
+	widget := A("Widget", "w")
+	failing := Apps.Fails("ReconciliationFailed", "Widget/shop/w dry-run failed: .spec.size: field not declared in schema").Lists(widget)
+	for version, hasGate := range map[string]bool{"v1.8.3": false, "v1.8.4": true} {
+		snap := Cluster(failing, widget.Under(Apps).Entry("x Update example.com/v0", "spec.a"), Controller("kustomize-controller", version))
+		got := Only(t, snap, report.Options{}, "not-applying")
+		if says(t, got, "example.com/v0", "flux-operator migrate resources"); strings.Contains(got.Advice, "MigrateAPIVersion") != hasGate {
+			t.Errorf("%s: %s", version, got.Advice)
+		}
+	}
+}
+
+func TestASuspendedChildIsSaidToHoldUpItsParent(t *testing.T) {
+	parent := Root.Says("wait: true").Lists(Apps).Fails("HealthCheckFailed", "timeout waiting for: [Kustomization/shop/apps status: 'InProgress']")
+	child := Apps.Says("suspend: true").Under(Root).Entry("flux Update", Suspend)
+	says(t, Only(t, Cluster(parent, child), report.Options{}, "suspended"), "Kustomization shop/root")
+}
+
+func TestAnUnknownManagerIsNotCalledAPersonIfItBehavesAsAController(t *testing.T) {
+	edited := Web.Under(Apps).Entry("tuner Update", "metadata.labels.tuned")
+	many := []Object{Apps.Reconciled(time.Hour).Lists(Web), edited}
+	for i := range 20 {
+		many = append(many, A("ConfigMap", fmt.Sprint("c", i)).Entry("tuner Update", "data.a"))
+	}
+	for why, objects := range map[string][]Object{
+		"it writes this object's status": {many[0], edited.Entry("tuner Update status", "status.a")},
+		"it wrote 21 objects within":     many,
+		"Someone changed":                many[:2],
+	} {
+		got := Only(t, Cluster(objects...), report.Options{}, "out-of-band-change")
+		if says(t, got, why, "to the configuration"); (got.Severity == report.Info) == (why == "Someone changed") {
+			t.Errorf("%s: %s", why, got.Severity)
+		}
+	}
+}
