@@ -1,9 +1,6 @@
 package snapshot
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // UnknownValue stands in for a value that is not at hand. It is valid as a name, a key and a label value.
 const UnknownValue = "fluxaudit-unknown"
@@ -91,12 +88,11 @@ const (
 
 // ValueOf returns the comparison of a field, or nil if there is none.
 func (m *Manifest) ValueOf(field Path) *Value {
-	if m == nil || len(m.Values) == 0 {
+	if m == nil {
 		return nil
 	}
-	i, found := slices.BinarySearchFunc(m.Values, field.String(), func(v Value, text string) int { return strings.Compare(v.Field.String(), text) })
-	if !found {
-		return nil
+	if i := slices.IndexFunc(m.Values, func(v Value) bool { return v.Field == field }); i >= 0 {
+		return &m.Values[i]
 	}
-	return &m.Values[i]
+	return nil
 }

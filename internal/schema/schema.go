@@ -40,6 +40,9 @@ type Field struct {
 
 var converter = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(scheme.Scheme) })
 
+// Preload parses the schemas in the background. That takes a fifth of a second, for which the first Lookup would keep every worker waiting.
+var Preload = sync.OnceFunc(func() { go Lookup(snapshot.TypeOf("v1", "ConfigMap"), snapshot.Path{}) })
+
 // Lookup describes a path of a built-in kind, and returns false for any other kind.
 func Lookup(kind snapshot.Type, path snapshot.Path) (Field, bool) {
 	if !IsBuiltIn(kind.GroupKind) {

@@ -17,8 +17,9 @@ import (
 )
 
 // Parse returns a document's top-level map, which is nil if it holds only comments. Its error quotes nothing.
-func Parse(text string) (map[string]any, error) {
-	if members, simple := parseSimple(text); simple {
+// The next call uses its maps again.
+func (p *Parser) Parse(text string) (map[string]any, error) {
+	if members, simple := p.parseSimple(text); simple {
 		return members, nil
 	}
 	if jsonstream.HasTooManyValues([]byte(text)) {
@@ -38,23 +39,26 @@ func parseAny(text string) (members map[string]any, err error) {
 	return members, nil
 }
 
-// parser reads block maps, block lists, literal blocks and one-line scalars. It gives up on anything else.
-type parser struct {
+// Parser reads block maps, block lists, literal blocks and one-line scalars. Its zero value is ready.
+type Parser struct {
 	rest string
 	// line is the present one, without its indent. The indent is -1 at the end.
 	line   string
 	indent int
 	gaveUp bool
 	values int
+	// maps outlast a document, which has taken the first used of them.
+	maps []map[string]any
+	used int
 }
 
-func parseSimple(text string) (map[string]any, bool) {
+func (p *Parser) parseSimple(text string) (map[string]any, bool) {
 	for i := range len(text) {
 		if c := text[i]; c != '\n' && c-' ' >= 0x7f-' ' {
 			return nil, false
 		}
 	}
-	p := &parser{rest: text}
+	*p = Parser{rest: text, maps: p.maps}
 	if p.advance(); p.indent < 0 {
 		return nil, !p.gaveUp
 	}
@@ -63,7 +67,7 @@ func parseSimple(text string) (map[string]any, bool) {
 }
 
 // advance goes to the next line that is neither empty nor a comment.
-func (p *parser) advance() {
+func (p *Parser) advance() {
 	for p.rest != "" && !p.gaveUp {
 		line, rest, _ := strings.Cut(p.rest, "\n")
 		p.rest, p.line = rest, strings.TrimLeft(line, " ")
@@ -75,14 +79,14 @@ func (p *parser) advance() {
 	p.indent = -1
 }
 
-func (p *parser) giveUp() any {
+func (p *Parser) giveUp() any {
 	p.gaveUp, p.indent = true, -1
 	return nil
 }
 
 func isItem(line string) bool { return line == "-" || strings.HasPrefix(line, "- ") }
 
-func (p *parser) block(depth int) any {
+func (p *Parser) block(depth int) any {
 	switch {
 	case depth > jsonstream.MaxDepth/2 || p.values > jsonstream.MaxValues:
 		return p.giveUp()
@@ -101,8 +105,8 @@ func cutKey(line string) (key, value string, found bool) {
 	return key, strings.TrimLeft(value, " "), found && key != "" && key != "<<" && len(key) < longestKey && key[len(key)-1] != ' ' && isText(key)
 }
 
-func (p *parser) mapping(indent, depth int) map[string]any {
-	members := map[string]any{}
+func (p *Parser) mapping(indent, depth int) map[string]any {
+	members := p.newMap()
 	for p.indent == indent {
 		key, value, found := cutKey(p.line)
 		if _, repeated := members[key]; !found || repeated {
@@ -121,7 +125,7 @@ func (p *parser) mapping(indent, depth int) map[string]any {
 	return members
 }
 
-func (p *parser) list(indent, depth int) (items []any) {
+func (p *Parser) list(indent, depth int) (items []any) {
 	for p.indent == indent && isItem(p.line) {
 		content := strings.TrimLeft(p.line[1:], " ")
 		if _, _, isMap := cutKey(content); isMap || isItem(content) {
@@ -138,14 +142,14 @@ func (p *parser) list(indent, depth int) (items []any) {
 }
 
 // scalar reads the value that ends the present line, and goes past it.
-func (p *parser) scalar(text string, indent int) (value any) {
+func (p *Parser) scalar(text string, indent int) (value any) {
 	switch inner := text[min(1, len(text)):max(len(text)-1, min(1, len(text)))]; {
 	case text == "":
 		return p.giveUp()
 	case text == "|" || text == "|-":
 		value = p.literal(indent, text == "|")
 	case text == "{}":
-		value = map[string]any{}
+		value = p.newMap()
 	case text == "[]":
 		value = []any{}
 	case text == "true" || text == "false":
@@ -168,7 +172,7 @@ func (p *parser) scalar(text string, indent int) (value any) {
 
 // isText reports whether a plain scalar is certainly a string, and all of the text.
 func isText(text string) bool {
-	if strings.Contains(text, ": ") || strings.Contains(text, " #") || text[len(text)-1] == ':' || strings.HasPrefix(text, "---") {
+	if strings.IndexByte(text, ' ') >= 0 && (strings.Contains(text, ": ") || strings.Contains(text, " #")) || text[len(text)-1] == ':' || strings.HasPrefix(text, "---") {
 		return false
 	}
 	switch first := text[0]; {
@@ -189,7 +193,7 @@ func isText(text string) bool {
 var keywords = []string{"y", "n", "yes", "no", "on", "off", "true", "false", "null"}
 
 // literal reads the lines of a | block.
-func (p *parser) literal(parentIndent int, endsWithNewline bool) any {
+func (p *Parser) literal(parentIndent int, endsWithNewline bool) any {
 	indent := len(p.rest) - len(strings.TrimLeft(p.rest, " "))
 	if indent <= parentIndent || indent == len(p.rest) || p.rest[indent] == '\n' {
 		return p.giveUp()
@@ -211,4 +215,19 @@ func (p *parser) literal(parentIndent int, endsWithNewline bool) any {
 		return strings.TrimRight(text.String(), "\n") + "\n"
 	}
 	return strings.TrimRight(text.String(), "\n")
+}
+
+func (p *Parser) newMap() map[string]any {
+	if p.used == len(p.maps) {
+		p.maps = append(p.maps, nil)
+	}
+	// A map that has grown stays slow to walk.
+	const small = 8
+	if members := p.maps[p.used]; members != nil && len(members) <= small {
+		clear(members)
+	} else {
+		p.maps[p.used] = map[string]any{}
+	}
+	p.used++
+	return p.maps[p.used-1]
 }

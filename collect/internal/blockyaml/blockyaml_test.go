@@ -39,11 +39,13 @@ spec:
       hostNetwork: false
 `
 
+var reused Parser
+
 // agrees reports whether the text was simple, and fails if the library then reads it otherwise.
 func agrees(t interface {
 	Fatalf(format string, args ...any)
 }, text string) bool {
-	got, simple := parseSimple(text)
+	got, simple := reused.parseSimple(text)
 	if want, err := parseAny(text); simple && (err != nil || !reflect.DeepEqual(got, want)) {
 		t.Fatalf("%q is\n%#v, and to the library\n%#v, %v", text, got, want, err)
 	}
@@ -87,5 +89,5 @@ func BenchmarkParse(b *testing.B) {
 			return err
 		}
 	}
-	testbed.Compare(b, len(deployment), map[string]func() error{"ours": by(Parse), "sigs.k8s.io": by(parseAny)})
+	testbed.Compare(b, len(deployment), map[string]func() error{"ours": by(reused.Parse), "sigs.k8s.io": by(parseAny)})
 }

@@ -88,8 +88,8 @@ func Markers(labels, annotations map[string]any) snapshot.Metadata {
 		var markers map[string]string
 		for key, value := range pairs {
 			text, _ := value.(string)
-			if key == snapshot.HelmRelease.NameLabel || key == snapshot.HelmRelease.NamespaceLabel ||
-				!isReadByRules(key) || key == "helm.sh/chart" {
+			if key == snapshot.HelmRelease.NameLabel || key == snapshot.HelmRelease.NamespaceLabel || key == "helm.sh/chart" ||
+				strings.HasPrefix(key, "app.kubernetes.io/") || strings.HasPrefix(key, "meta.helm.sh/") || !isReadByRules(key) {
 				continue
 			}
 			if markers == nil {

@@ -20,7 +20,9 @@ type Builder struct {
 	// Metadata reduces labels and annotations to those that rules read.
 	Metadata func(labels, annotations map[string]any) snapshot.Metadata
 
+	atomic   map[typedField]bool
 	unpacker unpacker
+	parser   blockyaml.Parser
 	walker   manifestfields.Walker
 }
 
@@ -33,7 +35,7 @@ func (b *Builder) Build(release *snapshot.Object, store Store, target *snapshot.
 		return &snapshot.Build{Failure: err.Error()}
 	}
 	for document := range strings.SplitSeq("\n"+content.Manifest, "\n---") {
-		object, err := blockyaml.Parse(document + "\n")
+		object, err := b.parser.Parse(document + "\n")
 		if err != nil {
 			return &snapshot.Build{Failure: "its manifest is damaged: " + err.Error()}
 		}
@@ -90,6 +92,7 @@ func (b *Builder) manifestOf(object map[string]any, release *snapshot.Object, na
 		b.walker.Sets = new(manifestfields.SetCache)
 	}
 	b.walker.Guides = manifestfields.GuidesOf(live)
+	b.walker.IsAtomic = func(field snapshot.Path) bool { return b.isAtomic(*live.Type, field) }
 	b.walker.Leaf = func(field snapshot.Path, value any) {
 		m.Suspend = m.Suspend || field == suspendField && value == true
 		m.OneReplica = m.OneReplica || field == replicasField && value == int64(1)
@@ -122,9 +125,7 @@ func isClusterScoped(ref snapshot.Ref, release *snapshot.Object, target *snapsho
 // isStored reports whether a declared field that no one owns would have an owner, had no one removed it.
 func isStored(live *snapshot.Object, field snapshot.Path, value any) bool {
 	switch value.(type) {
-	case map[string]any:
-		return false // It is empty.
-	case []any:
+	case map[string]any, []any:
 		if values.IsZero(value) {
 			return false
 		}
@@ -145,4 +146,22 @@ func moveStringData(secret map[string]any) {
 		mapIn(secret, "data")[key] = base64.StdEncoding.EncodeToString([]byte(text(plain, key)))
 	}
 	delete(secret, "stringData")
+}
+
+type typedField struct {
+	snapshot.Type
+	snapshot.Path
+}
+
+func (b *Builder) isAtomic(kind snapshot.Type, path snapshot.Path) bool {
+	atomic, known := b.atomic[typedField{kind, path}]
+	if !known {
+		if b.atomic == nil {
+			b.atomic = map[typedField]bool{}
+		}
+		field, _ := schema.Lookup(kind, path)
+		atomic = field.Exists && !field.Granular
+		b.atomic[typedField{kind, path}] = atomic
+	}
+	return atomic
 }

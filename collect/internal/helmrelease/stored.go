@@ -16,6 +16,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/schema"
 )
 
 // MaxSize bounds one release, unpacked. It holds the whole chart.
@@ -62,6 +63,8 @@ const versionsKept = 4
 func (s *Store) Add(release *Stored) {
 	if *s == nil {
 		*s = Store{}
+		schema.Preload()
+
 	}
 	versions := append((*s)[release.ID], release)
 	slices.SortFunc(versions, func(a, b *Stored) int { return b.Version - a.Version })

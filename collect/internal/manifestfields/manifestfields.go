@@ -3,6 +3,7 @@
 package manifestfields
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -27,6 +28,8 @@ type Walker struct {
 	// Leaf, if set, is called with each field that has none beneath it.
 	Leaf func(path snapshot.Path, value any)
 
+	// IsAtomic, if set, tells whether a map that a guide holds as one field is one. It may instead have been emptied.
+	IsAtomic func(snapshot.Path) bool
 	// Sets, if set, is shared by walks whose manifests often have the same fields. One goroutine uses it.
 	Sets *SetCache
 
@@ -74,7 +77,10 @@ func (w *Walker) walk(path snapshot.Path, value any) {
 	case nil:
 		return
 	case map[string]any:
-
+		if len(value) > 0 && w.IsAtomic != nil && slices.ContainsFunc(w.Guides, func(g *snapshot.FieldSet) bool { return g.HasLeaf(path) }) &&
+			w.IsAtomic(path) {
+			break
+		}
 		for name, child := range value {
 			w.walk(w.Sets.field(path, name), child)
 		}

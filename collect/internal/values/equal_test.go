@@ -8,7 +8,7 @@ import (
 )
 
 func parsed(t *testing.T, text string) map[string]any {
-	object, err := blockyaml.Parse(text)
+	object, err := new(blockyaml.Parser).Parse(text)
 	if err != nil {
 		t.Fatal(err)
 	}

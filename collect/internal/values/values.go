@@ -52,8 +52,12 @@ func isComparable(field snapshot.Path) bool {
 
 // Compare returns how the live object differs from its manifest, whose fields are those. It is nil if the object's content was not kept.
 func Compare(manifest map[string]any, declared *snapshot.FieldSet, object *snapshot.Object, options Options) (values []snapshot.Value) {
+	if object == nil || object.Detail == nil || object.Detail.Content == nil {
+		return nil
+	}
 	var live map[string]any
-	if object == nil || object.Detail == nil || object.Detail.Content == nil || utiljson.Unmarshal(object.Detail.Content, &live) != nil {
+	fields := fieldsToCompare(manifest, declared, object)
+	if len(fields) == 0 || utiljson.Unmarshal(object.Detail.Content, &live) != nil {
 		return nil
 	}
 	if metadata, isMap := live["metadata"].(map[string]any); isMap {
@@ -63,7 +67,7 @@ func Compare(manifest map[string]any, declared *snapshot.FieldSet, object *snaps
 		}
 		metadata["labels"] = labels
 	}
-	for _, field := range fieldsToCompare(declared, object) {
+	for _, field := range fields {
 		was, is := lookUp(manifest, field), lookUp(live, field)
 		if options.IsUnknown != nil && options.IsUnknown(field, was) {
 			continue
@@ -89,10 +93,10 @@ func Compare(manifest map[string]any, declared *snapshot.FieldSet, object *snaps
 }
 
 // fieldsToCompare returns those that someone else owns, and the declared ones that no one does.
-func fieldsToCompare(declared *snapshot.FieldSet, object *snapshot.Object) (fields []snapshot.Path) {
+func fieldsToCompare(manifest map[string]any, declared *snapshot.FieldSet, object *snapshot.Object) (fields []snapshot.Path) {
 	seen := map[snapshot.Path]bool{}
 	for _, entry := range object.Entries {
-		if snapshot.IsApplierManager(entry.Manager) || entry.Subresource == "status" {
+		if !IsOthers(entry) {
 			continue
 		}
 		for field := range entry.Fields.Leaves() {
@@ -102,7 +106,10 @@ func fieldsToCompare(declared *snapshot.FieldSet, object *snapshot.Object) (fiel
 		}
 	}
 	for field := range declared.Leaves() {
-		if isComparable(field) && !IsOwned(object, field) {
+		if IsOwned(object, field) || !isComparable(field) {
+			continue
+		}
+		if members, isMap := lookUp(manifest, field).(map[string]any); !isMap || len(members) > 0 {
 			fields = append(fields, field)
 		}
 	}
@@ -127,10 +134,11 @@ func (o Options) show(value *snapshot.Value, kind snapshot.GroupKind, declared, 
 		return
 	}
 	shown := func(v any) string {
-		if text := textOf(v); len(text) > longestShown {
+		text := textOf(v)
+		if len(text) > longestShown {
 			return strings.ToValidUTF8(text[:longestShown], "") + "…"
 		}
-		return textOf(v)
+		return strings.Clone(text) // Or it would keep the whole manifest in memory.
 	}
 	value.Declared, value.Live, value.OnRequest = shown(declared), shown(live), !plain
 }

@@ -104,7 +104,7 @@ func (c *Claim) eachMissingFromSource(own *snapshot.Entry, found func(field snap
 	// That cannot be so if these manifests are the only ones ever applied, or were written to the object.
 	written := len(history) == 1 || len(history) > 1 && own.Time > history[1].Ended
 	for field := range manifest.Fields.Leaves() {
-		if isOwned(c.Subject.Object, field) || slices.Contains(manifest.Empty, field) ||
+		if own.Fields.Touches(field) || slices.Contains(manifest.Empty, field) || isOwned(c.Subject.Object, field) ||
 			slices.ContainsFunc(manifest.Uncertain, field.Within) || c.ignores(field) != no && c.Spec.Helm == nil || c.IsAsDeclared(field) {
 			continue
 		}
