@@ -98,8 +98,10 @@ func (p *Parser) block(depth int) any {
 
 // cutKey splits "key: value". It takes a plain key that reads as text.
 func cutKey(line string) (key, value string, found bool) {
-	if key, value, found = strings.Cut(line, ": "); !found {
-		key, found = strings.CutSuffix(line, ":")
+	if key, value, found = strings.Cut(line, ":"); value != "" && value[0] != ' ' {
+		if key, value, found = strings.Cut(line, ": "); !found {
+			key, found = strings.CutSuffix(line, ":")
+		}
 	}
 	const longestKey = 1000
 	return key, strings.TrimLeft(value, " "), found && key != "" && key != "<<" && len(key) < longestKey && key[len(key)-1] != ' ' && isText(key)

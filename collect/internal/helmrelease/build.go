@@ -3,6 +3,7 @@ package helmrelease
 import (
 	"cmp"
 	"encoding/base64"
+	"iter"
 	"slices"
 	"strings"
 
@@ -34,8 +35,8 @@ func (b *Builder) Build(release *snapshot.Object, store Store, target *snapshot.
 	if err != nil {
 		return &snapshot.Build{Failure: err.Error()}
 	}
-	for document := range strings.SplitSeq("\n"+content.Manifest, "\n---") {
-		object, err := b.parser.Parse(document + "\n")
+	for document := range documentsOf(content.Manifest) {
+		object, err := b.parser.Parse(document)
 		if err != nil {
 			return &snapshot.Build{Failure: "its manifest is damaged: " + err.Error()}
 		}
@@ -51,6 +52,26 @@ func (b *Builder) Build(release *snapshot.Object, store Store, target *snapshot.
 	}
 	slices.SortFunc(build.Manifests, func(a, b snapshot.Manifest) int { return a.Compare(b.Ref) })
 	return build
+}
+
+// documentsOf splits a manifest at each line that starts with three dashes.
+func documentsOf(manifest string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		start := 0
+		for at := 0; ; at += len("---") {
+			i := strings.Index(manifest[at:], "---")
+			if i < 0 {
+				break
+			}
+			if at += i; at == 0 || manifest[at-1] == '\n' {
+				if !yield(manifest[start:at]) {
+					return
+				}
+				start = at + len("---")
+			}
+		}
+		yield(strings.TrimSuffix(manifest[start:], "\n") + "\n")
+	}
 }
 
 func text(members map[string]any, name string) string {

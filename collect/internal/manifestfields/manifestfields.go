@@ -52,6 +52,11 @@ func GuidesOf(live *snapshot.Object) (guides []*snapshot.FieldSet) {
 	return guides
 }
 
+var ownedMetadata = []snapshot.Path{
+	snapshot.PathOf("metadata", "labels"), snapshot.PathOf("metadata", "annotations"),
+	snapshot.PathOf("metadata", "finalizers"), snapshot.PathOf("metadata", "ownerReferences"),
+}
+
 // Walk returns the manifest's fields, without the identity and status that no manager owns.
 func (w *Walker) Walk(manifest map[string]any) Result {
 	w.members, w.result = w.members[:0], Result{}
@@ -60,11 +65,11 @@ func (w *Walker) Walk(manifest map[string]any) Result {
 		case "apiVersion", "kind", "status":
 		case "metadata":
 			metadata, _ := value.(map[string]any)
-			for _, name := range []string{"labels", "annotations", "finalizers", "ownerReferences"} {
-				w.walk(snapshot.PathOf("metadata", name), metadata[name])
+			for _, path := range ownedMetadata {
+				w.walk(path, metadata[path.Name()])
 			}
 		default:
-			w.walk(snapshot.PathOf(name), value)
+			w.walk(w.Sets.field(snapshot.Path{}, name), value)
 		}
 	}
 	w.result.Fields = w.Sets.setOf(w.members)
