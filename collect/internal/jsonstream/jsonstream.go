@@ -1,5 +1,6 @@
 // Package jsonstream cuts a stream of JSON into objects without parsing them, so that memory
 // follows the largest object and not the file, and so that one broken object costs no other.
+// jsontext cannot go on after a syntax error, and BenchmarkSplit shows it a third slower.
 package jsonstream
 
 import (

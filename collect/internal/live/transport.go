@@ -136,7 +136,7 @@ func (t *retryTransport) once(request *http.Request) (*http.Response, error) {
 	return response, nil
 }
 
-// buffers are used again, since fresh memory for each page would take a third of an audit's time.
+// buffers are used again, since fresh memory for each page would take a third of an audit's time (BenchmarkResponseBuffers).
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // heldBody is a response's body in memory.

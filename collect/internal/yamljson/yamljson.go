@@ -1,4 +1,5 @@
 // Package yamljson converts YAML to JSON within limits on depth and on what aliases expand to.
+// sigs.k8s.io/yaml is nearly as fast (BenchmarkConvert), but cannot be given those limits.
 package yamljson
 
 import (

@@ -4,7 +4,7 @@ import "io"
 
 const pageSize = 64 << 10
 
-// pages holds bytes in memory. A bytes.Buffer doubles as it grows, and would take three times the size of a fleet's workbook.
+// pages holds bytes in memory. A bytes.Buffer doubles as it grows, and would take three times the size of a fleet's workbook (BenchmarkPages).
 type pages struct {
 	all  []*[pageSize]byte
 	size int64
