@@ -31,7 +31,7 @@ type fieldsParser struct {
 	tokens    jsontext.Decoder
 	set       FieldSet
 	unordered bool
-	// known remembers steps by their text, which is quicker than making each unique anew.
+	// known remembers steps by their text, which is quicker than interning each anew.
 	known map[step]Path
 }
 

@@ -3,12 +3,11 @@ package snapshot
 import (
 	"slices"
 	"strings"
-	"unique"
 )
 
 // Path is the place of a field in an object. Equal paths are ==, and each takes one word.
 // The zero Path is the object itself.
-type Path struct{ handle unique.Handle[step] }
+type Path struct{ at *step }
 
 type step struct {
 	parent Path
@@ -26,7 +25,7 @@ func PathOf(names ...string) Path {
 }
 
 // Child returns the path one canonical FieldsV1 key further.
-func (p Path) Child(key string) Path { return Path{unique.Make(step{p, key})} }
+func (p Path) Child(key string) Path { return Path{intern(p, key)} }
 
 // Field returns the path of a named field under p.
 func (p Path) Field(name string) Path { return p.Child("f:" + name) }
@@ -38,7 +37,7 @@ func (p Path) last() step {
 	if p.IsRoot() {
 		return step{}
 	}
-	return p.handle.Value()
+	return *p.at
 }
 
 // Parent returns the path one step shorter.

@@ -43,7 +43,10 @@ func Run(ctx context.Context, snap *snapshot.Snapshot, options model.Options) (*
 	a := newAudit(snap, options)
 	r, totals := a.newReport()
 	r.Coverage = make([]model.Coverage, len(a.clusters))
-	examined, next := coverage.Examined{Namespaces: map[string]bool{}}, new(model.History)
+	examined := coverage.Examined{Namespaces: map[string]bool{}}
+	if a.past != nil {
+		r.History = a.past.Begin()
+	}
 	notedReleases := false
 	for i, cluster := range a.clusters {
 		r.Coverage[i] = coverage.Of(cluster)
@@ -64,7 +67,7 @@ func Run(ctx context.Context, snap *snapshot.Snapshot, options model.Options) (*
 			}
 		}
 		if c.past != nil {
-			history.Extend(next, c.nextHistory(results))
+			history.Add(r.History, cluster.Name, c.nextHistory(results))
 			if carried := history.Carried(cluster); carried != nil {
 				r.Carried = append(r.Carried, carried)
 			}
@@ -75,8 +78,8 @@ func Run(ctx context.Context, snap *snapshot.Snapshot, options model.Options) (*
 	examined.AddGaps(r.Coverage, &a.Filter)
 	totals.Finish()
 	if a.past != nil {
-		a.past.CarryAbsent(next, a.clusters, a.Policy.Retired)
-		r.History, next.Trend = next, a.past.TrendWith(r)
+		a.past.CarryAbsent(r.History, a.clusters, a.Policy.Retired)
+		r.History.Trend = a.past.TrendWith(r)
 	}
 	if len(r.Causes) > 0 && a.InputArgs != nil {
 		r.Explain = advice.ExplainCommand(r.Causes[0].Example.Object, a.InputArgs)

@@ -38,9 +38,9 @@ func (p *Past) CarryAbsent(next *model.History, judged []*verdict.Cluster, retir
 	for _, name := range slices.Sorted(maps.Keys(p.byContext)) {
 		if !slices.ContainsFunc(judged, func(c *verdict.Cluster) bool { return formerName(c) == name }) &&
 			!slices.ContainsFunc(retired, func(pattern model.Pattern) bool { return pattern.Matches(name) }) {
-			var carried model.History
-			carry(&p.byContext[name].History, &carried, p.now, func(snapshot.Ref, string) check.Evidence { return ^check.Evidence(0) })
-			Extend(next, &carried)
+			past, carried := p.of(name), model.History{}
+			carry(&past, &carried, p.now, func(snapshot.Ref, string) check.Evidence { return ^check.Evidence(0) })
+			Add(next, name, &carried)
 		}
 	}
 }

@@ -19,15 +19,8 @@ const (
 // Past is the last run's History, by context.
 type Past struct {
 	all       *model.History
-	byContext map[string]*contextPast
+	byContext map[string]*model.History
 	now       time.Time
-}
-
-// contextPast is one context's part. Its maps are made when the context is judged.
-type contextPast struct {
-	model.History
-	firstSeen map[string]time.Time
-	swings    map[snapshot.Ref][]model.Swing
 }
 
 // Load sorts a history by context. It returns nil for nil.
@@ -35,12 +28,15 @@ func Load(history *model.History, now time.Time) *Past {
 	if history == nil {
 		return nil
 	}
-	p := &Past{all: history, byContext: map[string]*contextPast{}, now: now}
-	of := func(context string) *contextPast {
+	p := &Past{all: history, byContext: map[string]*model.History{}, now: now}
+	of := func(context string) *model.History {
 		if p.byContext[context] == nil {
-			p.byContext[context] = &contextPast{}
+			p.byContext[context] = &model.History{}
 		}
 		return p.byContext[context]
+	}
+	for context := range history.Packed {
+		of(context)
 	}
 	split(history.Sightings, func(s *model.Sighting) string { return s.Context }, func(c string) *[]model.Sighting { return &of(c).Sightings })
 	split(history.Swings, func(s *model.Swing) string { return s.Context }, func(c string) *[]model.Swing { return &of(c).Swings })
@@ -66,8 +62,10 @@ func split[T any](items []T, contextOf func(*T) string, listOf func(context stri
 
 // Cluster is the past of one cluster. It is safe for concurrent use.
 type Cluster struct {
-	*contextPast
-	cluster *verdict.Cluster
+	model.History
+	firstSeen map[string]time.Time
+	swings    map[snapshot.Ref][]model.Swing
+	cluster   *verdict.Cluster
 	// formerName is the name under which the history knows a cluster whose context may have been renamed.
 	formerName string
 	now        time.Time
@@ -75,10 +73,7 @@ type Cluster struct {
 
 // Attach indexes a cluster's past, and tells it and its baseline what earlier runs showed of declared fields.
 func (p *Past) Attach(cluster *verdict.Cluster) *Cluster {
-	c := &Cluster{contextPast: &contextPast{}, cluster: cluster, formerName: formerName(cluster), now: p.now}
-	if known := p.byContext[c.formerName]; known != nil {
-		c.History = known.History
-	}
+	c := &Cluster{History: p.of(formerName(cluster)), cluster: cluster, formerName: formerName(cluster), now: p.now}
 	c.firstSeen, c.swings = make(map[string]time.Time, len(c.Sightings)), map[snapshot.Ref][]model.Swing{}
 	for _, sighting := range c.Sightings {
 		c.firstSeen[sighting.ID] = sighting.First

@@ -12,6 +12,9 @@ type History struct {
 	Swings       []Swing       `json:"swings,omitempty"`
 	Declarations []Declaration `json:"declarations,omitempty"`
 	Trend        []TrendPoint  `json:"trend,omitempty"`
+	// Packed holds more of the first three, by context, compressed to a tenth of their memory.
+	// If it is not nil in an audit's options, the next history has all of them there.
+	Packed map[string][]byte `json:"packed,omitempty"`
 }
 
 // Declaration is whether an applier declared a field before someone changed it, which only the run after the change can see.
