@@ -21,7 +21,8 @@ func TestAFileThatIsPassedOverLeavesItsContextIncomplete(t *testing.T) {
 		"a snapshot beside a dump":       {cutSnapshot, FileOf("prod.json", list)},
 		"a snapshot beside an older one": {cutSnapshot, FileOf("old.snapshot", whole)},
 	} {
-		got := Must(collect.Files(t.Context(), append(files, FileOf("test.json", list)), collect.FileOptions{PassOver: true, WholeCluster: true})).Contexts
+		got := Must(collect.Files(t.Context(), append(files, FileOf("test.json", list)),
+			collect.FileOptions{PassOver: true, WholeCluster: true})).Contexts
 		if len(got) != 2 || !strings.Contains(fmt.Sprint(got[0].Failure, got[0].Unread), "cut off") || len(got[1].Objects) != 2 ||
 			got[1].Unread != nil {
 			t.Errorf("%s gave %+v and %+v", name, got[0], got[len(got)-1])

@@ -89,7 +89,7 @@ func (o ValueOptions) remoteReleases(contexts []*snapshot.Context) map[*snapshot
 			if spokes := targets()[release.Ref()]; len(spokes) == 1 {
 				byTarget[spokes[0]] = append(byTarget[spokes[0]], release)
 			} else if o.HelmReleases && hub.Origin != "" && release.Detail.Applier.Build == nil {
-				release.Detail.Applier.Build = &snapshot.Build{Failure: "it is stored in another cluster, and no one context that was read is that one"}
+				release.Detail.Applier.Build = &snapshot.Build{Failure: "it is stored in another cluster, which was not read or cannot be told apart"}
 			}
 		}
 	}

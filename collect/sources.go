@@ -105,7 +105,8 @@ func (s *sources) buildAll(ctx context.Context, home *snapshot.Context) error {
 			applier.Build = &snapshot.Build{Failure: "the artifact of " + applier.Source.String() + " could not be used: " + got.err.Error()}
 		case got.tree != nil:
 			applier.Build = source.Build(ctx,
-				source.Job{Kustomization: kustomization, Tree: got.tree, Variables: variables, Live: s.finder(home, kustomization), AllValues: s.ShowValues})
+				source.Job{Kustomization: kustomization, Tree: got.tree, Variables: variables, Live: s.finder(home, kustomization),
+					AllValues: s.ShowValues})
 		}
 	}
 	return nil

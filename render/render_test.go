@@ -121,7 +121,8 @@ func TestTextStaysTextInAWorkbook(t *testing.T) {
 	rows := must(book.GetRows("Findings"))
 	name, when := slices.Index(rows[0], "Name"), slices.Index(rows[0], "Time (UTC)")
 	for i, text := range texts {
-		if got := rows[i+1][name]; got != safetext.Cell(text) || must(book.GetCellFormula("Findings", must(excelize.CoordinatesToCellName(name+1, i+2)))) != "" {
+		if got := rows[i+1][name]; got != safetext.Cell(text) ||
+			must(book.GetCellFormula("Findings", must(excelize.CoordinatesToCellName(name+1, i+2)))) != "" {
 			t.Errorf("%.60q became %.60q", text, got)
 		}
 	}

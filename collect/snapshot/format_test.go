@@ -147,3 +147,22 @@ func FuzzSnapshot(f *testing.F) {
 		}
 	})
 }
+
+func TestVersion2OpensWhole(t *testing.T) {
+	sample, err := os.ReadFile("testdata/v2.snapshot")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, err := Read(bytes.NewReader(sample), new(Pool))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, member := range []string{`"trouble"`, `"values"`, `"storageNamespace"`} {
+		if !bytes.Contains(decompressed(t, sample), []byte(member)) {
+			t.Errorf("the sample has no %s", member)
+		}
+	}
+	if !slices.EqualFunc(recordsOf(t, written(t, s)), recordsOf(t, sample), bytes.Equal) {
+		t.Error("the sample no longer comes back as it was stored")
+	}
+}

@@ -56,7 +56,8 @@ func (p *Past) Reconcile(snap *snapshot.Snapshot, retired []report.Pattern, now 
 		if i >= 0 && snap.Contexts[i].Predates(then) {
 			snap.Contexts[i] = &snapshot.Context{
 				Name: snap.Contexts[i].Name, Origin: snap.Contexts[i].Origin,
-				Failure: "this reading, of " + words.Time(snap.Contexts[i].ReadAt) + ", is older than the archived one, of " + words.Time(then.ReadAt),
+				Failure: "this reading, of " + words.Time(snap.Contexts[i].ReadAt) + ", is older than the archived one, of " +
+					words.Time(then.ReadAt),
 			}
 		}
 		if i < 0 {

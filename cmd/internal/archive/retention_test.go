@@ -33,7 +33,9 @@ func TestRetentionSparesARunWhoseManifestItCannotJudge(t *testing.T) {
 	)
 	files, err := store.At(t.TempDir(), store.S3Options{})
 	for _, m := range []manifest{
-		{Format: 1, ID: expired}, {Format: 1, ID: lastGood, Complete: true}, {Format: formatVersion + 1, ID: newer, Files: []string{"of-a-later-format"}},
+		{
+			Format: 1, ID: expired}, {Format: 1, ID: lastGood, Complete: true},
+		{Format: formatVersion + 1, ID: newer, Files: []string{"of-a-later-format"}},
 		{Format: 1, ID: saved},
 	} {
 		err = errors.Join(err, files.Put(t.Context(), path.Join(m.ID, ManifestFile), m.write))

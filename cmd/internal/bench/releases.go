@@ -75,7 +75,7 @@ func recordedChart() (c chart) {
 		if field := edits[i]; field != "" {
 			before = &sound[slices.IndexFunc(sound, func(o unstructured.Unstructured) bool {
 				return slices.ContainsFunc(edited(&o).GetManagedFields(), func(e metav1.ManagedFieldsEntry) bool {
-					return e.Manager != snapshot.HelmRelease.Manager && bytes.Contains(e.FieldsV1.Raw, []byte(field))
+					return e.Manager != snapshot.HelmRelease.Manager && bytes.Contains(e.FieldsV1.GetRawBytes(), []byte(field))
 				})
 			})]
 			live = edited(before).DeepCopy()
@@ -95,7 +95,8 @@ func recordedChart() (c chart) {
 
 // installs yields the chart's objects in release after release, each with its HelmRelease.
 func (c chart) installs(withSecrets bool) iter.Seq[string] {
-	release := `{"apiVersion":"helm.toolkit.fluxcd.io/v2","kind":"HelmRelease","metadata":{"namespace":"SPACE","name":"APP"},"spec":{"interval":"10m"},` +
+	release := `{"apiVersion":"helm.toolkit.fluxcd.io/v2","kind":"HelmRelease","metadata":{"namespace":"SPACE","name":"APP"},` +
+		`"spec":{"interval":"10m"},` +
 		`"status":{"history":[{"name":"APP","version":1,"status":"deployed"}],"inventory":{"entries":[` + strings.Join(c.ids, ",") + `]}}}`
 	return func(yield func(string) bool) {
 		for i := range releaseCount {

@@ -183,16 +183,17 @@ func TestRunsAtOnceLeaveTheNewestAsLatest(t *testing.T) {
 	})
 }
 
-func TestAnArchiveOfFormat1Opens(t *testing.T) {
-	n := archiveAt(t, t.TempDir(), nil)
-	check(os.CopyFS(n.location, os.DirFS("testdata/archive-v1")))
-	n.now = time.Now().AddDate(10, 0, 0)
-	if logs := n.night(0, incidents()...).stderr; strings.Contains(logs, "WARN") {
-		t.Error(logs)
-	}
-	got := n.latest()
-	if len(got.Trend) != 3 || slices.ContainsFunc(got.Findings, isNewSinceVersion1) {
-		t.Errorf("a trend of %d, and %v", len(got.Trend), gist(got.Findings))
+func TestAnArchiveOfEachFormatOpens(t *testing.T) {
+	for _, sample := range []string{"testdata/archive-v1", "testdata/archive-v2"} {
+		n := archiveAt(t, t.TempDir(), nil)
+		check(os.CopyFS(n.location, os.DirFS(sample)))
+		n.now = time.Now().AddDate(10, 0, 0)
+		if logs := n.night(0, incidents()...).stderr; strings.Contains(logs, "WARN") {
+			t.Error(logs)
+		}
+		if got := n.latest(); len(got.Trend) != 3 || slices.ContainsFunc(got.Findings, isNewSinceVersion1) {
+			t.Errorf("%s: a trend of %d, and %v", sample, len(got.Trend), gist(got.Findings))
+		}
 	}
 }
 

@@ -27,7 +27,8 @@ const canary = "ZQcanary"
 // breakages returns the text, and copies of it that are broken at or around each canary, and at seeded places.
 func breakages(text string, random *rand.Rand) []string {
 	broken := []string{text}
-	ways := []string{"*%s", "{%s}", "{{%s}}", "[%s", `"%s\q"`, "%s: %[1]s: x", "!!int %s", "!!binary %s!", "${%s", "${%s}", "\t%s", "%%zz%s", "%s\x01"}
+	ways := []string{"*%s", "{%s}", "{{%s}}", "[%s", `"%s\q"`, "%s: %[1]s: x", "!!int %s", "!!binary %s!", "${%s", "${%s}", "\t%s", "%%zz%s",
+		"%s\x01"}
 	for i := range strings.Count(text, canary) {
 		parts := strings.SplitN(text, canary, i+2)
 		for range 3 {
@@ -93,7 +94,8 @@ func TestNoKubeconfigLeaksItsCredentials(t *testing.T) {
 		{"", "auth-provider: {name: oidc, config: {client-secret: " + canary + "}}"},
 		{"", "exec: {apiVersion: client.authentication.k8s.io/v1, interactiveMode: Never, command: false --token=" + canary + "}"},
 	} {
-		text := "apiVersion: v1\nkind: Config\ncontexts:\n- {name: a, context: {cluster: a, user: a}}\n- {name: b, context: {cluster: b, user: b}}\n" +
+		text := "apiVersion: v1\nkind: Config\ncontexts:\n- {name: a, context: {cluster: a, user: a}}\n" +
+			"- {name: b, context: {cluster: b, user: b}}\n" +
 			"clusters:\n- {name: b, cluster: {server: '" + served(t) + "'}}\n- name: a\n  cluster:\n    server: https://user:" + canary + "@" + dead +
 			"\n    " + c.cluster + "\nusers:\n- {name: b, user: {token: " + canary + "}}\n- name: a\n  user:\n    " + c.user + "\n"
 		for _, broken := range breakages(text, random) {
@@ -136,7 +138,8 @@ func TestAKubeconfigsFaultNamesItsFileLineAndCause(t *testing.T) {
 
 func TestNoURLLeaksItsSecret(t *testing.T) {
 	host := strings.TrimPrefix(served(t), "http://")
-	env := map[string]string{"AWS_ENDPOINT_URL": "http://" + host, "AWS_ACCESS_KEY_ID": "key", "AWS_SECRET_ACCESS_KEY": canary, "AWS_REGION": "us-east-1"}
+	env := map[string]string{"AWS_ENDPOINT_URL": "http://" + host, "AWS_ACCESS_KEY_ID": "key", "AWS_SECRET_ACCESS_KEY": canary,
+		"AWS_REGION": "us-east-1"}
 	for _, url := range []string{
 		"http://user:%s@%s", "user:%s@%s", "ftp://user:%s@%s", "http://user:%%zz%s@%s", "http://user:a/%s@%s", "http://%[2]s/?token=%[1]s",
 		"s3://key:%s@%s/runs", "s3://key:a/%s@%s/runs", "s3://bucket/runs?X-Amz-Signature=%s&%s",
@@ -202,9 +205,10 @@ spec:
 func TestNoSourceOrDumpLeaksItsValues(t *testing.T) {
 	random := rand.New(rand.NewPCG(9, 0))
 	inputs := map[string]string{
-		"dump.yaml":                 canaryKustomization + "---\n" + canaryManifests + "error: invalid proxy http://user:" + canary + "@host\n",
-		"source/objects.yaml":       canaryManifests,
-		"source/kustomization.yaml": "resources: [objects.yaml]\nsecretGenerator:\n- name: made\n  literals:\n  - a=" + canary + "\n  - " + canary + "\n",
+		"dump.yaml":           canaryKustomization + "---\n" + canaryManifests + "error: invalid proxy http://user:" + canary + "@host\n",
+		"source/objects.yaml": canaryManifests,
+		"source/kustomization.yaml": "resources: [objects.yaml]\nsecretGenerator:\n- name: made\n  literals:\n  - a=" + canary + "\n  - " +
+			canary + "\n",
 	}
 	sound := maps.Clone(inputs)
 	sound["source/kustomization.yaml"] = "resources: [objects.yaml]\n"

@@ -29,7 +29,8 @@ func newHelmTrial(c *trial) *helmTrial {
 		}
 	}
 	h := &helmTrial{trial: c, action: pick(c, []string{"set", "set", "set", "set", "remove", "put back", "delete", "nothing"})}
-	c.field, c.editor, c.method = pick(c, c.fields), pick(c, []string{"kubectl-edit", "k9s", "portal"}), pick(c, []string{"update", "update", "apply"})
+	c.field, c.editor, c.method = pick(c, c.fields), pick(c, []string{"kubectl-edit", "k9s", "portal"}),
+		pick(c, []string{"update", "update", "apply"})
 	h.declared = valueIn(c.source, c.field) != nil
 	if !h.declared && (h.action == "remove" || h.action == "put back") || c.field == selector && h.action == "remove" {
 		h.action = "set"

@@ -77,7 +77,8 @@ func (in *input) check() error {
 			return usageError("%q is not a namespace's name", namespace)
 		}
 	}
-	for _, argument := range slices.Concat(in.from, in.baselines, in.evidence.auditLogs, in.evidence.sources, []string{in.configPath, in.kubeconfig}) {
+	for _, argument := range slices.Concat(in.from, in.baselines, in.evidence.auditLogs, in.evidence.sources,
+		[]string{in.configPath, in.kubeconfig}) {
 		_, location := splitName(argument)
 		if err := store.CheckLocation(location); err != nil {
 			return err

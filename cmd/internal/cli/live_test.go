@@ -217,7 +217,8 @@ func TestShardsMergeToTheFindingsOfOneRun(t *testing.T) {
 func TestAProgramReadsAClusterFromItsOwnConfig(t *testing.T) {
 	clusters := collect.KubeconfigOf(contexts{"hub": hub(t).Config})
 	snap := must(collect.Clusters(t.Context(), clusters, clusters.Contexts(), collect.ClusterOptions{}))
-	sameFindings(t, slices.Collect(report.Build(snap, report.Options{}).Findings), jsonOf(t, 0, "report", kubeconfigOf(t, contexts{"hub": hub(t).Config})).Findings)
+	sameFindings(t, slices.Collect(report.Build(snap, report.Options{}).Findings),
+		jsonOf(t, 0, "report", kubeconfigOf(t, contexts{"hub": hub(t).Config})).Findings)
 }
 
 func TestManyNamespacesAreListedAtOnceAndGiveTheSameFindings(t *testing.T) {

@@ -31,7 +31,8 @@ func TestTheInstalledBinaryWorksAnywhereAndAsAPlugin(t *testing.T) {
 		}
 		contains(t, run("report", "--help"), usage, "Examples:")
 		contains(t, run("report", "--demo"), "2 of 2 clusters read", "recording")
-		contains(t, run("version")+run("completion", "bash")+run("__complete", "report", "--rule", ""), fmt.Sprint("snapshot format ", snapshot.FormatVersion), "complete",
+		contains(t, run("version")+run("completion", "bash")+run("__complete", "report", "--rule", ""),
+			fmt.Sprint("snapshot format ", snapshot.FormatVersion), "complete",
 			"stale-applier")
 	}
 }

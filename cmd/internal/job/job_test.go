@@ -99,7 +99,8 @@ func TestALastRunThatCannotBeFetchedFailsTheRunAndChangesNothing(t *testing.T) {
 
 func TestAFaultInUpdatingLatestFailsTheRun(t *testing.T) {
 	j, files := nightly(t)
-	for fault, name := range map[*string]string{&files.readOnly: "latest/report.md", &files.unreachable: "latest/run.json", &files.cut: "report.csv"} {
+	for fault, name := range map[*string]string{&files.readOnly: "latest/report.md", &files.unreachable: "latest/run.json",
+		&files.cut: "report.csv"} {
 		*fault = name
 		if _, err := j.Run(t.Context()); err == nil || !strings.Contains(err.Error(), "latest was not updated") {
 			t.Errorf("%s gave %v", name, err)

@@ -12,8 +12,10 @@ import (
 	"time"
 )
 
+const content = "0123456789"
+
 // bucketBehind serves one object, and lets misbehave answer the first requests.
-func bucketBehind(t *testing.T, content string, faults int32, misbehave http.HandlerFunc) Store {
+func bucketBehind(t *testing.T, faults int32, misbehave http.HandlerFunc) Store {
 	t.Helper()
 	var requests atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -52,9 +54,9 @@ func TestADownloadOutlastsPassingFaultsAndEndsOnLastingOnes(t *testing.T) {
 		files Store
 		want  string
 	}{
-		"five 503s": {bucketBehind(t, content, 5, unavailable), content}, "a cut": {bucketBehind(t, content, 1, cut), content},
-		"a stall": {bucketBehind(t, content, 1, stall), content}, "503 for ever": {bucketBehind(t, content, always, unavailable), "503"},
-		"a stall for ever": {bucketBehind(t, content, always, stall), "stopped responding"},
+		"five 503s": {bucketBehind(t, 5, unavailable), content}, "a cut": {bucketBehind(t, 1, cut), content},
+		"a stall": {bucketBehind(t, 1, stall), content}, "503 for ever": {bucketBehind(t, always, unavailable), "503"},
+		"a stall for ever": {bucketBehind(t, always, stall), "stopped responding"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

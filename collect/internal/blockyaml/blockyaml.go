@@ -174,7 +174,8 @@ func (p *Parser) scalar(text string, indent int) (value any) {
 
 // isText reports whether a plain scalar is certainly a string, and all of the text.
 func isText(text string) bool {
-	if strings.IndexByte(text, ' ') >= 0 && (strings.Contains(text, ": ") || strings.Contains(text, " #")) || text[len(text)-1] == ':' || strings.HasPrefix(text, "---") {
+	if strings.IndexByte(text, ' ') >= 0 && (strings.Contains(text, ": ") || strings.Contains(text, " #")) || text[len(text)-1] == ':' ||
+		strings.HasPrefix(text, "---") {
 		return false
 	}
 	switch first := text[0]; {

@@ -60,7 +60,8 @@ func TestAnOrdinaryManifestNeedsNoLibrary(t *testing.T) {
 
 func TestWhatIsReadByItselfIsReadAsTheLibraryDoes(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{
-		"\n", "\n ", "\n  ", "\n    ", " ", "- ", "-", ": ", ":", "a", "b: ", "|", "|-", "#", " #", `"`, "'", "0", "1", "1e3", ".", "0x", "_", "~", "yes",
+		"\n", "\n ", "\n  ", "\n    ", " ", "- ", "-", ": ", ":", "a", "b: ", "|", "|-", "#", " #", `"`, "'", "0", "1", "1e3", ".", "0x", "_",
+		"~", "yes",
 		"Off", "null", "{}", "[]", "---", "--", "<<", "2026-01-02", "12:30", "m", "/", "%", "&", "*", "!", "?", ",", ">", "@",
 	})
 	rapid.Check(t, func(t *rapid.T) {

@@ -49,7 +49,8 @@ func (all *conditions) trouble() *snapshot.Trouble {
 	if all.released.is("False") {
 		t.Released = string(all.released.reason)
 		// While a release is retried, and after a rollback, only this condition tells what failed.
-		if reason := string(all.ready.reason); all.ready.is("Unknown") || strings.HasPrefix(reason, "Rollback") || strings.HasPrefix(reason, "Uninstall") {
+		if reason := string(all.ready.reason); all.ready.is("Unknown") || strings.HasPrefix(reason, "Rollback") ||
+			strings.HasPrefix(reason, "Uninstall") {
 			message = all.released.message
 		}
 	}
@@ -75,8 +76,8 @@ var (
 
 	failedBefore = regexp.MustCompile(`templates/|parse error|execution error|post.?render|values don't meet|unable to build kubernetes objects|` +
 		`pre-(install|upgrade)|[Uu]nable to continue with|chart requires kubeVersion`)
-	failedAfter = regexp.MustCompile(`health check failed|timeout waiting for|timed out waiting|context deadline exceeded$|failed early due to stalled|` +
-		`resource .*not ready|post-(install|upgrade)|Helm test failed`)
+	failedAfter = regexp.MustCompile(`health check failed|timeout waiting for|timed out waiting|context deadline exceeded$|` +
+		`failed early due to stalled|resource .*not ready|post-(install|upgrade)|Helm test failed`)
 )
 
 // readFailure keeps where a message says that the applier failed, and on which object and field.

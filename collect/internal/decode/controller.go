@@ -118,7 +118,8 @@ func controllerOfImage(image string) string {
 	name, _, _ := strings.Cut(path.Base(image), ":")
 	for _, kind := range snapshot.ApplierKinds {
 		// Some vendors put Flux's name in front.
-		if slices.Contains([]string{kind.Manager, "flux-" + kind.Manager, "fluxcd-" + kind.Manager}, name) && path.Base(path.Dir(image)) != "rancher" {
+		if slices.Contains([]string{kind.Manager, "flux-" + kind.Manager, "fluxcd-" + kind.Manager}, name) &&
+			path.Base(path.Dir(image)) != "rancher" {
 			return kind.Manager
 		}
 	}

@@ -31,7 +31,8 @@ var samples = []string{
 // checksumOf returns "" unless the whole dump could be read.
 func checksumOf(t *testing.T, text string) string {
 	var builder decode.Builder
-	if Read(bufio.NewReader(strings.NewReader(text)), "dump", 0, func() *decode.Decoder { return decode.NewDecoder(new(snapshot.Pool)) }, &builder) != nil {
+	if Read(bufio.NewReader(strings.NewReader(text)), "dump", 0, func() *decode.Decoder { return decode.NewDecoder(new(snapshot.Pool)) },
+		&builder) != nil {
 		return ""
 	}
 	context := &snapshot.Context{Origin: snapshot.Dump}

@@ -17,7 +17,7 @@ func BenchmarkWorkers(b *testing.B) {
 	text := bytes.Repeat(testbed.Recording(b, "verdicts/after.json"), 10)
 	work := func(decoder *decode.Decoder, p piece) { _, _ = decoder.Decode(p.text, snapshot.Type{}) }
 	testbed.Compare(b, len(text), map[string]func() error{
-		"ours": func() error {
+		"ours": func() error { //nolint:unparam // Compare takes ways that can fail.
 			var pool snapshot.Pool
 			w := startWorkers(func() *decode.Decoder { return decode.NewDecoder(&pool) }, work)
 			for line := range bytes.Lines(text) {

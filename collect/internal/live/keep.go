@@ -25,7 +25,8 @@ func (d decoders) decode(text []byte, listed snapshot.Type) (decode.Item, error)
 }
 
 func concernsFlux(object *snapshot.Object) bool {
-	return decode.NeedsSpec(object.GroupKind) || object.GroupKind == decode.Namespace || object.Details().Controller != nil || decode.MayBeController(object) ||
+	return decode.NeedsSpec(object.GroupKind) || object.GroupKind == decode.Namespace || object.Details().Controller != nil ||
+		decode.MayBeController(object) ||
 
 		slices.ContainsFunc(object.Entries, func(e snapshot.Entry) bool { return snapshot.IsApplierManager(e.Manager) }) ||
 		slices.ContainsFunc(snapshot.ApplierKinds, func(k *snapshot.ApplierKind) bool { return object.Labels.Has(k.NameLabel) })

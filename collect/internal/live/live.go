@@ -170,7 +170,8 @@ func (r *reading) require(ctx context.Context, q query) []decode.Item {
 
 func unreadFor(q query, err error) snapshot.Unread {
 	unread := snapshot.Unread{
-		GroupKind: q.kind.GroupKind, Resource: q.kind.Resource(), Namespace: q.namespace, Name: q.name, Cause: snapshot.Failed, Reason: reasonFor(err),
+		GroupKind: q.kind.GroupKind, Resource: q.kind.Resource(), Namespace: q.namespace, Name: q.name, Cause: snapshot.Failed,
+		Reason: reasonFor(err),
 	}
 	switch {
 	case refusedWith(err, http.StatusForbidden):

@@ -54,7 +54,8 @@ func (s *Session) ReadReleases(ctx context.Context, releases []*snapshot.Object)
 	var deployed, others []query
 	for namespace, all := range names {
 		for some := range slices.Chunk(all, namesAQuery) {
-			deployed = append(deployed, query{namespace: namespace, labelSelector: "owner=helm,status=deployed,name in (" + strings.Join(some, ",") + ")"})
+			deployed = append(deployed, query{namespace: namespace,
+				labelSelector: "owner=helm,status=deployed,name in (" + strings.Join(some, ",") + ")"})
 		}
 	}
 	inParallel(deployed, read)

@@ -40,7 +40,8 @@ func (r *reading) readValues(ctx context.Context) {
 		result, err := r.list(ctx, q)
 		if r.keep(q, result, nil); err != nil {
 			r.builder.Miss(snapshot.Unread{
-				GroupKind: snapshot.GroupKind{Kind: "(values)"}, Resource: "values of " + q.kind.Resource(), Cause: snapshot.Failed, Reason: reasonFor(err),
+				GroupKind: snapshot.GroupKind{Kind: "(values)"}, Resource: "values of " + q.kind.Resource(), Cause: snapshot.Failed,
+				Reason: reasonFor(err),
 			})
 		}
 	})

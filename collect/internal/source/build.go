@@ -73,7 +73,7 @@ func (job Job) build(ctx context.Context, build *snapshot.Build) error {
 		}
 		manifest, named, err := job.manifestOf(object)
 		if err != nil {
-			return failure(files[i], manifest.Ref.String()+" has a value of the wrong type")
+			return failure(files[i], manifest.String()+" has a value of the wrong type")
 		}
 		manifest.File = files[i]
 		if named {

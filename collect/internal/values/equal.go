@@ -14,7 +14,8 @@ import (
 
 // quantityMaps hold resource quantities, and quantityFields are some.
 var (
-	quantityMaps   = []string{"requests", "limits", "hard", "capacity", "overhead", "default", "defaultRequest", "max", "min", "maxAllowed", "minAllowed"}
+	quantityMaps = []string{"requests", "limits", "hard", "capacity", "overhead", "default", "defaultRequest", "max", "min", "maxAllowed",
+		"minAllowed"}
 	quantityFields = []string{"sizeLimit", "averageValue", "divisor"}
 )
 

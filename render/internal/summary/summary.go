@@ -90,7 +90,10 @@ var Questions = []Question{
 		func(c report.Counts) int { return c.DeadOptOuts },
 	},
 	{"Two owners", "Two appliers declare one field, or apply one object.", func(c report.Counts) int { return c.TwoOwners }},
-	{"Unattributed", "The author of a write is not recorded, or it is recorded as another tool.", func(c report.Counts) int { return c.Unattributed }},
+	{
+		"Unattributed", "The author of a write is not recorded, or it is recorded as another tool.",
+		func(c report.Counts) int { return c.Unattributed },
+	},
 }
 
 // SeverityLine reads "1 error, 2 warnings, 3 info".

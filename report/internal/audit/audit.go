@@ -33,7 +33,8 @@ func newAudit(snap *snapshot.Snapshot, options model.Options) *audit {
 
 func (a *audit) newReport() (*model.Report, *findings.Totals) {
 	r := &model.Report{
-		Title: "Flux field ownership audit", TakenAt: a.now, Scope: a.Filter.String(), Compared: a.Baseline != nil, HasTeams: a.Policy.TeamLabel != "",
+		Title: "Flux field ownership audit", TakenAt: a.now, Scope: a.Filter.String(), Compared: a.Baseline != nil,
+		HasTeams: a.Policy.TeamLabel != "",
 	}
 	return r, findings.NewTotals(r, &a.Options)
 }

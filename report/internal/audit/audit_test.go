@@ -47,7 +47,8 @@ func TestFiltersNarrowFindingsAndStillConsultAppliers(t *testing.T) {
 func TestWaiversKeepFindingsVisibleAndExpire(t *testing.T) {
 	snap := Applied(Apps, Web.Entry("kubectl-edit Update", Replicas, App+".image"))
 	for waiver, want := range map[*report.Waiver]report.WaiverStatus{
-		{Cluster: "pr*", Kind: "deployment", Manager: "kubectl-*"}: report.WaiverActive, {Field: "spec.*"}: report.WaiverActive, {Field: Replicas}: report.WaiverUnused,
+		{Cluster: "pr*", Kind: "deployment", Manager: "kubectl-*"}: report.WaiverActive, {Field: "spec.*"}: report.WaiverActive,
+		{Field: Replicas}:            report.WaiverUnused,
 		{Name: "web", Expires: Noon}: report.WaiverActive, {Name: "web", Expires: Noon.Add(-time.Second)}: report.WaiverExpired,
 	} {
 		r := report.Build(snap, report.Options{Policy: report.Policy{Waivers: []*report.Waiver{waiver}}})

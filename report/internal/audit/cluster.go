@@ -79,7 +79,8 @@ func (c *clusterAudit) judge(ctx context.Context, objects selection) []*findings
 	return results
 }
 
-func (c *clusterAudit) judgeChunk(objects []*snapshot.Object, reset func(*verdict.Subject, *verdict.Cluster, *snapshot.Object)) *findings.ChunkResult {
+func (c *clusterAudit) judgeChunk(objects []*snapshot.Object,
+	reset func(*verdict.Subject, *verdict.Cluster, *snapshot.Object)) *findings.ChunkResult {
 	result, cache := findings.NewChunkResult(), advice.NewStringCache()
 	defer result.Seal()
 	p, comparison := check.NewPass(c.cluster.Name, c.now, cache), history.NewComparison(c.cluster, cache)

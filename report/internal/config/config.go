@@ -75,7 +75,8 @@ var (
 func describe(err error, text []byte) error {
 	if key := unknownKey.FindStringSubmatch(err.Error()); key != nil {
 		var known []string
-		for _, shape := range []reflect.Type{reflect.TypeFor[file](), reflect.TypeFor[waiver](), reflect.TypeFor[manager](), reflect.TypeFor[override]()} {
+		for _, shape := range []reflect.Type{reflect.TypeFor[file](), reflect.TypeFor[waiver](), reflect.TypeFor[manager](),
+			reflect.TypeFor[override]()} {
 			for field := range shape.Fields() {
 				if shape.Name() == key[2] {
 					known = append(known, cmp.Or(field.Tag.Get("yaml"), strings.ToLower(field.Name)))

@@ -98,7 +98,8 @@ func evidenceNotes(cluster *verdict.Cluster) (notes []model.Gap) {
 			continue
 		}
 		if spec.Templates != nil && spec.Templates.Failure != "" {
-			notes = append(notes, model.Gap{Resource: "templates of " + object.Ref().String(), Reason: "not fully rendered: " + spec.Templates.Failure})
+			notes = append(notes, model.Gap{Resource: "templates of " + object.Ref().String(),
+				Reason: "not fully rendered: " + spec.Templates.Failure})
 		}
 		if spec.Build != nil && spec.Helm == nil {
 			for _, reason := range buildNotes(cluster.Applier(object.Ref())) {

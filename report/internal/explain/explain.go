@@ -133,7 +133,8 @@ func answer(adviser advice.Adviser, field snapshot.Path, manager, subresource st
 	edit.Writer.Subresource = subresource
 	outcome := adviser.Judge(edit)
 	a := model.Answer{
-		Context: adviser.Cluster.Label, Object: adviser.ObjectOf(adviser.Object), Field: adviser.FieldName(field), As: manager, Subresource: subresource, Chain: chain,
+		Context: adviser.Cluster.Label, Object: adviser.ObjectOf(adviser.Object), Field: adviser.FieldName(field), As: manager,
+		Subresource: subresource, Chain: chain,
 		Verdict: outcome.Verdict, Within: words.Duration(outcome.Within),
 		Evidence: outcome.Evidence, Assumptions: outcome.Assumptions,
 	}
@@ -158,7 +159,8 @@ func forecastAdvice(adviser advice.Adviser, outcome *verdict.Outcome, field snap
 	switch {
 	case outcome.Verdict == model.Sticks && outcome.Basis != verdict.Unapplied && outcome.Basis != verdict.OptedOut &&
 		outcome.Basis != verdict.OwnApplier:
-		return advice.Advice{Prose: "The change is safe to make by hand. If it should outlast the cluster, record it in " + adviser.Declarer(outcome) + "."}
+		return advice.Advice{Prose: "The change is safe to make by hand. If it should outlast the cluster, record it in " +
+			adviser.Declarer(outcome) + "."}
 	case outcome.Basis == verdict.TakenOver && outcome.Verdict != model.Unknown &&
 		adviser.Judge(verdict.By(advice.KeptManager, field)).Verdict == model.Sticks:
 		instead := "pass kubectl --field-manager=" + advice.KeptManager

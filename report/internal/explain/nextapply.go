@@ -43,7 +43,8 @@ func nextApply(applier *verdict.Applier, now time.Time, cache *advice.StringCach
 		keep(&next.Recreates)
 	}
 	if next.NotRead = target.NotRead(applier); !applier.HasSource() {
-		next.Unseen = applier.Cluster.Fleet.Reword("A field that someone removed would come back too. Seeing that needs " + applier.Traits().Needs + ".")
+		next.Unseen = applier.Cluster.Fleet.Reword("A field that someone removed would come back too. Seeing that needs " +
+			applier.Traits().Needs + ".")
 	}
 	return next
 }

@@ -41,8 +41,9 @@ func randomFinding(random *rand.Rand, waiver *model.Waiver) check.Found {
 		Fields: list(), Managers: list(), Users: list(), Time: moment(),
 		Values:  anyOf(random, nil, []model.Value{{Field: text(), Declared: text(), Live: text()}}),
 		Applier: anyOf(random, nil, &model.Applier{Context: text(), Kind: text(), Namespace: text(), Name: text(), Path: text(), Revision: text()}),
-		Verdict: anyOf(random, append(model.Verdicts(), "")...), Within: text(), Evidence: list(), Assumptions: list(), Summary: text(), Message: text(),
-		Change: anyOf(random, "", model.New, model.Unchanged), FirstSeen: moment(), Waiver: anyOf(random, nil, waiver),
+		Verdict: anyOf(random, append(model.Verdicts(), "")...), Within: text(), Evidence: list(), Assumptions: list(), Summary: text(),
+		Message: text(),
+		Change:  anyOf(random, "", model.New, model.Unchanged), FirstSeen: moment(), Waiver: anyOf(random, nil, waiver),
 	}}
 }
 

@@ -20,7 +20,8 @@ func TestIndexedWaiversMatchAsEachOneTriedInTurnWould(t *testing.T) {
 	pattern := func() model.Pattern { return model.Pattern(word("a", "é", "*", "?")) }
 	var options model.Options
 	for range 300 {
-		options.Policy.Waivers = append(options.Policy.Waivers, &model.Waiver{ID: pattern(), Name: pattern(), Namespace: pattern(), Cluster: pattern()})
+		options.Policy.Waivers = append(options.Policy.Waivers,
+			&model.Waiver{ID: pattern(), Name: pattern(), Namespace: pattern(), Cluster: pattern()})
 	}
 	policy, matches := NewPolicy(&options, time.Time{}), 0
 	for range 300 {

@@ -48,7 +48,8 @@ func TestContextsPairByIdentityBeforeName(t *testing.T) {
 		return snap
 	}
 	for baseline, want := range map[*snapshot.Snapshot]report.Change{
-		reading("old-name", "1"): report.Unchanged, reading("prod", "2"): report.New, reading("prod", ""): report.Unchanged, reading("other", ""): report.New,
+		reading("old-name", "1"): report.Unchanged, reading("prod", "2"): report.New, reading("prod", ""): report.Unchanged,
+		reading("other", ""): report.New,
 	} {
 		if got := Only(t, reading("prod", "1"), report.Options{Baseline: baseline}, ""); got.Change != want {
 			t.Errorf("against %+v it is %s", baseline.Contexts[0], got.Change)

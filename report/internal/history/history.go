@@ -84,7 +84,8 @@ func (p *Past) Attach(cluster *verdict.Cluster) *Cluster {
 	if cluster.Baseline != nil {
 		prior := map[snapshot.Ref][]verdict.PriorDeclaration{}
 		for _, d := range c.Declarations {
-			prior[d.Object] = append(prior[d.Object], verdict.PriorDeclaration{Field: d.Field, Manager: d.Manager, Applied: d.Applied, Declared: d.Declared})
+			prior[d.Object] = append(prior[d.Object], verdict.PriorDeclaration{Field: d.Field, Manager: d.Manager, Applied: d.Applied,
+				Declared: d.Declared})
 		}
 		cluster.PriorDeclarations, cluster.Baseline.PriorDeclarations = prior, prior
 	}
@@ -123,7 +124,8 @@ func (c *Cluster) Date(p *check.Pass, f check.Found, next *model.History) bool {
 		f.FirstSeen = first
 	}
 	next.Sightings = append(next.Sightings, model.Sighting{
-		ID: f.ID, Context: c.cluster.Name, Object: p.Ref(), First: f.FirstSeen, Last: c.now, Manager: f.Manager, Evidence: uint16(f.RestsOn(p.Subject)),
+		ID: f.ID, Context: c.cluster.Name, Object: p.Ref(), First: f.FirstSeen, Last: c.now, Manager: f.Manager,
+		Evidence: uint16(f.RestsOn(p.Subject)),
 	})
 	return known
 }

@@ -57,7 +57,8 @@ func eachHandover(p *check.Pass, found func(field snapshot.Path, from, to string
 		if p.Class(&entry).IsRoutine() {
 			continue // Controllers pass fields among themselves.
 		}
-		for _, field := range check.SubstantialFields(&entry, func(field snapshot.Path) bool { return !seen[field] && !verdict.IsOwnerLabel(field) }) {
+		for _, field := range check.SubstantialFields(&entry,
+			func(field snapshot.Path) bool { return !seen[field] && !verdict.IsOwnerLabel(field) }) {
 			seen[field] = true
 			then, now := verdict.Owners(p.Before, field), verdict.Owners(p.Object, field)
 			from := strings.Join(check.ManagersOf(then), model.HolderSeparator)

@@ -72,7 +72,8 @@ func takenFields(p *check.Pass) {
 			Entry: entry, Fields: group.Fields, Outcome: &group.Outcome, Summary: "takes " + p.Briefly(group.Fields) + " from " + name,
 			Message: "The manifests declare " + p.FieldList(group.Fields) + ", now held by " + name +
 				". The apply forces the declared value, and shares a field whose value is the same.",
-			Advice: advice.Advice{Prose: "Check that the manifests hold the value that you want. If " + name + " should keep these fields, leave them out."},
+			Advice: advice.Advice{Prose: "Check that the manifests hold the value that you want. If " + name +
+				" should keep these fields, leave them out."},
 		})
 	})
 }
@@ -86,7 +87,8 @@ func wipedChanges(p *check.Pass) {
 			Entry: entry, Fields: group.Fields, Outcome: &group.Outcome, Summary: "wipes " + p.Briefly(group.Fields) + ", set by " + name,
 			Message: name + " set " + p.FieldList(group.Fields) +
 				", which the manifests do not declare. The apply removes that, or resets it to its default.",
-			Advice: advice.Advice{Prose: "To keep the change, add it to the manifests, or mark the object " + verdict.SSAMerge.String() + " in them."},
+			Advice: advice.Advice{Prose: "To keep the change, add it to the manifests, or mark the object " + verdict.SSAMerge.String() +
+				" in them."},
 		})
 	})
 }

@@ -85,7 +85,8 @@ func respell(p *check.Pass, m placedMarker) advice.Advice {
 				m.Meant.String() + ".",
 		}
 	}
-	claim, working := p.Claims[0], ""
+	claim := p.Claims[0]
+	var working string
 	switch traits := claim.Traits(); {
 	case m.Meant.Effect == verdict.StopsPrune:
 		working = traits.KeepMarker

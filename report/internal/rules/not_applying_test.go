@@ -23,7 +23,8 @@ func TestAStoppedApplierNamesTheObjectAndTheOwnerThatBlockIt(t *testing.T) {
 	const message = `Deployment/shop/web dry-run failed (Invalid): Deployment.apps "web" is invalid: ` +
 		`spec.template.spec.containers[1].image: Required value`
 	snap := Applied(Apps.Fails("ReconciliationFailed", message), Web.Entry("portal Apply", Sidecar, Sidecar+".name"), App)
-	says(t, Only(t, snap, report.Options{}, "not-applying"), "Deployment shop/web", "since 2026-12-25 11:00", "1 object", "portal owns it too", Sidecar)
+	says(t, Only(t, snap, report.Options{}, "not-applying"), "Deployment shop/web", "since 2026-12-25 11:00", "1 object", "portal owns it too",
+		Sidecar)
 }
 
 func TestAnOldAPIVersionGetsTheCureThatThisFluxHas(t *testing.T) {

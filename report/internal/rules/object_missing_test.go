@@ -32,7 +32,8 @@ func TestWhatMayBeAbsentIsNotMissing(t *testing.T) {
 	for name, snap := range map[string]*snapshot.Snapshot{
 		"a part of a cluster": partial,
 		"a finished Job":      Cluster(Apps.Lists(job, A("Job", "done")), job.Under(Apps)),
-		"an opt-out":          Cluster(Apps.Says("commonMetadata: {labels: {kustomize.toolkit.fluxcd.io/reconcile: disabled}}").Lists(Web, gone), Web),
+		"an opt-out": Cluster(Apps.Says("commonMetadata: {labels: {kustomize.toolkit.fluxcd.io/reconcile: disabled}}").
+			Lists(Web, gone), Web),
 		"only Helm's Secrets": Cluster(Apps.Lists(A("Secret", "db")), A("Secret", "sh.helm.release.v1.a.v1")),
 	} {
 		if found := Findings(snap, report.Options{}, "object-missing"); len(found) > 0 {
@@ -43,7 +44,8 @@ func TestWhatMayBeAbsentIsNotMissing(t *testing.T) {
 
 func TestThePopulationAddsUp(t *testing.T) {
 	byHand := func(kind string) Object { return A(kind, "mine").Entry("kubectl-create Update", "spec.a") }
-	snap := Cluster(Apps.Lists(Web, A("Deployment", "gone"), A("Job", "not-dumped")), Web.Under(Apps), byHand("ClusterRoleBinding"), byHand("ConfigMap"),
+	snap := Cluster(Apps.Lists(Web, A("Deployment", "gone"), A("Job", "not-dumped")), Web.Under(Apps), byHand("ClusterRoleBinding"),
+		byHand("ConfigMap"),
 		A("Service", "made").Entry("cert-manager-controller Update", "spec.a"))
 	want := report.Population{Total: 7, Applied: 1, ByControllers: 1, ByPeople: 2, ByOthers: 1, Missing: 1, NotRead: 1}
 	if got := report.Build(snap, report.Options{}).Coverage[0].Population; *got != want {

@@ -73,7 +73,8 @@ var restartedAt = snapshot.PathOf("spec", "template", "metadata", "annotations",
 
 // reportChange reports what an entry set or, with no entry, what someone removed.
 func reportChange(p *check.Pass, entry *snapshot.Entry, group *check.Group) {
-	d := check.Draft{Severity: model.Warning, Entry: entry, Fields: group.Fields, Outcome: &group.Outcome, Advice: p.Remedy(&group.Outcome, group.Fields[0])}
+	d := check.Draft{Severity: model.Warning, Entry: entry, Fields: group.Fields, Outcome: &group.Outcome,
+		Advice: p.Remedy(&group.Outcome, group.Fields[0])}
 	d.Values = p.Values(group.Claim, group.Fields)
 	forecast := p.Forecast(&group.Outcome, "this")
 	if len(d.Values) > 0 {
@@ -107,8 +108,9 @@ func reportChange(p *check.Pass, entry *snapshot.Entry, group *check.Group) {
 	case restart && entry != nil && group.Basis == verdict.TakenOver && group.Verdict == model.Reverted:
 		d.Summary = advice.Who(p.UsersOf(entry)) + " restarted it, and Flux will restart it again"
 		d.Message += " Removing the annotation restarts the pods a second time."
-		d.Advice = advice.Advice{Prose: "Expect the second restart. Next time, restart under a manager that Flux leaves alone.", Command: advice.CommandFor(p.Cluster, p.Object,
-			"kubectl", "rollout", "restart", p.TypeAndName(p.Object), "--field-manager="+advice.KeptManager)}
+		d.Advice = advice.Advice{Prose: "Expect the second restart. Next time, restart under a manager that Flux leaves alone.",
+			Command: advice.CommandFor(p.Cluster, p.Object,
+				"kubectl", "rollout", "restart", p.TypeAndName(p.Object), "--field-manager="+advice.KeptManager)}
 	case restart && entry != nil && group.Verdict == model.Sticks:
 		d.Severity, d.Summary = model.Info, advice.Who(p.UsersOf(entry))+" restarted it"
 		d.Advice = advice.Advice{Prose: "There is nothing to do: the annotation only records the restart."}

@@ -179,7 +179,8 @@ func TestAStopgapIsOfferedOnlyIfItWouldHold(t *testing.T) {
 	edited := Web.Under(Set).Entry("kubectl-edit Update", Replicas)
 	enabled := Set.Annotate(verdict.OperatorReconcileKey, "enabled").Under(Apps, "spec.interval", Annotation(verdict.OperatorReconcileKey))
 	free := Only(t, Cluster(Set.Lists(Web), edited), report.Options{}, "out-of-band-change")
-	held := Only(t, Cluster(Apps.Lists(Set), enabled.Lists(Web), edited), report.Options{Filter: report.Filter{Severity: report.Error}}, "out-of-band-change")
+	held := Only(t, Cluster(Apps.Lists(Set), enabled.Lists(Web), edited), report.Options{Filter: report.Filter{Severity: report.Error}},
+		"out-of-band-change")
 	if !strings.Contains(free.Command, "--field-manager="+advice.KeptManager) || held.Command != "" {
 		t.Errorf("%q, and under a declared annotation %q", free.Command, held.Command)
 	}

@@ -48,7 +48,8 @@ func checkSharedField(p *check.Pass) {
 		return
 	}
 	managers := check.ManagersOf(sharing)
-	d := check.Draft{Severity: model.Warning, Fields: fields, Managers: managers, Summary: words.List(advice.Clipped(managers)) + " declare the same fields"}
+	d := check.Draft{Severity: model.Warning, Fields: fields, Managers: managers,
+		Summary: words.List(advice.Clipped(managers)) + " declare the same fields"}
 	d.Message = words.List(advice.Clipped(managers)) + " each declare " + p.FieldList(fields) +
 		". When one changes a value they will overwrite each other, and none can remove these fields alone."
 	d.Advice.Prose = "Choose one applier, and remove these fields from the others' manifests."

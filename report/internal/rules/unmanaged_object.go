@@ -49,7 +49,8 @@ func checkUnmanagedObject(p *check.Pass) {
 		Message: p.Phrase(advice.WhoFirst(users), " made it with ", tool, ". It is in no source that Flux applies, so Flux will not change or ",
 			"remove it, and a rebuilt cluster would not have it."),
 		Advice: advice.Advice{
-			Prose: "If it is needed, add it to a source that Flux applies. If not, ask its maker to remove it. Look at it first.", Command: p.ShowOwners(),
+			Prose:   "If it is needed, add it to a source that Flux applies. If not, ask its maker to remove it. Look at it first.",
+			Command: p.ShowOwners(),
 		},
 	}
 	installed := creator.Manager == "flux" || p.Labels.Get("app.kubernetes.io/part-of") == "flux"

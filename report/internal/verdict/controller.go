@@ -38,7 +38,8 @@ func (a *Applier) controllerAssumption() string {
 var unseenControllers = func() map[*snapshot.ApplierKind]string {
 	texts := map[*snapshot.ApplierKind]string{}
 	for _, role := range snapshot.ApplierKinds {
-		texts[role] = "the Deployment of " + role.Manager + " was not read, so it is taken to have the version of " + behaviours[role].traits().AssumedRelease +
+		texts[role] = "the Deployment of " + role.Manager + " was not read, so it is taken to have the version of " +
+			behaviours[role].traits().AssumedRelease +
 			" and no --override-manager"
 	}
 	return texts

@@ -79,7 +79,8 @@ func TestEveryRecordedEditIsForeseen(t *testing.T) {
 		for _, e := range recordedEdits() {
 			asked := [2]string{e.Field, e.Editor}
 			if answers[asked] == nil {
-				answers[asked] = report.Explain(snap, report.Question{Field: Must(snapshot.ParsePath(e.Field)), As: e.Editor}, report.Options{}).Answers
+				answers[asked] = report.Explain(snap, report.Question{Field: Must(snapshot.ParsePath(e.Field)), As: e.Editor},
+					report.Options{}).Answers
 			}
 			got := answers[asked][slices.IndexFunc(answers[asked], func(a report.Answer) bool { return a.Object == e.Object })].Verdict
 			score.add(got, e.Observed)

@@ -31,10 +31,12 @@ func TestHelmsCorners(t *testing.T) {
 		"a CRD of templates/":          {[]Object{clientSide(template), Release.Lists(folder)}, report.Deferred},
 		"which drift detection checks": {[]Object{template.Under(Release, field), Drifted.Lists(folder)}, report.Reverted},
 		"a custom resource":            {[]Object{clientSide(widget), Release.Lists(widget)}, report.Sticks},
-		"before a move to server-side": {[]Object{clientSide(widget), Release.Says("upgrade: {serverSideApply: enabled}").Lists(widget)}, report.Deferred},
-		"an upgrade hook":              {[]Object{hook("pre-install,pre-upgrade"), Drifted.Lists()}, report.Deferred},
-		"an install hook":              {[]Object{hook("post-install"), Drifted.Lists()}, report.Sticks},
-		"the HelmChart":                {[]Object{chart.Under(Release, field), Release.Lists()}, report.Reverted},
+		"before a move to server-side": {
+			[]Object{clientSide(widget), Release.Says("upgrade: {serverSideApply: enabled}").Lists(widget)}, report.Deferred,
+		},
+		"an upgrade hook": {[]Object{hook("pre-install,pre-upgrade"), Drifted.Lists()}, report.Deferred},
+		"an install hook": {[]Object{hook("post-install"), Drifted.Lists()}, report.Sticks},
+		"the HelmChart":   {[]Object{chart.Under(Release, field), Release.Lists()}, report.Reverted},
 		"adopted client-side": {
 			[]Object{labelled(Web).Entry("helm Update -1h", field).Entry("helm-controller Update", "spec.b"), released.Lists(Web)}, report.Deferred,
 		},
@@ -59,7 +61,8 @@ func TestWhatIsLiveIsNeverCalledAbandoned(t *testing.T) {
 		"left out by 1.7.0": {claim, Apps.Lists(), Controller("kustomize-controller", "v1.7.0")},
 		"left out by 1.8.4": {claim, Apps.Lists(), Controller("kustomize-controller", "v1.8.4")},
 		"an id with a namespace": {
-			binding.Under(Release, "roleRef"), Release.Shows("inventory: {entries: [{id: shop_reader_rbac.authorization.k8s.io_ClusterRoleBinding}]}"),
+			binding.Under(Release, "roleRef"),
+			Release.Shows("inventory: {entries: [{id: shop_reader_rbac.authorization.k8s.io_ClusterRoleBinding}]}"),
 		},
 		"a Project":      {A("Project", "shop").Under(Apps), space.Under(Apps), Apps.Lists(space)},
 		"a failed apply": {Web.Under(Apps, Replicas), Apps.Lists().NotReady("ReconciliationFailed")},

@@ -70,7 +70,8 @@ func (c *Cluster) index() *index {
 		// Writes go on while a cluster is read, but a time far past that is wrong.
 		latest := snapshot.Time(c.ReadAt.Add(time.Hour).Unix())
 		for i, object := range c.Objects {
-			if (i == 0 || object.Type != c.Objects[i-1].Type || object.Namespace != c.Objects[i-1].Namespace || object.IsSecret()) && !object.IsHelmStorage() {
+			if (i == 0 || object.Type != c.Objects[i-1].Type || object.Namespace != c.Objects[i-1].Namespace || object.IsSecret()) &&
+				!object.IsHelmStorage() {
 				x.kinds[object.GroupKind] = object.Version
 				x.kindsIn[kindIn{object.GroupKind, object.Namespace}], x.namespaces[object.Namespace] = true, true
 			}

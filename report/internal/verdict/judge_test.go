@@ -146,7 +146,8 @@ func TestARootThatAppliesItself(t *testing.T) {
 	if got := self(Root.Says("suspend: true").Entry("kubectl-patch Update", Suspend)); got != report.Sticks {
 		t.Errorf("lifting a manual suspension is %s", got)
 	}
-	if suspending, resuming := self(Root, Suspend), self(Root.Says("suspend: true"), Suspend); suspending != report.Sticks || resuming != report.Reverted {
+	if suspending, resuming := self(Root, Suspend), self(Root.Says("suspend: true"), Suspend); suspending != report.Sticks ||
+		resuming != report.Reverted {
 		t.Errorf("a suspension %s, and lifting a declared one %s", suspending, resuming)
 	}
 }

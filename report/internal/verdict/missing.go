@@ -100,7 +100,8 @@ func (a *Applier) changedWhileReading(target *Cluster) bool {
 
 // standIn names a missing object, in the version that its manifest, its peers or the cluster use.
 func (c *Cluster) standIn(ref snapshot.Ref, lister *Applier) *snapshot.Object {
-	object := &snapshot.Object{Type: &snapshot.Type{GroupKind: ref.GroupKind, Version: c.index().kinds[ref.GroupKind]}, Namespace: ref.Namespace, Name: ref.Name}
+	object := &snapshot.Object{Type: &snapshot.Type{GroupKind: ref.GroupKind, Version: c.index().kinds[ref.GroupKind]}, Namespace: ref.Namespace,
+		Name: ref.Name}
 	if kind, known := c.Kind(ref.GroupKind); known && len(kind.Versions) > 0 {
 		object.Version = kind.Versions[0]
 	}

@@ -70,8 +70,9 @@ const operatorHasNoFreeze = "The Flux Operator has no marker that skips one obje
 
 var (
 	resourceSetTraits = Traits{
-		PathNoun: "path", Declarer: "the source", Needs: inputs.Baseline + ", or a look at the ResourceSet's templates", AssumedRelease: "Flux Operator 0.58",
-		KeepMarker: OperatorNoPrune.String(), WithoutFreeze: operatorHasNoFreeze, WritesUnlisted: true,
+		PathNoun: "path", Declarer: "the source", Needs: inputs.Baseline + ", or a look at the ResourceSet's templates",
+		AssumedRelease: "Flux Operator 0.58",
+		KeepMarker:     OperatorNoPrune.String(), WithoutFreeze: operatorHasNoFreeze, WritesUnlisted: true,
 	}
 	fluxInstanceTraits = Traits{
 		PathNoun: "path", Declarer: "the source", Needs: inputs.Baseline, AssumedRelease: "Flux Operator 0.58",

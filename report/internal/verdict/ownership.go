@@ -57,7 +57,8 @@ func IsSubstantial(entry *snapshot.Entry) bool {
 // WrittenBy reports whether an entry is one through which that kind of applier declares fields.
 // Only Helm declares through Updates: its client-side installs and its drift corrections.
 func WrittenBy(role *snapshot.ApplierKind, entry *snapshot.Entry) bool {
-	return entry.Manager == role.Manager && entry.Subresource == "" && (entry.Operation == snapshot.Apply || behaviours[role].traits().DeclaresByUpdate)
+	return entry.Manager == role.Manager && entry.Subresource == "" &&
+		(entry.Operation == snapshot.Apply || behaviours[role].traits().DeclaresByUpdate)
 }
 
 // EntryOf returns the subject's first entry by that kind of applier, or nil.

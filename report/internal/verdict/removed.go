@@ -144,7 +144,8 @@ func (c *Claim) mayHaveDropped(field snapshot.Path) bool {
 		return false
 	}
 	holds := func(o *snapshot.Object) bool {
-		return o != nil && o.GroupKind == s.GroupKind && slices.ContainsFunc(o.Entries, func(e snapshot.Entry) bool { return e.Fields.Touches(field) })
+		return o != nil && o.GroupKind == s.GroupKind &&
+			slices.ContainsFunc(o.Entries, func(e snapshot.Entry) bool { return e.Fields.Touches(field) })
 	}
 	return !holds(s.Before) && !slices.ContainsFunc(s.Cluster.Objects, holds)
 }

@@ -52,23 +52,29 @@ func TestKustomizationsAndResourceSetsInTrouble(t *testing.T) {
 	fetching := A("GitRepository", "fleet").NotReady("GitOperationFailed").Shows("artifact: {revision: a}")
 	checkTroubled(t, map[string]troubled{
 		"a health check waits for the interval less 30s": {retrying.Fails("HealthCheckFailed", healthCheck), Web, nil, "reverted 10m30s"},
-		"or for its timeout":                             {retrying.Says("timeout: 2m").Fails("HealthCheckFailed", healthCheck), Web, nil, "reverted 3m"},
-		"a cancelled health check":                       {retrying.Says("timeout: 2m").NotReady("HealthCheckCanceled"), Web, nil, "reverted 3m"},
-		"a failed prune":                                 {retrying.NotReady("PruneFailed"), Web, nil, "reverted 1m"},
-		"a failed build":                                 {Apps.NotReady("BuildFailed"), Web, nil, "deferred!"},
-		"no artifact":                                    {Apps.NotReady("ArtifactFailed"), Web, nil, "deferred!"},
-		"a dependency":                                   {Apps.Fails("DependencyNotReady", "dependency 'shop/root' is not ready"), Web, nil, "deferred!"},
-		"an interval of 0s":                              {A("Kustomization", "never").Says("interval: 0s"), Web, nil, "deferred"},
-		"a failing source's artifact":                    {Apps.Says("sourceRef: {kind: GitRepository, name: fleet}"), Web, []Object{fetching}, "reverted 10m"},
-		"another's dry run":                              {retrying.Fails("ReconciliationFailed", dryRunOfOther), Web, nil, "deferred!"},
-		"an earlier stage goes on":                       {retrying.Fails("ReconciliationFailed", dryRunOfOther), space, nil, "reverted 1m!"},
-		"a ResourceSet's dry run":                        {Set.Fails("ReconciliationFailed", dryRunOfOther), Web, nil, "deferred!"},
-		"a message that tells nothing":                   {Apps.Fails("ReconciliationFailed", "etcd is down"), Web, nil, "unknown!"},
-		"a shard takes it":                               {Apps.Label("shard", "a"), Web, sharded, "reverted 10m"},
-		"no shard takes it":                              {Apps.Label("shard", "b"), Web, sharded, "deferred!"},
-		"a controller of its namespace":                  {Apps, Web, []Object{shard("", "--watch-all-namespaces=false")}, "reverted 10m"},
-		"the MCP server is no operator":                  {Set, Web, []Object{impostor}, "reverted 1h"},
-		"a suspension":                                   {Apps.Says("suspend: true").NotReady("BuildFailed"), Web, nil, "deferred"},
+		"or for its timeout": {
+			retrying.Says("timeout: 2m").Fails("HealthCheckFailed", healthCheck), Web, nil, "reverted 3m",
+		},
+		"a cancelled health check": {retrying.Says("timeout: 2m").NotReady("HealthCheckCanceled"), Web, nil, "reverted 3m"},
+		"a failed prune":           {retrying.NotReady("PruneFailed"), Web, nil, "reverted 1m"},
+		"a failed build":           {Apps.NotReady("BuildFailed"), Web, nil, "deferred!"},
+		"no artifact":              {Apps.NotReady("ArtifactFailed"), Web, nil, "deferred!"},
+		"a dependency": {
+			Apps.Fails("DependencyNotReady", "dependency 'shop/root' is not ready"), Web, nil, "deferred!",
+		},
+		"an interval of 0s": {A("Kustomization", "never").Says("interval: 0s"), Web, nil, "deferred"},
+		"a failing source's artifact": {
+			Apps.Says("sourceRef: {kind: GitRepository, name: fleet}"), Web, []Object{fetching}, "reverted 10m",
+		},
+		"another's dry run":             {retrying.Fails("ReconciliationFailed", dryRunOfOther), Web, nil, "deferred!"},
+		"an earlier stage goes on":      {retrying.Fails("ReconciliationFailed", dryRunOfOther), space, nil, "reverted 1m!"},
+		"a ResourceSet's dry run":       {Set.Fails("ReconciliationFailed", dryRunOfOther), Web, nil, "deferred!"},
+		"a message that tells nothing":  {Apps.Fails("ReconciliationFailed", "etcd is down"), Web, nil, "unknown!"},
+		"a shard takes it":              {Apps.Label("shard", "a"), Web, sharded, "reverted 10m"},
+		"no shard takes it":             {Apps.Label("shard", "b"), Web, sharded, "deferred!"},
+		"a controller of its namespace": {Apps, Web, []Object{shard("", "--watch-all-namespaces=false")}, "reverted 10m"},
+		"the MCP server is no operator": {Set, Web, []Object{impostor}, "reverted 1h"},
+		"a suspension":                  {Apps.Says("suspend: true").NotReady("BuildFailed"), Web, nil, "deferred"},
 	})
 }
 

@@ -109,7 +109,8 @@ func (a *Applier) stateGiven(suspended []*snapshot.Object) reconcileState {
 		return a.stopped("is suspended", "is resumed")
 	}
 	if a.Is(snapshot.Deleting) {
-		return reconcileState{verdict: model.Unknown, evidence: a.title + " is being deleted", needs: "the end of that deletion, which may take the object with it"}
+		return reconcileState{verdict: model.Unknown, evidence: a.title + " is being deleted",
+			needs: "the end of that deletion, which may take the object with it"}
 	}
 	if _, isSuspended := SuspendField(a.Object); !isSuspended {
 		return a.unlessIdle(a.resumedState())
