@@ -40,6 +40,8 @@ func messagesOf(findings []report.Finding) (text string) {
 func TestAReleaseShowsEditsDeletionsAndOutagesAndNothingElse(t *testing.T) {
 	for way, flag := range map[string]string{"client": "--server-side=false", "server": "--server-side=true"} {
 		c := shopChart(t, "release-"+way)
+		c.objects = append(c.objects, manifest(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: %s}}`, c.namespace))
+
 		c.release(flag)
 		c.kubectl("set", "resources", "deploy/web", "--limits=cpu=2")
 		c.kubectl("set", "resources", "deploy/web", "--limits=cpu=1")

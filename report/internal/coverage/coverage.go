@@ -26,8 +26,9 @@ func OfAll(clusters []*verdict.Cluster) []model.Coverage {
 // Of describes one cluster.
 func Of(cluster *verdict.Cluster) model.Coverage {
 	c := model.Coverage{
-		Context: cluster.Label, Read: cluster.Failure == "", Objects: len(cluster.Objects), Server: cluster.Server, Reader: cluster.Reader,
-		ReadAt: cluster.ReadAt,
+		Context: cluster.Label, Read: cluster.Failure == "", Server: cluster.Server, Reader: cluster.Reader,
+		Objects: len(cluster.Objects) + cluster.Omitted.ByControllers + cluster.Omitted.ByPeople + cluster.Omitted.ByOthers,
+		ReadAt:  cluster.ReadAt,
 	}
 	if cluster.Label != cluster.Name {
 		c.Name = cluster.Name

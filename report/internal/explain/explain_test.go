@@ -24,3 +24,14 @@ func TestExplainShowsEveryFieldOwnerAndApplier(t *testing.T) {
 		t.Errorf("got %s", strings.Join(got, "|"))
 	}
 }
+
+func TestASuspendedAppliersResumeNamesWhatItUndoesAndBringsBack(t *testing.T) {
+	kept, gone, others := A("Deployment", "kept"), A("Deployment", "gone"), A("Deployment", "others")
+	snap := Cluster(Apps.Says("suspend: true").Lists(Web, kept, gone, A("Service", "not-dumped")), ByKubectl.Under(Apps),
+		kept.Under(Apps, App).Entry("portal Update", Sidecar+".image"), Root.Lists(others), others.Under(Root).Entry("kubectl-edit Update", Replicas))
+	next := report.Explain(snap, report.Question{Kind: "ks", Name: "apps"}, report.Options{}).NextApplies[0]
+	if len(next.Undoes) != 1 || next.Undoes[0].Object.Name != "web" || len(next.Recreates) != 1 || next.Recreates[0].Object.Name != "gone" ||
+		next.NotRead != 1 || next.Unseen == "" {
+		t.Errorf("%+v", next)
+	}
+}

@@ -100,7 +100,11 @@ func reportChange(p *check.Pass, entry *snapshot.Entry, group *check.Group) {
 		d.Message += ". Kubernetes does not record who. " + forecast
 	default:
 		d.Summary = "someone removed " + p.Briefly(group.Fields)
-		d.Message = "Someone removed the declared " + p.FieldList(group.Fields) + ", or set it to zero. Kubernetes does not record who. " + forecast
+		removed := p.FieldList(group.Fields)
+		if len(group.Fields) > 3 {
+			removed = p.Briefly(group.Fields)
+		}
+		d.Message = "Someone removed the declared " + removed + ", or set it to zero. Kubernetes does not record who. " + forecast
 	}
 	switch restart := len(group.Fields) == 1 && group.Fields[0] == restartedAt; {
 	case group.Basis == verdict.OptedOut:

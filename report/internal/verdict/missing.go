@@ -63,7 +63,7 @@ func (c *Cluster) findAbsences() *absences {
 			if c.Find(ref) != nil {
 				continue
 			}
-			if c.index().kindsIn[kindIn{ref.GroupKind, ""}] {
+			if kind, known := c.Kind(ref.GroupKind); known && !kind.Namespaced || c.index().kindsIn[kindIn{ref.GroupKind, ""}] {
 				ref.Namespace = ""
 			}
 			// An id writes the colons of an RBAC name as it does two underscores.
