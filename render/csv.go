@@ -73,10 +73,15 @@ func (b *csvBatch) encode(shown []columns.Column) {
 	rows, row, last := newCSVWriter(&b.text), make([]string, len(shown)), make([]string, len(shown))
 	for n := range b.findings {
 		for i := range shown {
-			if c := &shown[i]; c.Date != nil {
-				row[i] = dateCell(c.Date(&b.findings[n]))
-			} else if text := c.Text(&b.findings[n]); text != last[i] { // Most cells repeat the one above.
-				row[i], last[i] = safetext.NoFormula(safetext.Cell(text)), text
+			// Most cells repeat the one above.
+			switch c, f, above := &shown[i], &b.findings[n], &b.findings[max(n-1, 0)]; {
+			case n > 0 && (c.Date != nil && c.Date(f).Equal(c.Date(above)) || c.Items != nil && slices.Equal(c.Items(f), c.Items(above))):
+			case c.Date != nil:
+				row[i] = dateCell(c.Date(f))
+			default:
+				if text := c.Text(f); text != last[i] {
+					row[i], last[i] = safetext.NoFormula(safetext.Cell(text)), text
+				}
 			}
 		}
 		_ = rows.Write(row) // A buffer takes every write.

@@ -126,7 +126,8 @@ func TestTextStaysTextInAWorkbook(t *testing.T) {
 			t.Errorf("%.60q became %.60q", text, got)
 		}
 	}
-	if raw := must(book.GetCellValue("Findings", must(excelize.CoordinatesToCellName(when+1, 2)), excelize.Options{RawCellValue: true})); !strings.HasPrefix(raw, "46381.08") ||
+	raw := must(book.GetCellValue("Findings", must(excelize.CoordinatesToCellName(when+1, 2)), excelize.Options{RawCellValue: true}))
+	if !strings.HasPrefix(raw, "46381.08") ||
 		!must(book.GetPanes("Findings")).Freeze {
 		t.Errorf("the date is stored as %q, or the header is not frozen", raw)
 	}

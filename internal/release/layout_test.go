@@ -99,7 +99,8 @@ func unlisted(t *testing.T, folder, typeName, list string) (names []string) {
 }
 
 func TestEveryRuleAndFormatIsInItsList(t *testing.T) {
-	if names := append(unlisted(t, "report/internal/rules", "&check.Rule", "All"), unlisted(t, "render", "FormatInfo", "formats")...); len(names) > 0 {
+	names := append(unlisted(t, "report/internal/rules", "&check.Rule", "All"), unlisted(t, "render", "FormatInfo", "formats")...)
+	if len(names) > 0 {
 		t.Errorf("not listed: %v", names)
 	}
 }

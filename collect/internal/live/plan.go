@@ -218,7 +218,8 @@ func (r *reading) readDefinitionsOfStaleKinds(ctx context.Context) {
 		for _, entry := range item.Object.Entries {
 			if key := [2]string{item.Object.Kind, entry.APIVersion}; served && !seen[key] {
 				seen[key] = true
-				if kind, _ := r.context.Kind(item.Object.GroupKind); !slices.Contains(kind.Versions, path.Base(entry.APIVersion)) && kind.Group != "" {
+				kind, _ := r.context.Kind(item.Object.GroupKind)
+				if !slices.Contains(kind.Versions, path.Base(entry.APIVersion)) && kind.Group != "" {
 					_, _ = r.take(ctx, query{kind: definitions, name: kind.Resource(), whole: true}) // Advice says so if it is not known.
 				}
 			}

@@ -16,7 +16,9 @@ type Column struct {
 	Name, Title string
 	Width       float64
 	Text        func(*report.Finding) string
-	Date        func(*report.Finding) time.Time
+	// Items is set for a list, whose Text joins them.
+	Items func(*report.Finding) []string
+	Date  func(*report.Finding) time.Time
 }
 
 // listSeparator is in no field path outside quotes, and starts no new cell in any locale.
@@ -48,9 +50,9 @@ var all = []Column{
 	{Name: "name", Title: "Name", Width: 22, Text: func(f *report.Finding) string { return f.Object.Name }},
 	{Name: "message", Title: "Message", Width: 70, Text: func(f *report.Finding) string { return f.Message }},
 	{Name: "advice", Title: "Advice", Width: 80, Text: func(f *report.Finding) string { return f.Advice }},
-	{Name: "fields", Title: "Fields", Width: 40, Text: func(f *report.Finding) string { return List(f.Fields) }},
-	{Name: "managers", Title: "Managers", Width: 24, Text: func(f *report.Finding) string { return List(f.Managers) }},
-	{Name: "users", Title: "Users", Width: 16, Text: func(f *report.Finding) string { return List(f.Users) }},
+	{Name: "fields", Title: "Fields", Width: 40, Items: func(f *report.Finding) []string { return f.Fields }},
+	{Name: "managers", Title: "Managers", Width: 24, Items: func(f *report.Finding) []string { return f.Managers }},
+	{Name: "users", Title: "Users", Width: 16, Items: func(f *report.Finding) []string { return f.Users }},
 	{Name: "time", Title: "Time (UTC)", Width: 19, Date: func(f *report.Finding) time.Time { return f.Time }},
 	{Name: "applier", Title: "Applier", Width: 40, Text: func(f *report.Finding) string { return f.Applier.String() }},
 	{Name: "applier_context", Title: "Applier context", Width: 17, Text: ofApplier(func(a *report.Applier) string { return a.Context })},
@@ -60,8 +62,8 @@ var all = []Column{
 	{Name: "first_seen", Title: "First seen (UTC)", Width: 19, Date: func(f *report.Finding) time.Time { return f.FirstSeen }},
 	{Name: "waiver", Title: "Waiver", Width: 30, Text: WaiverText},
 	{Name: "api_version", Title: "API version", Width: 30, Text: func(f *report.Finding) string { return f.Object.APIVersion }},
-	{Name: "evidence", Title: "Evidence", Width: 60, Text: func(f *report.Finding) string { return List(f.Evidence) }},
-	{Name: "assumptions", Title: "Assumptions", Width: 60, Text: func(f *report.Finding) string { return List(f.Assumptions) }},
+	{Name: "evidence", Title: "Evidence", Width: 60, Items: func(f *report.Finding) []string { return f.Evidence }},
+	{Name: "assumptions", Title: "Assumptions", Width: 60, Items: func(f *report.Finding) []string { return f.Assumptions }},
 	{Name: "values", Title: "Values", Width: 60, Text: valuesText},
 }
 
@@ -79,7 +81,13 @@ func WaiverText(f *report.Finding) string {
 
 // Of returns the columns that the report has.
 func Of(r *report.Report) []Column {
-	return slices.DeleteFunc(slices.Clone(all), func(c Column) bool { return c.Name == "team" && !r.HasTeams })
+	shown := slices.DeleteFunc(slices.Clone(all), func(c Column) bool { return c.Name == "team" && !r.HasTeams })
+	for i, c := range shown {
+		if c.Items != nil {
+			shown[i].Text = func(f *report.Finding) string { return List(c.Items(f)) }
+		}
+	}
+	return shown
 }
 
 // Borrowed yields each finding at one address, so that a million of them leave no garbage.

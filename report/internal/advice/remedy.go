@@ -12,7 +12,8 @@ import (
 // Remedy is how to make a change last, or what to do about one that does.
 func (a Adviser) Remedy(outcome *verdict.Outcome, field snapshot.Path) Advice {
 	source := a.Declarer(outcome)
-	if suspendField, suspended := verdict.SuspendField(a.Object); suspended && field == suspendField && a.IsFlux() && outcome.Basis != verdict.OwnApplier {
+	suspendField, suspended := verdict.SuspendField(a.Object)
+	if suspended && field == suspendField && a.IsFlux() && outcome.Basis != verdict.OwnApplier {
 		return a.suspensionRemedy(outcome, field)
 	}
 	switch {

@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -24,7 +25,8 @@ var Effects = []*check.Rule{
 		newConflict),
 	effect("multiple-appliers", "error", "Another applier already has the object.", rivalAppliers),
 	effect("dropped-field", "warning", "A manifest's field would be dropped silently.", func(p *check.Pass) { rules.ReportDropped(p, p.Previewed) }),
-	effect("object-pruned", "warning", "The object leaves the source, or a template disables it, and it is deleted.", prunedObject),
+	effect("object-pruned", "warning; error for a Namespace, a claim, a volume, a CRD or a StatefulSet",
+		"The object is deleted: it leaves the source, a template disables it, or its Namespace or CRD goes.", prunedObject),
 	effect("object-protected", "info", "The object leaves the source and is not deleted.", protectedObject),
 	effect("object-skipped", "info", "An opt-out keeps the manifest from being applied.", skippedObject),
 	effect("object-created", "info", "The object was not seen in the cluster.", createdObject),
@@ -40,7 +42,7 @@ func effect(id, severity, summary string, run func(*check.Pass)) *check.Rule {
 
 // previewEffect reports an effect of the previewed apply.
 func previewEffect(p *check.Pass, d check.Draft) {
-	d.Severity, d.Applier = model.Severity(p.Rule.Severity), p.Previewed.Applier
+	d.Severity, d.Applier = cmp.Or(d.Severity, model.Severity(p.Rule.Severity)), p.Previewed.Applier
 	p.Report(d)
 }
 
@@ -181,53 +183,6 @@ func rivalAppliers(p *check.Pass) {
 				},
 			})
 		}
-	}
-}
-
-// leaves reports whether the object is in the applier's inventory and would no longer be.
-func leaves(p *check.Pass) bool {
-	claim := p.Previewed
-	if !claim.Listed || !isLive(p) && p.Cluster.Shows(p.Ref()) {
-		return false
-	}
-	if claim.Spec.Templates != nil {
-		return slices.Contains(claim.Spec.Templates.Disabled, p.Ref())
-	}
-	return claim.Spec.Build != nil && claim.Manifest == nil
-}
-
-func whyItLeaves(p *check.Pass) string {
-	if p.Previewed.Spec.Templates != nil {
-		return "A template marks the object " + verdict.OperatorDisabled.String() + ", which leaves it out of the set"
-	}
-	return "The manifests no longer hold the object"
-}
-
-func prunedObject(p *check.Pass) {
-	if !leaves(p) || p.Previewed.Protection(isLive(p)) != "" {
-		return
-	}
-
-	d := check.Draft{
-		Summary: "deletes the object", Message: whyItLeaves(p) + ", so it is deleted.",
-		Advice: advice.Advice{Prose: "To keep it, first add " + p.Previewed.Traits().KeepMarker + " to it in the source, and let that apply."},
-	}
-	if !isLive(p) {
-		d.Assumptions = []string{"the object, which was not read, has no marker that stops pruning"}
-	}
-	if build := p.Previewed.Spec.Build; build != nil && build.Unnamed > 0 {
-		d.Summary = "may delete the object"
-		d.Message = "The object is deleted, unless it is a manifest whose name holds a variable that could not be resolved."
-	}
-	previewEffect(p, d)
-}
-
-func protectedObject(p *check.Pass) {
-	if protection := p.Previewed.Protection(isLive(p)); leaves(p) && protection != "" {
-		previewEffect(p, check.Draft{
-			Summary: "leaves the object behind", Message: whyItLeaves(p) + ", but it is not deleted: " + protection + ".",
-			Advice: advice.Advice{Prose: "Adopt it in another source, or delete it by hand after the merge."},
-		})
 	}
 }
 

@@ -52,7 +52,8 @@ func Run(snap *snapshot.Snapshot, context string, ref snapshot.Ref, options mode
 	return r, nil
 }
 
-// previewedObjects returns what the applier would apply and what it has applied. One that was not seen is a stand-in.
+// previewedObjects returns what the applier would apply, what it has applied, and what goes with that.
+// One that was not seen is a stand-in.
 func previewedObjects(applier *verdict.Applier, target *verdict.Cluster) []*snapshot.Object {
 	versions := map[snapshot.Ref]string{}
 	if build := applier.Spec.Build; build != nil {
@@ -70,6 +71,11 @@ func previewedObjects(applier *verdict.Applier, target *verdict.Cluster) []*snap
 		}
 	}
 	var objects []*snapshot.Object
+	for _, object := range target.Objects {
+		if _, own := versions[object.Ref()]; !own && !object.Is(snapshot.Owned) && goesWith(applier, target, object) != nil {
+			objects = append(objects, object)
+		}
+	}
 	for ref, version := range versions {
 		object := target.Find(ref)
 		if object == nil {

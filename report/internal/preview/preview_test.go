@@ -62,3 +62,23 @@ func TestAPreviewThatCannotBeMadeIsAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestANamespaceOrACRDTakesItsObjectsWhateverProtectsThem(t *testing.T) {
+	claim, widget := A("PersistentVolumeClaim", "data").Annotate(verdict.PruneKey, "disabled"), A("Widget", "others")
+	space, definition := A("Namespace", "shop"), A("CustomResourceDefinition", "widgets.example.com")
+	for want, holder := range map[string]Object{
+		"error Namespace, error PersistentVolumeClaim, warning Kustomization, warning Widget": space,
+		"error CustomResourceDefinition, info PersistentVolumeClaim, warning Widget":          definition,
+		"info Namespace, info PersistentVolumeClaim":                                          space.Annotate(verdict.PruneKey, "disabled"),
+	} {
+		snap := Cluster(Apps.Says("prune: true").Lists(holder, claim), holder.Under(Apps), claim.Under(Apps), widget)
+		Sourced(snap, Apps, Web).Manifests = nil
+		var said []string
+		for f := range Must(report.Preview(snap, "prod", Apps.Ref(), report.Options{})).Findings {
+			said = append(said, string(f.Severity)+" "+f.Object.Kind)
+		}
+		if slices.Sort(said); strings.Join(said, ", ") != want {
+			t.Errorf("got %q, want %s", said, want)
+		}
+	}
+}

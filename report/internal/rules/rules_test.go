@@ -160,7 +160,8 @@ func TestTheWordsOfAdvice(t *testing.T) {
 			t.Errorf("of a declared suspension, %s advises: %s", f.Rule, f.Advice)
 		}
 	}
-	if got := Only(t, Cluster(paused.Entry("flux Update", Suspend)), report.Options{}, "suspended"); got.Command != "flux resume alert alert -n shop" {
+	byHand := Cluster(paused.Entry("flux Update", Suspend))
+	if got := Only(t, byHand, report.Options{}, "suspended"); got.Command != "flux resume alert alert -n shop" {
 		t.Errorf("of a manual suspension: %s", got.Advice)
 	}
 	three := Applied(Apps, Alert.Entry("Terraform Apply", Suspend).Entry("argocd-controller Apply", Suspend).Entry("Terraform Update",
@@ -208,4 +209,20 @@ func TestEachRuleStatesItsEvidenceAndItsCount(t *testing.T) {
 			t.Errorf("%s lacks its Evidence or its Count", rule.ID)
 		}
 	}
+}
+
+func TestAnOldAPIVersionOfABuiltInKindIsNoHazard(t *testing.T) {
+	old := Applied(Apps, Web.Entry("kube-controller-manager Update extensions/v1beta1", "spec.paused"))
+	old.Contexts[0].Kinds = []snapshot.Kind{{GroupKind: Web.Type.GroupKind, Versions: []string{"v1"}, Namespaced: true}}
+	for _, f := range Findings(old, report.Options{}, "stale-api-version") {
+		if f.Severity != report.Info {
+			t.Errorf("%+v", f)
+		}
+	}
+}
+
+func TestTheAdviceSaysThatMigrateOwnerDropsEntriesAndNoValue(t *testing.T) {
+	snap := Cluster(Apps.Lists(Web), Release.Lists(), Web.Under(Release, "spec.paused").Under(Apps))
+	got := Only(t, snap, report.Options{}, "stale-applier")
+	says(t, got, "changes no value", "on every object of Kustomization shop/apps", "migrate owner Kustomization/apps --dry-run")
 }
