@@ -1,7 +1,9 @@
 package collect
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -12,7 +14,7 @@ import (
 
 // AddAuditLogs finds the users behind the snapshot's entries. A file needs a Context unless the snapshot has only one.
 func AddAuditLogs(ctx context.Context, snap *snapshot.Snapshot, files []File) error {
-	matchers := map[int]*auditlog.Matcher{}
+	matchers, passedOver := map[int]*auditlog.Matcher{}, map[int]error{}
 	for _, file := range files {
 		i := slices.IndexFunc(snap.Contexts, func(c *snapshot.Context) bool {
 			return c.Name == file.Context || file.Context == "" && len(snap.Contexts) == 1
@@ -25,12 +27,20 @@ func AddAuditLogs(ctx context.Context, snap *snapshot.Snapshot, files []File) er
 		case matchers[i] == nil:
 			matchers[i] = auditlog.NewMatcher(snap.Contexts[i])
 		}
-		if err := file.read(ctx, func(text *input.Text) error { return matchers[i].Read(text) }); err != nil {
+		err := file.read(ctx, func(text *input.Text) error { return matchers[i].Read(text) })
+		if file.InFolder && errors.Is(err, auditlog.ErrNoEvents) {
+			passedOver[i] = cmp.Or(passedOver[i], err)
+		} else if err != nil {
 			return err
 		}
 	}
-	for _, matcher := range matchers {
-		matcher.Finish()
+	for i, context := range snap.Contexts {
+		if matchers[i] == nil {
+			continue
+		}
+		if matchers[i].Finish(); context.AuditLog.Events == 0 && passedOver[i] != nil {
+			return passedOver[i]
+		}
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/fluxaudit/fluxaudit/report"
 )
@@ -149,4 +150,17 @@ func TestAPreviewOfAHubsApplierLooksAtItsSpoke(t *testing.T) {
 	if !slices.Equal(effectsOf(got), []string{"field-taken edge-cache"}) || got.Findings[0].Context != "spoke" {
 		t.Errorf("%+v", got.Findings)
 	}
+}
+
+func TestAnExportsNestedFoldersAreSearchedForAuditEvents(t *testing.T) {
+	dir := t.TempDir()
+	check(os.CopyFS(dir, fstest.MapFS{
+		"write-test": {Data: []byte("Permission Check Successful")}, "task/authenticator/0": {Data: []byte("level=info msg=granted\n")},
+		"task/audit/0": {Data: []byte(readFile(recorded("incidents/hub-audit.jsonl")))},
+	}))
+	hub := []string{"report", "-f", recorded("incidents/hub.json"), "--audit-log"}
+	if !slices.ContainsFunc(jsonOf(t, 0, append(hub, dir)...).Findings, func(f report.Finding) bool { return len(f.Users) > 0 }) {
+		t.Error("no one is named")
+	}
+	contains(t, expect(t, 1, append(hub, dir+"/task/authenticator")...).stderr, "authenticator/0: it holds no Kubernetes audit events")
 }

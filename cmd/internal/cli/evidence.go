@@ -98,7 +98,7 @@ func (in *input) addEvidence(ctx context.Context, snap *snapshot.Snapshot, only 
 			return err
 		}
 	}
-	logs, err := in.expand(ctx, in.evidence.auditLogs, func(string) bool { return true })
+	logs, err := in.expand(ctx, in.evidence.auditLogs, func(string) bool { return true }, true)
 	if err != nil {
 		return err
 	}

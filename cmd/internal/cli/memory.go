@@ -14,6 +14,9 @@ const (
 	// growth is how far a heap that has outgrown its allowance grows between collections, in percent.
 	// Go's own 100 would double the memory that a fleet needs.
 	growth = 35
+	// mostGarbage bounds that growth for a heap of over 400 MiB, down to leastGrowth.
+	mostGarbage, leastGrowth = 140 << 20, 10
+
 	// mostCores bounds the workers, each of which has some megabytes of buffers.
 	mostCores = 6
 )
@@ -38,9 +41,11 @@ func tuneGC(allowance int64) {
 		debug.SetMemoryLimit(allowance)
 		debug.SetGCPercent(-1)
 	} else {
-		debug.SetGCPercent(growth)
+		percent := max(leastGrowth, min(growth, 100*mostGarbage/live))
+		debug.SetGCPercent(int(percent))
+
 		debug.SetMemoryLimit(math.MaxInt64)
-		allowance = max(allowance, live*(100+growth)/100)
+		allowance = max(allowance, live*(100+percent)/100)
 	}
 	// The object is garbage at once, so the call follows the next collection.
 	runtime.AddCleanup(new([64]byte), tuneGC, allowance)

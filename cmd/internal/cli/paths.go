@@ -33,11 +33,11 @@ func (in *input) storeAt(location string) (store.Store, error) {
 	return store.At(location, store.S3Options{Endpoint: in.s3Endpoint, Getenv: in.Getenv})
 }
 
-// expand turns arguments into files. From a folder it takes those that pass the test.
-func (in *input) expand(ctx context.Context, arguments []string, wanted func(name string) bool) (files []collect.File, err error) {
+// expand turns arguments into files. From a folder it takes those that pass the test, and with nested those of its subfolders too.
+func (in *input) expand(ctx context.Context, arguments []string, wanted func(name string) bool, nested bool) (files []collect.File, err error) {
 	for _, argument := range arguments {
 		name, location := splitName(argument)
-		found, err := in.filesAt(ctx, location, wanted)
+		found, err := in.filesAt(ctx, location, wanted, nested)
 		if err != nil {
 			return nil, err
 		}
@@ -55,7 +55,7 @@ func localFile(name string) collect.File {
 	return collect.File{Path: name, Open: func() (io.ReadCloser, error) { return os.Open(name) }}
 }
 
-func (in *input) filesAt(ctx context.Context, location string, wanted func(string) bool) (files []collect.File, err error) {
+func (in *input) filesAt(ctx context.Context, location string, wanted func(string) bool, nested bool) (files []collect.File, err error) {
 	if location == "-" {
 		return []collect.File{{Path: "stdin", Open: func() (io.ReadCloser, error) { return interruptible(ctx, in.Stdin), nil }}}, nil
 	}
@@ -83,12 +83,21 @@ func (in *input) filesAt(ctx context.Context, location string, wanted func(strin
 	case len(names)+len(folders) == 0 && store.IsS3(location) && !strings.HasSuffix(location, "/"):
 		names = []string{""} // It is one object, and no prefix.
 	}
-	for _, name := range names {
-		if !strings.HasPrefix(name, ".") && wanted(name) {
-			files = append(files, collect.File{Path: folder.Locate(name), Open: func() (io.ReadCloser, error) { return folder.Open(ctx, name) }})
+	if nested {
+		below, err := filesBelow(ctx, folder, "", folders)
+		if names = append(names, below...); err != nil {
+			return nil, err
 		}
 	}
-	if len(files) == 0 {
+	for _, name := range names {
+		if !strings.HasPrefix(path.Base(name), ".") && wanted(name) || name == "" {
+			open := func() (io.ReadCloser, error) { return folder.Open(ctx, name) }
+			files = append(files, collect.File{Path: folder.Locate(name), Open: open, InFolder: name != ""})
+		}
+	}
+	if len(files) == 0 && nested {
+		return nil, fmt.Errorf("%s holds no files to read", location)
+	} else if len(files) == 0 {
 		return nil, fmt.Errorf("%s holds no files to read; its subfolders are not searched", location)
 	}
 	return files, nil
@@ -104,4 +113,27 @@ func interruptible(ctx context.Context, r io.Reader) io.ReadCloser {
 		in.CloseWithError(err)
 	}()
 	return out
+}
+
+// filesBelow lists the files in some subfolders of a folder, and in theirs. Hidden folders are left out.
+func filesBelow(ctx context.Context, root store.Store, parent string, folders []string) (all []string, err error) {
+	const deepest = 16
+	for _, name := range folders {
+		if strings.HasPrefix(name, ".") || strings.Count(parent, "/") >= deepest {
+			continue
+		}
+		folder := path.Join(parent, name)
+		files, inner, err := root.List(ctx, folder)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			all = append(all, path.Join(folder, file))
+		}
+		below, err := filesBelow(ctx, root, folder, inner)
+		if all = append(all, below...); err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
 }

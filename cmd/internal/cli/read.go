@@ -39,7 +39,7 @@ func (in *input) readObjects(ctx context.Context) (*snapshot.Snapshot, error) {
 }
 
 func (in *input) readFiles(ctx context.Context, arguments []string, options collect.FileOptions) (*snapshot.Snapshot, error) {
-	files, err := in.expand(ctx, arguments, isSnapshotOrDump)
+	files, err := in.expand(ctx, arguments, isSnapshotOrDump, false)
 	if err != nil {
 		return nil, err
 	}

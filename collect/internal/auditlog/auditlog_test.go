@@ -55,8 +55,16 @@ func TestEachServicesExportIsRead(t *testing.T) {
 		"Logs Insights results":        `{"results":[[{"field":"@timestamp","value":"x"},{"field":"@message","value":` + quoted + `}]]}`,
 		"Logs Insights download":       `[{"@timestamp":"2026-12-25 10:00:00.300","@message":` + auditEvent + `}]`,
 		"Cloud Logging read":           Indented("[" + googleEntry + "]"), "Cloud Logging sink": googleEntry + "\n",
-		"Azure storage":   `{"category":"kube-audit","time":"x","properties":{"log":` + quoted + `,"stream":"stdout"}}`,
-		"Azure event hub": `{"records":[{"category":"kube-audit","properties":{"log":` + quoted + `}}]}`,
+		"Firehose":          Gzipped(`{"messageType":"CONTROL_MESSAGE","logEvents":[]}`) + Gzipped(`{"logEvents":[{"message":`+quoted+`}]}`),
+		"a container's log": "2026-12-25T10:00:00.200000000Z stdout F " + auditEvent + "\n",
+		"Fluent Bit":        `{"date":1798192800.2,"log":` + quoted + `}`, "logcli": `{"labels":{"job":"audit"},"line":` + quoted + `}`,
+		"Loki's answer":             `{"status":"success","data":{"result":[{"stream":{},"values":[["1",` + quoted + `],[]]}]}}`,
+		"an Elasticsearch document": `{"_id":"1","_source":` + auditEvent + `}`,
+		"Elasticsearch's answer":    Indented(`{"hits":{"total":{"value":1},"hits":[{"_source":{"log":{"offset":1},"message":` + quoted + `}}]}}`),
+		"Splunk's export":           `{"preview":false,"result":{"_raw":` + quoted + `}}`,
+		"Splunk's results":          `{"results":[{"_raw":` + quoted + `}]}`,
+		"Azure storage":             `{"category":"kube-audit","time":"x","properties":{"log":` + quoted + `,"stream":"stdout"}}`,
+		"Azure event hub":           `{"records":[{"category":"kube-audit","properties":{"log":` + quoted + `}}]}`,
 		"AzureDiagnostics": `{"tables":[{"name":"PrimaryResult","columns":[{"name":"Category"},{"name":"log_s"}],"rows":[["kube-audit",` +
 			quoted + `]]}]}`,
 		"AKSAudit": `[{"AuditId":"1","Stage":"ResponseComplete","Verb":"patch","RequestUri":"/x?fieldManager=kubectl-edit","User":` +
@@ -82,6 +90,8 @@ func TestOnlyTheWriteBehindAnEntryNamesItsUser(t *testing.T) {
 			`","user":{"username":"alice"},"userAgent":"kubectl-edit`, "alice;",
 		},
 		{`"userAgent"`, `"impersonatedUser":{"username":"admin"},"userAgent"`, "alice (as admin);"},
+		{`"alice"`, `"admin","extra":{"arn":["arn:aws:sts::1:assumed-role/Admin/alice"]}`, "alice (as admin);"},
+		{`"alice"`, `"sso:a-b.org","extra":{"arn":["arn:aws:sts::1:assumed-role/Admin/a@b.org"]}`, "sso:a-b.org;"},
 	} {
 		if got := Must(withLogs(ConfigMap("a"), strings.ReplaceAll(auditEvent, c[0], c[1]))); usersIn(got) != c[2] {
 			t.Errorf("with %s the users are %q, want %q", c[1], usersIn(got), c[2])
@@ -121,4 +131,23 @@ func (r repeated) Read(p []byte) (int, error) {
 		p[i] = byte(r)
 	}
 	return len(p), nil
+}
+
+func TestADryRunOnGKENamesNoOne(t *testing.T) {
+	dryRun := strings.Replace(googleEntry, "{", `{"labels":{"command.gke.io/dryRun":"All"},`, 1)
+	if got := usersIn(Must(withLogs(ConfigMap("a"), dryRun))); got != "" {
+		t.Error(got)
+	}
+}
+
+func TestALineThatIsCutAnywhereCostsNoOther(t *testing.T) {
+	other := strings.NewReplacer(`"alice"`, `"bob","groups":["a"]`, `"name":"a"`, `"name":"b"`).Replace(auditEvent)
+	for _, prefix := range []string{"", "2026-12-25T10:00:00.300Z "} {
+		for length := 1; length < len(other); length++ {
+			got, err := withLogs(ConfigMap("a"), prefix+other+"\n"+prefix+other[:length]+"\n"+prefix+auditEvent+"\n")
+			if err != nil || usersIn(got) != "alice;" || got.AuditLog.Unreadable != 1 {
+				t.Fatalf("after %s: %q, %+v, %v", other[:length], usersIn(got), got.AuditLog, err)
+			}
+		}
+	}
 }

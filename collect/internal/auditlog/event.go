@@ -3,6 +3,7 @@ package auditlog
 import (
 	"cmp"
 	"net/url"
+	"path"
 	"strings"
 	"time"
 	"unicode"
@@ -54,7 +55,23 @@ func (m *moment) UnmarshalText(text []byte) (err error) {
 var anyCase = json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 type userInfo struct {
-	Username string `json:"username"`
+	Username string         `json:"username"`
+	Extra    jsontext.Value `json:"extra"`
+}
+
+// person returns the user's name. On EKS many people can share one, and then the end of the ARN tells them apart.
+func (u userInfo) person() string {
+	var extra struct {
+		ARN []string `json:"arn"`
+	}
+	if json.Unmarshal(u.Extra, &extra, anyCase) != nil || len(extra.ARN) == 0 || strings.HasPrefix(u.Username, "system:") {
+		return u.Username
+	}
+	name := path.Base(extra.ARN[0])
+	if strings.Contains(u.Username, name) || strings.Contains(u.Username, strings.ReplaceAll(name, "@", "-")) {
+		return u.Username
+	}
+	return actingAs(name, u.Username)
 }
 
 // kubernetesEvent is an audit.k8s.io Event. Azure's AKSAudit table has the same fields in another case, and two times renamed.
@@ -98,7 +115,7 @@ func (k *kubernetesEvent) event() event {
 	e.wrote = !parameters.Has("dryRun")
 	e.target = target{ref.APIGroup, ref.Resource, ref.Namespace, ref.Name}
 	e.subresource = ref.Subresource
-	e.user = actingAs(k.User.value.Username, k.Impersonated.value.Username)
+	e.user = actingAs(k.User.value.person(), k.Impersonated.value.Username)
 	e.client = clientOf(k.UserAgent)
 	e.manager = cmp.Or(parameters.Get("fieldManager"), e.client, "unknown")
 	return e

@@ -35,10 +35,41 @@ type record struct {
 	Payload   *googlePayload `json:"protoPayload"`
 	InsertID  string         `json:"insertId"`
 	Timestamp jsontext.Value `json:"timestamp"`
+	Labels    jsontext.Value `json:"labels"`
+	// Fluent Bit and Fluentd; Loki's logcli; a document of Elasticsearch; a result of Splunk, and its text.
+	Log    jsontext.Value `json:"log"`
+	Line   jsontext.Value `json:"line"`
+	Source jsontext.Value `json:"_source,case:strict"`
+	Result jsontext.Value `json:"result"`
+	Raw    jsontext.Value `json:"_raw"`
+	// The answers to a query of Loki and to a search of Elasticsearch, which each hold many.
+	Data jsontext.Value `json:"data"`
+	Hits jsontext.Value `json:"hits"`
+}
+
+// batch returns the records in the answer to a query.
+func (rec *record) batch() (records []jsontext.Value) {
+	var answer struct {
+		Hits    []jsontext.Value `json:"hits"`
+		Streams []struct {
+			// Each value is a time and a line.
+			Values [][]jsontext.Value `json:"values"`
+		} `json:"result"`
+	}
+	if json.Unmarshal(append(rec.Data, rec.Hits...), &answer, anyCase) != nil {
+		return nil
+	}
+	for _, stream := range answer.Streams {
+		for _, value := range stream.Values {
+			records = append(records, value[min(1, len(value)):min(2, len(value))]...)
+		}
+	}
+	return append(records, answer.Hits...)
 }
 
 // exportPrefix is the time with which CloudWatch starts each line that it exports to S3, and `aws logs tail` its stream's name too.
-var exportPrefix = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\S+\s+([^{\s]+\s+)?\{`)
+// A container runtime writes the time, the stream and a flag.
+var exportPrefix = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\S+\s+([^{\s]+\s+){0,2}\{`)
 
 // reader streams the events of one file.
 type reader struct {
@@ -56,26 +87,27 @@ func read(text io.Reader, use func(event)) (unreadable int, err error) {
 		Value:    func(value []byte, _ int) error { return r.count(r.take(value, 0)) },
 		Text:     func([]byte, int) error { return r.count(false) },
 		Prefix:   func(line []byte) int { return max(0, len(exportPrefix.Find(line))-1) },
-		Envelope: r.noteColumns,
+		Envelope: r.noteColumns, IsLog: true,
 	}
 	err = splitter.Split(text, 1)
 	switch {
 	case errors.Is(err, jsonstream.ErrCutOff) && r.events > 0:
 		return r.rejected + 1, nil
 	case err == nil && r.events == 0 && r.rejected > 0:
-		err = errNoEvents
+		err = ErrNoEvents
 	}
 	return r.rejected, err
 }
 
-var errNoEvents = errors.New("it holds no Kubernetes audit events: expected the API server's JSON lines, or a JSON export from " +
-	"CloudWatch, Cloud Logging or Azure Monitor")
+// ErrNoEvents reports a file that is something else.
+var ErrNoEvents = errors.New("it holds no Kubernetes audit events: expected the API server's JSON lines, or a JSON export from " +
+	"CloudWatch, Cloud Logging, Azure Monitor, Loki, Elasticsearch or Splunk")
 
 func (r *reader) count(understood bool) error {
 	if understood {
 		r.events++
 	} else if r.rejected++; r.events == 0 && r.rejected > mostUnreadable {
-		return errNoEvents
+		return ErrNoEvents
 	}
 	return nil
 }
@@ -119,15 +151,23 @@ func (r *reader) take(value jsontext.Value, depth int) bool {
 	case rec.Payload != nil && strings.HasPrefix(rec.Payload.MethodName, "google."):
 		return true // An operation on the cluster, not in it.
 	case rec.Payload != nil && json.Unmarshal(rec.Timestamp, &at) == nil:
-		r.use(rec.Payload.event(rec.InsertID, at.time))
+		e = rec.Payload.event(rec.InsertID, at.time)
+		e.wrote = e.wrote && !bytes.Contains(rec.Labels, []byte(`"command.gke.io/dryRun"`))
+		r.use(e)
 		return true
 	}
-	for _, inner := range []jsontext.Value{rec.Properties.value.Log, rec.Diagnostics, rec.Insights, rec.Message} {
+	for _, inner := range []jsontext.Value{
+		rec.Properties.value.Log, rec.Diagnostics, rec.Insights, rec.Message, rec.Log, rec.Line, rec.Source, rec.Result, rec.Raw,
+	} {
 		if len(inner) > len(`""`) && r.take(inner, depth+1) {
 			return true
 		}
 	}
-	return false
+	batch := rec.batch()
+	for _, inner := range batch {
+		_ = r.count(r.take(inner, depth+1)) // The file's end shows whether there were any events.
+	}
+	return len(batch) > 0 && r.events > 0
 }
 
 // rowAsObject converts a row of a Log Analytics table, or of Logs Insights' field and value pairs.

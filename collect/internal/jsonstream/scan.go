@@ -176,7 +176,12 @@ func (s *Splitter) scan(depth int, mayEnvelop bool) (enveloping bool, err error)
 // breaksOff reports whether a value's first line ended unfinished and the next line starts afresh,
 // as happens to a damaged record in a file with one record a line.
 func (s *Splitter) breaksOff(quoted bool) bool {
-	if s.at == len(s.buffer) || s.buffer[s.at] != '{' || s.buffer[s.start] != '{' {
+	if s.at == len(s.buffer) || s.buffer[s.start] != '{' {
+		return false
+	}
+	if next := s.buffer[s.at]; s.IsLog {
+		return next == '{' || next >= '0' && next <= '9'
+	} else if next != '{' {
 		return false
 	}
 	return quoted || !bytes.HasSuffix(bytes.TrimSpace(s.buffer[s.start:s.at]), []byte("["))

@@ -27,6 +27,9 @@ type audit struct {
 func newAudit(snap *snapshot.Snapshot, options model.Options) *audit {
 	a := &audit{Options: options, now: snap.TakenAt, past: history.Load(options.History, snap.TakenAt)}
 	a.clusters = verdict.NewFleet(snap, &a.Options).Chosen(&a.Filter)
+	if a.Baseline != nil {
+		a.Baseline = new(snapshot.Snapshot) // The clusters hold its contexts, and let go of each once it is judged.
+	}
 	a.policy = findings.NewPolicy(&a.Options, a.now)
 	return a
 }

@@ -26,6 +26,8 @@ func (f *Fleet) pairWith(earlier *Fleet) {
 	for _, cluster := range f.Clusters {
 		if cluster.Baseline != nil && cluster.Predates(cluster.Baseline.Context) {
 			cluster.Baseline, cluster.PredatesBaseline = nil, true
+		} else if cluster.Baseline != nil {
+			cluster.Baseline.pairings++
 		}
 	}
 }

@@ -44,6 +44,9 @@ type Cluster struct {
 	PriorDeclarations map[snapshot.Ref][]PriorDeclaration
 	Fleet             *Fleet
 
+	// pairings counts the clusters whose baseline this is.
+	pairings int
+
 	hasAppliers, hasRemotes, mayLackAnything bool
 	mu                                       sync.Mutex
 	indexed                                  atomic.Pointer[index]

@@ -102,9 +102,16 @@ func (c *Cluster) Forget() {
 		c.Baseline.PriorDeclarations = nil
 	}
 	if !c.hasRemotes && (c.Baseline == nil || !c.Baseline.hasRemotes) {
-		emptied := *c.Context
-		emptied.Objects, c.Context = nil, &emptied
+		c.dropObjects()
+		if c.Baseline != nil && c.Baseline.pairings == 1 {
+			c.Baseline.dropObjects()
+		}
 	}
+}
+
+func (c *Cluster) dropObjects() {
+	emptied := *c.Context
+	emptied.Objects, c.Context = nil, &emptied
 }
 
 func (x *index) add(object *snapshot.Object, latest snapshot.Time) {
