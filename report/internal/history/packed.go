@@ -2,6 +2,7 @@ package history
 
 import (
 	"bytes"
+	"errors"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -26,17 +27,17 @@ func Add(h *model.History, context string, part *model.History) {
 	}
 	Extend(part, unpack(h.Packed[context]))
 	if len(part.Sightings)+len(part.Swings)+len(part.Declarations) > 0 {
-		text, _ := json.Marshal(part, jsontext.AllowInvalidUTF8(true)) // Its types all encode.
-		h.Packed[context] = bytes.Clone(s2.EncodeBetter(nil, text))
+		var packed bytes.Buffer
+		writer := s2.NewWriter(&packed, s2.WriterConcurrency(1), s2.WriterBlockSize(64<<10))
+		_ = errors.Join(json.MarshalWrite(writer, part, jsontext.AllowInvalidUTF8(true)), writer.Close()) // Its types all encode.
+		h.Packed[context] = bytes.Clone(packed.Bytes())
 	}
 }
 
 // unpack returns an empty part for no bytes. The file that holds a history has a checksum, so others are what Add made.
 func unpack(packed []byte) *model.History {
 	part := new(model.History)
-	if text, err := s2.Decode(nil, packed); err == nil {
-		_ = json.Unmarshal(text, part)
-	}
+	_ = json.UnmarshalRead(s2.NewReader(bytes.NewReader(packed)), part)
 	return part
 }
 

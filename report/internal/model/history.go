@@ -12,7 +12,7 @@ type History struct {
 	Swings       []Swing       `json:"swings,omitempty"`
 	Declarations []Declaration `json:"declarations,omitempty"`
 	Trend        []TrendPoint  `json:"trend,omitempty"`
-	// Packed holds more of the first three, by context, compressed to a tenth of their memory.
+	// Packed holds more of the first three, by context, compressed.
 	// If it is not nil in an audit's options, the next history has all of them there.
 	Packed map[string][]byte `json:"packed,omitempty"`
 }
