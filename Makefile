@@ -42,4 +42,4 @@ release:
 
 picture: build
 	@page=$$(mktemp -d)/demo.html && ./fluxaudit report --demo -o $$page && \
-	  $(call with,chromium) chromium --headless --no-sandbox --hide-scrollbars --window-size=1100,760 --screenshot=docs/report.png file://$$page
+	  $(call with,chromium) chromium --headless $$([ $$(id -u) = 0 ] && echo --no-sandbox) --hide-scrollbars --window-size=1100,760 --screenshot=docs/report.png file://$$page

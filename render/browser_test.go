@@ -27,7 +27,36 @@ type browserParams struct {
 	Expression    string `json:"expression,omitempty"`
 	AwaitPromise  bool   `json:"awaitPromise,omitzero"`
 	ReturnByValue bool   `json:"returnByValue,omitzero"`
+
+	Type     string   `json:"type,omitempty"`
+	Key      string   `json:"key,omitempty"`
+	KeyCode  int      `json:"windowsVirtualKeyCode,omitzero"`
+	Text     string   `json:"text,omitempty"`
+	Commands []string `json:"commands,omitempty"`
+
+	*Screen
+	Media    string         `json:"media,omitempty"`
+	Features []mediaFeature `json:"features,omitempty"`
 }
+
+type Screen struct {
+	Width  int  `json:"width"`
+	Height int  `json:"height"`
+	Scale  int  `json:"deviceScaleFactor"`
+	Mobile bool `json:"mobile"`
+}
+
+type mediaFeature struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+var (
+	tabKey   = browserParams{Key: "Tab", KeyCode: 9}
+	enterKey = browserParams{Key: "Enter", KeyCode: 13, Text: "\r"}
+	downKey  = browserParams{Key: "ArrowDown", KeyCode: 40}
+	pasteKey = browserParams{Commands: []string{"paste"}}
+)
 
 type browserResult struct {
 	TargetID  string `json:"targetId"`
@@ -52,8 +81,11 @@ func startBrowser(t *testing.T) *browser {
 	theirCommands, commands, commandsErr := os.Pipe()
 	answers, theirAnswers, answersErr := os.Pipe()
 	must(0, errors.Join(commandsErr, answersErr))
-	chromium := exec.Command("chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking",
+	chromium := exec.Command("chromium", "--headless", "--disable-gpu", "--disable-background-networking",
 		"--host-resolver-rules=MAP * ~NOTFOUND", "--remote-debugging-pipe", "--user-data-dir="+t.TempDir())
+	if os.Geteuid() == 0 {
+		chromium.Args = append(chromium.Args, "--no-sandbox") // Its sandbox does not run as root.
+	}
 	// With a writer that is no file, Wait also waits for Chromium's children, which write to its folder.
 	chromium.ExtraFiles, chromium.Stderr = []*os.File{theirCommands, theirAnswers}, io.Discard
 	if err := errors.Join(chromium.Start(), theirCommands.Close(), theirAnswers.Close()); err != nil {
@@ -95,22 +127,46 @@ func (b *browser) open(t *testing.T, page, fragment string) {
 	b.expect(t, `document.readyState == "complete" || await next(window, "load"), location.pathname`, path)
 }
 
+func (b *browser) press(keys ...browserParams) {
+	for _, key := range keys {
+		for _, key.Type = range []string{"keyDown", "keyUp"} {
+			b.call("Input.dispatchKeyEvent", key)
+		}
+	}
+}
+
+// tabTo presses Tab until such an element has the focus.
+func (b *browser) tabTo(t *testing.T, selector string) {
+	t.Helper()
+	for range 100 {
+		if b.press(tabKey); b.evaluate(`document.activeElement.matches("`+selector+`")`) == "true" {
+			return
+		}
+	}
+	t.Fatalf("Tab never reaches %s", selector)
+}
+
 // pageHelpers are what an expression may use besides the page.
 const pageHelpers = `
 const all = selector => [...document.querySelectorAll(selector)], text = selector => all(selector).map(e => e.textContent).join("|");
 const listed = () => all("#records > details").map(e => e.id).join(" ");
 const next = (target, event) => new Promise(done => target.addEventListener(event, done, {once: true}));
+const until = async test => { for (let i = 0; i < 1000 && !test(); i++) await new Promise(done => setTimeout(done, 10)); return test() };
 const set = (selector, value) => { all(selector)[0].value = value; all(selector)[0].dispatchEvent(new Event("input", {bubbles: true})) };
 const details = async item => {
   if (!item.querySelector("dl")) { item.open = true; await next(item, "toggle") }
   return Object.fromEntries([...item.querySelectorAll("dt")].map(dt => [dt.textContent, dt.nextSibling.firstChild.textContent]));
 };`
 
-// expect evaluates a JavaScript expression in the page, and compares its value as a text.
+// evaluate returns the value of a JavaScript expression in the page, as a text.
+func (b *browser) evaluate(expression string) string {
+	script := "(async () => {" + pageHelpers + "return await (" + expression + ")})().then(String, String)"
+	return b.call("Runtime.evaluate", browserParams{Expression: script, AwaitPromise: true, ReturnByValue: true}).Result.Value
+}
+
 func (b *browser) expect(t *testing.T, expression, want string) {
 	t.Helper()
-	script := "(async () => {" + pageHelpers + "return await (" + expression + ")})().then(String, String)"
-	if got := b.call("Runtime.evaluate", browserParams{Expression: script, AwaitPromise: true, ReturnByValue: true}).Result.Value; got != want {
+	if got := b.evaluate(expression); got != want {
 		t.Errorf("%s\n got %.500q\nwant %.500q", expression, got, want)
 	}
 }

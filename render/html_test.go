@@ -69,6 +69,39 @@ func TestThePageInABrowser(t *testing.T) {
 		b.expect(t, `[(await details(all("#fa03[open]")[0])).Command, text("#fa03 button")]`, "flux resume kustomization billing -n flux-system,Copy")
 	})
 
+	t.Run("the keyboard alone finds a command and copies it", func(t *testing.T) {
+		b.open(t, audit, "")
+		b.press(tabKey, enterKey, tabKey)
+		b.expect(t, `document.activeElement.id`, "search")
+		b.call("Input.insertText", browserParams{Text: "bob"})
+		b.expect(t, `listed()`, "fa03 fa05 fa07")
+		b.tabTo(t, "[name=Team]")
+		b.press(downKey)
+		b.expect(t, `listed()`, "fa03")
+		b.tabTo(t, "#fa03 summary")
+		b.press(enterKey)
+		b.expect(t, `await until(() => all("#fa03 button").length), getComputedStyle(document.activeElement).outlineStyle`, "solid")
+		b.press(tabKey, enterKey)
+		b.expect(t, `await until(() => text("#fa03 button") != "Copy"), text("#fa03 button")`, "Copied")
+		b.evaluate(`all("#search")[0].select()`)
+		b.press(pasteKey)
+		b.expect(t, `all("#search")[0].value`, "flux resume kustomization billing -n flux-system")
+	})
+
+	t.Run("it fits a phone, and has a dark theme that does not print", func(t *testing.T) {
+		b.call("Emulation.setDeviceMetricsOverride", browserParams{Screen: &Screen{Width: 360, Height: 700, Mobile: true}})
+		defer b.call("Emulation.clearDeviceMetricsOverride", browserParams{})
+		defer b.call("Emulation.setEmulatedMedia", browserParams{})
+		dark := []mediaFeature{{"prefers-color-scheme", "dark"}}
+		b.call("Emulation.setEmulatedMedia", browserParams{Features: dark})
+		b.open(t, rendered(HTML, reportOf(strings.Repeat("long", 100)), Options{}), "#fa0")
+		b.expect(t, `await Promise.all(all("#records > details").map(details)), document.documentElement.scrollWidth`, "360")
+		const look = `[getComputedStyle(document.body).backgroundColor, all("section:not(#all) .part")[0].checkVisibility()]`
+		b.expect(t, look, "rgb(18, 21, 26),false")
+		b.call("Emulation.setEmulatedMedia", browserParams{Media: "print", Features: dark})
+		b.expect(t, look, "rgb(255, 255, 255),true")
+	})
+
 	t.Run("it keeps the worst, and says what it left out", func(t *testing.T) {
 		r := reportOf(slices.Repeat([]string{"a"}, page.MostRecords+7)...)
 		findings := slices.Collect(r.Findings)

@@ -33,11 +33,14 @@ func Some(items []string, few int) string {
 }
 
 // Count reads "1 field" or "2 fields".
-func Count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
+func Count(n int, noun string) string { return CountOf(n, noun, noun+"s") }
+
+// CountOf is Count for a noun with another plural.
+func CountOf(n int, one, many string) string {
+	if n == 1 {
+		return "1 " + one
 	}
-	return strconv.Itoa(n) + " " + noun
+	return strconv.Itoa(n) + " " + many
 }
 
 // Duration reads "30m" or "1h30m", and is empty for zero.

@@ -68,11 +68,12 @@ func (n *news) add(f *report.Finding) {
 
 func (b *Brief) audit(r *report.Report, showInfo bool) {
 	g, n := &grouper{clusters: len(r.Coverage), at: map[groupKey]*group{}}, &news{stopped: map[objectKey]bool{}, by: people{}}
-	hazards, waived := len(auditOrder)-1, len(auditOrder)
+	hazards, waived, suspended := len(auditOrder)-1, len(auditOrder), suspensionsIn(r)
 	for f := range columns.Borrowed(r.Findings) {
+		repeats := suspended.join(f)
 		section := slices.Index(auditOrder, cmp.Or(f.Category, report.Hazard))
 		isNews := f.Severity != report.Info || f.Category == report.Outage || f.Category == report.Stopped || section < hazards && len(f.Users) > 0
-		switch {
+		switch isNews = isNews && !repeats; {
 		case !isNews && !showInfo:
 			b.HiddenInfo++
 		case f.Waiver != nil:

@@ -3,24 +3,21 @@ package summary
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/render/internal/columns"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
-// previewSections lists, in the reader's order, the effects that have a section of their own.
-var previewSections = []struct {
-	heading string
-	rules   []string
-	// noun and verb count them in the conclusion.
-	noun, verb string
-}{
-	{"Deleted", []string{"object-pruned"}, "object", "deletes"},
-	{"Moved", []string{"object-moved"}, "object", "moves"},
-	{"Wiped", []string{"change-wiped"}, "manual change", "wipes"},
-	{"Refused", []string{"apply-fails"}, "build or apply", "breaks"},
+// previewSection is an effect that has a section of its own. The verb, and the noun for one or many, count it in the conclusion.
+type previewSection struct{ heading, rule, verb, one, many string }
+
+// previewSections are in the reader's order.
+var previewSections = []previewSection{
+	{"Deleted", "object-pruned", "deletes", "object", "objects"},
+	{"Moved", "object-moved", "moves", "object", "objects"},
+	{"Wiped", "change-wiped", "wipes", "manual change", "manual changes"},
+	{"Refused", "apply-fails", "breaks", "build or apply", "builds or applies"},
 }
 
 func (b *Brief) preview(r *report.Report) {
@@ -28,14 +25,11 @@ func (b *Brief) preview(r *report.Report) {
 	warnings, harmless := len(previewSections), len(previewSections)+1
 	counts := make([]int, harmless+1)
 	for f := range columns.Borrowed(r.Findings) {
-		section := warnings
-		for i, own := range previewSections {
-			if slices.Contains(own.rules, f.Rule) {
-				section = i
-			}
-		}
+		section := slices.IndexFunc(previewSections, func(own previewSection) bool { return own.rule == f.Rule })
 		if f.Severity == report.Info || f.Waiver != nil {
 			section = harmless
+		} else if section < 0 {
+			section = warnings
 		}
 		effect := *f
 		effect.Verdict = "" // All of it happens at the merge.
@@ -46,14 +40,15 @@ func (b *Brief) preview(r *report.Report) {
 	for i, items := range g.sections(len(counts), func(int) bool { return true }) {
 		switch i {
 		case warnings:
-			b.addSection(Section{Heading: "Other warnings", Items: items})
-			harms = append(harms, present(strings.TrimSuffix("raises "+counted(counts[i], "warning", ""), "raises "))...)
+			if b.addSection(Section{Heading: "Other warnings", Items: items}); counts[i] > 0 {
+				harms = append(harms, "raises "+words.Count(counts[i], "warning"))
+			}
 		case harmless:
 			b.addSection(Section{Heading: "Other effects", Done: true, Folded: true, Items: items})
 		default:
 			own := previewSections[i]
 			if b.addSection(Section{Heading: own.heading, Items: items}); counts[i] > 0 {
-				harms = append(harms, own.verb+" "+strings.Replace(words.Count(counts[i], own.noun), "build or applys", "builds or applies", 1))
+				harms = append(harms, own.verb+" "+words.CountOf(counts[i], own.one, own.many))
 			}
 		}
 		for _, item := range items {
