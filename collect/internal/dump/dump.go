@@ -104,13 +104,16 @@ func MayBeOne(text *bufio.Reader) bool {
 	return manifestKey.Match(start) || bytes.Contains(start, []byte(`"metadata":`))
 }
 
+// unquotedKey tells YAML in flow style from JSON.
+var unquotedKey = regexp.MustCompile(`^\s*{\s*\w+\s*:`)
+
 // split skips what precedes the first object, and goes on in that object's syntax.
 func (r *reader) split(text *bufio.Reader) error {
 	for line := 1; ; line++ {
 		ahead, err := text.Peek(4096)
 		first, _, complete := bytes.Cut(ahead, []byte("\n"))
 		trimmed := bytes.TrimSpace(first)
-		if len(trimmed) > 0 && (trimmed[0] == '{' || trimmed[0] == '[') {
+		if len(trimmed) > 0 && (trimmed[0] == '{' || trimmed[0] == '[') && !unquotedKey.Match(ahead) {
 			return r.splitJSON(text, line)
 		}
 		if len(trimmed) > 0 && trimmed[0] != '#' {

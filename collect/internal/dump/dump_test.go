@@ -1,12 +1,14 @@
 package dump_test
 
 import (
+	"archive/tar"
 	"context"
 	"flag"
 	"io"
 	"os"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"testing/iotest"
 
 	"github.com/go-json-experiment/json"
@@ -40,8 +42,10 @@ func TestADumpIsReadHoweverItWasSaved(t *testing.T) {
 		"YAML sequence": AsYAML("[" + a + "," + b + "]"), "YAML with no last newline": strings.TrimSpace(AsYAML(ListOf(a, b))),
 		"YAML in flow style": "kind: List\nitems: [" + a + ", " + b + "]\n", "JSON documents in YAML": "---\n" + a + "\n---\n" + b + "\n",
 		"KYAML List": AsKYAML(ListOf(a, b)), "KYAML objects": AsKYAML(a) + AsKYAML(b),
-		"KYAML Lists":         AsKYAML(ListOf(a)) + AsKYAML(ListOf()) + AsKYAML(ListOf(b)),
-		"YAML indented items": "kind: List\napiVersion: v1\nitems:\n  - " + a + "\n  - " + b + "\n",
+		"KYAML with no marker":   strings.TrimPrefix(AsKYAML(ListOf(a, b)), "---\n"),
+		"flow style on one line": "{kind: List, apiVersion: v1, items: [" + a + ", " + b + "]}\n",
+		"KYAML Lists":            AsKYAML(ListOf(a)) + AsKYAML(ListOf()) + AsKYAML(ListOf(b)),
+		"YAML indented items":    "kind: List\napiVersion: v1\nitems:\n  - " + a + "\n  - " + b + "\n",
 		"YAML aliases": "- " + strings.Replace(a, "["+Entry+"]", " &id001 ["+Entry+"]", 1) +
 			"\n- " + strings.Replace(b, "["+Entry+"]", " *id001 ", 1) + "\n",
 	}
@@ -84,7 +88,12 @@ func TestAnyTextInAnObjectSurvivesEverySyntaxAndReadSize(t *testing.T) {
 func TestBadDumpsNameTheFileAndTheCause(t *testing.T) {
 	list := ListOf(ConfigMap("a"), ConfigMap("b"))
 	yamlList, kyamlList, packed := AsYAML(list), AsKYAML(list), Gzipped(list)
+	var bundle strings.Builder
+	if err := tar.NewWriter(&bundle).AddFS(fstest.MapFS{"prod.json": {Data: []byte(list)}}); err != nil {
+		t.Fatal(err)
+	}
 	for text, cause := range map[string]string{
+		bundle.String(): "tar archive", Gzipped(bundle.String()): "tar archive",
 		"": "empty", "No resources found\n": "empty", list[:len(list)/2]: "cut off", list[:len(list)-1]: "cut off",
 		packed[:len(packed)-20]:                          "cut off",
 		yamlList[:strings.Index(yamlList, "kind: List")]: "cut off", yamlList[:len(yamlList)/2]: "cut off",

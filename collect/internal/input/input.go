@@ -68,6 +68,11 @@ func Open(r io.Reader) (*Text, error) {
 	case bytes.HasPrefix(start, []byte("PK\x03\x04")):
 		return nil, errors.New("this is a zip archive or a workbook; unpack it and pass the files inside")
 	}
+	const tarMagicAt, tarMagic = 257, "ustar"
+	if header, _ := text.Peek(tarMagicAt + len(tarMagic)); bytes.HasSuffix(header, []byte("\x00"+tarMagic)) {
+		text.Close()
+		return nil, errors.New("this is a tar archive; unpack it and pass its folder")
+	}
 	text.Reader = bufio.NewReaderSize(transform.NewReader(text.Reader, unicode.BOMOverride(transform.Nop)), bufferSize)
 	return text, nil
 }
