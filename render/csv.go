@@ -70,7 +70,8 @@ func newCSVWriter(w io.Writer) *csv.Writer {
 	return rows
 }
 
-const csvBatchSize = 256
+// csvBatchSize is some milliseconds of work. With less, workers sleep so often that the kernel keeps them on one core.
+const csvBatchSize = 2048
 
 type csvBatch[T any] struct {
 	sync.WaitGroup

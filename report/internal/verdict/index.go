@@ -12,7 +12,9 @@ import (
 
 // index is made when a cluster is first consulted, and can be dropped to save memory.
 type index struct {
-	appliers    map[snapshot.Ref]*Applier
+	appliers map[snapshot.Ref]*Applier
+	// inOrder has them as the objects are, so that one looks up much the same objects as the one before.
+	inOrder     []*Applier
 	listedBy    map[string][]*Applier
 	autoscalers map[snapshot.Ref][]*snapshot.Object
 	controllers []deployedController
@@ -63,7 +65,7 @@ func (c *Cluster) index() *index {
 				x.addInventory(applier)
 			}
 		})
-		x.appliers = make(map[snapshot.Ref]*Applier, len(appliers))
+		x.inOrder, x.appliers = appliers, make(map[snapshot.Ref]*Applier, len(appliers))
 		for _, applier := range appliers {
 			x.appliers[applier.Ref()] = applier
 		}

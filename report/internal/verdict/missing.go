@@ -25,7 +25,7 @@ func (c *Cluster) ShowsAbsence(ref snapshot.Ref) bool {
 
 // appliersOfObjects returns the appliers, in any cluster, that apply to this one.
 func (c *Cluster) appliersOfObjects() (appliers []*Applier) {
-	for _, applier := range c.index().appliers {
+	for _, applier := range c.index().inOrder {
 		if !applier.Spec.Remote && (len(applier.Spec.Inventory) > 0 || applier.Spec.Build != nil) {
 			appliers = append(appliers, applier)
 		}
