@@ -77,21 +77,7 @@ func Run(ctx context.Context, snap *snapshot.Snapshot, options model.Options) (*
 				notedReleases = true
 			}
 		}
-		if c.recorder != nil {
-			var seen []*model.SeenChange
-			for _, result := range results {
-				seen, result.Seen = append(seen, result.Seen...), nil
-			}
-			c.recorder.Finish(r.Ledger, history.FormerName(cluster), seen, r.Coverage[i], a.now)
-		}
-		if c.past != nil {
-			history.Add(r.History, cluster.Name, c.nextHistory(results))
-			if carried := history.Carried(cluster); carried != nil {
-				r.Carried = append(r.Carried, carried)
-			}
-		}
-		cluster.Release()
-		cluster.Forget()
+		c.handOn(r, r.Coverage[i], results)
 	}
 	examined.AddGaps(r.Coverage, &a.Filter)
 	totals.Finish()

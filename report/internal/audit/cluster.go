@@ -165,22 +165,3 @@ func (c *clusterAudit) addResolved(result *findings.ChunkResult, team string, re
 		}
 	}
 }
-
-// nextHistory returns what the next run must know of the cluster.
-func (c *clusterAudit) nextHistory(results []*findings.ChunkResult) *model.History {
-	next := new(model.History)
-	sightings := 0
-	for _, result := range results {
-		sightings += len(result.History.Sightings)
-	}
-	next.Sightings = slices.Grow(next.Sightings, sightings)
-	for _, result := range results {
-		history.Extend(next, &result.History)
-		result.History = model.History{}
-	}
-	c.past.Carry(next, func(object *snapshot.Object) bool {
-		_, taken := c.takes(c.cluster, object)
-		return taken
-	})
-	return next
-}

@@ -126,6 +126,8 @@ func (r *ChunkResult) Seal() {
 		r.examinedBlock = r.examined.seal()
 	}
 	r.findings, r.examined, r.tallyAt = nil, nil, nil
+	// These wait for the whole cluster, and so give up the room that they grew.
+	r.History.Sightings, r.History.Declarations = slices.Clone(r.History.Sightings), slices.Clone(r.History.Declarations)
 }
 
 // SeeTeam notes a team that has a finding.

@@ -151,8 +151,10 @@ func (use waiverUse) describe(policy *model.Policy, w *model.Waiver, now time.Ti
 	if model.MatchesEverything(w) {
 		warnings = append(warnings, "matches every finding")
 	}
-	if use.approvedOwn || model.IsApprovedBy(w, w.Author, string(w.User)) {
+	if model.IsApprovedBy(w, w.Author) {
 		warnings = append(warnings, "was approved by its own author, "+w.Approver)
+	} else if use.approvedOwn || model.IsApprovedBy(w, string(w.User)) {
+		warnings = append(warnings, "was approved by the change's own author, "+w.Approver)
 	}
 	described.Warning = strings.Join(warnings, ", and ")
 	return described

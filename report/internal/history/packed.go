@@ -44,9 +44,7 @@ func unpack(packed []byte) *model.History {
 // of returns all that is known of a context.
 func (p *Past) of(context string) model.History {
 	part := unpack(p.all.Packed[context])
-	if plain := p.byContext[context]; plain != nil && p.all.Packed[context] == nil {
-		return *plain
-	} else if plain != nil {
+	if plain := p.byContext[context]; plain != nil {
 		Extend(part, plain)
 	}
 	return *part

@@ -11,7 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/klauspost/compress/s2"
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
@@ -86,11 +86,17 @@ func LedgerContexts(l *Ledger) []string { return slices.Sorted(maps.Keys(l.packe
 // CopyLedger returns a ledger that can be changed without changing this one.
 func CopyLedger(l *Ledger) *Ledger { return &Ledger{maps.Clone(l.packed)} }
 
+// unpacked starts no goroutine, and so needs no closing.
+func unpacked(packed []byte) io.Reader {
+	reader, _ := zstd.NewReader(bytes.NewReader(packed), zstd.WithDecoderConcurrency(1)) // The options are valid.
+	return reader
+}
+
 // PageOf returns a copy of a context's page, which is empty for a new one.
 func PageOf(l *Ledger, context string) *Page {
 	page := &Page{Context: context}
 	if packed := l.packed[context]; packed != nil {
-		_ = json.UnmarshalRead(s2.NewReader(bytes.NewReader(packed)), page) // PutPage made it, or ReadLedger has tried it.
+		_ = json.UnmarshalRead(unpacked(packed), page) // PutPage made it, or ReadLedger has tried it.
 	}
 	return page
 }
@@ -98,7 +104,8 @@ func PageOf(l *Ledger, context string) *Page {
 // PutPage stores a page in place of the one of that former name.
 func PutPage(l *Ledger, formerName string, page *Page) {
 	var packed bytes.Buffer
-	writer := s2.NewWriter(&packed, s2.WriterConcurrency(1), s2.WriterBlockSize(64<<10))
+	writer, _ := zstd.NewWriter(&packed, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest),
+		zstd.WithWindowSize(1<<20)) // The options are valid.
 	_ = errors.Join(json.MarshalWrite(writer, page, jsontext.AllowInvalidUTF8(true)), writer.Close()) // Its types all encode.
 	if l.packed == nil {
 		l.packed = map[string][]byte{}
@@ -112,7 +119,7 @@ func PutPage(l *Ledger, formerName string, page *Page) {
 // Write writes the ledger's text.
 func (l *Ledger) Write(w io.Writer) error {
 	for _, context := range LedgerContexts(l) {
-		if _, err := io.Copy(w, io.MultiReader(s2.NewReader(bytes.NewReader(l.packed[context])), strings.NewReader("\n"))); err != nil {
+		if _, err := io.Copy(w, io.MultiReader(unpacked(l.packed[context]), strings.NewReader("\n"))); err != nil {
 			return err
 		}
 	}

@@ -65,8 +65,8 @@ func (r *Recorder) waive(change *model.SeenChange) {
 	}
 }
 
-// Finish adds the changes that Observe returned, the logged writes and the reading, and stores the page.
-func (r *Recorder) Finish(ledger *model.Ledger, formerName string, seen []*model.SeenChange, coverage model.Coverage, now time.Time) {
+// Finish adds the changes that Observe returned, the logged writes and the reading, and returns the page.
+func (r *Recorder) Finish(seen []*model.SeenChange, coverage model.Coverage, now time.Time) *model.Page {
 	r.page.Seen = append(r.page.Seen, seen...)
 	reading := model.Reading{Run: r.policy.Run, At: cmp.Or(r.cluster.ReadAt, now), Read: coverage.Read, Complete: coverage.Complete}
 	if len(coverage.Gaps) > 0 {
@@ -75,7 +75,7 @@ func (r *Recorder) Finish(ledger *model.Ledger, formerName string, seen []*model
 	r.page.Readings = append(r.page.Readings, reading)
 	r.addLog()
 	forget(r.page, now, r.policy.LedgerLife)
-	model.PutPage(ledger, formerName, r.page)
+	return r.page
 }
 
 // AddLogs adds the audit logs of a snapshot that the ledger already has, or that holds no objects.
