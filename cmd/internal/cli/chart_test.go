@@ -1,12 +1,8 @@
 package cli
 
 import (
-	"encoding/pem"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -43,19 +39,13 @@ func newChart(t *testing.T, space, name string, objects ...*unstructured.Unstruc
 
 // asHelmController returns a way to the cluster on which helm's writes get the controller's manager name.
 func asHelmController(t *testing.T, cluster *testbed.Cluster) *rest.Config {
-	forward := httputil.NewSingleHostReverseProxy(must(url.Parse(cluster.Config.Host)))
-	forward.Transport = must(rest.TransportFor(cluster.Config))
-	front := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return inFrontOf(t, cluster, func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
 		if query := r.URL.Query(); query.Has("fieldManager") {
 			query.Set("fieldManager", snapshot.HelmRelease.Manager)
 			r.URL.RawQuery = query.Encode()
 		}
 		forward.ServeHTTP(w, r)
-	}))
-	t.Cleanup(front.Close)
-	config := &rest.Config{Host: front.URL}
-	config.CAData = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})
-	return config
+	})
 }
 
 // helm installs or upgrades the chart, and returns what a failure printed.

@@ -44,11 +44,20 @@ func (p *proxy) seen() []string {
 	return slices.Clone(p.requests)
 }
 
-func proxyTo(t *testing.T, cluster *testbed.Cluster, inject fault) *proxy {
+// inFrontOf returns a way to the cluster on which each request goes through the handler.
+func inFrontOf(t *testing.T, cluster *testbed.Cluster, handle func(w http.ResponseWriter, r *http.Request, forward http.Handler)) *rest.Config {
 	forward := httputil.NewSingleHostReverseProxy(must(url.Parse(cluster.Config.Host)))
 	forward.Transport = must(rest.TransportFor(cluster.Config))
+	front := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(w, r, forward) }))
+	t.Cleanup(front.Close)
+	config := &rest.Config{Host: front.URL}
+	config.CAData = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})
+	return config
+}
+
+func proxyTo(t *testing.T, cluster *testbed.Cluster, inject fault) *proxy {
 	p := &proxy{}
-	front := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	p.config = inFrontOf(t, cluster, func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
 		p.mu.Lock()
 		p.requests = append(p.requests, r.URL.RequestURI())
 		p.mu.Unlock()
@@ -58,10 +67,7 @@ func proxyTo(t *testing.T, cluster *testbed.Cluster, inject fault) *proxy {
 		if inject == nil || !inject(w, r, forward) {
 			forward.ServeHTTP(w, r)
 		}
-	}))
-	t.Cleanup(front.Close)
-	p.config = &rest.Config{Host: front.URL}
-	p.config.CAData = pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})
+	})
 	return p
 }
 

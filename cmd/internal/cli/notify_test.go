@@ -227,6 +227,17 @@ func TestARunThatFailsBeforeItReadsAnythingTellsPeopleOnce(t *testing.T) {
 	}
 }
 
+func TestAnEmptyFlagTurnsOffTheAddressInTheEnvironment(t *testing.T) {
+	chat, flux := receiverAt(t, http.StatusOK), receiverAt(t, http.StatusAccepted)
+	n := archiveAt(t, t.TempDir(), map[string]string{"FLUXAUDIT_NOTIFY_WEBHOOK": chat.URL, "FLUXAUDIT_NOTIFY_FLUX": flux.URL})
+	logged := n.night(0, nightDump(1), "--notify-flux=").stderr
+	flux.expect(t, 0)
+	// A first run has no baseline, so all of its findings are news.
+	if told := chat.expect(t, 1)[0]; told.New == 0 || strings.Contains(logged, `"new":0`) {
+		t.Errorf("it told of %d, and logged %s", told.New, logged)
+	}
+}
+
 func TestFluxRefusingADuplicateIsADelivery(t *testing.T) {
 	n := archiveAt(t, t.TempDir(), nil)
 	n.night(0, nightDump(1), "--notify-flux", receiverAt(t, http.StatusTooManyRequests).URL)

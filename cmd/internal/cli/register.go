@@ -26,8 +26,11 @@ type registerFlags struct {
 	location string
 	query    report.RegisterQuery
 	users    []string
-	// damaged are the runs of the archive that could not be read.
-	damaged []report.Gap
+}
+
+// namesClusters leaves out --context, which with an archive only narrows the register.
+func (f *registerFlags) namesClusters() bool {
+	return f.readsFiles() || f.allContexts || f.kubeconfig != ""
 }
 
 func (a *app) registerCommand() *cobra.Command {
@@ -53,10 +56,10 @@ with -f, --context or --all-contexts, or the logs alone.`,
 		if err := cmp.Or(f.check(), out.check(f.input)); err != nil {
 			return err
 		}
-		switch readsClusters := f.readsFiles() || f.allContexts || f.kubeconfig != ""; {
-		case f.location != "" && readsClusters:
+		switch {
+		case f.location != "" && f.namesClusters():
 			return usageError("--archive holds its own readings; add a new one with `run`")
-		case f.location == "" && !readsClusters && len(f.contexts)+len(f.evidence.auditLogs) == 0:
+		case f.location == "" && !f.namesClusters() && len(f.contexts)+len(f.evidence.auditLogs) == 0:
 			return usageError("register needs --archive, --audit-log, or clusters to read")
 		case !f.query.Until.IsZero() && f.query.Until.Before(f.query.Since):
 			return usageError("--until is before --since")
@@ -92,12 +95,13 @@ func (f *registerFlags) register(ctx context.Context, out *outputs) error {
 	}
 	options.Ledger, options.SkipExamined = &report.Ledger{}, true
 	var ledger *report.Ledger
+	var damaged []report.Gap
 	switch {
 	case f.demo:
 		ledger, err = demo.Ledger()
 	case f.location != "":
-		ledger, err = f.fromArchive(ctx, options)
-	case f.readsFiles() || f.allContexts || f.kubeconfig != "" || len(f.contexts) > 0:
+		ledger, damaged, err = f.fromArchive(ctx, options)
+	case f.namesClusters() || len(f.contexts) > 0:
 		ledger, err = f.fromReading(ctx, options)
 	default:
 		ledger, err = f.fromLogs(ctx, options)
@@ -114,8 +118,8 @@ func (f *registerFlags) register(ctx context.Context, out *outputs) error {
 	}
 	r.Version, r.Notice = version(), f.notice()
 	for i := range r.Coverage {
-		if c := &r.Coverage[i]; f.damaged != nil {
-			c.Gaps, c.Complete = append(c.Gaps, f.damaged...), false
+		if c := &r.Coverage[i]; damaged != nil {
+			c.Gaps, c.Complete = append(c.Gaps, damaged...), false
 		}
 	}
 	err = out.write(ctx, out.destinations, true, func(w io.Writer, format render.Format, options render.Options) error {
@@ -138,28 +142,32 @@ func asPatterns(texts []string) (patterns []report.Pattern) {
 	return patterns
 }
 
-func (f *registerFlags) fromArchive(ctx context.Context, options report.Options) (_ *report.Ledger, err error) {
+// fromArchive returns a gap for each run that could not be read.
+func (f *registerFlags) fromArchive(ctx context.Context, options report.Options) (_ *report.Ledger, damaged []report.Gap, err error) {
+	if len(options.Policy.Waivers) > 0 {
+		f.say(slog.LevelWarn, "an archived row keeps the waiver that it had at the time; the next `run` gives these waivers to the rows that are open")
+	}
 	runs := archive.Archive{}
 	if runs.Store, err = f.storeAt(f.location); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	recorded, err := runs.LoadLedger(ctx, f.Now(), report.Options{Policy: report.Policy{Managers: options.Policy.Managers}})
 	for _, damage := range recorded.Damaged {
 		f.say(slog.LevelWarn, damage.Err.Error())
-		f.damaged = append(f.damaged, report.Gap{Resource: "the run " + damage.Run, Reason: "it is damaged, and what only it saw is not here"})
+		damaged = append(damaged, report.Gap{Resource: "the run " + damage.Run, Reason: "it is damaged, and what only it saw is not here"})
 	}
 	if err != nil || len(f.evidence.auditLogs) == 0 {
-		return recorded.Ledger, err
+		return recorded.Ledger, damaged, err
 	}
 	snap, err := runs.LoadSnapshot(ctx, recorded.Run)
 	if err == nil {
 		err = f.addAuditLogs(ctx, snap)
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	options.Ledger, options.Run = recorded.Ledger, recorded.Run
-	return report.AddLogs(snap, options), nil
+	return report.AddLogs(snap, options), damaged, nil
 }
 
 func (f *registerFlags) fromReading(ctx context.Context, options report.Options) (*report.Ledger, error) {

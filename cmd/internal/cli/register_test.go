@@ -288,7 +288,7 @@ func TestWaiversAreQuestionedAndHeldToTheirRequirements(t *testing.T) {
 		says            string
 	}{
 		{"", `rule: "*"`, 0, "matches every finding"},
-		{"", "approver: bob, rule: unmanaged-object", 0, "approved by its own author, bob"},
+		{"", "approver: bob, rule: unmanaged-object", 0, "approved by the change's own author, bob"},
 		{"", "approver: carol, author: carol, rule: unmanaged-object", 0, "approved by its own author, carol"},
 		{strict, "rule: unmanaged-object, approver: carol, ticket: OPS-1, expires: 2027-01-10", 0, "2 waived"},
 		{strict, "rule: unmanaged-object, approver: carol, ticket: OPS-1, expires: 2027-06-01", 3, "debug"},
@@ -300,7 +300,7 @@ func TestWaiversAreQuestionedAndHeldToTheirRequirements(t *testing.T) {
 			config := registerConfig(t, c.require+"waivers: [{reason: Incident, "+c.waiver+"}]")
 			got := expect(t, c.code, append([]string{"report"},
 				registerNight(1, registerLog(1), config, "--rule=unmanaged-object", "--severity=warning", "--fail-on=warning")...)...)
-			contains(t, strings.Join(strings.Fields(got.stdout+got.stderr), " "), c.says)
+			contains(t, unwrapped(got.stdout+got.stderr), c.says)
 		})
 	}
 }

@@ -113,6 +113,7 @@ func TestAnArchiveOfTheReleaseGoesOnWithItsAgesAndItsCarriedCluster(t *testing.T
 	if len(got.Trend) != 3 || slices.ContainsFunc(got.Findings, isNewSinceVersion1) {
 		t.Errorf("a trend of %d, and %v", len(got.Trend), gist(got.Findings))
 	}
+	contains(t, unwrapped(n.expect(t, 0, "verify", "--archive", n.location).stdout), "no digests", n.runs()[0])
 }
 
 // isNewSinceVersion1 leaves out a scaling to zero, which a snapshot of version 1 cannot show.

@@ -74,6 +74,12 @@ func (a *app) runCommand() *cobra.Command {
 		if a.startLogging(); flags.Changed("cluster-name") {
 			j.PushInstance = cmp.Or(j.PushInstance, f.clusterName)
 		}
+		// A flag wins over the environment even if it is empty, which turns that way off.
+		for flag, variable := range map[string]string{"notify-webhook": "FLUXAUDIT_NOTIFY_WEBHOOK", "notify-flux": "FLUXAUDIT_NOTIFY_FLUX"} {
+			if !flags.Changed(flag) {
+				_ = flags.Set(flag, f.Getenv(variable)) // Any text is a string.
+			}
+		}
 		if err := f.complete(j); err != nil {
 			return err
 		}
@@ -95,8 +101,8 @@ func (f *runFlags) complete(j *job.Job) (err error) {
 		into       **url.URL
 	}{
 		{"--pushgateway", f.pushgateway, &j.Pushgateway},
-		{"--notify-webhook", cmp.Or(f.webhook, f.Getenv("FLUXAUDIT_NOTIFY_WEBHOOK")), &j.Notifier.Webhook},
-		{"--notify-flux", cmp.Or(f.flux, f.Getenv("FLUXAUDIT_NOTIFY_FLUX")), &j.Notifier.Flux},
+		{"--notify-webhook", f.webhook, &j.Notifier.Webhook},
+		{"--notify-flux", f.flux, &j.Notifier.Flux},
 	} {
 		// A Secret that was made from a file ends with a line break.
 		if text := strings.TrimSpace(address.text); text != "" {

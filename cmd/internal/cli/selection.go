@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -165,7 +166,9 @@ func (s *selection) conclude(r *report.Report) error {
 			s.say(slog.LevelWarn, fmt.Sprintf("the waiver for %s %s", use.Waiver, warning))
 		}
 	}
-	if err := s.requireComplete(r.Coverage); err != nil {
+	if err := s.requireComplete(r.Coverage); err != nil && r.Preview {
+		return exitError{exitIncomplete, errors.New("the preview is not complete")} // It may have had no cluster.
+	} else if err != nil {
 		return err
 	}
 	if s.failOn != "" && r.Reaches(s.failOn) {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
 	"os"
@@ -9,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/xuri/excelize/v2"
+
+	"github.com/fluxaudit/fluxaudit/internal/testbed"
 )
 
 func verifyDigestOf(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
@@ -76,4 +79,17 @@ func TestAnArchivedRunCanBeCheckedAndRepeated(t *testing.T) {
 	contains(t, fmt.Sprint(summary), digest)
 	contains(t, n.file("latest/run.json"), `"--whole-cluster"`)
 	sameFindings(t, parsed(n.expect(t, 0, "report", "-f", n.Locate("latest"), "-o=json").stdout).Findings, archived.Findings)
+}
+
+func TestABucketGivesTheRegisterOfAFolderAndIsVerified(t *testing.T) {
+	t.Parallel()
+	n := archiveAt(t, "s3://"+testbed.S3Bucket+"/"+rand.Text(), s3Env(t))
+	for night := range 4 {
+		n.night(0, registerNight(night, registerLog(night))...)
+	}
+	registerSame(t, registerRows(registerOf(n)), registerRows(registerOf(registerArchive(t)))...)
+	contains(t, n.expect(t, 0, "verify", "--archive", n.location).stdout, "of 4 runs")
+	edited := n.runs()[1] + "/report.csv"
+	n.put(edited, "id\n")
+	contains(t, n.expect(t, 1, "verify", "--archive", n.location).stderr, edited)
 }

@@ -92,8 +92,12 @@ func (j *Job) archive(ctx context.Context, past *archive.Past, writer *archive.W
 	}
 	run.Archived = true
 	r := run.Report
+	fresh := r.Counts.New
+	if !r.Compared {
+		fresh = r.Counts.Errors + r.Counts.Warnings + r.Counts.Info // As for the notifications.
+	}
 	j.Log.Info("run archived", "at", j.Archive.Locate(writer.ID()), "complete", r.Complete(), "clusters", len(r.Coverage),
-		"errors", r.Counts.Errors, "warnings", r.Counts.Warnings, "new", r.Counts.New, "resolved", len(r.Resolved),
+		"errors", r.Counts.Errors, "warnings", r.Counts.Warnings, "new", fresh, "resolved", len(r.Resolved),
 		"took", j.Now().Sub(run.At).Round(time.Millisecond).String())
 	// Pruning goes first, so that the copy in latest has room.
 	if removed, err := j.Archive.Prune(ctx, j.Keep, writer.ID()); err != nil {

@@ -72,10 +72,10 @@ func (n Notifier) Queue(ctx context.Context, files store.Store, run Run) error {
 		return err
 	}
 	all, after := newsOf(run, n.Severity, before)
+	if all.isEmpty() {
+		return save(ctx, files, toldFile, after)
+	}
 	for _, c := range n.channels() {
-		if all.isEmpty() {
-			break
-		}
 		if err := save(ctx, files, path.Join(outbox, run.ID+"."+c.name+".json"), c.bodies(all)); err != nil {
 			return err
 		}

@@ -19,7 +19,6 @@ import (
 	"time"
 
 	"github.com/minio/minio-go/v7"
-	"github.com/minio/minio-go/v7/pkg/credentials"
 
 	"github.com/fluxaudit/fluxaudit/cmd/internal/atomicfile"
 	"github.com/fluxaudit/fluxaudit/internal/redact"
@@ -41,7 +40,6 @@ type S3Options struct {
 type bucket struct {
 	name, prefix string
 	patience     time.Duration
-	keys         *credentials.Credentials
 	// connect makes a client for a region, and current is the one in use.
 	connect func(region string) (*minio.Client, error)
 	current atomic.Pointer[regionalClient]
@@ -78,7 +76,8 @@ func openBucket(location string, options S3Options) (Store, error) {
 		return nil, errors.New("the S3 endpoint must be an http or https URL with no user in it")
 	}
 	b := &bucket{name: name, prefix: strings.Trim(prefix, "/"), patience: cmp.Or(options.Patience, time.Minute)}
-	if b.keys, err = credentialsFor(endpoint.Hostname(), options.Getenv); err != nil {
+	keys, err := credentialsFor(endpoint.Hostname(), options.Getenv)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", location, err)
 	}
 	transport, err := minio.DefaultTransport(endpoint.Scheme == "https")
@@ -87,7 +86,7 @@ func openBucket(location string, options S3Options) (Store, error) {
 	}
 	b.connect = func(region string) (*minio.Client, error) {
 		client, err := minio.New(endpoint.Host, &minio.Options{
-			Creds: b.keys, Secure: endpoint.Scheme == "https", Region: region, MaxRetries: 1, Transport: stallGuard{transport, b.patience / 3},
+			Creds: keys, Secure: endpoint.Scheme == "https", Region: region, MaxRetries: 1, Transport: stallGuard{transport, b.patience / 3},
 		})
 		if err != nil {
 			return nil, errors.New("the S3 endpoint must be an http or https URL of a host")
