@@ -20,7 +20,7 @@ var markdown = markup{
 	escaped: escaped, id: code, todo: "- [ ] ", bullet: "- ", nested: "  - ", rule: "---",
 	bold:    func(text string) string { return "**" + strings.TrimRight(text, " ") + "**" },
 	heading: func(level int, text string) string { return strings.Repeat("#", level) + " " + text + "\n" },
-	command: func(text string) string { return "    " + code(text) + "\n" },
+	command: func(text string) string { return "    - " + code(text) + "\n" },
 	table: func(header, row []string) string {
 		return "| " + strings.Join(header, " | ") + " |\n|" + strings.Repeat("--:|", len(header)) + "\n| " + strings.Join(row, " | ") + " |\n"
 	},

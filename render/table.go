@@ -65,9 +65,11 @@ func (t terminal) item(number int, item *summary.Item, names int) {
 	} else {
 		sentences = []string{item.Parts[0].Beyond(item.Lead)}
 	}
-	if part := item.Parts[0]; item.Count == 1 && part.Command != "" {
+	if part := item.Parts[0]; item.Count == 1 && part.Commands != nil {
 		t.say("   ", sentences[0]+" "+part.Advice)
-		t.command("     ", part.Command)
+		for _, command := range part.Commands {
+			t.command("     ", command)
+		}
 		return
 	}
 	advice := item.ShortAdvice()

@@ -138,8 +138,8 @@ func (t *ticket) item(item *summary.Item, briefly bool) string {
 			places = append(places, fmt.Sprintf("and %d more", more))
 		}
 		text += t.nested + strings.Join(places, ", ") + ": " + strings.TrimSpace(t.escaped(part.Message)+" "+t.escaped(part.Advice)) + "\n"
-		if part.Command != "" {
-			text += t.command(part.Command)
+		for _, command := range part.Commands {
+			text += t.command(command)
 		}
 	}
 	if more := item.Unlisted(); more > 0 {

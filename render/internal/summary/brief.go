@@ -81,8 +81,10 @@ type Item struct {
 type Part struct {
 	Places []Place
 	Count  int
-	// Applier is its applier's kind, and Command is for the first place.
-	Applier, Message, Advice, Command string
+	// Applier is its applier's kind.
+	Applier, Message, Advice string
+	// Commands carry out the advice for the Places.
+	Commands []string
 }
 
 // Place is an object with its finding's or row's id.

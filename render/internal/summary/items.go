@@ -2,7 +2,6 @@ package summary
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -23,11 +22,11 @@ const (
 // group gathers the findings of one item.
 type group struct {
 	Item
-	section  int
-	worst    *report.Finding
-	rules    []string
-	verdicts map[string]int
-	new      int
+	section int
+	worst   *report.Finding
+	rules   []string
+	next    forecasts
+	new     int
 	// only is its object, while it has just one.
 	only objectKey
 }
@@ -59,7 +58,7 @@ func (g *grouper) add(f *report.Finding, section int) {
 		g.leftOut++
 		return
 	} else if into == nil {
-		into = &group{section: section, rules: []string{f.Rule}, verdicts: map[string]int{}, only: objectKey{f.Context, f.Object}}
+		into = &group{section: section, rules: []string{f.Rule}, next: forecasts{}, only: objectKey{f.Context, f.Object}}
 		into.Lead, g.at[key], g.all = f.Summary, into, append(g.all, into)
 	}
 	if into.worst == nil || !into.worst.Severity.AtLeast(f.Severity) {
@@ -68,7 +67,7 @@ func (g *grouper) add(f *report.Finding, section int) {
 	if f.Change == report.New {
 		into.new++
 	}
-	into.verdicts[Next(f)]++
+	into.next[forecast{f.Verdict, f.Within}]++
 	if into.Count > 0 && into.only == (objectKey{f.Context, f.Object}) {
 		into.addPart(f, g.clusters)
 		return
@@ -94,30 +93,15 @@ func (g *group) addPart(f *report.Finding, clusters int) {
 		if len(g.Parts) >= mostParts && slices.ContainsFunc(g.Parts, func(p *Part) bool { return p.Applier == kind }) {
 			return
 		}
-		i, g.Parts = len(g.Parts), append(g.Parts, &Part{Applier: kind, Message: f.Message, Advice: advice, Command: f.Command})
+		i, g.Parts = len(g.Parts), append(g.Parts, &Part{Applier: kind, Message: f.Message, Advice: advice})
 	}
 	if part := g.Parts[i]; len(part.Places) < mostPlaces {
 		part.Places = append(part.Places, Place{placeOf(f.Object, f.Context, clusters), f.ID})
+		if f.Command != "" && !slices.Contains(part.Commands, f.Command) {
+			part.Commands = append(part.Commands, f.Command)
+		}
 	}
 	g.Parts[i].Count++
-}
-
-// Next words a verdict briefly.
-func Next(f *report.Finding) string {
-	switch f.Verdict {
-	case report.Reverted:
-		if f.Within == "" {
-			return "Flux will undo it"
-		}
-		return "Flux undoes it within " + f.Within
-	case report.Deferred:
-		return "stays until the next apply"
-	case report.Sticks:
-		return "stays"
-	case report.Unknown:
-		return "cannot tell if it stays"
-	}
-	return ""
 }
 
 // sections returns the items of each section. Groups of one and the same object become one item, in the earliest of their sections.
@@ -158,7 +142,7 @@ func (g *group) absorb(other *group) {
 		g.rules = append(g.rules, other.rules[0])
 	}
 	g.Parts, g.new = append(g.Parts, other.Parts...), min(g.new+other.new, 1)
-	maps.Copy(g.verdicts, other.verdicts)
+	maps.Copy(g.next, other.next)
 }
 
 func (g *group) finish() *Item {
@@ -172,14 +156,7 @@ func (g *group) finish() *Item {
 	if g.Tags = present(append(g.Tags, fresh)...); g.worst.Waiver != nil {
 		g.Mark, g.Lead = "waived", g.Lead+" (waived: "+columns.WaiverText(g.worst.Waiver)+")"
 	}
-	delete(g.verdicts, "")
-	next := slices.Sorted(maps.Keys(g.verdicts))
-	for i, text := range next {
-		if len(next) > 1 && g.Count > 1 {
-			next[i] = fmt.Sprintf("%s (%d)", text, g.verdicts[text])
-		}
-	}
-	g.Next = strings.Join(next, "; ")
+	g.Next = g.next.words(g.Count > 1)
 	g.Cells = []string{strings.TrimSpace(g.Mark + " " + fresh), g.Lead + ": " + g.Names(3), g.Next}
 	return &g.Item
 }

@@ -28,7 +28,11 @@ func (i *Item) ShortAdvice() (sentences []string) {
 		}
 	}
 	for n, form := range sentences {
-		sentences[n] = strings.ReplaceAll(form, "\x00", "("+words.Some(appliers[form], 2)+")")
+		named := words.Some(appliers[form], 2)
+		if i.Unlisted() > 0 && len(appliers[form]) > 0 {
+			named = appliers[form][0] + ", for example" // The other objects' appliers were not counted.
+		}
+		sentences[n] = strings.ReplaceAll(form, "\x00", "("+named+")")
 	}
 	return sentences
 }

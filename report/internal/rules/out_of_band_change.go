@@ -114,7 +114,7 @@ func reportChange(p *check.Pass, entry *snapshot.Entry, group *check.Group) {
 		if len(group.Fields) > 3 {
 			removed = p.Briefly(group.Fields)
 		}
-		d.Message = advice.WhoFirst(d.Users) + " removed the declared " + removed + ", or set it to zero. " + unrecorded + forecast
+		d.Message = advice.WhoFirst(d.Users) + " removed the declared " + removed + ", or set it to 0 or false. " + unrecorded + forecast
 	}
 	switch restart := len(group.Fields) == 1 && group.Fields[0] == restartedAt; {
 	case group.Basis == verdict.OptedOut:
