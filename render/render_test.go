@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -173,6 +174,24 @@ func TestMarkdownFitsATicketAndSaysWhatItLeftOut(t *testing.T) {
 	if len(text) > DefaultMarkdownLimit || !regexp.MustCompile(`Left out to fit a ticket: \d+ actions`).MatchString(text) ||
 		!strings.Contains(text, "dead: refused") {
 		t.Errorf("%d bytes, ending %s", len(text), text[len(text)-400:])
+	}
+}
+
+func TestATicketAbridgesItsLastActionsBeforeItLeavesOneOut(t *testing.T) {
+	const actions, objects = 12, 8
+	var findings []report.Finding
+	for n := range actions * objects {
+		findings = append(findings, report.Finding{
+			Object: report.Object{Kind: "Service", Name: strconv.Itoa(n)}, Severity: report.Error, Verdict: report.Sticks,
+			Summary: fmt.Sprint("cause ", n/objects), Message: strings.Repeat("text ", 80) + strconv.Itoa(n),
+		})
+	}
+	text := rendered(Markdown, &report.Report{Findings: slices.Values(findings)}, Options{})
+	items := strings.Split(text, "- [ ] ")[1:]
+	const abridged = "The advice for 7 more objects is in the full report. In all: stays."
+	if len(text) > DefaultMarkdownLimit || len(items) != actions ||
+		strings.Count(items[0], "\n  - Service") != objects || !strings.Contains(items[actions-1], abridged) {
+		t.Errorf("%d bytes and %d actions:\n%s", len(text), len(items), text)
 	}
 }
 

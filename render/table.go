@@ -65,9 +65,9 @@ func (t terminal) item(number int, item *summary.Item, names int) {
 	} else {
 		sentences = []string{item.Parts[0].Beyond(item.Lead)}
 	}
-	if part := item.Parts[0]; item.Count == 1 && part.Commands != nil {
+	if part := item.Parts[0]; item.Count == 1 && part.Commands() != nil {
 		t.say("   ", sentences[0]+" "+part.Advice)
-		for _, command := range part.Commands {
+		for _, command := range part.Commands() {
 			t.command("     ", command)
 		}
 		return

@@ -81,9 +81,14 @@ func writeTicket(out *bufio.Writer, b *summary.Brief, m markup, options Options)
 	return err
 }
 
+// shareOfRoom is that share of the bytes that are left.
+func (t *ticket) shareOfRoom(share float64) int {
+	return int(share * float64(t.limit-footerRoom-t.Len()))
+}
+
 // fill writes a start, as many items as fit in a share of the room that is left, and an end.
 func (t *ticket) fill(start, end, noun string, share float64, count int, item func(i int) string) {
-	room := t.Len() + int(share*float64(t.limit-footerRoom-t.Len()))
+	room := t.Len() + t.shareOfRoom(share)
 	for i := range count {
 		text := item(i)
 		if i == 0 {
@@ -116,7 +121,32 @@ func (t *ticket) section(section summary.Section, share float64) {
 	if section.Done {
 		lead, noun = t.bullet, "item"
 	}
-	t.fill(start, end, noun, share, len(section.Items), func(i int) string { return lead + t.item(section.Items[i], section.Folded) })
+	text := func(item *summary.Item) string { return lead + t.item(item, section.Folded) }
+	whole := len(section.Items)
+	if t.limit > 0 {
+		whole = wholeItems(section.Items, t.shareOfRoom(share)-len(start+end), text)
+	}
+	t.fill(start, end, noun, share, len(section.Items), func(i int) string {
+		if i >= whole {
+			return text(section.Items[i].Abridged())
+		}
+		return text(section.Items[i])
+	})
+}
+
+// wholeItems counts the first items that can be given in full and still leave room for all the others, abridged.
+func wholeItems(items []*summary.Item, room int, text func(*summary.Item) string) int {
+	for _, item := range items {
+		if room -= len(text(item.Abridged())); room < 0 {
+			return 0
+		}
+	}
+	for i, item := range items {
+		if room -= len(text(item)) - len(text(item.Abridged())); room < 0 {
+			return i
+		}
+	}
+	return len(items)
 }
 
 func (t *ticket) item(item *summary.Item, briefly bool) string {
@@ -138,12 +168,16 @@ func (t *ticket) item(item *summary.Item, briefly bool) string {
 			places = append(places, fmt.Sprintf("and %d more", more))
 		}
 		text += t.nested + strings.Join(places, ", ") + ": " + strings.TrimSpace(t.escaped(part.Message)+" "+t.escaped(part.Advice)) + "\n"
-		for _, command := range part.Commands {
+		for _, command := range part.Commands() {
 			text += t.command(command)
 		}
 	}
 	if more := item.Unlisted(); more > 0 {
-		text += t.nested + "The advice for " + words.Count(more, "more object") + " is in the full report.\n"
+		text += t.nested + "The advice for " + words.Count(more, "more object") + " is in the full report."
+		if item.Next != "" {
+			text += " In all: " + t.escaped(item.Next) + "."
+		}
+		text += "\n"
 	}
 	return text
 }

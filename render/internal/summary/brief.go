@@ -83,12 +83,20 @@ type Part struct {
 	Count  int
 	// Applier is its applier's kind.
 	Applier, Message, Advice string
-	// Commands carry out the advice for the Places.
-	Commands []string
 }
 
-// Place is an object with its finding's or row's id.
-type Place struct{ Name, ID string }
+// Place is an object with its finding's or row's id, and the command that carries out the advice on it.
+type Place struct{ Name, ID, Command string }
+
+// Commands returns those of the part's places, each once.
+func (p *Part) Commands() (commands []string) {
+	for _, place := range p.Places {
+		if place.Command != "" && !slices.Contains(commands, place.Command) {
+			commands = append(commands, place.Command)
+		}
+	}
+	return commands
+}
 
 // Names names at most that many of the item's objects.
 func (i *Item) Names(most int) string {

@@ -96,10 +96,7 @@ func (g *group) addPart(f *report.Finding, clusters int) {
 		i, g.Parts = len(g.Parts), append(g.Parts, &Part{Applier: kind, Message: f.Message, Advice: advice})
 	}
 	if part := g.Parts[i]; len(part.Places) < mostPlaces {
-		part.Places = append(part.Places, Place{placeOf(f.Object, f.Context, clusters), f.ID})
-		if f.Command != "" && !slices.Contains(part.Commands, f.Command) {
-			part.Commands = append(part.Commands, f.Command)
-		}
+		part.Places = append(part.Places, Place{placeOf(f.Object, f.Context, clusters), f.ID, f.Command})
 	}
 	g.Parts[i].Count++
 }

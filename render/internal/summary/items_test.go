@@ -20,8 +20,8 @@ func TestObjectsThatShareTheirAdviceEachKeepTheirCommand(t *testing.T) {
 		finding("a", "flux resume ks a"), finding("b", "flux resume ks b"), finding("c", "flux resume ks b"),
 	})}, false)
 	parts := b.Sections[0].Items[0].Parts
-	if want := []string{"flux resume ks a", "flux resume ks b"}; len(parts) != 1 || !slices.Equal(parts[0].Commands, want) {
-		t.Errorf("%d parts, and the first has %q", len(parts), parts[0].Commands)
+	if want := []string{"flux resume ks a", "flux resume ks b"}; len(parts) != 1 || !slices.Equal(parts[0].Commands(), want) {
+		t.Errorf("%d parts, and the first has %q", len(parts), parts[0].Commands())
 	}
 }
 

@@ -141,7 +141,7 @@ func itemOfRow(row *report.Row, clusters int) *Item {
 		when = "by " + when
 	}
 	item := &Item{Mark: string(row.Status), Tags: []string{when}, Lead: columns.Deed(row), Objects: []string{place}, Count: 1}
-	part := &Part{Places: []Place{{place, row.ID}}, Count: 1, Message: columns.Outcome(row)}
+	part := &Part{Places: []Place{{Name: place, ID: row.ID}}, Count: 1, Message: columns.Outcome(row)}
 	if row.Status == report.StatusOpen && row.Waiver == nil {
 		part.Advice = "It has no waiver. Make it in the source, take it back, or have it approved."
 	}

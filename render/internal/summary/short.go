@@ -37,6 +37,24 @@ func (i *Item) ShortAdvice() (sentences []string) {
 	return sentences
 }
 
+// Abridged returns the item with a few of its names, and the advice on one object for each kind of applier.
+func (i *Item) Abridged() *Item {
+	if i.Count == 1 {
+		return i
+	}
+	const names = 6
+	short := *i
+	short.Objects, short.Parts = i.Objects[:min(len(i.Objects), names)], nil
+	for _, part := range i.Parts {
+		if !slices.ContainsFunc(short.Parts, func(kept *Part) bool { return kept.Applier == part.Applier }) {
+			one := *part
+			one.Places, one.Count = part.Places[:1], 1
+			short.Parts = append(short.Parts, &one)
+		}
+	}
+	return &short
+}
+
 // Beyond returns the part's message without a first sentence that only repeats the lead.
 func (p *Part) Beyond(lead string) string {
 	opening := strings.Fields(strings.ToLower(lead))
