@@ -105,7 +105,11 @@ func (n *news) headline() string {
 
 // lineOf says who did what to which object, and what happens next.
 func lineOf(f report.Finding) string {
-	return fmt.Sprintf("[%s] %s in %s: %s", f.Severity, f.Object, f.Context, f.Message)
+	message := f.Message
+	if rest, namesItself := strings.CutPrefix(message, f.Object.String()+" "); namesItself {
+		message = "It " + rest
+	}
+	return fmt.Sprintf("[%s] %s in %s: %s", f.Severity, f.Object, f.Context, message)
 }
 
 // lines are a whole message. Of a storm they list only the worst few.

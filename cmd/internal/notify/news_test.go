@@ -33,3 +33,11 @@ func TestTextFromAClusterStaysTextAndFitsAnEvent(t *testing.T) {
 		}
 	}
 }
+
+func TestALineNamesItsObjectOnce(t *testing.T) {
+	apps := report.Object{Kind: "Kustomization", Namespace: "flux-system", Name: "apps"}
+	got := lineOf(report.Finding{Severity: report.Warning, Context: "prod", Object: apps, Message: apps.String() + " fails to apply."})
+	if want := "[warning] Kustomization flux-system/apps in prod: It fails to apply."; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

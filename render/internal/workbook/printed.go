@@ -1,6 +1,7 @@
 package workbook
 
 import (
+	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -15,7 +16,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
-// mostPrinted is how many rows a sheet may have and still get columns to print.
+// mostPrinted is how many rows of a sheet are printed. Their columns to print make them half as large again.
 const mostPrinted = 20_000
 
 // stateColumn is the first of the columns to print.
@@ -25,13 +26,6 @@ const stateColumn = "State"
 type printed[T any] struct {
 	field
 	lines func(*T) []string
-}
-
-func printedIf[T any](rows int, all []printed[T]) []printed[T] {
-	if rows > mostPrinted {
-		return nil
-	}
-	return all
 }
 
 func timeLine(lead string, at time.Time) string {
@@ -74,28 +68,49 @@ func tableSheet[T any](b *workbook, name string, shown []columns.Column[T], toPr
 	for _, c := range toPrint {
 		fields = append(fields, c.field)
 	}
-	row := make(cells, len(fields))
 	b.stream(name, fields, func(yield func(cells) bool) {
+		row, count := make(cells, 0, len(fields)), 0
 		for each := range rows {
-			for i, c := range shown {
+			row = row[:0]
+			for _, c := range shown {
 				if c.Date != nil {
-					row[i] = b.timeCell(c.Date(each))
+					row = append(row, b.timeCell(c.Date(each)))
 				} else {
-					row[i] = b.text(c.Text(each), styleOf(c.Name, each))
+					row = append(row, b.text(c.Text(each), styleOf(c.Name, each)))
 				}
 			}
-			for i, c := range toPrint {
-				style := styleOf(c.title, each)
-				if style == b.top {
-					style = b.ruled
+			if count%b.rowLimit < mostPrinted {
+				for _, c := range toPrint {
+					style := styleOf(c.title, each)
+					if style == b.top {
+						style = b.ruled
+					}
+					row = append(row, b.lines(c.lines(each), style))
 				}
-				row[len(shown)+i] = b.lines(c.lines(each), style)
 			}
-			if !yield(row) {
+			if count++; !yield(row) {
 				return
 			}
 		}
 	})
+}
+
+// setUpPrinting says which cells of a sheet with that many rows are printed, and how its pages are marked.
+func (b *workbook) setUpPrinting(sheet string, fields []field, rows int) {
+	define := func(what, cells string) {
+		b.check(b.SetDefinedName(&excelize.DefinedName{Name: what, Scope: sheet, RefersTo: fmt.Sprintf("'%s'!%s", sheet, cells)}))
+	}
+	define("_xlnm.Print_Titles", "$1:$1")
+	footer := "&L&A&RPage &P of &N"
+	if first := slices.IndexFunc(fields, func(f field) bool { return f.title == stateColumn }); first >= 0 {
+		from, _ := excelize.CoordinatesToCellName(first+1, 1, true) // Both are within a sheet's limits.
+		to, _ := excelize.CoordinatesToCellName(len(fields), min(rows, mostPrinted)+1, true)
+		define("_xlnm.Print_Area", from+":"+to)
+		if rows > mostPrinted {
+			footer += fmt.Sprintf("&COnly the first %d of %d rows are printed", mostPrinted, rows)
+		}
+	}
+	b.check(b.SetHeaderFooter(sheet, &excelize.HeaderFooterOptions{OddFooter: footer}))
 }
 
 func (b *workbook) lines(lines []string, style int) excelize.Cell {

@@ -44,8 +44,7 @@ func WriteRegister(out io.Writer, r *report.Register) error {
 	}
 	s.begin("This register")
 	s.note("Made by", brief.Stamp, s.top)
-	toPrint := printedIf(len(r.Changes), printedRows)
-	tableSheet(b, "Changes", columns.OfRegister(), toPrint, slices.Values(r.Changes), func(column string, row *report.Row) int {
+	tableSheet(b, "Changes", columns.OfRegister(), printedRows, slices.Values(r.Changes), func(column string, row *report.Row) int {
 		if (column == "status" || column == stateColumn) && row.Status == report.StatusOpen && row.Waiver == nil {
 			return b.caution
 		}

@@ -3,18 +3,12 @@ package workbook
 import (
 	"cmp"
 	"fmt"
-	"iter"
 	"slices"
 
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/render/internal/columns"
 	"github.com/fluxaudit/fluxaudit/report"
 )
-
-func (b *workbook) findingsSheet(name string, r *report.Report, shown []columns.Column[report.Finding], findings iter.Seq[*report.Finding]) {
-	total := r.Counts.Errors + r.Counts.Warnings + r.Counts.Info + r.Counts.Waived + len(r.Resolved)
-	tableSheet(b, name, shown, printedIf(total, printedFindings), findings, b.styleOf)
-}
 
 func (b *workbook) styleOf(column string, f *report.Finding) int {
 	open := (column == "severity" || column == stateColumn) && f.Waiver == nil && f.Change != report.Resolved
@@ -32,13 +26,13 @@ func (b *workbook) styleOf(column string, f *report.Finding) int {
 func (b *workbook) exemptionsSheet(r *report.Report) {
 	wanted := []string{"id", "severity", "rule", "context", "team", "namespace", "kind", "name", "message", "advice", "managers", "users", "time"}
 	shown := slices.DeleteFunc(columns.Of(r), func(c columns.Column[report.Finding]) bool { return !slices.Contains(wanted, c.Name) })
-	b.findingsSheet("Exemptions", r, shown, func(yield func(*report.Finding) bool) {
+	tableSheet(b, "Exemptions", shown, printedFindings, func(yield func(*report.Finding) bool) {
 		for f := range columns.Borrowed(r.Findings) {
 			if f.Family() == report.Exemption && !yield(f) {
 				return
 			}
 		}
-	})
+	}, b.styleOf)
 }
 
 func (b *workbook) managersSheet(r *report.Report) {

@@ -3,7 +3,6 @@ package workbook
 import (
 	"fmt"
 	"iter"
-	"slices"
 	"strings"
 	"time"
 
@@ -42,7 +41,7 @@ func (b *workbook) stream(name string, fields []field, rows iter.Seq[cells]) {
 	sheet, count, part := b.openSheet(name, fields), 0, 1
 	for row := range rows {
 		if count == b.rowLimit {
-			b.closeSheet(sheet, len(fields), count)
+			b.closeSheet(sheet, fields, count)
 			part++
 			sheet, count = b.openSheet(fmt.Sprintf("%s %d", name, part), fields), 0
 		}
@@ -60,7 +59,7 @@ func (b *workbook) stream(name string, fields []field, rows iter.Seq[cells]) {
 		count++
 		b.check(sheet.SetRow(cellName(1, count+1), row, excelize.RowOpts{Height: float64(lineHeight*lines + rowGap)}))
 	}
-	b.closeSheet(sheet, len(fields), count)
+	b.closeSheet(sheet, fields, count)
 }
 
 func (b *workbook) wraps(style int) bool {
@@ -68,9 +67,6 @@ func (b *workbook) wraps(style int) bool {
 }
 
 const lineHeight, rowGap = 15, 3
-
-// widestPage is how many characters fit a page in 8 points.
-const widestPage = 195
 
 // linesOf estimates how many lines a wrapped text takes, since not every spreadsheet fits a row to its text.
 func linesOf(text string, columnWidth float64) (lines int) {
@@ -95,23 +91,7 @@ func linesOf(text string, columnWidth float64) (lines int) {
 func (b *workbook) openSheet(name string, fields []field) *excelize.StreamWriter {
 	_, err := b.NewSheet(name)
 	b.check(err)
-	width := 0.0
-	for _, f := range fields {
-		width += f.width
-	}
-	// A sheet that is too wide prints on several pages side by side, and not past reading.
-	if width <= widestPage || slices.ContainsFunc(fields, func(f field) bool { return f.title == stateColumn }) {
-		b.fitToPageWidth(name)
-	}
-	define := func(what, cells string) {
-		b.check(b.SetDefinedName(&excelize.DefinedName{Name: what, Scope: name, RefersTo: fmt.Sprintf("'%s'!%s", name, cells)}))
-	}
-	define("_xlnm.Print_Titles", "$1:$1")
-	if first := slices.IndexFunc(fields, func(f field) bool { return f.title == stateColumn }); first >= 0 {
-		from, _ := excelize.ColumnNumberToName(first + 1) // Both are within a sheet's limits.
-		to, _ := excelize.ColumnNumberToName(len(fields))
-		define("_xlnm.Print_Area", "$"+from+":$"+to)
-	}
+	b.fitToPageWidth(name)
 	sheet, err := b.NewStreamWriter(name)
 	b.check(err)
 	if b.err != nil {
@@ -127,13 +107,14 @@ func (b *workbook) openSheet(name string, fields []field) *excelize.StreamWriter
 	return sheet
 }
 
-func (b *workbook) closeSheet(sheet *excelize.StreamWriter, width, rows int) {
+func (b *workbook) closeSheet(sheet *excelize.StreamWriter, fields []field, rows int) {
 	if b.err != nil {
 		return
 	}
+	b.setUpPrinting(sheet.Sheet, fields, rows)
 	b.tables++
 	b.check(sheet.AddTable(&excelize.Table{
-		Range: "A1:" + cellName(width, max(rows, 1)+1), Name: fmt.Sprintf("Table%d", b.tables), StyleName: "TableStyleLight1",
+		Range: "A1:" + cellName(len(fields), max(rows, 1)+1), Name: fmt.Sprintf("Table%d", b.tables), StyleName: "TableStyleLight1",
 	}))
 	b.check(sheet.Flush())
 }

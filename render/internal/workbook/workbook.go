@@ -72,7 +72,7 @@ func newWorkbook(title string, at time.Time, rowLimit int) *workbook {
 func Write(out io.Writer, r *report.Report, rowLimit int) error {
 	b := newWorkbook(r.Title, r.TakenAt, rowLimit)
 	b.summarySheet(r)
-	b.findingsSheet("Findings", r, columns.Of(r), columns.OpenAndResolved(r))
+	tableSheet(b, "Findings", columns.Of(r), printedFindings, columns.OpenAndResolved(r), b.styleOf)
 	b.managersSheet(r)
 	b.exemptionsSheet(r)
 	b.waiversSheet(r)
@@ -124,5 +124,5 @@ func (b *workbook) fitToPageWidth(sheet string) {
 	b.check(b.SetSheetProps(sheet, &excelize.SheetPropsOptions{FitToPage: new(true)}))
 	b.check(b.SetPageLayout(sheet, &excelize.PageLayoutOptions{Orientation: new("landscape"), FitToWidth: new(1), FitToHeight: new(0)}))
 	margin := new(0.4)
-	b.check(b.SetPageMargins(sheet, &excelize.PageLayoutMarginsOptions{Left: margin, Right: margin, Top: margin, Bottom: margin}))
+	b.check(b.SetPageMargins(sheet, &excelize.PageLayoutMarginsOptions{Left: margin, Right: margin, Top: margin, Bottom: new(0.6), Footer: new(0.3)}))
 }
