@@ -1,8 +1,11 @@
 // Package inputs names the inputs and options that messages ask for. The library knows no flag; the command line adds its own.
 package inputs
 
+// AddRule comes before the right that a denied request needs.
+const AddRule = "add the RBAC rule "
+
 // SecretsRule is the right that reading Helm's releases needs.
-const SecretsRule = `add the RBAC rule {apiGroups: [""], resources: ["secrets"], verbs: [list]}`
+const SecretsRule = AddRule + `{apiGroups: [""], resources: ["secrets"], verbs: [list]}`
 
 // Each is a phrase that stands whole in a sentence, so that a program can add how it takes that input.
 const (

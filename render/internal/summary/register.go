@@ -37,17 +37,19 @@ func OfRegister(r *report.Register) *Brief {
 		Columns: []string{"STATUS", "TIME (UTC)", "WHAT"}, NamesShown: 1, Stamp: "fluxaudit " + r.Version + ", " + period,
 	}
 	var evidence, notes []string
+	var gaps []report.Coverage
 	whole := 0
 	for _, c := range r.Coverage {
 		if c.Complete {
 			whole++
 		}
-		b.Gaps = append(b.Gaps, GapLines([]report.Coverage{{Context: c.Context, Gaps: c.Gaps}})...)
+		gaps = append(gaps, report.Coverage{Context: c.Context, Gaps: c.Gaps})
 		evidence = append(evidence, c.Context+": "+EvidenceLine(c))
 		for _, note := range c.Notes {
 			notes = append(notes, c.Context+": "+note.Resource+": "+note.Reason)
 		}
 	}
+	b.Gaps = GapLines(gaps)
 	b.Coverage = fmt.Sprintf("%d of %s with no gap, %s", whole, words.Count(len(r.Coverage), "cluster"), period)
 	items := make([][]*Item, len(registerHeadings))
 	for _, row := range slices.Backward(r.Changes) {

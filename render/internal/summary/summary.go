@@ -3,7 +3,6 @@ package summary
 
 import (
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -29,45 +28,6 @@ func CoverageLine(coverage []report.Coverage) string {
 		line += fmt.Sprintf(", %d of them only in part", partly)
 	}
 	return line + " (" + words.Count(objects, "object") + ")"
-}
-
-// GapLines names what was not read. Resources of one cluster that failed alike share a line.
-func GapLines(coverage []report.Coverage) (lines []string) {
-	for _, c := range coverage {
-		var reasons []string
-		resources := map[string][]string{}
-		for _, gap := range c.Gaps {
-			if resources[gap.Reason] == nil {
-				reasons = append(reasons, gap.Reason)
-			}
-			resources[gap.Reason] = append(resources[gap.Reason], gap.Resource)
-		}
-		for _, reason := range reasons {
-			lines = append(lines, strings.TrimSuffix(c.Context+": "+words.Some(resources[reason], namesShown), ": ")+": "+reason)
-		}
-	}
-	return lines
-}
-
-// NoteLines names what else was left out. What was left out alike, in any cluster, shares a line.
-func NoteLines(coverage []report.Coverage) (lines []string) {
-	var reasons []string
-	resources, contexts := map[string][]string{}, map[string][]string{}
-	for _, c := range coverage {
-		for _, note := range c.Notes {
-			if contexts[note.Reason] == nil {
-				reasons = append(reasons, note.Reason)
-			}
-			resources[note.Reason] = append(resources[note.Reason], note.Resource)
-			contexts[note.Reason] = append(contexts[note.Reason], c.Context)
-		}
-	}
-	for _, reason := range reasons {
-		lines = append(lines, words.Some(slices.Compact(contexts[reason]), namesShown)+": "+
-			words.Some(slices.Compact(slices.Sorted(slices.Values(resources[reason]))), namesShown)+
-			": "+reason)
-	}
-	return lines
 }
 
 // Question is one of a report's counts.

@@ -56,7 +56,7 @@ func Of(cluster *verdict.Cluster) model.Coverage {
 			c.Notes = append(c.Notes, model.Gap{Resource: gap.Resource, Reason: gap.Reason + "; no inventory names this kind"})
 		case unread.Cause == snapshot.Denied:
 			plural, _, _ := strings.Cut(unread.Resource, ".")
-			gap.Reason += fmt.Sprintf("; add the RBAC rule {apiGroups: [%q], resources: [%q], verbs: [get, list]}", unread.Group, plural)
+			gap.Reason += fmt.Sprintf("; %s{apiGroups: [%q], resources: [%q], verbs: [get, list]}", inputs.AddRule, unread.Group, plural)
 			fallthrough
 		default:
 			c.Gaps = append(c.Gaps, gap)

@@ -1,0 +1,95 @@
+package summary
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/internal/words"
+	"github.com/fluxaudit/fluxaudit/report"
+)
+
+const (
+	// namesInAGap keeps a line short enough that no format cuts off its reason.
+	namesInAGap = 12
+	// mostRules is how many of a cluster's denials each get a line with the rule to add.
+	mostRules = 3
+)
+
+// sharing lists the names that have each text, with the texts in the order in which they came.
+type sharing struct {
+	texts []string
+	names map[string][]string
+}
+
+func (s *sharing) add(text, name string) {
+	if s.names == nil {
+		s.names = map[string][]string{}
+	}
+	if s.names[text] == nil {
+		s.texts = append(s.texts, text)
+	}
+	s.names[text] = append(s.names[text], name)
+}
+
+// GapLines names what was not read, whole clusters first. What failed alike shares a line, so that a fleet's gaps leave room for its findings.
+func GapLines(coverage []report.Coverage) (lines []string) {
+	var whole, parts sharing
+	for _, c := range coverage {
+		var resources sharing
+		for _, gap := range withOneDenial(c.Gaps) {
+			if gap.Resource == "" {
+				whole.add(gap.Reason, c.Context)
+			} else {
+				resources.add(gap.Reason, gap.Resource)
+			}
+		}
+		for _, reason := range resources.texts {
+			parts.add(words.Some(resources.names[reason], namesInAGap)+": "+reason, c.Context)
+		}
+	}
+	for _, contexts := range []sharing{whole, parts} {
+		for _, text := range contexts.texts {
+			for some := range slices.Chunk(contexts.names[text], namesInAGap) {
+				lines = append(lines, words.List(some)+": "+text)
+			}
+		}
+	}
+	return lines
+}
+
+// withOneDenial gives many denials one reason, with a command in place of a rule for each.
+func withOneDenial(gaps []report.Gap) []report.Gap {
+	merged, denials := slices.Clone(gaps), 0
+	for i, gap := range gaps {
+		if cause, _, denied := strings.Cut(gap.Reason, inputs.AddRule); denied && !strings.Contains(gap.Reason, inputs.SecretsRule) {
+			merged[i].Reason = cause + "an administrator can print the role to add with `fluxaudit rbac`"
+			denials++
+		}
+	}
+	if denials > mostRules {
+		return merged
+	}
+	return gaps
+}
+
+// NoteLines names what else was left out. What was left out alike, in any cluster, shares a line.
+func NoteLines(coverage []report.Coverage) (lines []string) {
+	var reasons []string
+	resources, contexts := map[string][]string{}, map[string][]string{}
+	for _, c := range coverage {
+		for _, note := range c.Notes {
+			if contexts[note.Reason] == nil {
+				reasons = append(reasons, note.Reason)
+			}
+			resources[note.Reason] = append(resources[note.Reason], note.Resource)
+			contexts[note.Reason] = append(contexts[note.Reason], c.Context)
+		}
+	}
+	for _, reason := range reasons {
+		lines = append(lines, words.Some(slices.Compact(contexts[reason]), namesShown)+": "+
+			words.Some(slices.Compact(slices.Sorted(slices.Values(resources[reason]))), namesShown)+
+			": "+reason)
+	}
+	return lines
+}
