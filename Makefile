@@ -9,10 +9,13 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 # With Go's plugin package, which kustomize would link, the linker can drop no method.
 tags = -tags kustomize_disable_go_plugin_support
 
-.PHONY: build test lint docs fuzz bench release picture
+.PHONY: build install test lint docs fuzz bench release picture
 
 build:
 	go build $(tags) -o fluxaudit ./cmd/fluxaudit
+
+install:
+	go install $(tags) ./cmd/fluxaudit
 
 # RACE=1 adds the race detector. CASES and SEED size and vary the differential tests.
 test:
