@@ -61,7 +61,8 @@ func (s *Subject) LoggedRemoval(fields []snapshot.Path, sinceBaseline bool) (wri
 		direct = between(func(w snapshot.LoggedWrite) bool { return w.Subresource == "scale" })
 	}
 	if len(direct) > 0 {
-		return direct[len(direct)-1], !direct[len(direct)-1].ByProgram
+		write = direct[len(direct)-1]
+		return write, !write.ByProgram && !s.mayBeRedone(write)
 	}
 	if s.Missing || !sinceBaseline && log.From.After(from) {
 		return write, false // The removal may be older than the log.
@@ -74,7 +75,14 @@ func (s *Subject) LoggedRemoval(fields []snapshot.Path, sinceBaseline bool) (wri
 	if len(all) == 0 || slices.ContainsFunc(all, func(w snapshot.LoggedWrite) bool { return w.ByProgram || w.User != all[0].User }) {
 		return write, false
 	}
-	return all[len(all)-1], true
+	write = all[len(all)-1]
+	return write, !s.mayBeRedone(write)
+}
+
+// mayBeRedone reports whether an applier may have undone the write, and someone else may have made it again after the log ends.
+func (s *Subject) mayBeRedone(write snapshot.LoggedWrite) bool {
+	return s.Cluster.AuditLog.To.Add(ReadingSlack).Before(s.Cluster.ReadAt) &&
+		slices.ContainsFunc(s.Claims, func(c *Claim) bool { return c.RanSince(write.Time.Add(time.Second)) })
 }
 
 // RanSince reports whether the applier is known to have applied to the object at or after that time.
