@@ -145,7 +145,8 @@ func asPatterns(texts []string) (patterns []report.Pattern) {
 // fromArchive returns a gap for each run that could not be read.
 func (f *registerFlags) fromArchive(ctx context.Context, options report.Options) (_ *report.Ledger, damaged []report.Gap, err error) {
 	if len(options.Policy.Waivers) > 0 {
-		f.say(slog.LevelWarn, "an archived row keeps the waiver that it had at the time; the next `run` gives these waivers to the rows that are open")
+		f.say(slog.LevelWarn,
+			"an archived row keeps the waiver that it had at the time; the next `run` gives these waivers to the rows that are open")
 	}
 	runs := archive.Archive{}
 	if runs.Store, err = f.storeAt(f.location); err != nil {

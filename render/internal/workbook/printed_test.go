@@ -30,7 +30,8 @@ func TestALongSheetPrintsItsFirstRowsAndSaysSo(t *testing.T) {
 	if last := rows[mostPrinted:]; len(last) != 2 || len(last[0]) != 2 || len(last[1]) != 1 {
 		t.Errorf("it ends with %q", last)
 	}
-	if names := book.GetDefinedName(); !slices.ContainsFunc(names, func(n excelize.DefinedName) bool { return n.RefersTo == "'Long'!$B$1:$B$20001" }) {
+	names := book.GetDefinedName()
+	if !slices.ContainsFunc(names, func(n excelize.DefinedName) bool { return n.RefersTo == "'Long'!$B$1:$B$20001" }) {
 		t.Errorf("it prints %v", names)
 	}
 	if page, _ := book.GetHeaderFooter("Long"); !strings.Contains(page.OddFooter, "Only the first 20000 of 20001 rows") {
