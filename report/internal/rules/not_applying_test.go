@@ -2,6 +2,7 @@ package rules_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -60,5 +61,29 @@ func TestAnUnknownManagerIsNotCalledAPersonIfItBehavesAsAController(t *testing.T
 		if says(t, got, why, "to the configuration"); (got.Severity == report.Info) == (why == "Someone changed") {
 			t.Errorf("%s: %s", why, got.Severity)
 		}
+	}
+}
+
+func TestAppliersThatWaitInAChainNameTheOneToRepair(t *testing.T) {
+	waiting := func(name, on string) Object {
+		return Applier("Kustomization", name).Says("dependsOn: [{name: "+on+"}]").Fails("DependencyNotReady", "dependency is not ready")
+	}
+	infra := Applier("Kustomization", "infra")
+	for want, chain := range map[string][]Object{
+		"shop/infra, which is not ready": {infra.Fails("BuildFailed", "no such file"), waiting("configs", "infra")},
+		"shop/infra, which is suspended": {infra.Says("suspend: true").Entry("flux Update", Suspend), waiting("configs", "infra")},
+		// It would not go on, even with its own dependency repaired.
+		"shop/configs, which is suspended": {
+			infra.Fails("BuildFailed", "no such file"), waiting("configs", "infra").Says("suspend: true").Entry("flux Update", Suspend),
+		},
+		"shop/configs, which is not ready": {waiting("configs", "apps")},
+	} {
+		found := Findings(Cluster(append(chain, waiting("apps", "configs"))...), report.Options{}, "not-applying")
+		name, _, _ := strings.Cut(want, ",")
+		i := slices.IndexFunc(found, func(f report.Finding) bool { return f.Object.Name == "apps" })
+		if i < 0 {
+			t.Fatalf("%s: no finding on apps", want)
+		}
+		says(t, found[i], "waits for Kustomization "+want, "Repair or resume Kustomization "+name)
 	}
 }

@@ -9,15 +9,15 @@ import (
 
 // waitsForDependency returns the state of an applier that a dependency holds up, or will at its next turn.
 func (a *Applier) waitsForDependency() (reconcileState, bool) {
-	blocker, waiting := a.Blocker(), a.Spec.Ready == "False" && a.Spec.Reason == "DependencyNotReady"
+	blocker, waiting := a.directBlocker(), a.Spec.Ready == "False" && a.Spec.Reason == "DependencyNotReady"
 	if !waiting && (blocker == nil || blocker.Spec.Ready != "False") {
 		return reconcileState{}, false
 	}
 	fault := "waits for a dependency"
-	if blocker != nil {
-		fault = "waits for " + blocker.title + ", which is not ready"
-		if _, suspended := SuspendField(blocker.Object); suspended {
-			fault = "waits for " + blocker.title + ", which is suspended"
+	if root := a.Blocker(); root != nil {
+		fault = "waits for " + root.title + ", which is not ready"
+		if _, suspended := SuspendField(root.Object); suspended {
+			fault = "waits for " + root.title + ", which is suspended"
 		}
 	}
 	state := a.stopped(fault, "has its dependencies ready")
@@ -27,8 +27,22 @@ func (a *Applier) waitsForDependency() (reconcileState, bool) {
 	return state, true
 }
 
-// Blocker returns a dependency that is failing or, if none is, one that is suspended. It may be nil.
-func (a *Applier) Blocker() (blocker *Applier) {
+// Blocker returns the dependency to repair, or nil. It looks past those that only wait for another.
+func (a *Applier) Blocker() *Applier {
+	blocker, seen := a.directBlocker(), map[*Applier]bool{a: true}
+	for blocker != nil && blocker.Spec.Reason == "DependencyNotReady" {
+		seen[blocker] = true
+		next := blocker.directBlocker()
+		if _, suspended := SuspendField(blocker.Object); suspended || next == nil || seen[next] {
+			break
+		}
+		blocker = next
+	}
+	return blocker
+}
+
+// directBlocker returns a dependency that is failing or, if none is, one that is suspended. It may be nil.
+func (a *Applier) directBlocker() (blocker *Applier) {
 	for _, ref := range a.Spec.DependsOn {
 		dependency := a.Cluster.Applier(ref)
 		if dependency == nil {
