@@ -50,6 +50,8 @@ type SeenChange struct {
 	// Writer is that of its entry, and is nil for a removal or a deletion. Written is the entry's latest time.
 	Writer  *snapshot.Writer `json:"writer,omitzero"`
 	Written snapshot.Time    `json:"written,omitzero"`
+	// LastRun is when an applier last ran before the reading. It is kept for a removal or a deletion.
+	LastRun snapshot.Time `json:"lastRun,omitzero"`
 	// From and To bound when it was made. From is zero if there was no earlier reading, and nothing else bounds it.
 	From time.Time `json:"from,omitzero"`
 	To   time.Time `json:"to"`

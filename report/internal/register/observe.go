@@ -168,7 +168,9 @@ func (r *Recorder) seenChange(p *check.Pass, now present, fields []snapshot.Path
 			c.Users, c.Time, c.Undated = f.Users[len(f.Users)-1:], f.Time, false
 		}
 	}
-	if now.entry != nil {
+	if now.entry == nil {
+		c.LastRun = p.LastRun()
+	} else {
 		c.Writer, c.Managers, c.Written = now.entry.Writer, []string{now.entry.Manager}, writtenAt(p.Adviser, now.entry)
 		for _, by := range p.Details().Attributions {
 			if &p.Entries[by.Entry] == now.entry && !by.Earlier && (now.action != snapshot.Created || c.Written <= p.Created+1) {

@@ -87,6 +87,12 @@ func (j *joiner) isLoggedFrom(at time.Time) bool {
 	return len(j.page.Hours) > 0 && !j.page.Hours[0].From.After(at)
 }
 
+// mayBeRedone reports whether an applier may have undone the write, and someone else may have made the change again after the logs end.
+func (j *joiner) mayBeRedone(c *model.SeenChange, w *model.KeptWrite) bool {
+	hours := j.page.Hours
+	return c.LastRun.UTC().After(w.Time) && (len(hours) == 0 || hours[len(hours)-1].To.Add(verdict.ReadingSlack).Before(c.To))
+}
+
 func usersOf(writes []*model.KeptWrite) (users []string) {
 	for _, w := range writes {
 		if !slices.Contains(users, w.User) {
@@ -99,8 +105,9 @@ func usersOf(writes []*model.KeptWrite) (users []string) {
 func (j *joiner) addSeen(c *model.SeenChange) {
 	writes := j.candidates(c)
 	users := usersOf(writes)
-	if c.Writer == nil && (len(users) > 1 || slices.ContainsFunc(writes, func(w *model.KeptWrite) bool { return w.ByProgram })) {
-		writes, users, c.Users = nil, nil, nil // Any of them may have removed it.
+	if c.Writer == nil && len(writes) > 0 && (len(users) > 1 || j.mayBeRedone(c, writes[len(writes)-1]) ||
+		slices.ContainsFunc(writes, func(w *model.KeptWrite) bool { return w.ByProgram })) {
+		writes, users, c.Users = nil, nil, nil // Someone else may have removed it.
 	}
 	if len(users) == 0 {
 		row := j.rowOf(c, nil)

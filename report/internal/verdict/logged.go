@@ -81,17 +81,29 @@ func (s *Subject) LoggedRemoval(fields []snapshot.Path, sinceBaseline bool) (wri
 
 // mayBeRedone reports whether an applier may have undone the write, and someone else may have made it again after the log ends.
 func (s *Subject) mayBeRedone(write snapshot.LoggedWrite) bool {
-	return s.Cluster.AuditLog.To.Add(ReadingSlack).Before(s.Cluster.ReadAt) &&
-		slices.ContainsFunc(s.Claims, func(c *Claim) bool { return c.RanSince(write.Time.Add(time.Second)) })
+	return s.Cluster.AuditLog.To.Add(ReadingSlack).Before(s.Cluster.ReadAt) && s.LastRun().UTC().After(write.Time)
+}
+
+// LastRun returns when an applier is last known to have applied to the object, or zero.
+func (s *Subject) LastRun() (latest snapshot.Time) {
+	for _, claim := range s.Claims {
+		latest = max(latest, claim.lastRun())
+	}
+	return latest
+}
+
+func (c *Claim) lastRun() snapshot.Time {
+	latest := LastApplied(c.Subject.Object)
+	for _, run := range c.Spec.History {
+		if slices.Contains(appliedReasons, run.Status) {
+			latest = max(latest, run.Ended)
+		}
+	}
+	return latest
 }
 
 // RanSince reports whether the applier is known to have applied to the object at or after that time.
-func (c *Claim) RanSince(since time.Time) bool {
-	at := snapshot.Time(since.Unix())
-	return LastApplied(c.Subject.Object) >= at || slices.ContainsFunc(c.Spec.History, func(run snapshot.Reconciliation) bool {
-		return run.Ended >= at && slices.Contains(appliedReasons, run.Status)
-	})
-}
+func (c *Claim) RanSince(since time.Time) bool { return c.lastRun() >= snapshot.Time(since.Unix()) }
 
 // ManifestsChangedSince reports whether the applier may have other manifests than it had at that time and revision.
 func (a *Applier) ManifestsChangedSince(since time.Time, revision string) bool {
