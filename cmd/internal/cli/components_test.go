@@ -1,18 +1,28 @@
 package cli
 
 import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
 	"crypto/rand"
+	"crypto/sha256"
+	"errors"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"testing/fstest"
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fluxaudit/fluxaudit/internal/testbed"
 )
@@ -33,9 +43,10 @@ func overlayOf(t *testing.T, base string, components ...string) string {
 // kubelet runs a job's command line in this process, with the variables and the files that its pod would have.
 type kubelet struct {
 	secrets map[string]map[string]string
-	// volumes are folders, by the name of a volume, and services is where Flux's Services are.
-	volumes  map[string]string
-	services string
+	// volumes are folders, by the name of a volume.
+	volumes map[string]string
+	// These stand for Flux's Services.
+	notificationController, sourceController string
 }
 
 func (k kubelet) variables(t *testing.T, container corev1.Container) map[string]string {
@@ -48,7 +59,7 @@ func (k kubelet) variables(t *testing.T, container corev1.Container) map[string]
 	for _, variable := range container.Env {
 		switch from := variable.ValueFrom; {
 		case from == nil:
-			env[variable.Name] = strings.Replace(variable.Value, "http://notification-controller.flux-system.svc", k.services+"/events", 1)
+			env[variable.Name] = strings.Replace(variable.Value, "http://notification-controller.flux-system.svc", k.notificationController+"/events", 1)
 		case from.FieldRef != nil:
 			env[variable.Name] = "0"
 		default:
@@ -63,7 +74,7 @@ func (k kubelet) variables(t *testing.T, container corev1.Container) map[string]
 
 func (k kubelet) run(t *testing.T, job batchv1.CronJob) []string {
 	container := job.Spec.JobTemplate.Spec.Template.Spec.Containers[0]
-	env, replacements := k.variables(t, container), []string{"http://source-controller.flux-system.svc", k.services}
+	env, replacements := k.variables(t, container), []string{"http://source-controller.flux-system.svc", k.sourceController}
 	for name, value := range env {
 		if replacements = append(replacements, "$("+name+")", value); strings.HasPrefix(name, "AWS_") {
 			t.Errorf("a credential plugin would see %s", name)
@@ -90,6 +101,29 @@ func (k kubelet) run(t *testing.T, job batchv1.CronJob) []string {
 	return container.Args
 }
 
+// serveArtifact makes a Kustomization whose GitRepository has an artifact, and serves that as source-controller would.
+func serveArtifact(t *testing.T, cluster *testbed.Cluster) (address string, downloads *atomic.Int32) {
+	const settings = "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: flux-system, name: settings}}"
+	var artifact bytes.Buffer
+	packer := gzip.NewWriter(&artifact)
+	files := tar.NewWriter(packer)
+	check(errors.Join(files.AddFS(fstest.MapFS{"settings.yaml": {Data: []byte(settings), Mode: 0o644}}), files.Close(), packer.Close()))
+
+	source := manifest("{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {namespace: flux-system, name: fleet}}")
+	status := fmt.Appendf(nil, `{"status":{"artifact":{"path":"fleet.tar.gz","revision":"r1","digest":"sha256:%x"}}}`, sha256.Sum256(artifact.Bytes()))
+	check(cluster.Client.Status().Patch(t.Context(), source, client.RawPatch(types.MergePatchType, status)))
+	applyAs(t, cluster, "kustomize-controller", manifest(settings))
+	putKustomization(t, cluster, "flux-system", "apps", "path: .", "flux-system_settings__ConfigMap")
+
+	downloads = new(atomic.Int32)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		downloads.Add(1)
+		must(w.Write(artifact.Bytes()))
+	}))
+	t.Cleanup(server.Close)
+	return server.URL, downloads
+}
+
 var componentsCluster = clusterServing("", true)
 
 func TestComponentsCombineAndTheirCommandLinesRun(t *testing.T) {
@@ -98,6 +132,7 @@ func TestComponentsCombineAndTheirCommandLinesRun(t *testing.T) {
 	// Its Kustomization is gone, which gives a first run something to tell.
 	applyAs(t, cluster, "kustomize-controller", manifest(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, spec: {interval: 1m},
 metadata: {namespace: flux-system, name: fleet, labels: {kustomize.toolkit.fluxcd.io/name: gone, kustomize.toolkit.fluxcd.io/namespace: a}}}`))
+	artifacts, downloads := serveArtifact(t, cluster)
 	kubeconfig := strings.TrimPrefix(kubeconfigOf(t, contexts{"prod": cluster.Config}), "--kubeconfig=")
 	const others = " source-artifacts helm-releases notify metrics config"
 	flagOf := map[string]string{
@@ -118,8 +153,8 @@ metadata: {namespace: flux-system, name: fleet, labels: {kustomize.toolkit.fluxc
 					"fluxaudit-s3":      bucket,
 					"fluxaudit-metrics": {"PUSHGATEWAY": server.URL}, "fluxaudit-notify": {"WEBHOOK": server.URL + "/chat"},
 				},
-				volumes:  map[string]string{"kubeconfig": filepath.Dir(kubeconfig), "reports": t.TempDir(), "config": config},
-				services: server.URL,
+				volumes:                map[string]string{"kubeconfig": filepath.Dir(kubeconfig), "reports": t.TempDir(), "config": config},
+				notificationController: server.URL, sourceController: artifacts,
 			}
 			dir := overlayOf(t, c.base, components...)
 			accepted(t, cluster, dir)
@@ -145,6 +180,9 @@ metadata: {namespace: flux-system, name: fleet, labels: {kustomize.toolkit.fluxc
 				if strings.Contains(all, part) != want {
 					t.Errorf("having %s should be %t", part, want)
 				}
+			}
+			if count := downloads.Swap(0); count > 0 != slices.Contains(components, "source-artifacts") {
+				t.Errorf("it downloaded the artifact %d times", count)
 			}
 			sent := fmt.Sprint(server.take())
 			for path, component := range map[string]string{"{/metrics/": "metrics", "{/chat ": "notify", "{/events ": "notify"} {
