@@ -59,7 +59,8 @@ func (k kubelet) variables(t *testing.T, container corev1.Container) map[string]
 	for _, variable := range container.Env {
 		switch from := variable.ValueFrom; {
 		case from == nil:
-			env[variable.Name] = strings.Replace(variable.Value, "http://notification-controller.flux-system.svc", k.notificationController+"/events", 1)
+			const service = "http://notification-controller.flux-system.svc"
+			env[variable.Name] = strings.Replace(variable.Value, service, k.notificationController+"/events", 1)
 		case from.FieldRef != nil:
 			env[variable.Name] = "0"
 		default:
@@ -110,7 +111,8 @@ func serveArtifact(t *testing.T, cluster *testbed.Cluster) (address string, down
 	check(errors.Join(files.AddFS(fstest.MapFS{"settings.yaml": {Data: []byte(settings), Mode: 0o644}}), files.Close(), packer.Close()))
 
 	source := manifest("{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {namespace: flux-system, name: fleet}}")
-	status := fmt.Appendf(nil, `{"status":{"artifact":{"path":"fleet.tar.gz","revision":"r1","digest":"sha256:%x"}}}`, sha256.Sum256(artifact.Bytes()))
+	digest := sha256.Sum256(artifact.Bytes())
+	status := fmt.Appendf(nil, `{"status":{"artifact":{"path":"fleet.tar.gz","revision":"r1","digest":"sha256:%x"}}}`, digest)
 	check(cluster.Client.Status().Patch(t.Context(), source, client.RawPatch(types.MergePatchType, status)))
 	applyAs(t, cluster, "kustomize-controller", manifest(settings))
 	putKustomization(t, cluster, "flux-system", "apps", "path: .", "flux-system_settings__ConfigMap")
