@@ -11,9 +11,7 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	kubeyaml "sigs.k8s.io/yaml"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -87,10 +85,9 @@ func (c *chart) record(status, conditions string) {
 		c.namespace, c.name, c.spec)
 	applyAs(c.t, c.home, "Terraform", release)
 	// A release of this very second could have objects that a reading has missed.
-	patch := must(kubeyaml.YAMLToJSON(fmt.Appendf(nil, `status: {conditions: [%s], storageNamespace: %s, inventory: {entries: [%s]},
+	patchStatus(c.t, c.home, release, `{conditions: [%s], storageNamespace: %s, inventory: {entries: [%s]},
   history: [{name: %s, namespace: %[2]s, version: %[5]d, status: %s, lastDeployed: %q}]}`, conditions, c.namespace, strings.Join(ids, ","),
-		c.name, c.version, status, time.Now().Add(-2*time.Second).UTC().Format(time.RFC3339))))
-	check(c.home.Client.Status().Patch(c.t.Context(), release, client.RawPatch(types.MergePatchType, patch)))
+		c.name, c.version, status, time.Now().Add(-2*time.Second).UTC().Format(time.RFC3339))
 }
 
 func (c *chart) input() []string {

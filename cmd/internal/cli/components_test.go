@@ -21,8 +21,6 @@ import (
 
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/fluxaudit/fluxaudit/internal/testbed"
 )
@@ -111,9 +109,7 @@ func serveArtifact(t *testing.T, cluster *testbed.Cluster) (address string, down
 	check(errors.Join(files.AddFS(fstest.MapFS{"settings.yaml": {Data: []byte(settings), Mode: 0o644}}), files.Close(), packer.Close()))
 
 	source := manifest("{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, metadata: {namespace: flux-system, name: fleet}}")
-	digest := sha256.Sum256(artifact.Bytes())
-	status := fmt.Appendf(nil, `{"status":{"artifact":{"path":"fleet.tar.gz","revision":"r1","digest":"sha256:%x"}}}`, digest)
-	check(cluster.Client.Status().Patch(t.Context(), source, client.RawPatch(types.MergePatchType, status)))
+	patchStatus(t, cluster, source, `{artifact: {path: fleet.tar.gz, revision: r1, digest: "sha256:%x"}}`, sha256.Sum256(artifact.Bytes()))
 	applyAs(t, cluster, "kustomize-controller", manifest(settings))
 	putKustomization(t, cluster, "flux-system", "apps", "path: .", "flux-system_settings__ConfigMap")
 

@@ -37,6 +37,12 @@ func applyAs(t *testing.T, cluster *testbed.Cluster, manager string, objects ...
 	}
 }
 
+// patchStatus merges a YAML mapping into the object's status, as its controller would.
+func patchStatus(t *testing.T, cluster *testbed.Cluster, object client.Object, status string, args ...any) {
+	patch := must(yaml.YAMLToJSON([]byte("status: " + fmt.Sprintf(status, args...))))
+	check(cluster.Client.Status().Patch(t.Context(), object, client.RawPatch(types.MergePatchType, patch)))
+}
+
 func namespace(name string) *unstructured.Unstructured {
 	return manifest("{apiVersion: v1, kind: Namespace, metadata: {name: %s}}", name)
 }
@@ -46,9 +52,8 @@ func putKustomization(t *testing.T, cluster *testbed.Cluster, namespace, name, s
 	applier := manifest(`{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {namespace: %s, name: %s},
 spec: {interval: 10m, prune: true, sourceRef: {kind: GitRepository, name: fleet}, %s}}`, namespace, name, spec)
 	check(cluster.Client.Create(t.Context(), applier, client.FieldOwner("Terraform")))
-	status := `{"status":{"conditions":[{"type":"Ready","status":"True"}],"inventory":{"entries":[{"id":"` +
-		strings.Join(ids, `"},{"id":"`) + `"}]}}}`
-	check(cluster.Client.Status().Patch(t.Context(), applier, client.RawPatch(types.MergePatchType, []byte(status))))
+	patchStatus(t, cluster, applier, `{conditions: [{type: Ready, status: "True"}], inventory: {entries: [{id: "%s"}]}}`,
+		strings.Join(ids, `"}, {id: "`))
 }
 
 // appliedDeployment makes a namespace in which the Kustomization apps applies the Deployment web.
