@@ -17,6 +17,7 @@ func ByContext(snap *snapshot.Snapshot, options model.Options, whole *model.Repo
 		for i, cluster := range a.clusters {
 			c := a.begin(cluster)
 			part := a.part(whole, whole.Coverage[i:i+1], []*clusterAudit{c}, []selection{c.all()})
+			part.Found = whole.Coverage[i].Found
 			cluster.Release()
 			if !yield(cluster.Label, part) {
 				return
@@ -53,7 +54,9 @@ func ByTeam(snap *snapshot.Snapshot, options model.Options, whole *model.Report)
 		}
 		for _, team := range whole.Teams {
 			a.Filter.Team = &team
-			if !yield(team, a.part(whole, whole.Coverage, clusters, objects[team])) {
+			part := a.part(whole, whole.Coverage, clusters, objects[team])
+			part.Found, part.Harms = whole.Found, whole.Harms
+			if !yield(team, part) {
 				return
 			}
 		}
@@ -67,6 +70,7 @@ func (a *audit) part(whole *model.Report, coverage []model.Coverage, clusters []
 	for i, c := range clusters {
 		r.Coverage[i].Counts = model.Counts{}
 		totals.Add(c.cluster, &r.Coverage[i], c.judge(context.Background(), objects[i]))
+		r.Coverage[i].Found = coverage[i].Found
 	}
 	totals.Finish()
 	// A waiver that is unused in one part may be used in another.

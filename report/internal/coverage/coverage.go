@@ -28,7 +28,7 @@ func Of(cluster *verdict.Cluster) model.Coverage {
 	c := model.Coverage{
 		Context: cluster.Label, Read: cluster.Failure == "", Server: cluster.Server, Reader: cluster.Reader,
 		Objects: len(cluster.Objects) + cluster.Omitted.ByControllers + cluster.Omitted.ByPeople + cluster.Omitted.ByOthers,
-		ReadAt:  cluster.ReadAt,
+		ReadAt:  cluster.ReadAt, Namespaces: cluster.Namespaces,
 	}
 	if cluster.Label != cluster.Name {
 		c.Name = cluster.Name

@@ -38,17 +38,19 @@ type ChunkResult struct {
 }
 
 type causeKey struct {
-	rule            *check.Rule
-	summary, within string
-	urgency         int
-	category        model.Category
+	rule             *check.Rule
+	summary, within  string
+	severity         model.Severity
+	verdict          model.Verdict
+	category         model.Category
+	waived, filtered bool
 }
 
 // tally counts the findings of one cause, and remembers where the first few are.
 type tally struct {
 	causeKey
-	count, new int
-	examples   [examplesKept]position
+	count, new, harms int
+	examples          [examplesKept]position
 }
 
 // NewChunkResult returns an empty result.
@@ -59,28 +61,39 @@ func NewChunkResult() *ChunkResult {
 	}
 }
 
-// Add applies the policy to a finding, and keeps it if the filter takes it.
+// Add applies the policy to a finding and counts it. It keeps the finding if the filter takes it.
 func (r *ChunkResult) Add(f check.Found, policy *Policy, circumstances Circumstances) {
+	rankedByRule := f.Severity
 	policy.apply(f.Finding, circumstances, r.waived)
-	if !model.TakesFinding(&policy.Filter, f.Finding) {
-		return
+	key := causeKey{rule: f.Check, severity: f.Severity, verdict: f.Verdict, category: f.Category, waived: f.Waiver != nil}
+	key.filtered = circumstances.OutOfScope || !model.TakesFinding(&policy.Filter, f.Finding)
+	if !key.filtered {
+		key.summary, key.within = f.Summary, f.Within
 	}
-	r.WantsReleases = r.WantsReleases || f.Verdict == model.Unknown && strings.Contains(f.Message, inputs.HelmReleases)
-	at := r.findings.put(f.Finding, f.Next)
-	key := causeKey{f.Check, f.Summary, f.Within, at.urgency, f.Category}
-	i, known := r.tallyAt[key]
-	if !known {
-		i, r.tallies = len(r.tallies), append(r.tallies, tally{causeKey: key})
-		r.tallyAt[key] = i
-	}
-	t := &r.tallies[i]
-	if t.count < examplesKept {
-		t.examples[t.count] = at
+	t := r.tallyOf(key)
+	if !key.filtered {
+		r.WantsReleases = r.WantsReleases || f.Verdict == model.Unknown && strings.Contains(f.Message, inputs.HelmReleases)
+		at := r.findings.put(f.Finding, f.Next)
+		if t.count < examplesKept {
+			t.examples[t.count] = at
+		}
 	}
 	t.count++
 	if f.Change == model.New {
 		t.new++
 	}
+	if rankedByRule != model.Info || f.Severity != model.Info {
+		t.harms++
+	}
+}
+
+func (r *ChunkResult) tallyOf(key causeKey) *tally {
+	i, known := r.tallyAt[key]
+	if !known {
+		i, r.tallies = len(r.tallies), append(r.tallies, tally{causeKey: key})
+		r.tallyAt[key] = i
+	}
+	return &r.tallies[i]
 }
 
 // Examine counts an object that the rules look at, with what its managers own.

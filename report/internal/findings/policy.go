@@ -92,6 +92,8 @@ type Circumstances struct {
 	ContextName string
 	// MadeBy is the latest time at which the change can have been made, and ComparedWith the time of the baseline.
 	MadeBy, ComparedWith time.Time
+	// OutOfScope is set if the filter does not take the finding's object. The finding is then only counted.
+	OutOfScope bool
 }
 
 // waiverUse is what became of one waiver.

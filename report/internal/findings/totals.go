@@ -34,6 +34,7 @@ type openCause struct {
 
 // NewTotals returns totals that fill in the report.
 func NewTotals(r *model.Report, options *model.Options) *Totals {
+	r.Harms = map[string]int{}
 	return &Totals{
 		Report: r, options: options, causes: map[causeKey]*openCause{}, managers: map[string]*model.ManagerUse{},
 		writes: map[string]map[string]int{}, waived: map[*model.Waiver]waiverUse{}, teams: map[string]bool{},
@@ -50,9 +51,15 @@ func (t *Totals) Add(cluster *verdict.Cluster, coverage *model.Coverage, results
 		}
 		opened := sync.OnceValue(result.findingsBlock.open)
 		for i := range result.tallies {
-			example := t.group(cluster, &result.tallies[i], opened)
-			count(&t.Counts, example, &result.tallies[i])
-			count(&coverage.Counts, example, &result.tallies[i])
+			more := &result.tallies[i]
+			t.Harms[more.rule.ID] += more.harms
+			more.addTo(&t.Found)
+			more.addTo(&coverage.Found)
+			if !more.filtered {
+				t.group(cluster, more, opened)
+				more.addTo(&t.Counts)
+				more.addTo(&coverage.Counts)
+			}
 		}
 		t.Resolved = append(t.Resolved, result.Resolved...)
 
@@ -84,8 +91,8 @@ func (t *Totals) manager(known *catalogue.Catalogue, name string) *model.Manager
 	return t.managers[name]
 }
 
-// group adds a tally to its cause, and returns the cause's example.
-func (t *Totals) group(cluster *verdict.Cluster, more *tally, opened func() *blockDecoder) *model.Finding {
+// group adds a tally to its cause.
+func (t *Totals) group(cluster *verdict.Cluster, more *tally, opened func() *blockDecoder) {
 	cause := t.causes[more.causeKey]
 	if cause == nil {
 		cause = &openCause{order: len(t.causes)}
@@ -102,41 +109,39 @@ func (t *Totals) group(cluster *verdict.Cluster, more *tally, opened func() *blo
 	if cause.lastCluster != cluster {
 		cause.Contexts, cause.lastCluster = cause.Contexts+1, cluster
 	}
-	return cause.Example
 }
 
-// count adds findings that have f's severity and verdict, and are waived if it is.
-func count(c *model.Counts, f *model.Finding, like *tally) {
-	if f.Waiver != nil {
-		c.Waived += like.count
+func (t *tally) addTo(c *model.Counts) {
+	if t.waived {
+		c.Waived += t.count
 		return
 	}
-	c.New += like.new
-	switch f.Severity {
+	c.New += t.new
+	switch t.severity {
 	case model.Error:
-		c.Errors += like.count
+		c.Errors += t.count
 	case model.Warning:
-		c.Warnings += like.count
+		c.Warnings += t.count
 	case model.Info:
-		c.Info += like.count
+		c.Info += t.count
 	}
-	switch f.Category {
+	switch t.category {
 	case model.Outage:
-		c.Outages, c.Changes = c.Outages+like.count, c.Changes+like.count
+		c.Outages, c.Changes = c.Outages+t.count, c.Changes+t.count
 	case model.Changed:
-		c.Changes += like.count
+		c.Changes += t.count
 	case model.Stopped:
-		c.Stopped += like.count
+		c.Stopped += t.count
 	case model.Hazard:
-		if f.Severity != model.Info {
-			c.Hazards += like.count
+		if t.severity != model.Info {
+			c.Hazards += t.count
 		}
 	}
-	if like.rule.Count == nil {
+	if t.rule.Count == nil {
 		return
 	}
-	if counter := like.rule.Count(c, f.Verdict); counter != nil {
-		*counter += like.count
+	if counter := t.rule.Count(c, t.verdict); counter != nil {
+		*counter += t.count
 	}
 }
 

@@ -26,8 +26,12 @@ type Coverage struct {
 	// Builds is set in a preview, for the context of its appliers.
 	Builds *Builds `json:"builds,omitzero"`
 	// Hubs are the contexts whose appliers apply to this one.
-	Hubs   []string `json:"hubs,omitempty"`
-	Counts Counts   `json:"-"`
+	Hubs []string `json:"hubs,omitempty"`
+	// Namespaces is set if only those were read.
+	Namespaces []string `json:"namespaces,omitempty"`
+	// Counts and Found are the context's part of the report's.
+	Counts Counts `json:"-"`
+	Found  Counts `json:"-"`
 }
 
 // Builds counts the Kustomizations and ResourceSets of a preview.

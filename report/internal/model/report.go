@@ -20,7 +20,10 @@ type Report struct {
 	// Scope describes the filters, and is empty if there were none.
 	Scope    string
 	Coverage []Coverage
-	Counts   Counts
+	// Counts are of the findings that the filters let through, and Found of all.
+	Counts, Found Counts
+	// Harms counts, by rule, all that the rule or the policy ranks as a warning or an error, whether or not it is filtered or waived.
+	Harms map[string]int
 	// Findings yields every finding: by context, then worst first.
 	Findings iter.Seq[Finding]
 	// Causes groups the findings, worst first.
@@ -28,7 +31,7 @@ type Report struct {
 	// Compared is set if there was a baseline.
 	Compared bool
 	Resolved []*Finding
-	// Explain is the command that explains the first cause's example. It needs Options.InputArgs.
+	// Explain is a command that explains the first cause's example. It is the caller's to fill.
 	Explain  string
 	HasTeams bool
 	Teams    []string
