@@ -21,6 +21,28 @@ type AuditLog struct {
 	Logged []LoggedWrite `json:"logged,omitempty"`
 	// Hours are those that have an event, in order.
 	Hours []LoggedHour `json:"hours,omitempty"`
+	// Gaps are the parts that were not read or not kept. Their time is not covered, whatever From, To and Hours say.
+	Gaps []LogGap `json:"gaps,omitempty"`
+}
+
+// LogGap is a stretch of time in which an audit log may lack writes.
+type LogGap struct {
+	// From is zero if nothing tells when the gap begins, and To if nothing tells when it ends.
+	From time.Time `json:"from,omitzero"`
+	To   time.Time `json:"to,omitzero"`
+	// Dropped counts people's writes that were past the limit. Any other gap has a Reason, which names the file.
+	Dropped int    `json:"dropped,omitzero"`
+	Reason  string `json:"reason,omitempty"`
+}
+
+// Overlaps reports whether the gap may touch a period. A zero time leaves that end of the period open.
+func (g LogGap) Overlaps(from, to time.Time) bool {
+	return (g.To.IsZero() || !g.To.Before(from)) && (to.IsZero() || !g.From.After(to))
+}
+
+// HasGapBetween reports whether a write of that period may be missing from the log.
+func (l *AuditLog) HasGapBetween(from, to time.Time) bool {
+	return slices.ContainsFunc(l.Gaps, func(gap LogGap) bool { return gap.Overlaps(from, to) })
 }
 
 // WriterCount is how often one user wrote under one manager name.

@@ -56,6 +56,8 @@ type Manifest struct {
 	OneReplica bool `json:"oneReplica,omitzero"`
 	// Scales is the workload of an autoscaler.
 	Scales *Ref `json:"scales,omitzero"`
+	// HasSecretLabel is set if a label of the live object is a string that the same release puts in a Secret.
+	HasSecretLabel bool `json:"-"`
 	// Change is set in a Proposal.
 	Change *ManifestChange `json:"-"`
 }

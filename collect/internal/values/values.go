@@ -69,7 +69,7 @@ func Compare(manifest map[string]any, declared *snapshot.FieldSet, object *snaps
 	}
 	for _, field := range fields {
 		was, is := lookUp(manifest, field), lookUp(live, field)
-		if options.IsUnknown != nil && options.IsUnknown(field, was) {
+		if options.IsUnknown != nil && options.IsUnknown(field, was) || isEncrypted(was) {
 			continue
 		}
 		value := snapshot.Value{Field: field, Is: snapshot.Different}
@@ -91,6 +91,9 @@ func Compare(manifest map[string]any, declared *snapshot.FieldSet, object *snaps
 	slices.SortFunc(values, func(a, b snapshot.Value) int { return strings.Compare(a.Field.String(), b.Field.String()) })
 	return values
 }
+
+// isEncrypted reports whether a declared value holds SOPS' ciphertext, as one from a generator's file or a patch does. The live one is clear.
+func isEncrypted(declared any) bool { return strings.Contains(textOf(declared), "ENC[AES256_GCM,") }
 
 // fieldsToCompare returns those that someone else owns, and the declared ones that no one does.
 func fieldsToCompare(manifest map[string]any, declared *snapshot.FieldSet, object *snapshot.Object) (fields []snapshot.Path) {
@@ -122,7 +125,7 @@ func IsOwned(object *snapshot.Object, field snapshot.Path) bool {
 }
 
 // longestShown keeps a file in a ConfigMap from filling a report.
-const longestShown = 200
+const longestShown, ellipsis = 200, "…"
 
 func (o Options) show(value *snapshot.Value, kind snapshot.GroupKind, declared, live any) {
 	isPlain := func(v any) bool {
@@ -136,7 +139,7 @@ func (o Options) show(value *snapshot.Value, kind snapshot.GroupKind, declared, 
 	shown := func(v any) string {
 		text := textOf(v)
 		if len(text) > longestShown {
-			return strings.ToValidUTF8(text[:longestShown], "") + "…"
+			return strings.ToValidUTF8(text[:longestShown], "") + ellipsis
 		}
 		return strings.Clone(text) // Or it would keep the whole manifest in memory.
 	}
