@@ -47,10 +47,20 @@ func (o ValueOptions) keepsContent(withReleases bool) func(*snapshot.Object) boo
 	}
 }
 
+// keepsDumpContent is keepsContent for a dump. Its objects come in any order, so it is not yet known whose applier is suspended.
+func (o ValueOptions) keepsDumpContent() func(*snapshot.Object) bool {
+	changed := o.keepsContent(true)
+	return func(object *snapshot.Object) bool { return o.mayBeBuilt(object) || changed(object) }
+}
+
+func (o ValueOptions) mayBeBuilt(object *snapshot.Object) bool {
+	return o.ForSources && object.Labels.Has(snapshot.Kustomization.NameLabel)
+}
+
 // dropReleaseContent lets go of the content that no source build will need.
 func (o ValueOptions) dropReleaseContent(contexts []*snapshot.Context) {
 	needed := o.keepsContent(false)
-	dropContent(contexts, func(object *snapshot.Object) bool { return !needed(object) })
+	dropContent(contexts, func(object *snapshot.Object) bool { return !o.mayBeBuilt(object) && !needed(object) })
 }
 
 func dropContent(contexts []*snapshot.Context, drops func(*snapshot.Object) bool) {

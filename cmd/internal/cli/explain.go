@@ -38,6 +38,9 @@ func (a *app) explainCommand() *cobra.Command {
 		if err := cmp.Or(s.check(), out.check(s.input)); err != nil {
 			return err
 		}
+		if err := s.followArchivedRun(command); err != nil {
+			return err
+		}
 		var named bool
 		q.Kind, q.Name, named = strings.Cut(strings.Join(args, "/"), "/")
 		switch {

@@ -78,7 +78,10 @@ func (r *reading) list(ctx context.Context, q query) (listing, error) {
 	result := listing{omitted: map[listOf]*omission{}}
 	decoder := decode.NewDecoder(r.pool)
 	if q.whole || decode.NeedsSpec(q.kind.GroupKind) {
-		decoder.KeepsContent = r.KeepsContent
+		decoder.KeepsContent = func(object *snapshot.Object) bool {
+			// Flux's own objects are read once, before it is known whose applier is suspended.
+			return r.ForSources && object.IsFlux() && object.Labels.Has(snapshot.Kustomization.NameLabel) || r.KeepsContent(object)
+		}
 	}
 	for token, restarts := "", 0; ; {
 		page, err := r.page(ctx, q, token, decoder, &result)

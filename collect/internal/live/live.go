@@ -30,6 +30,8 @@ type Options struct {
 	KeepAll bool
 	// KeepsContent picks the objects whose values will be compared.
 	KeepsContent func(*snapshot.Object) bool
+	// ForSources also keeps the content of objects that a Kustomization may be holding a commit back from.
+	ForSources bool
 	// Focus, if set, narrows the reading to one object and what its verdicts need.
 	Focus     *Focus
 	Timeout   time.Duration
@@ -103,6 +105,9 @@ func (r *reading) read(ctx context.Context, config *rest.Config, user string) (e
 		r.readHandMadeOnSpokes(ctx)
 
 	}
+	if r.ForSources {
+		r.keepHeldBackContent()
+	}
 	r.readValues(ctx)
 	reads.Wait()
 	if r.lists == 0 && r.failure != nil {
@@ -113,6 +118,21 @@ func (r *reading) read(ctx context.Context, config *rest.Config, user string) (e
 	}
 	r.finish()
 	return nil
+}
+
+// keepHeldBackContent widens KeepsContent, now that the appliers and their sources are read.
+func (r *reading) keepHeldBackContent() {
+	fluxObjects, changed := map[snapshot.Ref]*snapshot.Object{}, r.KeepsContent
+	for i := range r.items {
+		if object := r.items[i].Object; object.IsFlux() {
+			fluxObjects[object.Ref()] = object
+		}
+	}
+	find := func(ref snapshot.Ref) *snapshot.Object { return fluxObjects[ref] }
+	r.KeepsContent = func(object *snapshot.Object) bool {
+		ref, _ := snapshot.Kustomization.NamedBy(object.Labels)
+		return changed(object) || find(ref) != nil && decode.MayBeHeldBack(find(ref), snapshot.Metadata{}, object, find)
+	}
 }
 
 // readClusterUID leaves the UID empty if it may not be read: the server's address identifies the cluster then.

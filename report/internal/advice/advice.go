@@ -3,7 +3,6 @@ package advice
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -15,17 +14,11 @@ import (
 // KeptManager is the name under which a kubectl edit is not taken over.
 const KeptManager = "flux-client-side-apply"
 
-// Advice is the next step: sentences, the last of which the command carries out.
-type Advice struct{ Prose, Command string }
+// Advice is what to do.
+type Advice = model.Advice
 
-// Text returns the advice as one text, and the command as the end of that text.
-func (a Advice) Text() (text, command string) {
-	if a.Command == "" {
-		return a.Prose, ""
-	}
-	text = strings.TrimSuffix(a.Prose, ".") + ": " + a.Command
-	return text, text[len(text)-len(a.Command):]
-}
+// Say returns advice whose first step is that sentence.
+func Say(first string) Advice { return Advice{First: model.Step{Before: first}} }
 
 // Adviser words what is said about one object.
 type Adviser struct {

@@ -37,7 +37,7 @@ func (a Adviser) Remedy(outcome *verdict.Outcome, field snapshot.Path) Advice {
 		keep = a.Phrase(keep, " If the source does not declare the field, you can set it with kubectl's --field-manager=", KeptManager, " instead.")
 	}
 	if pause := a.pause(outcome, field); pause.Prose != "" {
-		return Advice{a.Phrase(keep, " ", pause.Prose), pause.Command}
+		return Advice{Prose: a.Phrase(keep, " ", pause.Prose), Command: pause.Command}
 	}
 	return Advice{Prose: keep}
 }
@@ -54,8 +54,8 @@ func (a Adviser) pause(outcome *verdict.Outcome, field snapshot.Path) Advice {
 			return Advice{}
 		}
 		return Advice{
-			a.Phrase("Until then, you can stop ", traits.FreezeStops, " for this object. The audit warns of that until you remove the annotation."),
-			a.Kubectl("annotate", a.Phrase(traits.Freeze.Key, "=", traits.Freeze.Value), "--overwrite"),
+			Prose:   a.Phrase("Until then, you can stop ", traits.FreezeStops, " for this object. The audit warns of that until you remove the annotation."),
+			Command: a.Kubectl("annotate", a.Phrase(traits.Freeze.Key, "=", traits.Freeze.Value), "--overwrite"),
 		}
 	}
 	switchField, isSuspended := verdict.SuspendField(claim.Object)
@@ -64,8 +64,8 @@ func (a Adviser) pause(outcome *verdict.Outcome, field snapshot.Path) Advice {
 		return Advice{}
 	}
 	return Advice{
-		a.Phrase("Until then, you can suspend the whole ", claim.Kind, ". The audit reports that until you resume it."),
-		CommandFor(claim.Cluster, claim.Object, "kubectl", "annotate", a.TypeAndName(claim.Object), switchField.Name()+"=disabled",
+		Prose: a.Phrase("Until then, you can suspend the whole ", claim.Kind, ". The audit reports that until you resume it."),
+		Command: CommandFor(claim.Cluster, claim.Object, "kubectl", "annotate", a.TypeAndName(claim.Object), switchField.Name()+"=disabled",
 			"--overwrite", "--field-manager="+KeptManager),
 	}
 }
@@ -74,7 +74,7 @@ func (a Adviser) pause(outcome *verdict.Outcome, field snapshot.Path) Advice {
 func (a Adviser) suspensionRemedy(outcome *verdict.Outcome, field snapshot.Path) Advice {
 	switch {
 	case outcome.Verdict != model.Reverted:
-		return Advice{"When the work is done, resume it.", a.ResumeCommand()}
+		return Say("When the work is done, resume it.").Run(a.ResumeCommand())
 	case outcome.Basis == verdict.TakenOver && field == verdict.Suspend && a.Judge(verdict.By("flux", field)).Verdict == model.Sticks:
 		return Advice{Prose: "To make the suspension hold, resume it and suspend it again with `flux suspend`, which Flux does not undo."}
 	}

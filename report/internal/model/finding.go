@@ -92,6 +92,10 @@ type Finding struct {
 	Change    Change    `json:"change,omitempty"`
 	FirstSeen time.Time `json:"firstSeen,omitzero"`
 	Waiver    *Waiver   `json:"waiver,omitzero"`
+	// PartOf is the id of the finding that names the one action which caused this one, such as a Helm command run by hand.
+	PartOf string `json:"partOf,omitempty"`
+	// Steps are what Advice and Command are made from.
+	Steps Advice `json:"-"`
 }
 
 // AdviceProse returns the advice without its command.

@@ -15,7 +15,8 @@ type absences struct {
 	missing []*snapshot.Object
 	listers map[snapshot.Ref][]*Applier
 	// unread counts the others, by applier.
-	unread map[*Applier]int
+	unread  map[*Applier]int
+	notRead []snapshot.Ref
 }
 
 // ShowsAbsence reports whether an object that is not in the reading is known not to be in the cluster.
@@ -72,6 +73,7 @@ func (c *Cluster) findAbsences() *absences {
 			case c.Find(ref) != nil || c.Find(underscored) != nil:
 			case !c.ShowsAbsence(ref) || applier.changedWhileReading(c):
 				all.unread[applier]++
+				all.notRead = append(all.notRead, ref)
 			default:
 				all.listers[ref] = append(all.listers[ref], applier)
 			}
@@ -121,6 +123,9 @@ func (c *Cluster) Missing() []*snapshot.Object { return c.index().absences().mis
 func (c *Cluster) FindMissing(ref snapshot.Ref) *snapshot.Object {
 	return (&snapshot.Context{Objects: c.Missing()}).Find(ref)
 }
+
+// ListedAndNotRead returns what appliers list, and the reading neither holds nor shows to be gone. A ref may repeat.
+func (c *Cluster) ListedAndNotRead() []snapshot.Ref { return c.index().absences().notRead }
 
 // NotRead counts the objects that an applier, or with nil any applier, lists and that were not read.
 func (c *Cluster) NotRead(applier *Applier) (count int) {
