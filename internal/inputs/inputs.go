@@ -1,6 +1,19 @@
 // Package inputs names the inputs and options that messages ask for. The library knows no flag; the command line adds its own.
 package inputs
 
+import "strings"
+
+// Input is something that a message asks for. Its value is its name in plain words.
+type Input string
+
+// Named returns the words for the input, with what a program calls it. reword is the program's Options.Reword, and may be nil.
+func (i Input) Named(reword *strings.Replacer) string {
+	if reword == nil {
+		return string(i)
+	}
+	return reword.Replace(string(i))
+}
+
 // AddRule comes before the right that a denied request needs.
 const AddRule = "add the RBAC rule "
 

@@ -57,12 +57,14 @@ func (s *selection) objectFlags(command *cobra.Command) {
 	}}, "selector", "l", "only objects with these labels")
 }
 
+const failOnNothing report.Severity = "none"
+
 func (s *selection) findingFlags(command *cobra.Command, rules []report.Rule) {
 	choicesFlag(command, &s.filter.Rules, "rule", "only this rule (repeatable)", idsOf(rules))
 	choiceFlag(command, &s.filter.Severity, "severity", "", "only this severity and worse, where info also lists what is hidden by default",
 		report.Severities())
 	choicesFlag(command, &s.filter.Verdicts, "verdict", "only this verdict (repeatable): "+commaList(report.Verdicts()), report.Verdicts())
-	choiceFlag(command, &s.failOn, "fail-on", "", "exit 3 on a reported, unwaived finding this bad or worse", report.Severities())
+	choiceFlag(command, &s.failOn, "fail-on", "", "exit 3 on a reported, unwaived finding this bad or worse", append(report.Severities(), failOnNothing))
 }
 
 func (s *selection) onlyNewFlag(command *cobra.Command) {
@@ -171,7 +173,7 @@ func (s *selection) conclude(r *report.Report) error {
 	} else if err != nil {
 		return err
 	}
-	if s.failOn != "" && r.Reaches(s.failOn) {
+	if s.failOn != "" && s.failOn != failOnNothing && r.Reaches(s.failOn) {
 		return exitError{exitFindings, fmt.Errorf("there are findings at or above %s", s.failOn)}
 	}
 	return nil
