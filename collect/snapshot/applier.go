@@ -19,6 +19,10 @@ type Applier struct {
 	Force          bool   `json:"force,omitzero"`
 	// Inputs are the chart source, ConfigMaps and Secrets that a HelmRelease is made from.
 	Inputs []Ref `json:"inputs,omitempty"`
+	// Decrypts is set by spec.decryption.
+	Decrypts bool `json:"decrypts,omitzero"`
+	// InputsFrom names a ResourceSet's input providers. An empty name stands for a selector.
+	InputsFrom []string `json:"inputsFrom,omitempty"`
 	// Waits is set by spec.wait or spec.healthChecks, and HasSteps by a ResourceSet's spec.steps.
 	Waits     bool         `json:"waits,omitzero"`
 	HasSteps  bool         `json:"hasSteps,omitzero"`

@@ -27,7 +27,7 @@ func (o *Object) Ref() Ref { return Ref{o.GroupKind, o.Namespace, o.Name} }
 func (o *Object) Is(flag Flags) bool { return o.Flags&flag != 0 }
 
 // Flags are yes-or-no facts about an object.
-type Flags uint8
+type Flags uint16
 
 // The flags, whose values are part of the file format.
 const (
@@ -45,6 +45,8 @@ const (
 	// ScaledToZero and RunsUnowned mark a workload whose spec.replicas has no owner, and is known to be 0 or not to be.
 	ScaledToZero
 	RunsUnowned
+	// MayHoldSecrets marks an object whose labels are stored as digests, because a Secret or SOPS may have filled them in. It is never stored.
+	MayHoldSecrets Flags = 1 << 15
 )
 
 // Time is seconds since the Unix epoch, as precise as managedFields. Zero means absent.

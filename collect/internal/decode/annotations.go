@@ -47,7 +47,7 @@ func Metadata(kind snapshot.GroupKind, labels, annotations map[string]string) sn
 
 // keptValue decides what is kept of an annotation's value, since any may hold a credential or a copy of its object.
 func keptValue(kind snapshot.GroupKind, key, value string) string {
-	read := isReadByRules(key)
+	read := snapshot.IsMarkerKey(key)
 	switch {
 	case len(value) > longestValue || strings.ContainsAny(value, "{["):
 		if read {
@@ -62,26 +62,6 @@ func keptValue(kind snapshot.GroupKind, key, value string) string {
 	return snapshot.Digest(value)
 }
 
-// isReadByRules reports whether the key is one of Flux's markers, could be a misspelling of one, or is Helm's.
-func isReadByRules(key string) bool {
-	key = strings.ToLower(key)
-	slash := strings.LastIndexByte(key, '/')
-	domain, name := key[:max(slash, 0)], key[slash+1:]
-	switch name {
-	case "reconcile", "ssa", "prune", "driftdetection", "ignore", "reconcileevery", "suspendedby":
-		return true
-	case "requestedat", "forceat", "resetat", "token":
-		return false
-	}
-	switch domain {
-	case "meta.helm.sh", "helm.sh", "flux.weave.works":
-		return true
-	case "event.toolkit.fluxcd.io":
-		return false
-	}
-	return strings.Contains(domain, "fluxcd") || strings.Contains(domain, "toolkit.flux")
-}
-
 // Markers keeps, of a manifest's labels and annotations, those that may be opt-outs.
 func Markers(labels, annotations map[string]any) snapshot.Metadata {
 	kept := func(pairs map[string]any) snapshot.Pairs {
@@ -89,7 +69,7 @@ func Markers(labels, annotations map[string]any) snapshot.Metadata {
 		for key, value := range pairs {
 			text, _ := value.(string)
 			if key == snapshot.HelmRelease.NameLabel || key == snapshot.HelmRelease.NamespaceLabel || key == "helm.sh/chart" ||
-				strings.HasPrefix(key, "app.kubernetes.io/") || strings.HasPrefix(key, "meta.helm.sh/") || !isReadByRules(key) {
+				strings.HasPrefix(key, "app.kubernetes.io/") || strings.HasPrefix(key, "meta.helm.sh/") || !snapshot.IsMarkerKey(key) {
 				continue
 			}
 			if markers == nil {

@@ -56,6 +56,8 @@ type applierSpec struct {
 	Prune          bool                  `json:"prune"`
 	SourceRef      reference             `json:"sourceRef"`
 	KubeConfig     *struct{}             `json:"kubeConfig"`
+	Decryption     *struct{}             `json:"decryption"`
+	InputsFrom     []reference           `json:"inputsFrom"`
 	DependsOn      []reference           `json:"dependsOn"`
 	Ignore         []snapshot.IgnoreRule `json:"ignore"`
 	CommonMetadata *struct {
@@ -99,7 +101,7 @@ func (d *Decoder) readApplier(item *Item, p *parts) error {
 		Interval: d.pool.String(spec.Interval), RetryInterval: spec.RetryInterval, Path: spec.Path,
 		Remote: spec.KubeConfig != nil, Prune: spec.Prune, Ignore: spec.Ignore,
 		Timeout: spec.Timeout, Waits: spec.Wait || len(spec.HealthChecks) > 0, HasSteps: len(spec.Steps) > 0,
-		DeletionPolicy: spec.DeletionPolicy, Force: spec.Force,
+		DeletionPolicy: spec.DeletionPolicy, Force: spec.Force, Decrypts: spec.Decryption != nil,
 	}
 	detailOf(object).Applier = applier
 	if common := spec.CommonMetadata; common != nil {
@@ -120,13 +122,16 @@ func (d *Decoder) readApplier(item *Item, p *parts) error {
 	case snapshot.Kustomization.GroupKind:
 		spec.SourceRef.Kind = d.pool.String(spec.SourceRef.Kind)
 		applier.Source = new(spec.SourceRef.source(object.Namespace))
-		applier.Recipe, err = buildspec.Keep(spec.Spec, applier.Inventory, isReadByRules)
+		applier.Recipe, err = buildspec.Keep(spec.Spec, applier.Inventory, snapshot.IsMarkerKey)
 	case snapshot.HelmRelease.GroupKind:
 		latest.storageNamespace = cmp.Or(latest.storageNamespace, spec.StorageNamespace, object.Namespace)
 		readHelm(applier, spec, latest)
 		readHelmInputs(object, spec)
 	case snapshot.ResourceSet.GroupKind:
 		applier.Prune = true
+		for _, from := range spec.InputsFrom {
+			applier.InputsFrom = append(applier.InputsFrom, from.Name)
+		}
 		if set := (resourceset.Set{Object: object, Spec: p.spec}); set.MayDisable() {
 			set.Spec = set.Spec.Clone()
 			item.set = &set

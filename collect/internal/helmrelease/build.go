@@ -35,6 +35,7 @@ func (b *Builder) Build(release *snapshot.Object, store Store, target *snapshot.
 	if err != nil {
 		return &snapshot.Build{Failure: err.Error()}
 	}
+	secrets := b.secretsInHooks(content)
 	for document := range documentsOf(content.Manifest) {
 		object, err := b.parser.Parse(document)
 		if err != nil {
@@ -46,12 +47,24 @@ func (b *Builder) Build(release *snapshot.Object, store Store, target *snapshot.
 		}
 		for _, item := range items {
 			if members, _ := item.(map[string]any); members["kind"] != nil {
+				secrets.Add(members)
 				build.Manifests = append(build.Manifests, b.manifestOf(members, release, content.Namespace, target))
 			}
 		}
 	}
+	secrets.WithholdFrom(build.Manifests, target)
 	slices.SortFunc(build.Manifests, func(a, b snapshot.Manifest) int { return a.Compare(b.Ref) })
 	return build
+}
+
+func (b *Builder) secretsInHooks(release content) (secrets values.SecretStrings) {
+	for _, hook := range release.Hooks {
+		if hook.Kind == "Secret" {
+			object, _ := b.parser.Parse(hook.Manifest + "\n") // Helm has parsed it.
+			secrets.Add(object)
+		}
+	}
+	return secrets
 }
 
 // documentsOf splits a manifest at each line that starts with three dashes.

@@ -86,6 +86,10 @@ func (s Store) Current(release *snapshot.Object) *Stored {
 type content struct {
 	Manifest  string `json:"manifest"`
 	Namespace string `json:"namespace"`
+	Hooks     []struct {
+		Kind     string `json:"kind"`
+		Manifest string `json:"manifest"`
+	} `json:"hooks"`
 }
 
 var (

@@ -100,7 +100,7 @@ func (a *Applier) findController(x *index) (found controllerFacts) {
 		d := &x.controllers[i]
 		switch {
 		case d.controller.Name != a.Role.Manager || found.controller != nil && !found.controller.ScaledToZero:
-		case (!d.controller.OwnNamespaceOnly || d.namespace == a.Namespace) && d.selector.Matches(&a.Labels):
+		case (!d.controller.OwnNamespaceOnly || d.namespace == a.Namespace) && a.Labels.Match(d.selector):
 			found = d.controllerFacts
 		case found.controller == nil:
 			found.unwatched = !a.Unread

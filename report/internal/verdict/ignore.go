@@ -57,26 +57,7 @@ func selects(target snapshot.Selector, object *snapshot.Object) bool {
 	}
 	byLabel, labelErr := labels.Parse(target.LabelSelector)
 	byAnnotation, annotationErr := labels.Parse(target.AnnotationSelector)
-	return labelErr == nil && annotationErr == nil && byLabel.Matches(object.Labels) &&
-		byAnnotation.Matches(revealed(object.Annotations, byAnnotation))
-}
-
-// revealed returns the annotations with each digest replaced by the selector's value that gives it.
-func revealed(annotations snapshot.Pairs, selector labels.Selector) labels.Set {
-	values := labels.Set{}
-	requirements, _ := selector.Requirements()
-	for _, requirement := range requirements {
-		kept, present := annotations.Lookup(requirement.Key())
-		if present && !values.Has(requirement.Key()) {
-			values[requirement.Key()] = kept
-		}
-		for _, value := range requirement.ValuesUnsorted() {
-			if snapshot.Digest(value) == kept {
-				values[requirement.Key()] = value
-			}
-		}
-	}
-	return values
+	return labelErr == nil && annotationErr == nil && object.Labels.Match(byLabel) && object.Annotations.Match(byAnnotation)
 }
 
 var compiledPatterns sync.Map

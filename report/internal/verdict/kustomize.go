@@ -76,7 +76,7 @@ func (c *Claim) alreadyAsDeclared(edit *Edit) bool {
 	case edit.Field == Suspend && c.Subject.IsFlux():
 		return c.Manifest.Suspend == c.Subject.Is(snapshot.Suspended)
 	case edit.Field.Parent() == Labels:
-		return c.Manifest.Labels.Get(name) == c.Subject.Labels.Get(name)
+		return snapshot.SameValue(c.Manifest.Labels.Get(name), c.Subject.Labels.Get(name))
 	case edit.Field.Parent() == Annotations:
 		return c.Subject.Annotations.Get(name) != "" && c.Manifest.Annotations.Get(name) == c.Subject.Annotations.Get(name)
 	}

@@ -64,8 +64,8 @@ func (s *Subject) LoggedRemoval(fields []snapshot.Path, sinceBaseline bool) (wri
 		write = direct[len(direct)-1]
 		return write, !write.ByProgram && !s.mayBeRedone(write)
 	}
-	if s.Missing || !sinceBaseline && log.From.After(from) {
-		return write, false // The removal may be older than the log.
+	if s.Missing || !sinceBaseline && log.From.After(from) || log.HasGapBetween(from, s.Cluster.ReadAt) {
+		return write, false // The removal may be older than the log, or in a gap of it.
 	}
 	all := between(func(w snapshot.LoggedWrite) bool {
 		return w.Subresource == "" && (!sinceBaseline || !slices.ContainsFunc(s.Before.Entries, func(e snapshot.Entry) bool {
@@ -81,7 +81,8 @@ func (s *Subject) LoggedRemoval(fields []snapshot.Path, sinceBaseline bool) (wri
 
 // mayBeRedone reports whether an applier may have undone the write, and someone else may have made it again after the log ends.
 func (s *Subject) mayBeRedone(write snapshot.LoggedWrite) bool {
-	return s.Cluster.AuditLog.To.Add(ReadingSlack).Before(s.Cluster.ReadAt) && s.LastRun().UTC().After(write.Time)
+	log, readAt := s.Cluster.AuditLog, s.Cluster.ReadAt
+	return (log.To.Add(ReadingSlack).Before(readAt) || log.HasGapBetween(write.Time, readAt)) && s.LastRun().UTC().After(write.Time)
 }
 
 // LastRun returns when an applier is last known to have applied to the object, or zero.
