@@ -43,7 +43,7 @@ type codec interface {
 	rest(*model.Finding)
 }
 
-// eachField is the one list of a finding's fields. Advice and Command hold the two parts of an advice.Advice here.
+// eachField is the one list of a finding's fields. Advice and Command are made from Steps.
 func eachField(f *model.Finding, c codec, common *[10]*string) {
 	*common = [...]*string{
 		&f.Rule, (*string)(&f.Severity), (*string)(&f.Verdict), &f.Within, (*string)(&f.Change), &f.Context, &f.Team,
@@ -53,10 +53,12 @@ func eachField(f *model.Finding, c codec, common *[10]*string) {
 	c.text(&f.Object.Namespace)
 	c.unique(&f.Object.Name)
 	c.unique(&f.ID)
+	c.text(&f.PartOf)
 	c.text(&f.Summary)
 	c.text(&f.Message)
-	c.text(&f.Advice)
-	c.unique(&f.Command)
+	first := &f.Steps.First
+	c.texts(append(common[:0], &first.Before, &first.Applier, &first.Place, &first.After, &f.Steps.Caveat, &f.Steps.Prose)...)
+	c.unique(&f.Steps.Command)
 	c.list(&f.Fields)
 	c.list(&f.Managers)
 	c.list(&f.Users)

@@ -15,14 +15,13 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
 func anyOf[T any](random *rand.Rand, values ...T) T { return values[random.IntN(len(values))] }
 
-func randomFinding(random *rand.Rand, waiver *model.Waiver) check.Found {
+func randomFinding(random *rand.Rand, waiver *model.Waiver) *model.Finding {
 	text := func() string {
 		return anyOf(random, "", "a", "b", "ab", "é\x00\xff", strings.Repeat("long ", random.IntN(200)))
 	}
@@ -35,7 +34,10 @@ func randomFinding(random *rand.Rand, waiver *model.Waiver) check.Found {
 	moment := func() time.Time {
 		return anyOf(random, time.Time{}, time.Unix(1798200000, 0).UTC(), time.Unix(-5, 0).UTC())
 	}
-	return check.Found{Next: advice.Advice{Prose: text(), Command: text()}, Finding: &model.Finding{
+	f := &model.Finding{
+		Steps: model.Advice{
+			First: model.Step{Before: text(), Applier: text(), Place: text(), After: text()}, Caveat: text(), Prose: text(), Command: text(),
+		},
 		ID: text(), Rule: text(), Severity: anyOf(random, model.Severities()...), Context: "prod", Team: text(),
 		Category: anyOf(random, "", model.Outage, model.Hazard),
 		Object:   model.Object{APIVersion: text(), Kind: text(), Namespace: text(), Name: text()},
@@ -43,9 +45,11 @@ func randomFinding(random *rand.Rand, waiver *model.Waiver) check.Found {
 		Values:  anyOf(random, nil, []model.Value{{Field: text(), Declared: text(), Live: text()}}),
 		Applier: anyOf(random, nil, &model.Applier{Context: text(), Kind: text(), Namespace: text(), Name: text(), Path: text(), Revision: text()}),
 		Verdict: anyOf(random, append(model.Verdicts(), "")...), Within: text(), Evidence: list(), Assumptions: list(), Summary: text(),
-		Message: text(),
-		Change:  anyOf(random, "", model.New, model.Unchanged), FirstSeen: moment(), Waiver: anyOf(random, nil, waiver),
-	}}
+		Message: text(), PartOf: text(),
+		Change: anyOf(random, "", model.New, model.Unchanged), FirstSeen: moment(), Waiver: anyOf(random, nil, waiver),
+	}
+	f.Advice, f.Command = f.Steps.Text()
+	return f
 }
 
 func TestBlocksGiveBackEveryFindingWorstFirst(t *testing.T) {
@@ -57,7 +61,7 @@ func TestBlocksGiveBackEveryFindingWorstFirst(t *testing.T) {
 		var positions []position
 		for range random.IntN(100) {
 			f := randomFinding(random, waiver)
-			positions, want = append(positions, encoder.put(f.Finding, f.Next)), append(want, *f.Kept())
+			positions, want = append(positions, encoder.put(f)), append(want, *f)
 		}
 		all = append(all, encoder.seal())
 		for i, at := range positions {
@@ -93,8 +97,9 @@ func BenchmarkStore(b *testing.B) {
 	b.Run("block", func(b *testing.B) {
 		for b.Loop() {
 			encoder := takeEncoder()
-			for i := range all {
-				encoder.put(&all[i], advice.Advice{Prose: all[i].Advice, Command: all[i].Command})
+			for _, f := range all {
+				f.Steps = model.Advice{Prose: f.Advice, Command: f.Command}
+				encoder.put(&f)
 			}
 			block := encoder.seal()
 			for range inOrder(blocks{block}) {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
-	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
@@ -73,7 +72,7 @@ func (r *ChunkResult) Add(f check.Found, policy *Policy, circumstances Circumsta
 	t := r.tallyOf(key)
 	if !key.filtered {
 		r.WantsReleases = r.WantsReleases || f.Verdict == model.Unknown && strings.Contains(f.Message, inputs.HelmReleases)
-		at := r.findings.put(f.Finding, f.Next)
+		at := r.findings.put(f.Finding)
 		if t.count < examplesKept {
 			t.examples[t.count] = at
 		}
@@ -129,7 +128,7 @@ func (r *ChunkResult) ListExamined(p *check.Pass, team string) {
 	if r.examined == nil {
 		r.examined = takeEncoder()
 	}
-	r.examined.put(&row, advice.Advice{})
+	r.examined.put(&row)
 }
 
 // Seal ends the filling.

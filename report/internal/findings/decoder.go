@@ -9,7 +9,6 @@ import (
 	"github.com/klauspost/compress/s2"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
@@ -22,6 +21,9 @@ type blockDecoder struct {
 	lists    []string
 	appliers map[span]*model.Applier
 	common   [10]*string
+	// steps and their sentences are the last finding's, which the next one often shares.
+	steps     model.Advice
+	sentences string
 }
 
 func (b *findingBlock) open() *blockDecoder {
@@ -43,7 +45,10 @@ func (b *findingBlock) open() *blockDecoder {
 
 func (d *blockDecoder) next(f *model.Finding) {
 	eachField(f, d, &d.common)
-	f.Advice, f.Command = advice.Advice{Prose: f.Advice, Command: f.Command}.Text()
+	if steps := f.Steps.Run(""); steps != d.steps {
+		d.steps, d.sentences = steps, steps.Sentences()
+	}
+	f.Advice, f.Command = model.Advice{Prose: d.sentences, Command: f.Steps.Command}.Text()
 }
 
 func (d *blockDecoder) number() int {
@@ -107,6 +112,7 @@ func (d *blockDecoder) detached(at position) *model.Finding {
 	d.at = d.records[at.urgency].from + at.offset
 	d.next(f)
 	eachField(f, cloner{}, &d.common)
+	f.Advice, f.Command = f.Steps.Text()
 	return f
 }
 

@@ -9,7 +9,6 @@ import (
 
 	"github.com/klauspost/compress/s2"
 
-	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
@@ -56,11 +55,10 @@ func (e *blockEncoder) release() {
 	}
 }
 
-func (e *blockEncoder) put(f *model.Finding, next advice.Advice) position {
+func (e *blockEncoder) put(f *model.Finding) position {
 	rank := model.Urgency(f)
 	at := position{rank, len(e.records[rank])}
 	e.finding, e.record = *f, e.records[rank]
-	e.finding.Advice, e.finding.Command = next.Prose, next.Command
 	eachField(&e.finding, e, &e.common)
 	e.records[rank] = e.record
 	return at
