@@ -87,7 +87,7 @@ func (s *selection) check() error {
 // prepare reads the policy and the baseline, so that a mistake in them shows before any cluster is read.
 func (s *selection) prepare(ctx context.Context) (options report.Options, err error) {
 	options.Filter, options.ShowValues = s.filter, s.evidence.values.ShowValues
-	options.InputArgs, options.Reword = []string{}, withFlags
+	options.Reword = withFlags
 	options.Filter.Namespaces = s.cluster.Namespaces
 	if options.Policy, err = s.loadPolicy(); err != nil {
 		return options, err
@@ -184,7 +184,7 @@ func (a *app) requireComplete(coverage []report.Coverage) error {
 	const mostShown = 3
 	incomplete := 0
 	for _, c := range coverage {
-		if !c.Complete {
+		if c.Failed() {
 			incomplete++
 		}
 		for _, gap := range c.Gaps[:min(len(c.Gaps), mostShown)] {

@@ -62,13 +62,35 @@ func Of(cluster *verdict.Cluster) model.Coverage {
 			c.Gaps = append(c.Gaps, gap)
 		}
 	}
-	c.Gaps = append(c.Gaps, releaseGaps(cluster)...)
+	c.Gaps = slices.Concat(c.Gaps, releaseGaps(cluster), logGaps(cluster.AuditLog))
 	c.Complete = len(c.Gaps) == 0
 	c.Notes = slices.Concat(scopeNotes(cluster), c.Notes, evidenceNotes(cluster))
 	if log := cluster.AuditLog; log != nil {
 		c.AuditLog = &model.Period{From: log.From, To: log.To}
 	}
 	return c
+}
+
+// logGaps names the times of which an audit log was given, and was not read.
+func logGaps(log *snapshot.AuditLog) (gaps []model.Gap) {
+	if log == nil {
+		return nil
+	}
+	for _, gap := range log.Gaps {
+		period := ""
+		if !gap.From.IsZero() {
+			period = " from " + words.Time(gap.From)
+		}
+		if !gap.To.IsZero() {
+			period += " until " + words.Time(gap.To)
+		}
+		reason := gap.Reason + "; writes" + period + " may be missing"
+		if gap.Dropped > 0 {
+			reason = "it is past the limit of one run by " + words.Count(gap.Dropped, "write") + period + ", which the next run takes up"
+		}
+		gaps = append(gaps, model.Gap{Resource: "audit log", Reason: reason})
+	}
+	return gaps
 }
 
 func scopeNotes(cluster *verdict.Cluster) []model.Gap {

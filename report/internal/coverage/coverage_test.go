@@ -21,3 +21,13 @@ func TestDenialIsAGapOnlyForKindsThatFluxHasOrApplies(t *testing.T) {
 		t.Errorf("%+v", got)
 	}
 }
+
+func TestAnAuditLogThatWasNotReadWholeIsAGap(t *testing.T) {
+	snap := Applied(Apps, Web)
+	snap.Contexts[0].AuditLog = &snapshot.AuditLog{Gaps: []snapshot.LogGap{{From: Noon, Reason: "a.gz is cut off"}, {Dropped: 2}}}
+	got := report.CoverageOf(snap)[0]
+	if !got.Failed() || len(got.Gaps) != 2 || got.Gaps[0].Reason != "a.gz is cut off; writes from 2026-12-25 12:00 UTC may be missing" ||
+		!strings.Contains(got.Gaps[1].Reason, "by 2 writes") {
+		t.Errorf("%+v", got)
+	}
+}

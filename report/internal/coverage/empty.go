@@ -22,8 +22,12 @@ func holdsFlux(cluster *verdict.Cluster, namespace string) bool {
 	})
 }
 
-// NoteIfEmpty records a cluster that has nothing of Flux's. A dump of that sort is most likely a mistake, or kubectl was denied.
+// NoteIfEmpty records what a dump lacks, and a cluster that has nothing of Flux's.
+// A dump of that sort is most likely a mistake, or kubectl was denied.
 func NoteIfEmpty(c *model.Coverage, cluster *verdict.Cluster) {
+	if c.Read && cluster.Origin != snapshot.Live {
+		addLacking(c, cluster)
+	}
 	if !c.Read || len(cluster.Namespaces) > 0 || holdsFlux(cluster, "") {
 		return
 	}
@@ -42,7 +46,7 @@ func (e Examined) AddGaps(all []model.Coverage, filter *model.Filter) {
 			reasons = append(reasons, "nothing to audit in namespace "+namespace+": no cluster has anything of Flux's there; check its name")
 		}
 	}
-	if len(reasons) == 0 && e.Objects == 0 && model.IsComplete(all) {
+	if len(reasons) == 0 && e.Objects == 0 && !slices.ContainsFunc(all, model.Coverage.Failed) {
 		reasons = []string{"nothing to audit: no Flux object was found, and nothing that Flux applied"}
 		if scope := filter.String(); scope != "" {
 			reasons[0] += ", with " + scope

@@ -34,6 +34,11 @@ type Coverage struct {
 	Found  Counts `json:"-"`
 }
 
+// Failed reports whether there is a gap that was not left out of a dump.
+func (c Coverage) Failed() bool {
+	return slices.ContainsFunc(c.Gaps, func(gap Gap) bool { return !gap.LeftOut })
+}
+
 // Builds counts the Kustomizations and ResourceSets of a preview.
 type Builds struct {
 	Appliers  int `json:"appliers"`
@@ -47,6 +52,8 @@ type Builds struct {
 type Gap struct {
 	Resource string `json:"resource"`
 	Reason   string `json:"reason"`
+	// LeftOut is set if nothing failed: the dump was made without it.
+	LeftOut bool `json:"leftOut,omitzero"`
 }
 
 // Period is the time that an audit log covers.

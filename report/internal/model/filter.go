@@ -34,7 +34,7 @@ func TakesContext(f *Filter, name string) bool { return among(f.Contexts, name) 
 
 // TakesObject reports whether the filter lets an object of that team through.
 func TakesObject(f *Filter, object *snapshot.Object, team string) bool {
-	return among(f.Namespaces, object.Namespace) && (f.Labels == nil || f.Labels.Matches(object.Labels)) && (f.Team == nil || *f.Team == team) &&
+	return among(f.Namespaces, object.Namespace) && (f.Labels == nil || object.Labels.Match(f.Labels)) && (f.Team == nil || *f.Team == team) &&
 		(object.Namespace == "" || !slices.ContainsFunc(f.ExcludeNamespaces, func(p Pattern) bool { return p.Matches(object.Namespace) }))
 }
 
