@@ -108,6 +108,9 @@ func dateCell(t time.Time) string {
 
 // coverageRows puts what was not read in the findings' columns, with no id.
 func coverageRows(r *report.Report) (rows []*report.Finding) {
+	if line := summary.FilterLine(r); line != "" {
+		rows = append(rows, &report.Finding{Rule: "coverage-note", Severity: report.Info, Object: report.Object{Kind: "filters"}, Message: line})
+	}
 	for _, c := range r.Coverage {
 		for _, gap := range c.Gaps {
 			rows = append(rows, &report.Finding{

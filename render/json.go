@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fluxaudit/fluxaudit/render/internal/columns"
+	"github.com/fluxaudit/fluxaudit/render/internal/summary"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
@@ -33,6 +34,7 @@ type jsonReport struct {
 	Scope         string              `json:"scope,omitempty"`
 	Coverage      []report.Coverage   `json:"coverage"`
 	Counts        report.Counts       `json:"counts"`
+	Found         *report.Counts      `json:"found,omitzero"`
 	Findings      findingStream       `json:"findings"`
 	Resolved      *[]*report.Finding  `json:"resolved,omitzero"`
 	Waivers       []report.WaiverUse  `json:"waivers,omitempty"`
@@ -59,6 +61,9 @@ func writeJSON(out *bufio.Writer, r *report.Report, _ Options) error {
 	document := jsonReport{
 		SchemaVersion: schemaVersion, TakenAt: r.TakenAt, Version: r.Version, Checksum: r.Checksum, Notice: r.Notice, Scope: r.Scope,
 		Coverage: r.Coverage, Counts: r.Counts, Findings: findingStream(columns.Borrowed(r.Findings)), Waivers: r.Waivers, Managers: r.Managers,
+	}
+	if summary.IsFiltered(r) {
+		document.Found = &r.Found
 	}
 	if r.Compared {
 		document.Resolved = &r.Resolved

@@ -60,12 +60,12 @@ func (t terminal) item(number int, item *summary.Item, names int) {
 	}
 	t.sayPainted(fmt.Sprintf("%d. ", number), item.Mark, item.Lead+": "+item.Names(names))
 	var sentences []string
-	if len(item.Parts) > 1 && item.Next != "" {
+	if len(item.Parts) > 1 && item.Next != "" && !item.IsAction {
 		sentences = []string{strings.ToUpper(item.Next[:1]) + item.Next[1:] + "."}
 	} else {
 		sentences = []string{item.Parts[0].Beyond(item.Lead)}
 	}
-	if part := item.Parts[0]; item.Count == 1 && part.Commands() != nil {
+	if part := item.Parts[0]; item.IsAction || item.Count == 1 && part.Commands() != nil {
 		t.say("   ", sentences[0]+" "+part.Advice)
 		for _, command := range part.Commands() {
 			t.command("     ", command)

@@ -37,7 +37,7 @@ func ofApplier(part func(*report.Applier) string) func(*report.Finding) string {
 }
 
 // all are a contract: add new ones at the end.
-var all = append([]Column[report.Finding]{
+var all = slices.Concat([]Column[report.Finding]{
 	{Name: "id", Title: "ID", Width: 18, Text: func(f *report.Finding) string { return f.ID }},
 	{Name: "severity", Title: "Severity", Width: 11, Text: func(f *report.Finding) string { return string(f.Severity) }},
 	{Name: "rule", Title: "Rule", Width: 21, Text: func(f *report.Finding) string { return f.Rule }},
@@ -66,7 +66,9 @@ var all = append([]Column[report.Finding]{
 	{Name: "assumptions", Title: "Assumptions", Width: 60, Items: func(f *report.Finding) []string { return f.Assumptions }},
 	{Name: "values", Title: "Values", Width: 60, Text: func(f *report.Finding) string { return ValuesText(f.Values) }},
 	{Name: "category", Title: "Category", Width: 11, Text: func(f *report.Finding) string { return string(f.Category) }},
-}, ofWaiver(func(f *report.Finding) *report.Waiver { return f.Waiver })...)
+}, ofWaiver(func(f *report.Finding) *report.Waiver { return f.Waiver }), []Column[report.Finding]{
+	{Name: "part_of", Title: "Part of", Width: 18, Text: func(f *report.Finding) string { return f.PartOf }},
+})
 
 func ofWaiver[T any](waiverOf func(*T) *report.Waiver) []Column[T] {
 	none := new(report.Waiver)

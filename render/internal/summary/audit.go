@@ -13,7 +13,7 @@ import (
 // Of returns the brief of an audit or a preview.
 func Of(r *report.Report, showInfo bool) *Brief {
 	b := &Brief{
-		Title: r.Title, Alarming: r.Counts.Errors > 0 || !r.Complete(), Coverage: CoverageLine(r.Coverage), Gaps: GapLines(r.Coverage),
+		Title: r.Title, Alarming: max(r.Counts.Errors, r.Found.Errors) > 0 || !r.Complete(), Coverage: CoverageLine(r.Coverage), Gaps: GapLines(r.Coverage),
 		Notices: present(r.Notice, scopeLine(r.Scope)), Columns: []string{"SEVERITY", "WHAT", "NEXT"}, Stamp: "fluxaudit " + r.Version,
 		NamesShown: 3,
 	}
@@ -66,37 +66,54 @@ func (n *news) add(f *report.Finding) {
 	}
 }
 
-func (b *Brief) audit(r *report.Report, showInfo bool) {
+// sortAudit puts the findings in their sections, and counts those that are news.
+func (b *Brief) sortAudit(r *report.Report, showInfo bool) *news {
 	g, n := &grouper{clusters: len(r.Coverage), at: map[groupKey]*group{}}, &news{stopped: map[objectKey]bool{}, by: people{}}
-	hazards, waived, suspended := len(auditOrder)-1, len(auditOrder), suspensionsIn(r)
+	waived, suspended, done := len(auditOrder), suspensions{}, actions{results: map[string][]placed{}}
+	for f := range columns.Borrowed(r.Findings) {
+		suspended.see(f)
+		done.see(f)
+	}
 	for f := range columns.Borrowed(r.Findings) {
 		repeats := suspended.join(f)
-		section := slices.Index(auditOrder, cmp.Or(f.Category, report.Hazard))
-		isNews := f.Severity != report.Info || f.Category == report.Outage || f.Category == report.Stopped || section < hazards && len(f.Users) > 0
-		switch isNews = isNews && !repeats; {
-		case !isNews && !showInfo:
+		section, matters := slices.Index(auditOrder, cmp.Or(f.Category, report.Hazard)), isNews(f) && !repeats
+		switch {
+		case !matters && !showInfo:
 			b.HiddenInfo++
 		case f.Waiver != nil:
 			g.add(f, waived)
-		default:
-			if g.add(f, section); isNews {
-				n.add(f)
-			}
+		case !done.hold(f, section):
+			g.add(f, section)
+		}
+		if matters && f.Waiver == nil {
+			n.add(f)
 		}
 	}
+	done.addTo(g)
 	for i, items := range g.sections(len(auditHeadings), func(section int) bool { return section == waived }) {
 		b.addSection(Section{Heading: auditHeadings[i], Done: i == waived, Items: items})
 	}
+	if g.leftOut > 0 {
+		b.Notices = append(b.Notices, words.Count(g.leftOut, "finding")+" with causes of their own are only in the CSV, XLSX and JSON reports.")
+	}
+	return n
+}
+
+// isNews reports whether a reader is shown the finding without asking for those of severity info.
+func isNews(f *report.Finding) bool {
+	return f.Severity != report.Info || f.Category == report.Outage || f.Category == report.Stopped ||
+		f.Category == report.Changed && len(f.Users) > 0
+}
+
+func (b *Brief) audit(r *report.Report, showInfo bool) {
+	n := b.sortAudit(r, showInfo)
 	b.Conclusion, b.Explain = n.conclusion(r), r.Explain
-	b.Facts = []string{SeverityLine(r)}
+	b.Facts = severityLines(r)
 	if r.Compared {
 		b.Facts = append(b.Facts, ComparisonLine(r))
 	}
 	for _, q := range Questions {
 		b.Counts = append(b.Counts, Count{q.Label, q.Count(r.Counts)})
-	}
-	if g.leftOut > 0 {
-		b.Notices = append(b.Notices, words.Count(g.leftOut, "finding")+" with causes of their own are only in the CSV, XLSX and JSON reports.")
 	}
 	var resolved []string
 	for _, f := range r.Resolved {
@@ -107,7 +124,7 @@ func (b *Brief) audit(r *report.Report, showInfo bool) {
 }
 
 func counted(n int, noun, rest string) string {
-	if n == 0 {
+	if n <= 0 {
 		return ""
 	}
 	return strings.TrimSpace(words.Count(n, noun) + " " + rest)
@@ -124,13 +141,16 @@ func (n *news) conclusion(r *report.Report) string {
 	if !r.Complete() {
 		sentences = append(sentences, "The audit is not complete: "+CoverageLine(r.Coverage)+".")
 	}
+	waived, filtered, narrowed := max(r.Counts.Waived, r.Found.Waived), FilterLine(r), namespacesLine(r.Coverage)
 	switch {
 	case len(found) > 0:
 		sentences = append(sentences, words.List(found)+".")
-	case r.Counts.Waived > 0:
-		sentences = append(sentences, "Nothing is open.")
-	case !r.Complete():
+	case filtered != "":
+		sentences, filtered = append(sentences, filtered, "There is nothing else to act on."), ""
+	case !r.Complete() || narrowed != "":
 		sentences = append(sentences, "What was read has nothing to act on.")
+	case waived > 0:
+		sentences = append(sentences, "Nothing is open.")
 	default:
 		sentences = append(sentences, "There are no errors or warnings, and the audit is complete.")
 	}
@@ -140,5 +160,5 @@ func (n *news) conclusion(r *report.Report) string {
 	if r.Counts.Undone > 0 {
 		sentences = append(sentences, "Flux will undo "+words.Count(r.Counts.Undone, "change")+" by itself.")
 	}
-	return strings.Join(append(sentences, present(counted(r.Counts.Waived, "finding", "waived."))...), " ")
+	return strings.Join(append(sentences, present(filtered, counted(waived, "finding", "waived."), narrowed)...), " ")
 }

@@ -73,6 +73,8 @@ type Item struct {
 	// Next says what happens next, in a few words.
 	Next  string
 	Parts []*Part
+	// IsAction is set if the first object and part are what someone did, and the others its results.
+	IsAction bool
 	// Cells are the item as a row of a table.
 	Cells []string
 }
@@ -108,6 +110,9 @@ func (i *Item) Names(most int) string {
 	}
 	if more := i.Count - len(names); more > 0 {
 		names = append(names, strconv.Itoa(more)+" more")
+	}
+	if i.IsAction && len(names) > 1 {
+		return names[0] + ", with " + words.List(names[1:])
 	}
 	return words.List(names)
 }

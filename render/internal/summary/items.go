@@ -53,32 +53,48 @@ type grouper struct {
 
 func (g *grouper) add(f *report.Finding, section int) {
 	key := groupKey{section, f.Rule, f.Summary, f.Waiver}
-	into := g.at[key]
-	if into == nil && len(g.all) >= mostGroups && f.Severity != report.Error {
-		g.leftOut++
-		return
-	} else if into == nil {
-		into = &group{section: section, rules: []string{f.Rule}, next: forecasts{}, only: objectKey{f.Context, f.Object}}
-		into.Lead, g.at[key], g.all = f.Summary, into, append(g.all, into)
+	if g.at[key] == nil {
+		if len(g.all) >= mostGroups && f.Severity != report.Error {
+			g.leftOut++
+			return
+		}
+		g.at[key] = g.open(f, section)
 	}
-	if into.worst == nil || !into.worst.Severity.AtLeast(f.Severity) {
-		into.worst = new(*f)
+	g.at[key].add(f, g.clusters)
+}
+
+// open begins an empty group for findings like f.
+func (g *grouper) open(f *report.Finding, section int) *group {
+	opened := &group{
+		Item: Item{Lead: f.Summary}, section: section, worst: new(*f), rules: []string{f.Rule}, next: forecasts{},
+		only: objectKey{f.Context, f.Object},
+	}
+	g.all = append(g.all, opened)
+	return opened
+}
+
+func (g *group) add(f *report.Finding, clusters int) {
+	if !g.worst.Severity.AtLeast(f.Severity) {
+		g.worst = new(*f)
 	}
 	if f.Change == report.New {
-		into.new++
+		g.new++
 	}
-	into.next[forecast{f.Verdict, f.Within}]++
-	if into.Count > 0 && into.only == (objectKey{f.Context, f.Object}) {
-		into.addPart(f, g.clusters)
-		return
+	g.next[forecast{f.Verdict, f.Within}]++
+	if g.Count == 0 || g.only != (objectKey{f.Context, f.Object}) {
+		g.addObject(f, clusters)
 	}
-	if into.Count++; into.Count > 1 {
-		into.only = objectKey{}
+	g.addPart(f, clusters)
+}
+
+func (g *group) addObject(f *report.Finding, clusters int) {
+	g.Count++
+	if g.Count > 1 {
+		g.only = objectKey{}
 	}
-	if len(into.Objects) < mostObjects {
-		into.Objects = append(into.Objects, placeOf(f.Object, f.Context, g.clusters))
+	if len(g.Objects) < mostObjects {
+		g.Objects = append(g.Objects, placeOf(f.Object, f.Context, clusters))
 	}
-	into.addPart(f, g.clusters)
 }
 
 // addPart keeps room for each kind of applier, since their advice differs most.
@@ -113,7 +129,7 @@ func (g *grouper) sections(count int, isDone func(section int) bool) [][]*Item {
 	for _, next := range g.all {
 		first := byObject[next.only]
 		switch {
-		case next.Count > 1 || isDone(next.section):
+		case next.only == objectKey{} || isDone(next.section):
 			kept = append(kept, next)
 		case first == nil:
 			byObject[next.only], kept = next, append(kept, next)

@@ -3,6 +3,7 @@ package summary
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/render/internal/columns"
@@ -47,8 +48,9 @@ func (b *Brief) preview(r *report.Report) {
 			b.addSection(Section{Heading: "Other effects", Done: true, Folded: true, Items: items})
 		default:
 			own := previewSections[i]
-			if b.addSection(Section{Heading: own.heading, Items: items}); counts[i] > 0 {
-				harms = append(harms, own.verb+" "+words.CountOf(counts[i], own.one, own.many))
+			b.addSection(Section{Heading: own.heading, Items: items})
+			if all := max(counts[i], r.Harms[own.rule]); all > 0 {
+				harms = append(harms, own.verb+" "+words.CountOf(all, own.one, own.many))
 			}
 		}
 		for _, item := range items {
@@ -65,15 +67,17 @@ func (b *Brief) preview(r *report.Report) {
 			}
 		}
 	}
-	b.Columns, b.Facts, b.NamesShown = b.Columns[:2], []string{SeverityLine(r)}, mostObjects // Each object of a preview matters.
+	b.Columns, b.Facts, b.NamesShown = b.Columns[:2], severityLines(r), mostObjects // Each object of a preview matters.
 	isUncompared := slices.ContainsFunc(r.Coverage, func(c report.Coverage) bool { return c.Builds != nil && c.Builds.Uncompared })
 	switch {
 	case len(harms) > 0:
 		b.Conclusion = "This change " + words.List(harms) + "."
-	case isUncompared:
+	case isUncompared && FilterLine(r) == "":
 		b.Conclusion = "What was built shows no fault."
-	case r.Complete():
+	case r.Complete() && !isUncompared:
 		b.Conclusion = "Nothing is deleted, wiped or refused in what was examined."
+	case FilterLine(r) != "":
+		b.Conclusion = "What could be examined shows no deletion, wipe or refusal."
 	default:
 		b.Conclusion = "What could be examined shows no harm."
 	}
@@ -83,7 +87,5 @@ func (b *Brief) preview(r *report.Report) {
 	if !r.Complete() {
 		b.Conclusion = "The preview is not complete. " + b.Conclusion
 	}
-	if r.Counts.Waived > 0 {
-		b.Conclusion += " " + counted(r.Counts.Waived, "effect", "waived.")
-	}
+	b.Conclusion = strings.Join(present(b.Conclusion, FilterLine(r), counted(max(r.Counts.Waived, r.Found.Waived), "effect", "waived.")), " ")
 }

@@ -78,9 +78,15 @@ func (b *Brief) concludeRegister(r *report.Register, openOutages int) {
 		}
 	}
 	sentences := []string{"No change outside the source was seen."}
+	if r.Scope != "" {
+		sentences[0] = "No change matches the filters (" + r.Scope + "). There may be others."
+	}
 	if len(r.Changes) > 0 {
 		sentences[0] = fmt.Sprintf("%s made outside the source: %d still open, and %d with a waiver.", words.Count(len(r.Changes), "change"),
 			statuses[report.StatusOpen], approved)
+		if r.Scope != "" {
+			sentences = append(sentences, "Only those that match the filters are counted.")
+		}
 	}
 	if !r.Complete() {
 		sentences = slices.Insert(sentences, 0, "The evidence is not complete.")

@@ -56,11 +56,11 @@ var Questions = []Question{
 	},
 }
 
-// SeverityLine reads "1 error, 2 warnings, 3 info".
-func SeverityLine(r *report.Report) string {
-	line := fmt.Sprintf("%s, %s, %d info", words.Count(r.Counts.Errors, "error"), words.Count(r.Counts.Warnings, "warning"), r.Counts.Info)
-	if r.Counts.Waived > 0 {
-		line += fmt.Sprintf(", %d waived", r.Counts.Waived)
+// severityLine reads "1 error, 2 warnings, 3 info".
+func severityLine(c report.Counts) string {
+	line := fmt.Sprintf("%s, %s, %d info", words.Count(c.Errors, "error"), words.Count(c.Warnings, "warning"), c.Info)
+	if c.Waived > 0 {
+		line += fmt.Sprintf(", %d waived", c.Waived)
 	}
 	return line
 }
@@ -68,7 +68,11 @@ func SeverityLine(r *report.Report) string {
 // ComparisonLine compares the report with its baseline.
 func ComparisonLine(r *report.Report) string {
 	unchanged := r.Counts.Errors + r.Counts.Warnings + r.Counts.Info - r.Counts.New
-	return fmt.Sprintf("Since the baseline: %d new, %d unchanged, %d resolved", r.Counts.New, unchanged, len(r.Resolved))
+	lead := "Since the baseline"
+	if IsFiltered(r) {
+		lead += ", of those shown"
+	}
+	return fmt.Sprintf("%s: %d new, %d unchanged, %d resolved", lead, r.Counts.New, unchanged, len(r.Resolved))
 }
 
 // WaiverLines names the waivers that need attention.

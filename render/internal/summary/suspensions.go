@@ -1,9 +1,6 @@
 package summary
 
-import (
-	"github.com/fluxaudit/fluxaudit/render/internal/columns"
-	"github.com/fluxaudit/fluxaudit/report"
-)
+import "github.com/fluxaudit/fluxaudit/report"
 
 // suspension is the switch that stopped an applier. One that was set by hand has two findings: the stop, and the change.
 type suspension struct {
@@ -21,14 +18,11 @@ func suspensionOf(f *report.Finding) (s suspension) {
 	return s
 }
 
-func suspensionsIn(r *report.Report) suspensions {
-	all := suspensions{}
-	for f := range columns.Borrowed(r.Findings) {
-		if s := suspensionOf(f); f.Rule == "suspended" && f.Category == report.Stopped && s.field != "" {
-			all[s] = false
-		}
+// see must be given every finding before join is.
+func (all suspensions) see(f *report.Finding) {
+	if s := suspensionOf(f); f.Rule == "suspended" && f.Category == report.Stopped && s.field != "" {
+		all[s] = false
 	}
-	return all
 }
 
 // join makes both findings of a suspension a stopped applier. It reports whether this one adds nothing to the worse one, which came first.

@@ -154,7 +154,11 @@ func chartTitle(text string) excelize.ChartTitle {
 }
 
 func (s *summarySheet) counts(r *report.Report) {
-	s.begin("Counts")
+	heading := "Counts"
+	if summary.IsFiltered(r) {
+		heading += ", after the filters"
+	}
+	s.begin(heading)
 	s.put(s.header, "Question", "Findings")
 	first := s.row + 1
 	for _, q := range summary.Questions {
@@ -195,9 +199,16 @@ func (s *summarySheet) countsRow(counts report.Counts, first ...any) {
 }
 
 func (s *summarySheet) clusters(r *report.Report) {
-	s.begin("Clusters")
+	heading := "Clusters"
+	if summary.IsFiltered(r) {
+		heading += ", before the filters"
+	}
+	s.begin(heading)
 	s.countsHeader("Context", "Status", "Objects")
 	for _, c := range r.Coverage {
+		if summary.IsFiltered(r) {
+			c.Counts = c.Found
+		}
 		switch {
 		case !c.Read:
 			s.put(s.alarm, append(cells{c.Context}, slices.Repeat(cells{notRead}, summaryColumns-1)...)...)
