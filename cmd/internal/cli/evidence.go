@@ -4,9 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
+	"log/slog"
 	"net/url"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -27,7 +28,8 @@ type evidenceFlags struct {
 func (e *evidenceFlags) register(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&e.sources, "source", nil,
 		"build Kustomizations from the checkout `[[CONTEXT/]NAMESPACE/NAME=]DIR` of that source, or of every one (repeatable)")
-	flags.StringArrayVar(&e.variables, "var", nil, "the `NAME=VALUE` of a variable that no ConfigMap in the source holds (repeatable)")
+	flags.StringArrayVar(&e.variables, "var", nil,
+		"the `NAME[=VALUE]` of a variable that no ConfigMap in the source holds; with no value it is $NAME (repeatable)")
 	flags.StringArrayVar(&e.remotes, "remote", nil, "use a local file or folder for the remote bases under a URL, as `URL=PATH` (repeatable)")
 	flags.BoolVar(&e.artifacts, "source-artifacts", false, "build Kustomizations from their sources' own artifacts")
 	flags.StringArrayVar(&e.controllers, "source-controller", nil, "the `[CONTEXT=]URL` of source-controller, for --source-artifacts (repeatable)")
@@ -38,7 +40,7 @@ func (e *evidenceFlags) register(flags *pflag.FlagSet) {
 
 func (e *evidenceFlags) hasSources() bool { return len(e.sources) > 0 || e.artifacts }
 
-func (e *evidenceFlags) parse() error {
+func (e *evidenceFlags) parse(a *app) error {
 	e.values.ForSources, e.options.ShowValues = e.hasSources(), e.values.ShowValues
 	if e.artifacts != (len(e.controllers) > 0) {
 		return usageError("--source-artifacts and --source-controller go together, as in --source-controller " +
@@ -52,13 +54,8 @@ func (e *evidenceFlags) parse() error {
 		}
 		e.options.Controllers = append(e.options.Controllers, collect.SourceController{Context: context, Address: parsed})
 	}
-	for _, argument := range e.variables {
-		name, value, valued := strings.Cut(argument, "=")
-		if !valued {
-			return usageError("--var takes NAME=VALUE")
-		}
-		e.options.Variables = maps.Collect(maps.All(e.options.Variables))
-		e.options.Variables[name] = value
+	if err := e.parseVariables(a); err != nil {
+		return err
 	}
 	for _, argument := range e.remotes {
 		at := strings.LastIndexByte(argument, '=') // A URL may have one of its own.
@@ -79,6 +76,27 @@ func (e *evidenceFlags) parse() error {
 	}
 	return nil
 }
+
+func (e *evidenceFlags) parseVariables(a *app) error {
+	e.options.Variables = map[string]string{}
+	for _, argument := range e.variables {
+		name, value, valued := strings.Cut(argument, "=")
+		switch {
+		case valued:
+			e.options.Variables[name] = value
+		case !variableName.MatchString(name):
+			return usageError("--var takes NAME=VALUE, or the NAME of an environment variable")
+		case a.Getenv(name) != "":
+			e.options.Variables[name] = a.Getenv(name)
+		default:
+			a.say(slog.LevelWarn, "--var: $"+name+" is not set, so that variable gets no value")
+		}
+	}
+	return nil
+}
+
+// variableName is what Flux takes for one.
+var variableName = regexp.MustCompile(`^[_[:alpha:]]\w*$`)
 
 func httpURL(address string) (*url.URL, error) {
 	if !strings.Contains(address, "://") {

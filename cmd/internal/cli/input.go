@@ -101,7 +101,7 @@ func (in *input) check() error {
 	case in.cluster.Parallel < 1 || in.cluster.Timeout <= 0 || !(in.cluster.QPS > 0) || in.cluster.PageSize < 1:
 		return usageError("--parallel, --timeout, --qps and --page-size must be above zero")
 	}
-	return in.evidence.parse()
+	return in.evidence.parse(in.app)
 }
 
 func (in *input) notice() string {
@@ -109,35 +109,4 @@ func (in *input) notice() string {
 		return demo.Notice
 	}
 	return ""
-}
-
-// repeatArgs returns the arguments that give another command the same input, or only that context of it.
-func (in *input) repeatArgs(only string) (args []string) {
-	add := func(flag string, values ...string) {
-		for _, value := range values {
-			if value != "" {
-				args = append(args, flag, value)
-			}
-		}
-	}
-	set := func(flag string, on bool) {
-		if on {
-			args = append(args, flag)
-		}
-	}
-	set("--demo", in.demo)
-	add("-f", in.from...)
-	set("--whole-cluster", in.files.WholeCluster)
-	add("--kubeconfig", in.kubeconfig)
-	set("--all-contexts", in.allContexts && only == "")
-	add("--context", only)
-	for _, pattern := range in.contexts {
-		set("--context="+pattern, !in.readsFiles() && only == "")
-	}
-	set("--include-secrets", in.cluster.IncludeSecrets)
-	set("--helm-releases", in.evidence.values.HelmReleases)
-	add("--source", in.evidence.sources...)
-	add("--baseline", in.baselines...)
-	add("--config", in.configPath)
-	return args
 }

@@ -6,12 +6,11 @@ import (
 	"errors"
 	"log/slog"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/fluxaudit/fluxaudit/cmd/internal/output"
-	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/render"
 	"github.com/fluxaudit/fluxaudit/report"
 )
@@ -45,12 +44,12 @@ func (a *app) reportCommand() *cobra.Command {
 		case *split != "" && out.destinations[0].path == "":
 			return usageError("--split-by writes a file for each part, so it needs -o FILE")
 		}
-		return a.report(command.Context(), s, out, *split)
+		return a.report(command.Context(), command.Flags(), s, out, *split)
 	}
 	return command
 }
 
-func (a *app) report(ctx context.Context, s *selection, out *outputs, split output.SplitBy) error {
+func (a *app) report(ctx context.Context, flags *pflag.FlagSet, s *selection, out *outputs, split output.SplitBy) error {
 	options, err := s.prepare(ctx)
 	if err = cmp.Or(err, checkSplit(split, options.Policy)); err != nil {
 		return err
@@ -73,7 +72,7 @@ func (a *app) report(ctx context.Context, s *selection, out *outputs, split outp
 	if err != nil {
 		return err
 	}
-	r.Explain = s.explainCommandFor(r)
+	r.Explain = s.explainLine(flags, r, r.Coverage)
 	r.Version, r.Checksum, r.Notice = version(), checksum, s.notice()
 	if r.Notice != "" && out.any(func(format render.FormatInfo) bool { return format.Format == render.CSV }) {
 		a.say(slog.LevelInfo, r.Notice)
@@ -83,6 +82,7 @@ func (a *app) report(ctx context.Context, s *selection, out *outputs, split outp
 		files := slices.DeleteFunc(slices.Clone(whole), func(to destination) bool { return to.path == "" })
 		whole = whole[len(files):]
 		for name, part := range parts(r) {
+			part.Explain = s.explainLine(flags, part, r.Coverage)
 			named := slices.Clone(files)
 			for i := range named {
 				named[i].path = output.WithPart(named[i].path, name)
@@ -97,19 +97,4 @@ func (a *app) report(ctx context.Context, s *selection, out *outputs, split outp
 		return err
 	}
 	return s.conclude(r)
-}
-
-// explainCommandFor returns the command that explains the first cause, from the same input.
-func (s *selection) explainCommandFor(r *report.Report) string {
-	if r.Explain == "" {
-		return ""
-	}
-	only := ""
-	// A spoke's verdicts need its hub, so its command keeps every context of the input.
-	for _, c := range r.Coverage {
-		if c.Context == r.Causes[0].Example.Context && len(r.Coverage) > 1 && len(c.Hubs) == 0 && !s.demo {
-			only = cmp.Or(c.Name, c.Context)
-		}
-	}
-	return strings.TrimSpace(r.Explain + " " + words.Command(s.repeatArgs(only)...))
 }
