@@ -145,9 +145,6 @@ func (j *Job) audit(ctx context.Context, past *archive.Past, writer *archive.Wri
 	}
 	options.Retries = past.Unfinished
 	options.Baseline, options.History, past.Baseline, past.History = past.Baseline, past.History, nil, nil
-	if options.History.Packed == nil {
-		options.History.Packed = map[string][]byte{}
-	}
 	parts := j.Split.Parts(snap, options)
 	r, err := report.BuildContext(ctx, snap, options)
 	if err != nil {

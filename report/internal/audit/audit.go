@@ -3,10 +3,10 @@ package audit
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/coverage"
 	"github.com/fluxaudit/fluxaudit/report/internal/findings"
 	"github.com/fluxaudit/fluxaudit/report/internal/history"
@@ -21,18 +21,39 @@ type audit struct {
 	now      time.Time
 	clusters []*verdict.Cluster
 	policy   *findings.Policy
-	// past is nil outside an archive.
-	past *history.Past
+	// past is nil outside an archive. formerNames are those under which it and the ledger know the clusters.
+	past        *history.Past
+	formerNames map[*verdict.Cluster]string
 }
 
 func newAudit(snap *snapshot.Snapshot, options model.Options) *audit {
 	a := &audit{Options: options, now: snap.TakenAt, past: history.Load(options.History, snap.TakenAt)}
-	a.clusters = verdict.NewFleet(snap, &a.Options).Chosen(&a.Filter)
+	fleet := verdict.NewFleet(withExpected(snap, &options.Policy), &a.Options)
+	a.clusters = fleet.Chosen(&a.Filter)
+	a.formerNames = fleet.FormerNames(func(name string) bool { return a.past.Knows(name) || model.HasPage(a.Ledger, name) })
 	if a.Baseline != nil {
 		a.Baseline = new(snapshot.Snapshot) // The clusters hold its contexts, and let go of each once it is judged.
 	}
 	a.policy = findings.NewPolicy(&a.Options, a.now)
 	return a
+}
+
+// withExpected adds, as not read, each cluster that the policy expects and the snapshot lacks.
+func withExpected(snap *snapshot.Snapshot, policy *model.Policy) *snapshot.Snapshot {
+	whole := *snap
+	for _, name := range policy.Expected {
+		for own, alias := range policy.Aliases {
+			if alias == name {
+				name = own
+				break
+			}
+		}
+		if !model.MatchesAny(policy.Retired, name) && !slices.ContainsFunc(whole.Contexts, func(c *snapshot.Context) bool { return c.Name == name }) {
+			whole.Contexts = append(slices.Clip(whole.Contexts),
+				&snapshot.Context{Name: name, Failure: "the configuration expects it, and it is not in the input"})
+		}
+	}
+	return &whole
 }
 
 func (a *audit) newReport() (*model.Report, *findings.Totals) {
@@ -49,11 +70,8 @@ func Run(ctx context.Context, snap *snapshot.Snapshot, options model.Options) (*
 	r, totals := a.newReport()
 	r.Coverage = make([]model.Coverage, len(a.clusters))
 	examined := coverage.Examined{Namespaces: map[string]bool{}}
-	if a.past != nil {
-		r.History = a.past.Begin()
-	}
 	if a.Ledger != nil {
-		r.Ledger = model.CopyLedger(a.Ledger)
+		r.Ledger = new(model.Ledger)
 	}
 	notedReleases := false
 	for i, cluster := range a.clusters {
@@ -61,13 +79,14 @@ func Run(ctx context.Context, snap *snapshot.Snapshot, options model.Options) (*
 		coverage.NoteIfEmpty(&r.Coverage[i], cluster)
 		examined.SeeNamespaces(cluster, a.Filter.Namespaces)
 		c := a.begin(cluster)
-		if r.Ledger != nil {
-			c.recorder = register.NewRecorder(r.Ledger, history.FormerName(cluster), cluster, a.policy)
+		if a.Ledger != nil {
+			c.recorder = register.NewRecorder(model.PageOf(a.Ledger, a.formerNames[cluster]), cluster, a.policy)
 		}
-		results := c.judge(ctx, c.all())
+		chunks := c.judge(ctx, c.all())
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
+		results := resultsOf(chunks)
 		totals.Add(cluster, &r.Coverage[i], results)
 		r.Coverage[i].Population = populationOf(cluster, results)
 		for _, result := range results {
@@ -77,19 +96,10 @@ func Run(ctx context.Context, snap *snapshot.Snapshot, options model.Options) (*
 				notedReleases = true
 			}
 		}
-		c.handOn(r, r.Coverage[i], results)
+		c.handOn(r, r.Coverage[i], chunks)
 	}
 	examined.AddGaps(r.Coverage, &a.Filter)
 	totals.Finish()
-	if r.Ledger != nil {
-		register.ForgetAbsent(r.Ledger, a.clusters, a.now, a.LedgerLife)
-	}
-	if a.past != nil {
-		a.past.CarryAbsent(r.History, a.clusters, a.Policy.Retired)
-		r.History.Trend = a.past.TrendWith(r)
-	}
-	if len(r.Causes) > 0 && a.InputArgs != nil {
-		r.Explain = advice.ExplainCommand(r.Causes[0].Example.Object, a.InputArgs)
-	}
+	a.handOnAbsent(r)
 	return r, nil
 }

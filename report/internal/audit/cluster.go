@@ -31,137 +31,127 @@ type clusterAudit struct {
 	recorder *register.Recorder
 }
 
-// selection is some of a cluster's objects and some of its baseline's, with some of those that are missing from each.
-type selection struct{ now, before, missing, missingBefore []*snapshot.Object }
+// selection is some of a cluster's objects, and some of those that are missing from it.
+type selection struct{ present, missing []*snapshot.Object }
+
+// chunk is what judging some neighbouring objects gave. One goroutine fills it.
+type chunk struct {
+	*findings.ChunkResult
+	records history.Records
+	// seen are the changes that no earlier run saw, and resolved the findings that only the baseline has.
+	seen     []*model.SeenChange
+	resolved []history.Resolved
+}
+
+func resultsOf(chunks []*chunk) []*findings.ChunkResult {
+	results := make([]*findings.ChunkResult, len(chunks))
+	for i, chunk := range chunks {
+		results[i] = chunk.ChunkResult
+	}
+	return results
+}
 
 func (a *audit) begin(cluster *verdict.Cluster) *clusterAudit {
 	c := &clusterAudit{audit: a, cluster: cluster}
 	if a.past != nil {
-		c.past = a.past.Attach(cluster)
+		c.past = a.past.Attach(cluster, a.formerNames[cluster], rules.All)
 	}
 	return c
 }
 
-func (c *clusterAudit) all() selection {
-	objects := selection{now: c.cluster.Objects, missing: c.cluster.Missing()}
-	if c.cluster.Baseline != nil {
-		objects.before, objects.missingBefore = c.cluster.Baseline.Objects, c.cluster.Baseline.Missing()
-	}
-	return objects
+func (c *clusterAudit) all() selection { return selection{c.cluster.Objects, c.cluster.Missing()} }
+
+// isJudged leaves out an applier of a namespace that was not asked for. It was read only to be consulted.
+func (c *clusterAudit) isJudged(ref snapshot.Ref) bool {
+	read, asked := c.cluster.Namespaces, c.Filter.Namespaces
+	return len(read) == 0 || len(asked) == 0 || slices.Contains(read, ref.Namespace) || slices.Contains(asked, ref.Namespace)
 }
 
-// takes returns the object's team, and whether the filter lets the object through.
-func (c *clusterAudit) takes(in *verdict.Cluster, object *snapshot.Object) (string, bool) {
-	team := model.TeamOf(&c.Policy, in.Context, object)
-	return team, model.TakesObject(&c.Filter, object, team)
-}
-
-// judge runs the rules on every core, and returns the results in the objects' order.
-func (c *clusterAudit) judge(ctx context.Context, objects selection) []*findings.ChunkResult {
+// judge runs the rules on every core, and returns the chunks in the objects' order.
+func (c *clusterAudit) judge(ctx context.Context, objects selection) []*chunk {
 	workers := runtime.GOMAXPROCS(0)
 	// Equal chunks, as many for each worker, so that none waits for another.
-	count := workers * (len(objects.now)/(workers*largestChunk) + 1)
-	chunks := slices.Collect(slices.Chunk(objects.now, len(objects.now)/count+1))
-	results := make([]*findings.ChunkResult, len(chunks), len(chunks)+2)
+	count := workers * (len(objects.present)/(workers*largestChunk) + 1)
+	shares := slices.Collect(slices.Chunk(objects.present, len(objects.present)/count+1))
+	chunks := make([]*chunk, len(shares), len(shares)+1)
 	var group errgroup.Group
 	group.SetLimit(workers)
-	for i, chunk := range chunks {
+	for i, share := range shares {
 		group.Go(func() error {
 			if ctx.Err() == nil {
-				results[i] = c.judgeChunk(chunk, (*verdict.Subject).Reset)
+				chunks[i] = c.judgeChunk(share, (*verdict.Subject).Reset)
 			}
 			return nil
 		})
 	}
 	_ = group.Wait() // No task fails.
 	if len(objects.missing) > 0 {
-		results = append(results, c.judgeChunk(objects.missing, (*verdict.Subject).ResetToMissing))
+		chunks = append(chunks, c.judgeChunk(objects.missing, (*verdict.Subject).ResetToMissing))
 	}
-	if len(objects.before)+len(objects.missingBefore) > 0 {
-		results = append(results, c.vanished(objects))
-	}
-	return results
+	return chunks
 }
 
-func (c *clusterAudit) judgeChunk(objects []*snapshot.Object,
-	reset func(*verdict.Subject, *verdict.Cluster, *snapshot.Object)) *findings.ChunkResult {
-	result, cache := findings.NewChunkResult(), advice.NewStringCache()
+func (c *clusterAudit) judgeChunk(objects []*snapshot.Object, reset func(*verdict.Subject, *verdict.Cluster, *snapshot.Object)) *chunk {
+	result, cache := &chunk{ChunkResult: findings.NewChunkResult()}, advice.NewStringCache()
 	defer result.Seal()
 	p, comparison := check.NewPass(c.cluster.Name, c.now, cache), history.NewComparison(c.cluster, cache)
 	if c.past != nil {
 		p.Sightings = c.past.SightingsOf
+		defer result.records.Seal()
 	}
 	for _, object := range objects {
 		reset(p.Subject, c.cluster, object)
 		countIn(&result.Population, p.Subject)
-		if team, taken := c.takes(c.cluster, object); taken {
-			c.judgeObject(p, comparison, team, result)
+		if c.isJudged(object.Ref()) {
+			c.judgeObject(p, comparison, result)
 		}
 	}
 	return result
 }
 
-func (c *clusterAudit) judgeObject(p *check.Pass, comparison history.Comparison, team string, result *findings.ChunkResult) {
-	if p.IsExamined() && !p.Missing {
+// judgeObject judges an object that the filter leaves out too, because the totals, the history and the register speak of all.
+func (c *clusterAudit) judgeObject(p *check.Pass, comparison history.Comparison, result *chunk) {
+	team := model.TeamOf(&c.Policy, c.cluster.Context, p.Object)
+	taken := model.TakesObject(&c.Filter, p.Object, team)
+	if c.past != nil {
+		c.past.Prepare(p, &result.records)
+	}
+	found := p.Run(rules.All)
+	switch {
+	case taken && p.IsExamined() && !p.Missing:
 		result.Examine(p.Object, team)
 		if !c.SkipExamined {
 			result.ListExamined(p, team)
 		}
-	}
-	if c.past != nil {
-		c.past.Prepare(p, &result.History)
-	}
-	found := p.Run(rules.All)
-	if len(found) > 0 && (p.Missing || !p.IsExamined()) {
+	case taken && len(found) > 0:
 		result.SeeTeam(team)
 	}
-	if c.Baseline != nil {
-		c.addResolved(result, team, comparison.Compare(p.Subject, found, rules.All))
+	if c.Baseline != nil && !c.past.HasFindings() {
+		result.resolved = append(result.resolved, comparison.Compare(p.Subject, found, rules.All)...)
 	}
-	at := findings.Circumstances{ContextName: c.cluster.Name}
+	for _, f := range found {
+		f.Team = team
+		c.add(p, f, taken, result)
+	}
+	if c.recorder != nil {
+		result.seen = append(result.seen, c.recorder.Observe(p, found, team)...)
+	}
+}
+
+func (c *clusterAudit) add(p *check.Pass, f check.Found, objectTaken bool, result *chunk) {
+	at := findings.Circumstances{ContextName: c.cluster.Name, MadeBy: cmp.Or(f.Time, c.now), OutOfScope: !objectTaken}
 	if c.cluster.Baseline != nil {
 		at.ComparedWith = c.cluster.Baseline.ReadAt
 	}
-	for _, f := range found {
-		lastNew := c.now
-		if c.past != nil {
-			lastNew = c.past.Date(p, f, c.Retries, &result.History)
-		}
-		f.Team, at.MadeBy = team, cmp.Or(f.Time, lastNew)
-		if result.Add(f, c.policy, at); c.past != nil {
-			result.History.Sightings[len(result.History.Sightings)-1].State.New = f.Change != model.Unchanged
-		}
+	if c.past == nil {
+		result.Add(f, c.policy, at)
+		return
 	}
-	if c.recorder != nil {
-		result.Seen = append(result.Seen, c.recorder.Observe(p, found, team)...)
+	if c.Baseline != nil && c.past.HasFindings() {
+		f.Change = model.New
 	}
-}
-
-// vanished resolves the findings of the baseline's objects that are gone.
-func (c *clusterAudit) vanished(objects selection) *findings.ChunkResult {
-	result, comparison := findings.NewChunkResult(), history.NewComparison(c.cluster, advice.NewStringCache())
-	defer result.Seal()
-	for _, object := range objects.before {
-		if team, taken := c.takes(c.cluster.Baseline, object); taken {
-			c.addResolved(result, team, comparison.Vanished(object, rules.All))
-		}
-	}
-	for _, object := range objects.missingBefore {
-		if team, taken := c.takes(c.cluster.Baseline, object); taken {
-			c.addResolved(result, team, comparison.Unlisted(object, rules.All))
-		}
-	}
-	return result
-}
-
-func (c *clusterAudit) addResolved(result *findings.ChunkResult, team string, resolved []*model.Finding) {
-	for _, f := range resolved {
-		f.Change, f.Context, f.Team, f.Severity = model.Resolved, c.cluster.Label, team, model.SeverityOf(&c.Policy, f)
-		if c.past != nil {
-			f.FirstSeen = c.past.FirstSeen(f.ID)
-		}
-		if model.TakesFinding(&c.Filter, f) {
-			result.Resolved = append(result.Resolved, f)
-		}
-	}
+	age := c.past.Date(f, c.Retries)
+	at.MadeBy = cmp.Or(f.Time, age.LastNew)
+	result.Add(f, c.policy, at)
+	result.records.Add(p, f, age, objectTaken && model.TakesFinding(&c.Filter, f.Finding))
 }

@@ -1,57 +1,79 @@
 package audit
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-	"github.com/fluxaudit/fluxaudit/report/internal/findings"
+	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/history"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/register"
+	"github.com/fluxaudit/fluxaudit/report/internal/rules"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
 )
 
-// handOn gives the report what the next run must know of the cluster. It lets go of the objects before it packs that, which takes memory too.
-func (c *clusterAudit) handOn(r *model.Report, coverage model.Coverage, results []*findings.ChunkResult) {
-	cluster, formerName := c.cluster, history.FormerName(c.cluster)
-	var page *model.Page
-	if c.recorder != nil {
-		var seen []*model.SeenChange
-		for _, result := range results {
-			seen, result.Seen = append(seen, result.Seen...), nil
-		}
-		page = c.recorder.Finish(seen, coverage, c.now)
+// handOn gives the report the cluster's resolved findings, and what the next run must know of it.
+func (c *clusterAudit) handOn(r *model.Report, coverage model.Coverage, chunks []*chunk) {
+	var seen []*model.SeenChange
+	var resolved []history.Resolved
+	var records []*history.Records
+	for _, chunk := range chunks {
+		seen, resolved, records = append(seen, chunk.seen...), append(resolved, chunk.resolved...), append(records, &chunk.records)
 	}
-	var next *model.History
+	if !c.past.HasFindings() {
+		resolved = append(resolved, history.NewComparison(c.cluster, advice.NewStringCache()).Gone(rules.All)...)
+	}
 	if c.past != nil {
-		next = c.nextHistory(results)
-		if carried := history.Carried(cluster); carried != nil {
+		resolved = append(resolved, c.past.Finish(records, c.isJudged)...)
+		c.past.Count(coverage)
+		if carried := history.Carried(c.cluster); carried != nil {
 			r.Carried = append(r.Carried, carried)
 		}
 	}
-	c.recorder, c.past = nil, nil
-	cluster.Release()
-	cluster.Forget()
-	if page != nil {
-		model.PutPage(r.Ledger, formerName, page)
+	for _, f := range resolved {
+		if c.takesResolved(f) {
+			r.Resolved = append(r.Resolved, f.Finding)
+		}
 	}
-	if next != nil {
-		history.Add(r.History, cluster.Name, next)
+	var page *model.Page
+	if c.recorder != nil {
+		page = c.recorder.Finish(seen, coverage, c.now)
+	}
+	c.cluster.Release()
+	c.cluster.Forget()
+	if page != nil {
+		model.PutPage(r.Ledger, page) // Packing takes memory too, so it comes after the objects are let go.
 	}
 }
 
-func (c *clusterAudit) nextHistory(results []*findings.ChunkResult) *model.History {
-	next := new(model.History)
-	sightings := 0
-	for _, result := range results {
-		sightings += len(result.History.Sightings)
+// takesResolved completes a resolved finding, and reports whether the filter lets it through.
+func (c *clusterAudit) takesResolved(f history.Resolved) bool {
+	in, object := c.cluster, c.cluster.Find(f.Ref)
+	if object == nil {
+		in = c.cluster.Baseline
+		object = cmp.Or(in.Find(f.Ref), in.FindMissing(f.Ref), &snapshot.Object{Type: &snapshot.Type{}, Namespace: f.Ref.Namespace})
 	}
-	next.Sightings = slices.Grow(next.Sightings, sightings)
-	for _, result := range results {
-		history.Extend(next, &result.History)
-		result.History = model.History{}
+	f.Context, f.Team, f.Severity = c.cluster.Label, model.TeamOf(&c.Policy, in.Context, object), model.SeverityOf(&c.Policy, f.Finding)
+	if c.past != nil && c.past.SightingsOf(f.ID) != nil {
+		f.FirstSeen = c.past.SightingsOf(f.ID)[0].First
 	}
-	c.past.Carry(next, func(object *snapshot.Object) bool {
-		_, taken := c.takes(c.cluster, object)
-		return taken
-	})
-	return next
+	return model.TakesObject(&c.Filter, object, f.Team) && model.TakesFinding(&c.Filter, f.Finding)
+}
+
+// handOnAbsent completes the next history and ledger, with the contexts that this run did not judge.
+func (a *audit) handOnAbsent(r *model.Report) {
+	if a.past != nil {
+		a.past.CarryAbsent(a.Policy.Retired)
+		a.past.EndTrend(r)
+		r.History = a.past.Next
+	}
+	if a.Ledger == nil {
+		return
+	}
+	for _, name := range model.LedgerContexts(a.Ledger) {
+		if !slices.ContainsFunc(a.clusters, func(c *verdict.Cluster) bool { return a.formerNames[c] == name }) {
+			register.CarryAbsent(r.Ledger, model.PageOf(a.Ledger, name), a.now, a.LedgerLife)
+		}
+	}
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
-	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
 )
 
 // ByContext yields a report for each context of the whole one, under the name that it shows.
@@ -32,25 +31,20 @@ func ByTeam(snap *snapshot.Snapshot, options model.Options, whole *model.Report)
 		a := newAudit(snap, options)
 		clusters, objects := make([]*clusterAudit, len(a.clusters)), map[string][]selection{}
 		for i, cluster := range a.clusters {
-			of := func(in *verdict.Cluster, object *snapshot.Object) *selection {
-				team := model.TeamOf(&a.Policy, in.Context, object)
+			of := func(object *snapshot.Object) *selection {
+				team := model.TeamOf(&a.Policy, cluster.Context, object)
 				if objects[team] == nil {
 					objects[team] = make([]selection, len(clusters))
 				}
 				return &objects[team][i]
 			}
 			clusters[i] = a.begin(cluster)
-			all := clusters[i].all()
-			spread := func(in *verdict.Cluster, objects []*snapshot.Object, listOf func(*selection) *[]*snapshot.Object) {
-				for _, object := range objects {
-					list := listOf(of(in, object))
-					*list = append(*list, object)
-				}
+			for _, object := range cluster.Objects {
+				of(object).present = append(of(object).present, object)
 			}
-			spread(cluster, all.now, func(s *selection) *[]*snapshot.Object { return &s.now })
-			spread(cluster, all.missing, func(s *selection) *[]*snapshot.Object { return &s.missing })
-			spread(cluster.Baseline, all.before, func(s *selection) *[]*snapshot.Object { return &s.before })
-			spread(cluster.Baseline, all.missingBefore, func(s *selection) *[]*snapshot.Object { return &s.missingBefore })
+			for _, object := range cluster.Missing() {
+				of(object).missing = append(of(object).missing, object)
+			}
 		}
 		for _, team := range whole.Teams {
 			a.Filter.Team = &team
@@ -69,10 +63,14 @@ func (a *audit) part(whole *model.Report, coverage []model.Coverage, clusters []
 	r.Version, r.Checksum, r.Notice, r.Coverage = whole.Version, whole.Checksum, whole.Notice, slices.Clone(coverage)
 	for i, c := range clusters {
 		r.Coverage[i].Counts = model.Counts{}
-		totals.Add(c.cluster, &r.Coverage[i], c.judge(context.Background(), objects[i]))
+		totals.Add(c.cluster, &r.Coverage[i], resultsOf(c.judge(context.Background(), objects[i])))
 		r.Coverage[i].Found = coverage[i].Found
 	}
 	totals.Finish()
+	r.Resolved = slices.DeleteFunc(slices.Clone(whole.Resolved), func(f *model.Finding) bool {
+		return a.Filter.Team != nil && f.Team != *a.Filter.Team ||
+			!slices.ContainsFunc(coverage, func(c model.Coverage) bool { return c.Context == f.Context })
+	})
 	// A waiver that is unused in one part may be used in another.
 	r.Waivers = slices.DeleteFunc(r.Waivers, func(use model.WaiverUse) bool { return use.Findings == 0 })
 	return r

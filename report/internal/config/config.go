@@ -27,6 +27,7 @@ type file struct {
 	Severities []override           `yaml:"severities"`
 	Aliases    map[string]yaml.Node `yaml:"aliases"`
 	TeamLabel  yaml.Node            `yaml:"teamLabel"`
+	Expected   []yaml.Node          `yaml:"expected"`
 	Retired    []yaml.Node          `yaml:"retired"`
 	Require    requirements         `yaml:"requireOfWaivers"`
 }

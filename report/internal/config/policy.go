@@ -103,6 +103,13 @@ func (r *reader) policy(f *file) (policy model.Policy) {
 		}
 		policy.Severities = append(policy.Severities, o)
 	}
+	for _, written := range f.Expected {
+		name := r.text(written)
+		if name == "" || strings.ContainsAny(name, "*?") {
+			r.failAt(written.Line, "an expected cluster needs its whole name: a glob cannot tell which one is missing")
+		}
+		policy.Expected = append(policy.Expected, name)
+	}
 	for _, written := range f.Retired {
 		policy.Retired = append(policy.Retired, r.pattern(written))
 	}

@@ -33,9 +33,6 @@ func advanceSwings(p *check.Pass, earlier []model.Swing) []model.Swing {
 			swings[i].Changed = p.Now
 		}
 	})
-	for i := range swings {
-		swings[i].Context = p.Cluster.Name
-	}
 	return swings
 }
 

@@ -8,18 +8,28 @@ import (
 
 // History is what one archived run hands to the next. Its JSON is part of the archive's format.
 type History struct {
+	// ClusterHistory holds every context's part in format 1, and is empty since.
+	ClusterHistory `json:",inline"`
+	Trend          []TrendPoint `json:"trend,omitempty"`
+	// Packed holds each context's ClusterHistory, compressed.
+	Packed map[string][]byte `json:"packed,omitempty"`
+	// Findings holds what each context's open findings said, compressed. Formats 1 and 2 lack it.
+	Findings map[string][]byte `json:"findings,omitempty"`
+	// Counts are those that each context last added to the trend.
+	Counts map[string]Counts `json:"counts,omitempty"`
+}
+
+// ClusterHistory is what the next run must know of one cluster's objects.
+type ClusterHistory struct {
 	Sightings    []Sighting    `json:"sightings,omitempty"`
 	Swings       []Swing       `json:"swings,omitempty"`
 	Declarations []Declaration `json:"declarations,omitempty"`
-	Trend        []TrendPoint  `json:"trend,omitempty"`
-	// Packed holds more of the first three, by context, compressed.
-	// If it is not nil in an audit's options, the next history has all of them there.
-	Packed map[string][]byte `json:"packed,omitempty"`
 }
 
 // Declaration is whether an applier declared a field before someone changed it, which only the run after the change can see.
 type Declaration struct {
-	Context  string        `json:"context"`
+	// Context is set only in format 1, here and in the other items.
+	Context  string        `json:"context,omitempty"`
 	Object   snapshot.Ref  `json:"object"`
 	Field    snapshot.Path `json:"field"`
 	Declared bool          `json:"declared"`
@@ -33,13 +43,16 @@ type Declaration struct {
 // Sighting is a finding that was open when its object was last read.
 type Sighting struct {
 	ID      string       `json:"id"`
-	Context string       `json:"context"`
+	Context string       `json:"context,omitempty"`
 	Object  snapshot.Ref `json:"object"`
 	First   time.Time    `json:"first"`
 	Last    time.Time    `json:"last"`
 	// Manager is the one in the finding's id. Evidence is what a later run must read again to end the sighting.
 	Manager  string `json:"manager,omitempty"`
 	Evidence uint16 `json:"evidence,omitzero"`
+	// Removed are the fields that someone removed, and ListedBy is the applier that lists an object which someone deleted.
+	Removed  []snapshot.Path `json:"removed,omitempty"`
+	ListedBy *Applier        `json:"listedBy,omitzero"`
 	// State is nil in format 1.
 	State *FindingState `json:"state,omitzero"`
 }
@@ -52,8 +65,9 @@ type FindingState struct {
 	Users   []string      `json:"users,omitempty"`
 	Time    snapshot.Time `json:"time,omitzero"`
 	Changed snapshot.Time `json:"changed,omitzero"`
-	// New is set if its run reported it as new.
-	New bool `json:"new,omitzero"`
+	// New is set if it was new in its run. Unreported is set if a filter then left it out, so that it stays new.
+	New        bool `json:"new,omitzero"`
+	Unreported bool `json:"unreported,omitzero"`
 }
 
 // TrendPoint is the totals of one run.
@@ -62,11 +76,13 @@ type TrendPoint struct {
 	Counts       Counts    `json:"counts"`
 	Contexts     int       `json:"contexts"`
 	ContextsRead int       `json:"contextsRead"`
+	// Partial is set if something was not read. Such a context counts no less than it did before.
+	Partial bool `json:"partial,omitzero"`
 }
 
 // Swing is the succession of a field's owners over archived runs. For an owner label it is that of its values.
 type Swing struct {
-	Context string        `json:"context"`
+	Context string        `json:"context,omitempty"`
 	Object  snapshot.Ref  `json:"object"`
 	Field   snapshot.Path `json:"field"`
 	Holders []string      `json:"holders"`

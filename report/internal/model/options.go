@@ -27,8 +27,6 @@ type Options struct {
 	ShowValues bool
 	// SkipExamined leaves Report.Examined empty, which saves some time and memory.
 	SkipExamined bool
-	// InputArgs, if not nil, end the command in Report.Explain.
-	InputArgs []string
 	// Reword, if set, rewrites the sentences that ask for more input, so that a program can add how it takes that input.
 	Reword *strings.Replacer
 }

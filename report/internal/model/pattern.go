@@ -1,6 +1,7 @@
 package model
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -31,4 +32,9 @@ func (p Pattern) Matches(text string) bool {
 		}
 	}
 	return strings.Trim(string(p[at:]), "*") == ""
+}
+
+// MatchesAny reports whether one of the patterns matches the text.
+func MatchesAny(patterns []Pattern, text string) bool {
+	return slices.ContainsFunc(patterns, func(p Pattern) bool { return p.Matches(text) })
 }

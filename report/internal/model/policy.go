@@ -19,6 +19,8 @@ type Policy struct {
 	Aliases map[string]string
 	// TeamLabel is the namespace label that names the team.
 	TeamLabel string
+	// Expected are the contexts, by name or alias, that are a gap if the input lacks them.
+	Expected []string
 	// Retired are the contexts that an archive no longer expects.
 	Retired []Pattern
 	// LongestWaiver, if set, is how far ahead a waiver may expire.

@@ -64,14 +64,18 @@ type Row struct {
 	// Writes counts the logged writes behind it.
 	Writes  int      `json:"writes"`
 	Applier *Applier `json:"applier,omitzero"`
-	// Finding is the id of the finding that a run made of it. Rule, Severity, Verdict and Waiver are as they were then.
+	// Finding is the id of the finding that a run made of it. Rule, Severity and Verdict are as they were then.
 	Finding  string   `json:"finding,omitempty"`
 	Rule     string   `json:"rule,omitempty"`
 	Severity Severity `json:"severity,omitempty"`
 	Verdict  Verdict  `json:"verdict,omitempty"`
 	Outage   bool     `json:"outage,omitzero"`
 	Waiver   *Waiver  `json:"waiver,omitzero"`
-	Status   Status   `json:"status"`
+	// ApprovedAfterwards is set if the row got its Waiver after the run that first saw it.
+	ApprovedAfterwards bool `json:"approvedAfterwards,omitzero"`
+	// ExpiredWaiver stands in place of Waiver if the change outlasted it.
+	ExpiredWaiver *Waiver `json:"expiredWaiver,omitzero"`
+	Status        Status  `json:"status"`
 	// SeenBy and ClosedBy are the runs that first saw it, and first saw it gone. ClosedAt is when the second read the cluster.
 	SeenBy   string    `json:"seenBy,omitempty"`
 	ClosedBy string    `json:"closedBy,omitempty"`
@@ -99,6 +103,10 @@ type Reading struct {
 	Complete bool      `json:"complete"`
 	// Gap is the first thing that was not read.
 	Gap string `json:"gap,omitempty"`
+	// Namespaces is set if only those were read.
+	Namespaces []string `json:"namespaces,omitempty"`
+	// Lost is set if the run is missing or damaged. Gap then says which.
+	Lost bool `json:"lost,omitzero"`
 }
 
 // Reconciliation accounts for the logged writes. InRows and the counts of LeftOut add up to Logged.
@@ -121,6 +129,10 @@ type RegisterQuery struct {
 	Contexts, Users []Pattern
 	Namespaces      []string
 	Statuses        []Status
+	// Policy gives its waivers to the rows that have none.
+	Policy Policy
+	// Now, if set, is when the register is made. No later time is a gap, and waivers have expired by it.
+	Now time.Time
 }
 
 // NamesOneOf reports whether one of the patterns matches one of the users.

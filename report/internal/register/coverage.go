@@ -12,12 +12,19 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
-// coverageOf says what evidence a page has of the period. used are the writes that are in a row.
-func coverageOf(page *model.Page, query model.RegisterQuery, used map[*model.KeptWrite]string) model.RegisterCoverage {
-	c := model.RegisterCoverage{Context: page.Label}
+// evidence is what a page has of a period.
+type evidence struct {
+	model.RegisterCoverage
+	// runs are the times of the readings. covered are those and the spans of the logs, in order.
+	runs, covered []model.Period
+}
+
+// evidenceOf takes the writes that are in a row.
+func evidenceOf(page *model.Page, query model.RegisterQuery, used map[*model.KeptWrite]string) *evidence {
+	e := &evidence{RegisterCoverage: model.RegisterCoverage{Context: page.Label}}
 	for _, reading := range page.Readings {
 		if overlaps(query, reading.At, reading.At) {
-			c.Nights = append(c.Nights, reading)
+			e.Nights, e.runs = append(e.Nights, reading), append(e.runs, model.Period{From: reading.At, To: reading.At})
 		}
 	}
 	var counted snapshot.LoggedHour
@@ -26,28 +33,53 @@ func coverageOf(page *model.Page, query model.RegisterQuery, used map[*model.Kep
 			continue
 		}
 		counted.Add(hour)
-		if n := len(c.AuditLogs); n > 0 && hour.From.Truncate(time.Hour).Sub(c.AuditLogs[n-1].To) <= time.Hour {
-			c.AuditLogs[n-1].To = hour.To
+		if n := len(e.AuditLogs); n > 0 && hour.From.Truncate(time.Hour).Sub(e.AuditLogs[n-1].To) <= time.Hour {
+			e.AuditLogs[n-1].To = hour.To
 		} else {
-			c.AuditLogs = append(c.AuditLogs, model.Period{From: hour.From, To: hour.To})
+			e.AuditLogs = append(e.AuditLogs, model.Period{From: hour.From, To: hour.To})
 		}
 	}
-	c.Writes = reconcile(page, query, used, counted)
-	c.Gaps = gapsOf(c.Nights)
+	e.covered = slices.SortedFunc(slices.Values(slices.Concat(e.runs, e.AuditLogs)), func(a, b model.Period) int { return a.From.Compare(b.From) })
+	e.Writes, e.Gaps, e.Notes = reconcile(page, query, used, counted), gapsOf(e.Nights), narrowedRuns(e.Nights, query)
 	if counted.OverLimit > 0 {
-		c.Gaps = append(c.Gaps, model.Gap{Resource: "audit log", Reason: words.Count(counted.OverLimit, "write") + " by people were " + overLimit})
+		e.Gaps = append(e.Gaps, model.Gap{Resource: "audit log", Reason: words.Count(counted.OverLimit, "write") + " by people were " + overLimit})
 	}
-	if len(c.Nights)+len(c.AuditLogs) == 0 {
-		c.Gaps = append(c.Gaps, model.Gap{Reason: "no run and no audit log is from this period"})
+	e.addLogFaults(page, query)
+	return e
+}
+
+func (e *evidence) addLogFaults(page *model.Page, query model.RegisterQuery) {
+	for _, gap := range page.LogGaps {
+		resource := "audit log"
+		if !gap.From.IsZero() && !gap.To.IsZero() {
+			resource += " from " + wordsFor(model.Period{From: gap.From, To: gap.To})
+		}
+		if gap.Overlaps(query.Since, query.Until) {
+			e.Gaps = append(e.Gaps, model.Gap{Resource: resource, Reason: gap.Reason})
+		}
 	}
-	c.Complete, c.Notes = len(c.Gaps) == 0, notesOf(&c, query)
 	for _, log := range page.Flawed {
 		if overlaps(query, log.From, log.To) {
-			reason := fmt.Sprintf("%s from %s to %s could not be read", words.Count(log.Unreadable, "record"), words.Time(log.From),
-				words.Time(log.To))
-			c.Notes = append(c.Notes, model.Gap{Resource: "audit log", Reason: reason})
+			reason := words.Count(log.Unreadable, "record") + " from " + wordsFor(log.Period) + " could not be read"
+			e.Notes = append(e.Notes, model.Gap{Resource: "audit log", Reason: reason})
 		}
 	}
+}
+
+// longestPause is how long may pass with neither a run nor a logged event. A nightly run may be half a day late.
+const longestPause = 36 * time.Hour
+
+// coverage adds the times of a period, whose ends may be open, of which there is no evidence.
+func (e *evidence) coverage(asked model.Period) model.RegisterCoverage {
+	c := e.RegisterCoverage
+	if len(e.covered) == 0 {
+		c.Gaps = append(c.Gaps, model.Gap{Reason: "no run and no audit log is from this period"})
+	}
+	uncovered := pausesIn(e.covered, asked, longestPause)
+	for _, pause := range uncovered {
+		c.Gaps = append(c.Gaps, model.Gap{Resource: wordsFor(pause), Reason: "no run and no audit log is from this time"})
+	}
+	c.Complete, c.Notes = len(c.Gaps) == 0, append(e.notes(asked, uncovered), c.Notes...)
 	return c
 }
 
@@ -92,48 +124,60 @@ func gapsOf(nights []model.Reading) (gaps []model.Gap) {
 	return gaps
 }
 
-// longestPause is how long may pass between two runs, or without a logged event, before that is worth a note.
-const longestPause = 36 * time.Hour
-
-func notesOf(c *model.RegisterCoverage, query model.RegisterQuery) (notes []model.Gap) {
-	var runs []model.Period
-	for _, night := range c.Nights {
-		runs = append(runs, model.Period{From: night.At, To: night.At})
+// narrowedRuns notes the runs that read only some of the namespaces that were asked for.
+func narrowedRuns(nights []model.Reading, query model.RegisterQuery) []model.Gap {
+	narrowed := slices.DeleteFunc(slices.Clone(nights), func(r model.Reading) bool {
+		return len(r.Namespaces) == 0 ||
+			len(query.Namespaces) > 0 && !slices.ContainsFunc(query.Namespaces, func(name string) bool { return !slices.Contains(r.Namespaces, name) })
+	})
+	if len(narrowed) == 0 {
+		return nil
 	}
-	if len(runs) == 0 {
+	return []model.Gap{{Resource: words.Count(len(narrowed), "run"), Reason: "only some namespaces were read, such as " + narrowed[0].Namespaces[0]}}
+}
+
+// notes tell of the times that have runs and no log, or a log and no runs. uncovered are those with neither.
+func (e *evidence) notes(asked model.Period, uncovered []model.Period) (notes []model.Gap) {
+	note := func(resource, reason string, pauses []model.Period) {
+		for _, pause := range pauses {
+			if !slices.Contains(uncovered, pause) {
+				notes = append(notes, model.Gap{Resource: resource, Reason: reason + wordsFor(pause)})
+			}
+		}
+	}
+	if len(e.runs) == 0 {
 		notes = append(notes, model.Gap{
 			Resource: "runs", Reason: "there are none, so nothing shows which objects Flux applies, or what became of a write",
 		})
 	}
-	for _, pause := range pausesIn(runs, model.Period{From: query.Since, To: query.Until}, longestPause) {
-		notes = append(notes, model.Gap{Resource: "runs", Reason: "there is none from " + pause})
-	}
-	if len(c.AuditLogs) == 0 {
+	note("runs", "there is none from ", pausesIn(e.runs, asked, longestPause))
+	if len(e.AuditLogs) == 0 {
 		return append(notes, model.Gap{
 			Resource: "audit log", Reason: "there is none, so no row names a person, and a change that was undone between two runs is not here",
 		})
 	}
-	whole := model.Period{From: query.Since, To: query.Until}
-	if len(runs) > 0 {
-		whole = model.Period{From: cmp.Or(whole.From, runs[0].From), To: cmp.Or(whole.To, runs[len(runs)-1].To)}
+	if len(e.runs) > 0 {
+		asked = model.Period{From: cmp.Or(asked.From, e.runs[0].From), To: cmp.Or(asked.To, e.runs[len(e.runs)-1].To)}
 	}
-	for _, pause := range pausesIn(c.AuditLogs, whole, time.Hour) {
-		notes = append(notes, model.Gap{Resource: "audit log", Reason: "it has no event from " + pause})
-	}
+	note("audit log", "it has no event from ", pausesIn(e.AuditLogs, asked, time.Hour))
 	return notes
 }
 
-// pausesIn words the stretches of a period, whose ends may be open, that none of the spans covers.
-func pausesIn(spans []model.Period, whole model.Period, longerThan time.Duration) (pauses []string) {
+// pausesIn returns the stretches of a period, whose ends may be open, that none of the spans covers.
+func pausesIn(spans []model.Period, whole model.Period, longerThan time.Duration) (pauses []model.Period) {
 	if len(spans) == 0 {
 		return nil
 	}
 	reached := whole.From
 	for _, span := range append(slices.Clip(spans), model.Period{From: whole.To}) {
 		if !reached.IsZero() && span.From.Sub(reached) > longerThan {
-			pauses = append(pauses, words.Time(reached)+" to "+words.Time(span.From))
+			pauses = append(pauses, model.Period{From: reached, To: span.From})
 		}
-		reached = span.To
+		if span.To.After(reached) {
+			reached = span.To
+		}
 	}
 	return pauses
 }
+
+func wordsFor(p model.Period) string { return words.Time(p.From) + " to " + words.Time(p.To) }

@@ -28,17 +28,17 @@ type Recorder struct {
 	previous time.Time
 }
 
-// NewRecorder opens a cluster's page, which an earlier run may have kept under another name, and closes the changes that are gone.
-func NewRecorder(ledger *model.Ledger, formerName string, cluster *verdict.Cluster, policy *findings.Policy) *Recorder {
-	r := openPage(ledger, formerName, cluster, policy)
+// NewRecorder takes a cluster's page, which an earlier run may have kept under another name, and closes the changes that are gone.
+func NewRecorder(page *model.Page, cluster *verdict.Cluster, policy *findings.Policy) *Recorder {
+	r := openPage(page, cluster, policy)
 	if cluster.Baseline != nil {
 		r.previous = cluster.Baseline.ReadAt
 	}
 	for _, change := range r.page.Seen {
-		if change.Status != model.StatusOpen {
-			continue
+		if change.Status == model.StatusOpen {
+			r.follow(change)
 		}
-		if r.follow(change); change.Status == model.StatusOpen {
+		if change.Status == model.StatusOpen {
 			r.waive(change)
 			r.open[change.Ref()] = append(r.open[change.Ref()], change)
 		}
@@ -46,36 +46,57 @@ func NewRecorder(ledger *model.Ledger, formerName string, cluster *verdict.Clust
 	return r
 }
 
-func openPage(ledger *model.Ledger, name string, cluster *verdict.Cluster, policy *findings.Policy) *Recorder {
-	r := &Recorder{
-		page: model.PageOf(ledger, name), cluster: cluster, policy: policy, names: advice.NewStringCache(),
-		open: map[snapshot.Ref][]*model.SeenChange{},
+func openPage(page *model.Page, cluster *verdict.Cluster, policy *findings.Policy) *Recorder {
+	if page.Context != cluster.Name && page.Context != "" && !slices.Contains(page.FormerNames, page.Context) {
+		page.FormerNames = append(page.FormerNames, page.Context)
 	}
-	r.page.Context, r.page.Label = cluster.Name, cluster.Label
-	return r
+	page.Context, page.Label = cluster.Name, cluster.Label
+	return &Recorder{page: page, cluster: cluster, policy: policy, names: advice.NewStringCache(), open: map[snapshot.Ref][]*model.SeenChange{}}
 }
 
-// waive gives an open change the waiver that covers it, which may have been written after the change was first seen.
+// waive gives an open change the waiver that covers it now, which may have been written or renewed after the change was first seen.
 func (r *Recorder) waive(change *model.SeenChange) {
-	if change.Waiver == nil && r.cluster.Failure == "" && len(r.policy.Policy.Waivers) > 0 {
-		change.Waiver = r.policy.WaiverOf(&model.Finding{
-			ID: change.Finding, Rule: change.Rule, Context: r.cluster.Label, Object: change.Object, Managers: change.Managers, Users: change.Users,
-			Fields: slices.Concat(change.Fields, change.PossibleFields),
-		}, r.cluster.Name, change.Time, r.cluster.ReadAt)
+	if change.Waiver != nil && !model.Expired(change.Waiver, r.cluster.ReadAt) || r.cluster.Failure != "" || len(r.policy.Policy.Waivers) == 0 {
+		return
+	}
+	if waiver := r.policy.WaiverOf(findingOf(&change.Row, r.cluster.Label), r.cluster.Name, change.Time, r.cluster.ReadAt); waiver != nil {
+		change.ApprovedAfterwards = change.ApprovedAfterwards || change.Waiver == nil && change.SeenBy != r.policy.Run
+		change.Waiver = waiver
 	}
 }
 
 // Finish adds the changes that Observe returned, the logged writes and the reading, and returns the page.
 func (r *Recorder) Finish(seen []*model.SeenChange, coverage model.Coverage, now time.Time) *model.Page {
 	r.page.Seen = append(r.page.Seen, seen...)
-	reading := model.Reading{Run: r.policy.Run, At: cmp.Or(r.cluster.ReadAt, now), Read: coverage.Read, Complete: coverage.Complete}
+	reading := model.Reading{
+		Run: r.policy.Run, At: cmp.Or(r.cluster.ReadAt, now), Read: coverage.Read, Complete: coverage.Complete, Namespaces: coverage.Namespaces,
+	}
 	if len(coverage.Gaps) > 0 {
 		reading.Gap = strings.TrimPrefix(coverage.Gaps[0].Resource+": "+coverage.Gaps[0].Reason, ": ")
 	}
 	r.page.Readings = append(r.page.Readings, reading)
 	r.addLog()
+	r.addLogGaps()
 	forget(r.page, now, r.policy.LedgerLife)
 	return r.page
+}
+
+// addLogGaps keeps the times that the cluster's log lacks, and drops those of earlier logs that it makes good.
+func (r *Recorder) addLogGaps() {
+	log := r.cluster.AuditLog
+	if log == nil {
+		return
+	}
+	r.page.LogGaps = slices.DeleteFunc(r.page.LogGaps, func(gap snapshot.LogGap) bool {
+		return log.Events > 0 && !gap.From.IsZero() && !gap.From.Before(log.From) && !gap.To.After(log.To.Add(verdict.ReadingSlack)) &&
+			!log.HasGapBetween(gap.From, gap.To)
+	})
+	for _, gap := range log.Gaps {
+		if gap.Dropped == 0 { // Those are counted by the hour.
+			gap.From, gap.To = cmp.Or(gap.From, r.previous), cmp.Or(gap.To, r.cluster.ReadAt)
+			r.page.LogGaps = model.WithLogGap(r.page.LogGaps, gap)
+		}
+	}
 }
 
 // AddLogs adds the audit logs of a snapshot that the ledger already has, or that holds no objects.
@@ -83,24 +104,20 @@ func AddLogs(snap *snapshot.Snapshot, options model.Options) *model.Ledger {
 	ledger, policy := model.CopyLedger(options.Ledger), findings.NewPolicy(&options, snap.TakenAt)
 	for _, cluster := range verdict.NewFleet(snap, &options).Clusters {
 		if cluster.AuditLog != nil {
-			r := openPage(ledger, cluster.Name, cluster, policy)
+			r := openPage(model.PageOf(ledger, cluster.Name), cluster, policy)
 			r.addLog()
-			model.PutPage(ledger, cluster.Name, r.page)
+			r.addLogGaps()
+			model.PutPage(ledger, r.page)
 		}
 	}
 	return ledger
 }
 
-// ForgetAbsent ages the pages of the contexts that a run did not have.
-func ForgetAbsent(ledger *model.Ledger, present []*verdict.Cluster, now time.Time, life time.Duration) {
-	for _, name := range model.LedgerContexts(ledger) {
-		if life > 0 && !slices.ContainsFunc(present, func(c *verdict.Cluster) bool { return c.Name == name }) {
-			page := model.PageOf(ledger, name)
-			if forget(page, now, life); len(page.Readings) == 0 {
-				page.Seen, page.Writes = nil, nil // No one will see them close.
-			}
-			model.PutPage(ledger, name, page)
-		}
+// CarryAbsent hands on the page of a context that a run did not have.
+func CarryAbsent(next *model.Ledger, page *model.Page, now time.Time, life time.Duration) {
+	forget(page, now, life)
+	if life == 0 || len(page.Readings) > 0 { // Otherwise no one will see its changes close.
+		model.PutPage(next, page)
 	}
 }
 
@@ -113,6 +130,7 @@ func forget(page *model.Page, now time.Time, life time.Duration) {
 	page.Readings = slices.DeleteFunc(page.Readings, func(r model.Reading) bool { return r.At.Before(cutoff) })
 	page.Hours = slices.DeleteFunc(page.Hours, func(h snapshot.LoggedHour) bool { return h.To.Before(cutoff) })
 	page.Flawed = slices.DeleteFunc(page.Flawed, func(log model.FlawedLog) bool { return log.To.Before(cutoff) })
+	page.LogGaps = slices.DeleteFunc(page.LogGaps, func(gap snapshot.LogGap) bool { return !gap.Overlaps(cutoff, time.Time{}) })
 	page.Seen = slices.DeleteFunc(page.Seen, func(c *model.SeenChange) bool {
 		old := c.Status != model.StatusOpen && c.ClosedAt.Before(cutoff)
 		stillOpen[c.Ref()] = stillOpen[c.Ref()] || !old && c.Time.Before(cutoff)

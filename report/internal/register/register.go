@@ -6,40 +6,55 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fluxaudit/fluxaudit/report/internal/findings"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
 // Of returns the register of a period.
 func Of(ledger *model.Ledger, query model.RegisterQuery) *model.Register {
-	r := &model.Register{Since: query.Since, Until: query.Until, Scope: scopeOf(query), Changes: []*model.Row{}}
+	r := &model.Register{Scope: scopeOf(query), Changes: []*model.Row{}}
+	policy := findings.NewPolicy(&model.Options{Policy: query.Policy}, query.Now)
 	var span model.Period
+	var evidence []*evidence
 	for _, name := range model.LedgerContexts(ledger) {
 		page := model.PageOf(ledger, name)
-		if len(query.Contexts) > 0 && !model.NamesOneOf(query.Contexts, []string{page.Context, page.Label}) {
+		if len(query.Contexts) > 0 && !model.NamesOneOf(query.Contexts, append(page.FormerNames, page.Context, page.Label)) {
 			continue
 		}
 		rows, used := rowsOf(page)
 		for _, row := range rows {
 			if overlaps(query, cmp.Or(row.After, row.Time), row.Time) && takes(query, row) {
+				approve(row, page, policy, query.Now)
 				r.Changes = append(r.Changes, row)
 				widen(&span, row.Time)
 			}
 		}
-		coverage := coverageOf(page, query, used)
-		for _, night := range coverage.Nights {
-			widen(&span, night.At)
+		e := evidenceOf(page, query, used)
+		for _, covered := range e.covered {
+			widen(&span, covered.From, covered.To)
 		}
-		for _, logged := range coverage.AuditLogs {
-			widen(&span, logged.From, logged.To)
-		}
-		r.Coverage = append(r.Coverage, coverage)
+		evidence = append(evidence, e)
 	}
-	r.Since, r.Until = cmp.Or(r.Since, span.From), cmp.Or(r.Until, span.To)
+	r.Since, r.Until = cmp.Or(query.Since, span.From), cmp.Or(query.Until, span.To)
+	for _, e := range evidence {
+		r.Coverage = append(r.Coverage, e.coverage(periodAsked(query, r.Until)))
+	}
 	slices.SortFunc(r.Changes, func(a, b *model.Row) int {
 		return cmp.Or(a.Time.Compare(b.Time), strings.Compare(a.Context, b.Context), strings.Compare(a.Object.Namespace, b.Object.Namespace),
 			strings.Compare(a.Object.Name, b.Object.Name), strings.Compare(a.ID, b.ID))
 	})
 	return r
+}
+
+// periodAsked is what the evidence must cover. With no start it has no end either, so that a cluster may have joined or left.
+func periodAsked(query model.RegisterQuery, end time.Time) model.Period {
+	switch {
+	case query.Since.IsZero() && query.Until.IsZero():
+		return model.Period{}
+	case !query.Now.IsZero() && end.After(query.Now):
+		end = query.Now
+	}
+	return model.Period{From: query.Since, To: end}
 }
 
 func widen(p *model.Period, times ...time.Time) {

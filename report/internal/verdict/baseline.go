@@ -4,49 +4,31 @@ import (
 	"slices"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
-// pairWith gives each cluster its counterpart in an earlier fleet: by identity, else by name.
+// pairWith gives each cluster its counterpart in an earlier fleet.
 func (f *Fleet) pairWith(earlier *Fleet) {
+	pairs := snapshot.Counterparts(f.contexts(), earlier.contexts())
 	for _, cluster := range f.Clusters {
-		best := 0
-		for _, candidate := range earlier.Clusters {
-			if fit := likeness(cluster.Context, candidate.Context); fit > best {
-				best, cluster.Baseline = fit, candidate
-			}
-		}
-	}
-	if len(f.Clusters) == 1 && len(earlier.Clusters) == 1 {
-		// A dump's name is an accident of its file, so a lone one pairs with whatever is not known to be another cluster.
-		now, then := f.Clusters[0], earlier.Clusters[0]
-		if (now.Origin == snapshot.Dump || then.Origin == snapshot.Dump) && then.Failure == "" && !differ(now.Context, then.Context) {
-			now.Baseline = then
-		}
-	}
-	for _, cluster := range f.Clusters {
-		if cluster.Baseline != nil && cluster.Predates(cluster.Baseline.Context) {
-			cluster.Baseline, cluster.PredatesBaseline = nil, true
-		} else if cluster.Baseline != nil {
+		i := slices.IndexFunc(earlier.Clusters, func(then *Cluster) bool { return then.Context == pairs[cluster.Context] })
+		switch {
+		case i < 0 || earlier.Clusters[i].Failure != "":
+		case cluster.Predates(earlier.Clusters[i].Context):
+			cluster.PredatesBaseline = true
+		default:
+			cluster.Baseline = earlier.Clusters[i]
 			cluster.Baseline.pairings++
 		}
 	}
 }
 
-func differ(a, b *snapshot.Context) bool {
-	return a.ClusterUID != "" && b.ClusterUID != "" && a.ClusterUID != b.ClusterUID
-}
-
-func likeness(now, then *snapshot.Context) (fit int) {
-	if then.Failure != "" || differ(now, then) {
-		return 0
+func (f *Fleet) contexts() []*snapshot.Context {
+	contexts := make([]*snapshot.Context, len(f.Clusters))
+	for i, cluster := range f.Clusters {
+		contexts[i] = cluster.Context
 	}
-	if now.SameCluster(then) {
-		fit += 2
-	}
-	if now.Name == then.Name {
-		fit++
-	}
-	return fit
+	return contexts
 }
 
 // counterpart returns the cluster of this fleet whose baseline is that one, or nil.
@@ -61,6 +43,38 @@ func (f *Fleet) counterpart(then *Cluster) *Cluster {
 func (f *Fleet) WasReadAgain(then *Applier) bool {
 	now := f.counterpart(then.Cluster)
 	return now != nil && now.Shows(then.Ref())
+}
+
+// NoLongerLists reports whether an applier that listed an object was read again, and is gone or has an inventory without it.
+func (f *Fleet) NoLongerLists(by *model.Applier, object snapshot.Ref) bool {
+	for _, cluster := range f.Clusters {
+		for _, kind := range snapshot.ApplierKinds {
+			if by != nil && cluster.Label == by.Context && kind.Kind == by.Kind {
+				ref := snapshot.Ref{GroupKind: kind.GroupKind, Namespace: by.Namespace, Name: by.Name}
+				applier := cluster.Applier(ref)
+				return applier == nil && cluster.Shows(ref) ||
+					applier != nil && applier.Spec.Inventory != nil && !slices.Contains(applier.Spec.Inventory, object.InventoryID())
+			}
+		}
+	}
+	return false
+}
+
+// FormerNames returns the name under which earlier runs keep each cluster's past, which is empty if another cluster takes that.
+// A context counts as renamed only if isKnown does not know its new name: that would have a past of its own.
+func (f *Fleet) FormerNames(isKnown func(name string) bool) map[*Cluster]string {
+	names, taken := map[*Cluster]string{}, map[string]bool{}
+	for _, cluster := range f.Clusters {
+		if then := cluster.Baseline; then != nil && cluster.Failure == "" && !isKnown(cluster.Name) {
+			names[cluster], taken[then.Name] = then.Name, true
+		}
+	}
+	for _, cluster := range f.Clusters {
+		if names[cluster] == "" && !taken[cluster.Name] {
+			names[cluster] = cluster.Name
+		}
+	}
+	return names
 }
 
 // lostItsHub reports whether the baseline has the applier in a hub that does not show it now.

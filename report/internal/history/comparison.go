@@ -11,7 +11,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
 )
 
-// Comparison sets one cluster's findings beside its baseline's. One goroutine uses it.
+// Comparison judges a cluster's baseline again, where no history has what its findings said. One goroutine uses it.
 type Comparison struct {
 	cluster *verdict.Cluster
 	// then runs the rules on the baseline, under the ids that findings would have now.
@@ -28,7 +28,7 @@ func NewComparison(cluster *verdict.Cluster, cache *advice.StringCache) Comparis
 }
 
 // Compare marks an object's findings as new or unchanged, and returns those that are resolved.
-func (c Comparison) Compare(now *verdict.Subject, found []check.Found, rules []*check.Rule) (resolved []*model.Finding) {
+func (c Comparison) Compare(now *verdict.Subject, found []check.Found, rules []*check.Rule) (resolved []Resolved) {
 	var before []check.Found
 	if now.Before != nil {
 		c.then.Reset(c.cluster.Baseline, now.Before)
@@ -53,7 +53,7 @@ func (c Comparison) Compare(now *verdict.Subject, found []check.Found, rules []*
 	}
 	for _, f := range before {
 		if !among(found, f.ID) && check.WasReadAgain(f.RestsOn(c.then.Subject), check.Missing(now, c.then.Subject, f.Manager)) {
-			resolved = append(resolved, f.Kept())
+			resolved = append(resolved, resolvedSince(*f.Finding, c.then.Ref(), c.then.Now))
 		}
 	}
 	return resolved
@@ -66,8 +66,22 @@ func (c Comparison) missingBefore(ref snapshot.Ref) *snapshot.Object {
 	return c.cluster.Baseline.FindMissing(ref)
 }
 
-// Unlisted returns the findings of an object that was missing in the baseline, if its appliers are known to list it no longer.
-func (c Comparison) Unlisted(object *snapshot.Object, rules []*check.Rule) (resolved []*model.Finding) {
+// Gone returns the baseline's findings on the objects that are known to be gone, or to be listed no longer.
+func (c Comparison) Gone(rules []*check.Rule) (resolved []Resolved) {
+	if c.cluster.Baseline == nil {
+		return nil
+	}
+	for _, object := range c.cluster.Baseline.Objects {
+		resolved = append(resolved, c.vanished(object, rules)...)
+	}
+	for _, object := range c.cluster.Baseline.Missing() {
+		resolved = append(resolved, c.unlisted(object, rules)...)
+	}
+	return resolved
+}
+
+// unlisted returns the findings of an object that was missing in the baseline, if its appliers are known to list it no longer.
+func (c Comparison) unlisted(object *snapshot.Object, rules []*check.Rule) (resolved []Resolved) {
 	ref := object.Ref()
 	if c.cluster.Find(ref) != nil || c.cluster.FindMissing(ref) != nil || !c.cluster.ShowsAbsence(ref) {
 		return nil
@@ -79,19 +93,19 @@ func (c Comparison) Unlisted(object *snapshot.Object, rules []*check.Rule) (reso
 		return nil
 	}
 	for _, f := range c.then.Run(rules) {
-		resolved = append(resolved, f.Kept())
+		resolved = append(resolved, resolvedSince(*f.Finding, c.then.Ref(), c.then.Now))
 	}
 	return resolved
 }
 
-// Vanished returns the findings of one of the baseline's objects, if it is known to be gone.
-func (c Comparison) Vanished(object *snapshot.Object, rules []*check.Rule) (resolved []*model.Finding) {
+// vanished returns the findings of one of the baseline's objects, if it is known to be gone.
+func (c Comparison) vanished(object *snapshot.Object, rules []*check.Rule) (resolved []Resolved) {
 	if c.cluster.Find(object.Ref()) != nil || !c.cluster.Shows(object.Ref()) {
 		return nil
 	}
 	c.then.Reset(c.cluster.Baseline, object)
 	for _, f := range c.then.Run(rules) {
-		resolved = append(resolved, f.Kept())
+		resolved = append(resolved, resolvedSince(*f.Finding, c.then.Ref(), c.then.Now))
 	}
 	return resolved
 }

@@ -1,0 +1,95 @@
+package history
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"iter"
+	"math"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/klauspost/compress/zstd"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/words"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+)
+
+// Resolved is a finding that has ended, with its object.
+type Resolved struct {
+	*model.Finding
+	Ref snapshot.Ref
+}
+
+// A context's open findings are stored as lines of an id, a space and JSON, so that only those that have ended are parsed.
+
+func appendLine(lines []byte, id string, text []byte) []byte {
+	return append(append(append(append(lines, id...), ' '), text...), '\n')
+}
+
+// appendFinding leaves out what resolvedFrom gives the finding again.
+func appendFinding(lines []byte, f model.Finding) []byte {
+	id := f.ID
+	f.ID, f.Context, f.Message, f.Change, f.FirstSeen, f.Waiver = "", "", "", "", time.Time{}, nil
+	text, _ := json.Marshal(&f, jsontext.AllowInvalidUTF8(true)) // Its types all encode.
+	return appendLine(lines, id, text)
+}
+
+var compressor = sync.OnceValue(func() *zstd.Encoder {
+	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<19),
+		zstd.WithZeroFrames(true)) // The options are valid.
+	return encoder
+})
+
+// compress makes a frame, even of nothing. Frames may be joined.
+func compress(lines []byte) []byte { return bytes.Clone(compressor().EncodeAll(lines, nil)) }
+
+// findingsIn yields each id, with text that is valid until the next.
+func findingsIn(frames []byte) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		reader, _ := zstd.NewReader(bytes.NewReader(frames), zstd.WithDecoderConcurrency(1)) // The options are valid.
+		defer reader.Close()
+		lines := bufio.NewScanner(reader)
+		lines.Buffer(nil, math.MaxInt)
+		for lines.Scan() {
+			id, text, _ := bytes.Cut(lines.Bytes(), []byte{' '})
+			if !yield(string(id), text) {
+				return
+			}
+		}
+	}
+}
+
+func resolvedFrom(id string, text []byte, last model.Sighting) Resolved {
+	var f model.Finding
+	_ = json.Unmarshal(text, &f) // appendFinding made it.
+	f.ID = id
+	return resolvedSince(f, last.Object, last.Last)
+}
+
+var pastVerdicts = map[model.Verdict]string{
+	model.Reverted: "Flux was due to undo it", model.Deferred: "It was due to stay until a later apply",
+	model.Sticks: "Flux was not going to undo it", model.Unknown: "It was not known whether Flux would undo it",
+}
+
+// resolvedSince returns a finding that was last open at that time, in the past tense. It has no advice.
+func resolvedSince(f model.Finding, object snapshot.Ref, lastOpen time.Time) Resolved {
+	const valuesShown = 3
+	sentences := []string{"The audit of " + words.Time(lastOpen) + " found: " + f.Summary}
+	for _, v := range f.Values[:min(len(f.Values), valuesShown)] {
+		sentences = append(sentences, "Then "+v.Field+" was "+cmp.Or(v.Live, "not set")+", and "+cmp.Or(v.Declared, "nothing")+" was declared")
+	}
+	if fate := pastVerdicts[f.Verdict]; fate != "" && f.Category.IsChange() {
+		if f.Within != "" {
+			fate += " within " + f.Within
+		}
+		sentences = append(sentences, fate)
+	}
+	f.Steps = model.Advice{}
+	f.Change, f.Message = model.Resolved, strings.Join(sentences, ". ")+"."
+	return Resolved{&f, object}
+}

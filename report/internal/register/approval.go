@@ -1,0 +1,58 @@
+package register
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"time"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/findings"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+)
+
+// approve says whether a row's waiver held for as long as its change was there. A row with none that did may get one from the policy.
+func approve(row *model.Row, page *model.Page, policy *findings.Policy, now time.Time) {
+	lastOpen := lastOpen(row, page.Readings, now)
+	if row.Waiver != nil && !model.Expired(row.Waiver, lastOpen) {
+		return
+	}
+	later := policy.WaiverOf(findingOf(row, page.Label), page.Context, row.Time, lastOpen)
+	if later == nil && row.Waiver == nil {
+		row.ExpiredWaiver = policy.WaiverOf(findingOf(row, page.Label), page.Context, row.Time, row.Time)
+	} else if later == nil {
+		row.ExpiredWaiver = row.Waiver
+	}
+	row.Waiver, row.ApprovedAfterwards = later, later != nil
+}
+
+// lastOpen is the latest time at which a change is known to have been there. One that no run saw end is there now.
+func lastOpen(row *model.Row, readings []model.Reading, now time.Time) time.Time {
+	if row.Status == model.StatusUnknown {
+		return row.Time
+	}
+	last := row.Time
+	if row.Status == model.StatusOpen && now.After(last) {
+		last = now
+	}
+	for _, reading := range readings {
+		if reading.Read && reading.At.After(last) && (row.Status == model.StatusOpen || reading.At.Before(row.ClosedAt)) {
+			last = reading.At
+		}
+	}
+	return last
+}
+
+// findingOf returns what a waiver must match to cover a row.
+func findingOf(row *model.Row, context string) *model.Finding {
+	rule := "out-of-band-change"
+	if row.Applier == nil && !(snapshot.GroupKind{Group: path.Dir(row.Object.APIVersion), Kind: row.Object.Kind}).IsFlux() {
+		rule = "unmanaged-object"
+	} else if row.Action == snapshot.Deleted {
+		rule = "object-missing"
+	}
+	return &model.Finding{
+		ID: row.Finding, Rule: cmp.Or(row.Rule, rule), Context: context, Object: row.Object, Managers: row.Managers, Users: row.Users,
+		Fields: slices.Concat(row.Fields, row.PossibleFields),
+	}
+}
