@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/live"
+	"github.com/fluxaudit/fluxaudit/collect/internal/secrecy"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
@@ -100,5 +101,6 @@ func Clusters(ctx context.Context, kubeconfig *Kubeconfig, names []string, optio
 	}
 	_ = group.Wait()
 	options.Values.dropReleaseContent(snap.Contexts)
+	secrecy.Withhold(snap.Contexts)
 	return snap, ctx.Err()
 }

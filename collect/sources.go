@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/fluxaudit/fluxaudit/collect/internal/secrecy"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
@@ -56,6 +57,7 @@ func AddSources(ctx context.Context, snap *snapshot.Snapshot, options SourceOpti
 	}
 	defer func() {
 		dropContent(snap.Contexts, func(*snapshot.Object) bool { return true })
+		secrecy.Withhold(snap.Contexts)
 		err = errors.Join(err, s.Close())
 	}()
 	for _, context := range snap.Contexts {

@@ -12,7 +12,9 @@ func Counterparts(now, earlier []*Context) map[*Context]*Context {
 		func(a, b *Context) bool { return a.SameCluster(b) && a.Failure == "" && b.Failure == "" },
 		func(a, b *Context) bool { return a.Name == b.Name },
 		// A dump is named after its file, often by date, so a lone one pairs whatever its name.
-		func(a, b *Context) bool { return len(now) == 1 && len(earlier) == 1 && (a.Origin == Dump || b.Origin == Dump) },
+		func(a, b *Context) bool {
+			return len(now) == 1 && len(earlier) == 1 && (a.Origin == Dump || b.Origin == Dump)
+		},
 	} {
 		for _, context := range now {
 			if pairs[context] != nil {

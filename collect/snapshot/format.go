@@ -7,7 +7,7 @@ import (
 )
 
 // FormatVersion is the version of the files that Write produces. Read opens it and every earlier one.
-const FormatVersion = 2
+const FormatVersion = 3
 
 const (
 	formatName = "fluxaudit-snapshot"

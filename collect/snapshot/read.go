@@ -22,6 +22,7 @@ var newline = []byte{'\n'}
 var errCutOff = errors.New("the snapshot is cut off: it ends before its trailer")
 
 // Read loads a snapshot, compressed with zstd or gzip or not at all. It returns the whole snapshot or an error.
+// Of an earlier format it leaves out the values that may be secret.
 // Snapshots that are read into one Pool share what they have in common.
 func Read(r io.Reader, pool *Pool) (*Snapshot, error) {
 	plain, err := input.Open(r)
@@ -45,6 +46,7 @@ func Read(r io.Reader, pool *Pool) (*Snapshot, error) {
 type decoder struct {
 	pool     *Pool
 	snapshot Snapshot
+	version  int
 	types    []*Type
 	writers  []*Writer
 	pairs    []Pairs
@@ -107,7 +109,7 @@ func (d *decoder) readHeader(line []byte) error {
 	case h.Shard != nil && (h.Shard.Index < 0 || h.Shard.Index >= h.Shard.Count):
 		return errors.New("the snapshot is damaged: its shard is out of range")
 	}
-	d.snapshot.TakenAt, d.snapshot.Shard = h.TakenAt, h.Shard
+	d.snapshot.TakenAt, d.snapshot.Shard, d.version = h.TakenAt, h.Shard, h.Version
 	return nil
 }
 
@@ -158,6 +160,9 @@ func (d *decoder) addObject(flat *objectRecord) error {
 	context := d.snapshot.Contexts[len(d.snapshot.Contexts)-1]
 	if n := len(context.Objects); n > 0 && compareObjects(context.Objects[n-1], object) >= 0 {
 		return errors.New("objects are out of order")
+	}
+	if d.version < secrecyVersion {
+		distrust(object)
 	}
 	context.Objects = append(context.Objects, object)
 	return nil

@@ -52,7 +52,7 @@ type encoder struct {
 	err     error
 	types   numbering[*Type]
 	writers numbering[*Writer]
-	pairs   numbering[*Pair]
+	pairs   numbering[pairsAddress]
 	fields  numbering[*FieldSet]
 }
 
@@ -64,10 +64,14 @@ func (e *encoder) put(r record) {
 }
 
 func (e *encoder) flatten(o *Object) *objectRecord {
+	isSecret := o.Is(MayHoldSecrets)
 	flat := &objectRecord{
-		Namespace: o.Namespace, Name: o.Name, Created: o.Created, Flags: o.Flags, Detail: o.Detail,
+		Namespace: o.Namespace, Name: o.Name, Created: o.Created, Flags: o.Flags &^ MayHoldSecrets, Detail: o.Detail,
 		Type:   e.types.number(e, o.Type, func() record { return record{Type: o.Type} }),
-		Labels: e.numberPairs(o.Labels), Annotations: e.numberPairs(o.Annotations),
+		Labels: e.numberPairs(o.Labels, isSecret && concealsLabels(o.Ref())), Annotations: e.numberPairs(o.Annotations, false),
+	}
+	if isSecret {
+		flat.Detail = concealedDetail(o.Detail)
 	}
 	for _, entry := range o.Entries {
 		writer := e.writers.number(e, entry.Writer, func() record { return record{Writer: entry.Writer} })
@@ -80,11 +84,21 @@ func (e *encoder) flatten(o *Object) *objectRecord {
 	return flat
 }
 
-func (e *encoder) numberPairs(pairs Pairs) int64 {
+type pairsAddress struct {
+	first   *Pair
+	conceal bool
+}
+
+func (e *encoder) numberPairs(pairs Pairs, conceal bool) int64 {
 	if len(pairs) == 0 {
 		return 0
 	}
-	return e.pairs.number(e, &pairs[0], func() record { return record{Pairs: pairs} })
+	return e.pairs.number(e, pairsAddress{&pairs[0], conceal}, func() record {
+		if conceal {
+			return record{Pairs: concealed(pairs)}
+		}
+		return record{Pairs: pairs}
+	})
 }
 
 // numbering numbers values by content, so that the bytes do not depend on what happened to be shared in memory.

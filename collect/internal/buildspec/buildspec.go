@@ -38,8 +38,9 @@ type PostBuild struct {
 	Strategy       string            `json:"substituteStrategy,omitempty"`
 	Substitute     map[string]string `json:"substitute,omitempty"`
 	SubstituteFrom []struct {
-		Kind string `json:"kind"`
-		Name string `json:"name"`
+		Kind     string `json:"kind"`
+		Name     string `json:"name"`
+		Optional bool   `json:"optional,omitzero"`
 	} `json:"substituteFrom,omitempty"`
 }
 
@@ -54,7 +55,7 @@ func Keep(spec Spec, inventory []string, isMarker func(key string) bool) (*snaps
 	}
 	spec.Patches = slices.Clone(spec.Patches)
 	for i := range spec.Patches {
-		spec.Patches[i].Patch = redactor{isMarker}.patch(spec.Patches[i].Patch)
+		spec.Patches[i].Patch = redactor{isMarker: isMarker}.patch(spec.Patches[i].Patch)
 	}
 	if spec.PostBuild != nil {
 		spec.PostBuild = redactVariables(*spec.PostBuild, inventory)
@@ -73,6 +74,37 @@ func Of(recipe *snapshot.Recipe) (spec Spec, err error) {
 		err = json.Unmarshal(recipe.Redacted, &spec)
 	}
 	return spec, err
+}
+
+// Inputs returns the ConfigMaps and Secrets that a Kustomization in that namespace substitutes from,
+// and whether its spec has variables or patches of its own.
+func Inputs(recipe *snapshot.Recipe, namespace string) (from []snapshot.Ref, holdsValues bool) {
+	spec, err := Of(recipe)
+	if spec.PostBuild == nil {
+		return nil, err != nil || len(spec.Patches) > 0
+	}
+	for _, input := range spec.PostBuild.SubstituteFrom {
+		from = append(from, snapshot.Ref{GroupKind: snapshot.GroupKind{Kind: input.Kind}, Namespace: namespace, Name: input.Name})
+	}
+	return from, len(spec.Patches)+len(spec.PostBuild.Substitute) > 0
+}
+
+// Conceal returns a recipe whose stored patches keep no label but Flux's own. It is for a spec that a Secret may have filled in.
+func Conceal(recipe *snapshot.Recipe) *snapshot.Recipe {
+	spec, err := Of(recipe)
+	if err != nil || len(spec.Patches) == 0 {
+		return recipe
+	}
+	var stored Spec
+	_ = json.Unmarshal(recipe.Redacted, &stored) // Keep made it.
+	if len(stored.Patches) == 0 {
+		stored = spec // An earlier format's redacted spec stands in for the exact one.
+	}
+	for i, patch := range stored.Patches {
+		stored.Patches[i].Patch = redactor{isMarker: snapshot.IsMarkerKey, concealsLabels: true}.patch(patch.Patch)
+	}
+	redacted, _ := json.Marshal(stored, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)) // It was decoded from JSON.
+	return &snapshot.Recipe{Exact: recipe.Exact, Redacted: redacted}
 }
 
 // harmless matches the values that decide whether a field or an opt-out is declared, and can hide nothing.

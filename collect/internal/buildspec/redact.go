@@ -18,7 +18,10 @@ var structural = []string{
 	"mountPath", "devicePath", "ip", "topologyKey", "whenUnsatisfiable", "replicas",
 }
 
-type redactor struct{ isMarker func(key string) bool }
+type redactor struct {
+	isMarker       func(key string) bool
+	concealsLabels bool
+}
 
 // patch redacts a strategic merge patch or a JSON patch. One that is not YAML is kept as a patch that fails too.
 func (r redactor) patch(text string) string {
@@ -85,8 +88,11 @@ func (r redactor) keeps(scalar *yaml.Node, path []string) bool {
 		return path[len(path)-1] == "$patch"
 	}
 	name := path[len(path)-1]
-	return harmless.MatchString(scalar.Value) || slices.Contains(structural, name) || slices.Contains(path, "labels") ||
-		slices.Contains(path, "annotations") && r.isMarker(name) && len(scalar.Value) < 64
+	isLabel := slices.Contains(path, "labels")
+	if isLabel && r.concealsLabels || slices.Contains(path, "annotations") {
+		return harmless.MatchString(scalar.Value) || r.isMarker(name) && len(scalar.Value) < 64
+	}
+	return harmless.MatchString(scalar.Value) || slices.Contains(structural, name) || isLabel
 }
 
 func member(mapping *yaml.Node, name string) *yaml.Node {

@@ -1,0 +1,66 @@
+package snapshot
+
+import (
+	"bytes"
+	"slices"
+)
+
+// secrecyVersion is the first format version whose values were checked along the whole chain of appliers.
+const secrecyVersion = 3
+
+// distrust takes out of an object from an earlier format what may be secret. Those formats do not say who decrypts, so any applier may.
+func distrust(object *Object) {
+	if object.Is(Owned) || slices.ContainsFunc(ApplierKinds, func(k *ApplierKind) bool { return object.Labels.Has(k.NameLabel) }) {
+		object.Flags |= MayHoldSecrets
+	}
+	applier := object.Details().Applier
+	if applier == nil {
+		return
+	}
+	applier.Decrypts = object.GroupKind == Kustomization.GroupKind
+	if recipe := applier.Recipe; recipe != nil && object.Is(MayHoldSecrets) && bytes.Contains(recipe.Redacted, []byte("labels")) {
+		recipe.Exact, recipe.Redacted = recipe.Redacted, []byte("{}") // Its patches still serve a build, and are not stored again as they are.
+	}
+	if applier.Build != nil {
+		for i := range applier.Build.Manifests {
+			applier.Build.Manifests[i].Withhold(func(Value) bool { return true })
+		}
+	}
+}
+
+// concealsLabels leaves out Namespaces, since the configuration may name any of their labels as the team that reports show.
+func concealsLabels(ref Ref) bool { return ref.GroupKind != GroupKind{Kind: "Namespace"} }
+
+// concealed returns labels with a Digest for each value that no rule reads.
+func concealed(labels Pairs) Pairs {
+	labels = slices.Clone(labels)
+	for i, label := range labels {
+		if !isDigest(label.Value) && !IsMarkerKey(label.Key) && !slices.Contains([]string{"", "flux", "Helm", UnknownValue}, label.Value) {
+			labels[i].Value = Digest(label.Value)
+		}
+	}
+	return labels
+}
+
+// concealedDetail returns a detail in which the labels that an applier gives its objects are concealed. It changes nothing of the original.
+func concealedDetail(original *Detail) *Detail {
+	if original == nil || original.Applier == nil {
+		return original
+	}
+	detail, applier := *original, *original.Applier
+	detail.Applier = &applier
+	if common := applier.Common; common != nil {
+		applier.Common = &Metadata{concealed(common.Labels), common.Annotations}
+	}
+	if applier.Build != nil {
+		applier.Build = new(*applier.Build)
+		manifests := slices.Clone(applier.Build.Manifests)
+		for i, manifest := range manifests {
+			if concealsLabels(manifest.Ref) {
+				manifests[i].Labels = concealed(manifest.Labels)
+			}
+		}
+		applier.Build.Manifests = manifests
+	}
+	return &detail
+}
