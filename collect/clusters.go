@@ -52,7 +52,7 @@ func Clusters(ctx context.Context, kubeconfig *Kubeconfig, names []string, optio
 		options.Progress = func(int, int) {}
 	}
 	each := live.Options{
-		Namespaces: options.Namespaces, IncludeSecrets: options.IncludeSecrets, KeepAll: options.Unrelated,
+		Namespaces: options.Namespaces, IncludeSecrets: options.IncludeSecrets, KeepAll: options.Unrelated, ForSources: options.Values.ForSources,
 		KeepsContent: options.Values.keepsContent(options.Values.HelmReleases),
 		Timeout:      cmp.Or(options.Timeout, DefaultTimeout), QPS: cmp.Or(options.QPS, DefaultQPS),
 		PageSize: cmp.Or(options.PageSize, DefaultPageSize), UserAgent: cmp.Or(options.UserAgent, "fluxaudit"),

@@ -48,7 +48,7 @@ type FileOptions struct {
 func Files(ctx context.Context, files []File, options FileOptions) (*snapshot.Snapshot, error) {
 	l := &loader{
 		files: files, outcomes: make([]outcome, len(files)), dumps: map[string]*decode.Builder{},
-		keepsContent: options.Values.keepsContent(true),
+		keepsContent: options.Values.keepsDumpContent(),
 	}
 	if err := l.loadAll(ctx, options.PassOver); err != nil {
 		return nil, err

@@ -73,16 +73,8 @@ func TestASnapshotComesBackAsItWasWritten(t *testing.T) {
 	})
 }
 
-func sampleV1(t testing.TB) []byte {
-	file, err := os.ReadFile("testdata/v1.snapshot")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return file
-}
-
 func TestVersion1OpensWhole(t *testing.T) {
-	s, err := Read(bytes.NewReader(sampleV1(t)), new(Pool))
+	s, err := Read(bytes.NewReader(sample(t, "v1")), new(Pool))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -90,10 +82,6 @@ func TestVersion1OpensWhole(t *testing.T) {
 	applier := hub.Find(Ref{Kustomization.GroupKind, "flux-system", "autoscaler"}).Detail.Applier
 	if len(hub.Objects) != 153 || hub.AuditLog.Events == 0 || len(applier.Inventory) != 8 || len(applier.Build.Manifests) != 8 {
 		t.Errorf("%d objects, %+v", len(hub.Objects), applier)
-	}
-	// Writing it again shows that no member was skipped.
-	if !slices.EqualFunc(recordsOf(t, written(t, s)), recordsOf(t, sampleV1(t)), bytes.Equal) {
-		t.Error("the sample no longer comes back as it was stored")
 	}
 }
 
@@ -104,7 +92,7 @@ func recordsOf(t *testing.T, file []byte) [][]byte {
 }
 
 func TestACutOffSnapshotIsRefused(t *testing.T) {
-	packed := sampleV1(t)
+	packed := sample(t, "v1")
 	for _, file := range [][]byte{packed, decompressed(t, packed)} {
 		for size := len(Magic); size < len(file)-1; size += 1 + len(file)/60 {
 			if _, err := Read(bytes.NewReader(file[:size]), new(Pool)); err == nil || !strings.Contains(err.Error(), "cut off") {
@@ -115,7 +103,7 @@ func TestACutOffSnapshotIsRefused(t *testing.T) {
 }
 
 func TestAChangedSnapshotIsRefused(t *testing.T) {
-	text := string(decompressed(t, sampleV1(t)))
+	text := string(decompressed(t, sample(t, "v1")))
 	for want, changed := range map[string]string{
 		"checksum does not match": strings.Replace(text, "kubectl-patch", "kubectl-hatch", 1),
 		"upgrade fluxaudit":       strings.Replace(text, `"version":1`, `"version":99`, 1),
@@ -130,12 +118,11 @@ func TestAChangedSnapshotIsRefused(t *testing.T) {
 
 // FuzzSnapshot reads each input as it is, and with the trailer that a changed file would otherwise never have.
 func FuzzSnapshot(f *testing.F) {
-	lines := bytes.SplitAfter(decompressed(f, sampleV1(f)), []byte("\n"))
+	lines := bytes.SplitAfter(decompressed(f, sample(f, "v1")), []byte("\n"))
 	f.Add(bytes.Join(lines[:14], nil))
 	f.Add(written(f, &Snapshot{Contexts: []*Context{{Name: "a"}}}))
 	f.Fuzz(func(t *testing.T, file []byte) {
-		sealed := fmt.Appendf(bytes.Clone(file), `{"trailer":{"records":%d,"sha256":"%x"}}`, bytes.Count(file, []byte("\n")), sha256.Sum256(file))
-		for _, input := range [][]byte{file, sealed} {
+		for _, input := range [][]byte{file, sealed(file)} {
 			if s, err := Read(bytes.NewReader(input), new(Pool)); err == nil {
 				var again bytes.Buffer
 				end, err := writeRecords(&again, s)
@@ -148,21 +135,56 @@ func FuzzSnapshot(f *testing.F) {
 	})
 }
 
-func TestVersion2OpensWhole(t *testing.T) {
-	sample, err := os.ReadFile("testdata/v2.snapshot")
+func sample(t testing.TB, name string) []byte {
+	file, err := os.ReadFile("testdata/" + name + ".snapshot")
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, err := Read(bytes.NewReader(sample), new(Pool))
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, member := range []string{`"trouble"`, `"values"`, `"storageNamespace"`} {
-		if !bytes.Contains(decompressed(t, sample), []byte(member)) {
-			t.Errorf("the sample has no %s", member)
+	return file
+}
+
+func sealed(lines []byte) []byte {
+	return fmt.Appendf(bytes.Clone(lines), `{"trailer":{"records":%d,"sha256":"%x"}}`, bytes.Count(lines, []byte("\n")), sha256.Sum256(lines))
+}
+
+// Writing a sample again shows that no member was skipped. It is given today's version, so that no value is withheld.
+func TestEveryMemberOfEverySampleIsRead(t *testing.T) {
+	for version := 1; version <= 2; version++ {
+		stored := recordsOf(t, sample(t, fmt.Sprint("v", version)))
+		head := fmt.Appendf(nil, `%s,"version":%d}`+"\n", Magic, FormatVersion)
+		s, err := Read(bytes.NewReader(sealed(append(head, slices.Concat(stored...)...))), new(Pool))
+		if err != nil || !slices.EqualFunc(recordsOf(t, written(t, s)), stored, bytes.Equal) {
+			t.Errorf("version %d no longer comes back as it was stored: %v", version, err)
 		}
 	}
-	if !slices.EqualFunc(recordsOf(t, written(t, s)), recordsOf(t, sample), bytes.Equal) {
-		t.Error("the sample no longer comes back as it was stored")
+}
+
+func TestVersion2KeepsAllButWhatMayBeSecret(t *testing.T) {
+	for name, secret := range map[string]string{"v2": `"onRequest"`, "v2-secret": "hunter2CANARY"} {
+		s, err := Read(bytes.NewReader(sample(t, name)), new(Pool))
+		if err != nil {
+			t.Fatal(err)
+		}
+		before, after := string(decompressed(t, sample(t, name))), string(decompressed(t, written(t, s)))
+		if name == "v2-secret" && !strings.Contains(before, secret) || strings.Contains(after, secret) {
+			t.Errorf("%s has %s after it is read, or never had it", name, secret)
+		}
+		for _, member := range []string{`{"object":`, `"is":`, `"trouble"`, `"storageNamespace"`} {
+			if strings.Count(after, member) != strings.Count(before, member) {
+				t.Errorf("%s lost a %s", name, member)
+			}
+		}
+	}
+}
+
+func TestOnlyAPlainValueIsAlwaysShown(t *testing.T) {
+	for value, want := range map[string]bool{
+		"spec.replicas 3": true, "spec.image app:1": true, "spec.resources.limits.memory 1Gi": true, "spec.paused true": true, "spec.port ": true,
+		"data.image app:1": false, "data.dsn db://a": false, "spec.pin 1234": false, `spec.image {"pullToken":"a"}`: false, "spec.report text": false,
+	} {
+		field, text, _ := strings.Cut(value, " ")
+		if IsAlwaysShown(PathOf(strings.Split(field, ".")...), text) != want {
+			t.Errorf("%s does not give %v", value, want)
+		}
 	}
 }

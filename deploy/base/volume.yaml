@@ -6,6 +6,7 @@ metadata:
   annotations:
     # The history outlives a change of manifests.
     kustomize.toolkit.fluxcd.io/prune: disabled
+    fluxcd.controlplane.io/prune: disabled
 spec:
   accessModes: [ReadWriteOnce]
   resources:

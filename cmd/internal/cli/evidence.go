@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net/url"
 	"os"
@@ -23,6 +24,7 @@ type evidenceFlags struct {
 	artifacts                       bool
 	options                         collect.SourceOptions
 	values                          collect.ValueOptions
+	logs                            collect.AuditLogOptions
 }
 
 func (e *evidenceFlags) register(flags *pflag.FlagSet) {
@@ -140,9 +142,16 @@ func (in *input) addEvidence(ctx context.Context, snap *snapshot.Snapshot) error
 }
 
 func (in *input) addAuditLogs(ctx context.Context, snap *snapshot.Snapshot) error {
-	logs, err := in.expand(ctx, in.evidence.auditLogs, func(string) bool { return true }, true)
-	if err != nil {
-		return err
+	var logs []collect.File
+	for _, argument := range in.evidence.auditLogs {
+		files, err := in.expand(ctx, []string{argument}, func(string) bool { return true }, true)
+		if err != nil { // A folder that is empty or cannot be listed is a log that cannot be read.
+			name, location := splitName(argument)
+			files = []collect.File{{Path: location, Context: name, Open: func() (io.ReadCloser, error) { return nil, err }}}
+		}
+		logs = append(logs, files...)
 	}
-	return collect.AddAuditLogs(ctx, snap, logs)
+	options := in.evidence.logs
+	options.PassOver = in.files.PassOver
+	return options.Add(ctx, snap, logs)
 }

@@ -4,7 +4,6 @@ package auditlog
 import (
 	"cmp"
 	"hash/maphash"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -23,6 +22,9 @@ type Matcher struct {
 	// clusters holds what each cluster's events gave, since only all of an export shows which is the context's. "" is of events that name none.
 	clusters   map[string]*matched
 	unreadable int
+	// isArchived, if set, tells the writes that an earlier run has kept.
+	isArchived func(snapshot.LoggedWrite) bool
+	files      []*file
 	// seen and seenRoutine hold the writes that were counted, since exports overlap.
 	seen, seenRoutine map[uint64]struct{}
 	seed              maphash.Seed
@@ -52,21 +54,14 @@ type match struct {
 	closeness int64
 }
 
-// NewMatcher prepares to match events to the context's objects.
-func NewMatcher(context *snapshot.Context) *Matcher {
+// NewMatcher prepares to match events to the context's objects. isArchived may be nil.
+func NewMatcher(context *snapshot.Context, isArchived func(snapshot.LoggedWrite) bool) *Matcher {
 	m := &Matcher{
-		context: context, managers: catalogue.New(nil), clusters: map[string]*matched{"": newMatched()},
+		context: context, isArchived: isArchived, managers: catalogue.New(nil), clusters: map[string]*matched{"": newMatched()},
 		seen: map[uint64]struct{}{}, seenRoutine: map[uint64]struct{}{}, seed: maphash.MakeSeed(),
 	}
 	m.kinds, m.listed = kindsOf(context)
 	return m
-}
-
-// Read streams one file.
-func (m *Matcher) Read(text io.Reader) error {
-	unreadable, err := read(text, m.use)
-	m.unreadable += unreadable
-	return err
 }
 
 func (m *Matcher) use(e event) {
@@ -85,7 +80,7 @@ func (m *Matcher) use(e event) {
 		Manager: e.manager,
 	}
 	object := m.context.Find(write.Object)
-	into.add(e, write, object != nil || m.listed[write.Object], m.managers)
+	m.record(into, e, write, object != nil || m.listed[write.Object])
 	if !e.wrote || object == nil || e.action == snapshot.Deleted {
 		return
 	}
@@ -155,6 +150,7 @@ func (m *matched) absorb(other *matched) {
 	m.log.Events += other.log.Events
 	m.cover(other.log.From, other.log.To)
 	m.logged = append(m.logged, other.logged...)
+	m.dropped = append(m.dropped, other.dropped...)
 	maps.Copy(m.byPrograms, other.byPrograms)
 	for _, hour := range other.hours {
 		m.hourOf(event{done: hour.From})
@@ -174,32 +170,21 @@ func (m *matched) absorb(other *matched) {
 const logLag = 5 * time.Minute
 
 // Finish records the users on the objects, and the log on the context. others name the snapshot's other contexts.
+// An error, which the log also has as a gap, says that the export's clusters could not be told apart.
 func (m *Matcher) Finish(others []string) error {
 	all, named := m.clusters[""], slices.Sorted(maps.Keys(m.clusters))[1:]
 	own, err := ownCluster(named, m.context.Name, others)
-	if err != nil {
-		return err
-	} else if own != "" {
+	if own != "" {
 		all.absorb(m.clusters[own])
 	}
 	log := all.log
 	log.Unreadable, log.OtherClusters = m.unreadable, slices.DeleteFunc(named, func(name string) bool { return name == own })
-	current := log.To.Add(logLag).After(m.context.ReadAt)
+	log.Gaps = append(gapsIn(m.files), all.dropped...)
+	if err != nil {
+		log.Gaps = append(log.Gaps, snapshot.LogGap{Reason: err.Error()})
+	}
 	for _, object := range m.context.Objects {
-		var attributions []snapshot.Attribution
-		for _, found := range all.matches[object] {
-			if current || object.Entries[found.Entry].Time != 0 {
-				attributions = append(attributions, found.Attribution)
-			}
-		}
-		// What a snapshot already knew stays, where this log is silent.
-		found := len(attributions)
-		for _, by := range object.Details().Attributions {
-			if by.Earlier || !slices.ContainsFunc(attributions[:found], func(now snapshot.Attribution) bool { return now.Entry == by.Entry }) {
-				attributions = append(attributions, by)
-			}
-		}
-		attribute(object, attributions)
+		attribute(object, m.attributionsOf(object, all.matches[object], &log))
 	}
 	log.Writes = slices.SortedFunc(maps.Keys(all.counts), func(a, b snapshot.WriterCount) int {
 		return cmp.Or(strings.Compare(a.Manager, b.Manager), strings.Compare(a.User, b.User))
@@ -209,7 +194,25 @@ func (m *Matcher) Finish(others []string) error {
 	}
 	all.finish(&log)
 	m.context.AuditLog = &log
-	return nil
+	return err
+}
+
+func (m *Matcher) attributionsOf(object *snapshot.Object, matches []match, log *snapshot.AuditLog) (attributions []snapshot.Attribution) {
+	for _, found := range matches {
+		// An entry with no time is of the latest write, which only a log that is whole from there on shows.
+		if object.Entries[found.Entry].Time != 0 ||
+			log.To.Add(logLag).After(m.context.ReadAt) && !log.HasGapBetween(found.Time.UTC().Add(time.Second), m.context.ReadAt) {
+			attributions = append(attributions, found.Attribution)
+		}
+	}
+	// What a snapshot already knew stays, where this log is silent.
+	found := len(attributions)
+	for _, by := range object.Details().Attributions {
+		if by.Earlier || !slices.ContainsFunc(attributions[:found], func(now snapshot.Attribution) bool { return now.Entry == by.Entry }) {
+			attributions = append(attributions, by)
+		}
+	}
+	return attributions
 }
 
 func attribute(object *snapshot.Object, attributions []snapshot.Attribution) {

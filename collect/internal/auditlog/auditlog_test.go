@@ -57,6 +57,7 @@ func TestEachServicesExportIsRead(t *testing.T) {
 		"Cloud Logging read":           Indented("[" + googleEntry + "]"), "Cloud Logging sink": googleEntry + "\n",
 		"Firehose":          Gzipped(`{"messageType":"CONTROL_MESSAGE","logEvents":[]}`) + Gzipped(`{"logEvents":[{"message":`+quoted+`}]}`),
 		"a container's log": "2026-12-25T10:00:00.200000000Z stdout F " + auditEvent + "\n",
+		"oc adm node-logs":  "master-0.example.com " + auditEvent + "\n",
 		"Fluent Bit":        `{"date":1798192800.2,"log":` + quoted + `}`, "logcli": `{"labels":{"job":"audit"},"line":` + quoted + `}`,
 		"Loki's answer":             `{"status":"success","data":{"result":[{"stream":{},"values":[["1",` + quoted + `],[]]}]}}`,
 		"an Elasticsearch document": `{"_id":"1","_source":` + auditEvent + `}`,
@@ -118,9 +119,10 @@ func TestWhatIsNoAuditLogIsRefused(t *testing.T) {
 	endless := collect.File{Path: "audit.log", Open: func() (io.ReadCloser, error) {
 		return io.NopCloser(io.MultiReader(strings.NewReader(`{"a":"`), repeated('x'))), nil
 	}}
-	if err := collect.AddAuditLogs(t.Context(), Must(Load(ConfigMap("a"))), []collect.File{endless}); err == nil ||
-		!strings.Contains(err.Error(), "limit of 16 MiB") {
-		t.Errorf("an endless line gave %v", err)
+	snap := Must(Load(ConfigMap("a")))
+	Must(0, collect.AddAuditLogs(t.Context(), snap, []collect.File{endless}))
+	if gaps := snap.Contexts[0].AuditLog.Gaps; len(gaps) != 1 || !strings.Contains(gaps[0].Reason, "limit of 16 MiB") {
+		t.Errorf("an endless line gave %v", gaps)
 	}
 }
 
@@ -142,12 +144,31 @@ func TestADryRunOnGKENamesNoOne(t *testing.T) {
 
 func TestALineThatIsCutAnywhereCostsNoOther(t *testing.T) {
 	other := strings.NewReplacer(`"alice"`, `"bob","groups":["a"]`, `"name":"a"`, `"name":"b"`).Replace(auditEvent)
-	for _, prefix := range []string{"", "2026-12-25T10:00:00.300Z "} {
+	for _, prefix := range []string{"", "2026-12-25T10:00:00.300Z ", "ip-10-0-1-2.ec2.internal "} {
 		for length := 1; length < len(other); length++ {
 			got, err := withLogs(ConfigMap("a"), prefix+other+"\n"+prefix+other[:length]+"\n"+prefix+auditEvent+"\n")
 			if err != nil || usersIn(got) != "alice;" || got.AuditLog.Unreadable != 1 {
 				t.Fatalf("after %s: %q, %+v, %v", other[:length], usersIn(got), got.AuditLog, err)
 			}
+		}
+	}
+}
+
+func TestGKENamesTheTargetOfEachRequest(t *testing.T) {
+	for request, want := range map[string]string{
+		"deployments.deletecollection apps/v1/namespaces/shop/deployments":        "[delete Deployment shop/]",
+		"clusterroles.deletecollection rbac.authorization.k8s.io/v1/clusterroles": "[delete ClusterRole ]",
+		"namespaces.delete core/v1/namespaces/shop":                               "[delete Namespace shop]",
+		"namespaces.finalize.update core/v1/namespaces/shop/finalize":             "[]",
+	} {
+		method, resource, _ := strings.Cut(request, " ")
+		entry := strings.NewReplacer("configmaps.patch", method, "core/v1/namespaces/shop/configmaps/a", resource).Replace(googleEntry)
+		var got []string
+		for _, write := range Must(withLogs(ConfigMap("a"), entry)).AuditLog.Logged {
+			got = append(got, string(write.Action), write.Object.String())
+		}
+		if fmt.Sprint(got) != want {
+			t.Errorf("%s gave %v, want %s", request, got, want)
 		}
 	}
 }

@@ -197,7 +197,8 @@ func (g *googlePayload) event(id string, at time.Time) event {
 		e.target.group = ""
 	}
 	steps = steps[2:]
-	if steps[0] == "namespaces" && len(steps) >= 4 {
+	// A request for a collection has no name, and so looks like one for a Namespace's subresource.
+	if steps[0] == "namespaces" && len(steps) > 2 && steps[2] != "status" && steps[2] != "finalize" {
 		e.target.namespace, steps = steps[1], steps[2:]
 	}
 	steps = append(steps, "")

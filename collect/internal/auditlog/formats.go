@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/transform"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/jsonstream"
 )
@@ -85,12 +86,14 @@ func (rec *record) batch() (records []batched) {
 }
 
 // exportPrefix is the time with which CloudWatch starts each line that it exports to S3, and `aws logs tail` its stream's name too.
-// A container runtime writes the time, the stream and a flag.
-var exportPrefix = regexp.MustCompile(`^\d{4}-\d\d-\d\dT\S+\s+([^{\s]+\s+){0,2}\{`)
+// A container runtime writes the time, the stream and a flag, and `oc adm node-logs` the node's name.
+var exportPrefix = regexp.MustCompile(`^(\d{4}-\d\d-\d\dT\S+\s+([^{\s]+\s+){0,2}|[[:alnum:]][[:alnum:].-]* +)\{`)
 
 // reader streams the events of one file.
 type reader struct {
-	use              func(event)
+	use func(event)
+	// lost is told where a run of NULs stands for what was lost.
+	lost             func()
 	events, rejected int
 
 	// envelope is what stands around the records that are being read.
@@ -106,8 +109,8 @@ type envelope struct {
 }
 
 // read returns how many records were no events. A file that ends inside its last record is one still being written.
-func read(text io.Reader, use func(event)) (unreadable int, err error) {
-	r := &reader{use: use}
+func read(text io.Reader, use func(event), lost func()) (unreadable int, err error) {
+	r := &reader{use: use, lost: lost}
 	splitter := jsonstream.Splitter{
 		Envelopes: []string{"items", "events", "logEvents", "results", "records", "entries", "tables", "rows"}, MaxSize: maxRecordSize,
 		Value: func(value []byte, _ int) error {
@@ -117,11 +120,11 @@ func read(text io.Reader, use func(event)) (unreadable int, err error) {
 			}
 			return r.count(r.take(value, r.envelope.cluster(), 0))
 		},
-		Text:     func([]byte, int) error { return r.count(false) },
+		Text:     r.takeText,
 		Prefix:   func(line []byte) int { return max(0, len(exportPrefix.Find(line))-1) },
 		Envelope: r.noteEnvelope, IsLog: true,
 	}
-	err = splitter.Split(text, 1)
+	err = splitter.Split(transform.NewReader(text, new(nulRuns)), 1)
 	switch {
 	case errors.Is(err, jsonstream.ErrCutOff) && r.events > 0:
 		return r.rejected + 1, nil
@@ -134,6 +137,14 @@ func read(text io.Reader, use func(event)) (unreadable int, err error) {
 // ErrNoEvents reports a file that is something else.
 var ErrNoEvents = errors.New("it holds no Kubernetes audit events: expected the API server's JSON lines, or a JSON export from " +
 	"CloudWatch, Cloud Logging, Azure Monitor, Loki, Elasticsearch or Splunk")
+
+func (r *reader) takeText(line []byte, _ int) error {
+	if len(line) == 1 && line[0] == 0 {
+		r.lost()
+		return nil
+	}
+	return r.count(false)
+}
 
 func (r *reader) count(understood bool) error {
 	if understood {

@@ -15,7 +15,7 @@ func FuzzAuditLog(f *testing.F) {
 			`"resourceName":"core/v1/namespaces/shop/configmaps/a","requestMetadata":{"callerSuppliedUserAgent":"m/1"}}}`
 	)
 	for _, log := range []string{
-		native + "\n" + native, "2026-12-25T10:00:00Z " + google, `{"records":[{"properties":{"log":` + native + `}}]}`,
+		native + "\n" + native, "\x00\x00node-0 " + native, "2026-12-25T10:00:00Z " + google, `{"records":[{"properties":{"log":` + native + `}}]}`,
 		`{"tables":[{"columns":[{"name":"log_s"}],"rows":[[` + native + `]]}]}`, `{"results":[[{"field":"@message","value":` + native + `}]]}`,
 	} {
 		f.Add(log)
@@ -27,8 +27,8 @@ func FuzzAuditLog(f *testing.F) {
 			Entries: []snapshot.Entry{{Writer: &snapshot.Writer{Manager: "m"}, Time: ten, Fields: snapshot.NewFieldSet()}},
 		}
 		context := &snapshot.Context{Objects: []*snapshot.Object{object}}
-		matcher := NewMatcher(context)
-		if matcher.Read(strings.NewReader(log)) != nil {
+		matcher := NewMatcher(context, nil)
+		if matcher.Read("audit.log", strings.NewReader(log)) != nil {
 			return
 		}
 		_ = matcher.Finish(nil) // An export of several clusters may be refused.

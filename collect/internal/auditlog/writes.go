@@ -9,12 +9,15 @@ import (
 	"github.com/fluxaudit/fluxaudit/internal/catalogue"
 )
 
-// MostWrites bounds the writes that are kept of one context's logs.
-const MostWrites = 200_000
+// mostWrites bounds the writes that are kept of one context's logs, beside those that are archived.
+var mostWrites = 200_000
 
 // writes keeps the writes that may be people's changes, and counts the rest by the hour.
 type writes struct {
 	logged []snapshot.LoggedWrite
+	// fresh counts those that are not archived, and dropped spans the ones past the limit, if there are any.
+	fresh   int
+	dropped []snapshot.LogGap
 	// byPrograms holds the latest write of each program to each object, under that write without its time.
 	byPrograms map[snapshot.LoggedWrite]time.Time
 	hours      map[int64]*snapshot.LoggedHour
@@ -36,31 +39,47 @@ func (w *writes) hourOf(e event) *snapshot.LoggedHour {
 	return hour
 }
 
-// add takes a write. known is set if the context holds or lists its object.
-func (w *writes) add(e event, write snapshot.LoggedWrite, known bool, managers *catalogue.Catalogue) {
-	hour := w.hourOf(e)
-	switch maker := managers.AuthorOf(write.User, write.Client); {
+// record keeps or counts a write. known is set if the context holds or lists its object.
+func (m *Matcher) record(into *matched, e event, write snapshot.LoggedWrite, known bool) {
+	hour := into.hourOf(e)
+	switch maker := m.managers.AuthorOf(write.User, write.Client); {
 	case !e.wrote:
 		hour.Refused++
-		return
 	case isRoutine(e):
 		hour.Routine++
-		return
-	case maker == catalogue.ByPerson && len(w.logged) >= MostWrites:
-		hour.OverLimit++
-		return
-	case maker == catalogue.ByPerson:
-		w.logged = append(w.logged, write)
-		return
 	case maker == catalogue.ByController:
 		hour.ByControllers++
-		known = known && write.Action == snapshot.Deleted
-	default:
+		into.addByProgram(write, known && write.Action == snapshot.Deleted)
+	case maker != catalogue.ByPerson:
 		hour.ByPrograms++
+		into.addByProgram(write, known)
+	case m.isArchived != nil && m.isArchived(write):
+		if known { // It may still be the write behind a finding.
+			into.logged = append(into.logged, write)
+		}
+	case into.fresh < mostWrites:
+		into.fresh, into.logged = into.fresh+1, append(into.logged, write)
+	default:
+		hour.OverLimit++
+		into.drop(write.Time)
 	}
-	if write.Time, write.ByProgram = (time.Time{}), true; known && e.done.After(w.byPrograms[write]) {
-		w.byPrograms[write] = e.done.UTC()
+}
+
+func (w *writes) addByProgram(write snapshot.LoggedWrite, matters bool) {
+	at := write.Time
+	write.Time, write.ByProgram = time.Time{}, true
+	if matters && at.After(w.byPrograms[write]) {
+		w.byPrograms[write] = at
 	}
+}
+
+func (w *writes) drop(at time.Time) {
+	if w.dropped == nil {
+		w.dropped = []snapshot.LogGap{{From: at, To: at}}
+	}
+	gap := &w.dropped[0]
+	gap.Dropped++
+	gap.From, gap.To = earlier(gap.From, at), later(gap.To, at)
 }
 
 // isRoutine reports whether the request changes nothing that a source could declare.

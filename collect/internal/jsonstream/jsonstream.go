@@ -49,7 +49,7 @@ type Splitter struct {
 	Text func(text []byte, line int) error
 	// Prefix, if set, returns how many bytes at the start of such a line precede a value.
 	Prefix func(text []byte) int
-	// IsLog is set if records may be cut anywhere, and each line may start with a time.
+	// IsLog is set if records may be cut anywhere, and each line may start with a time or a node's name, or be a NUL.
 	IsLog bool
 
 	reader io.Reader

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math/bits"
+	"unicode"
 )
 
 // structural marks the bytes that matter outside a string.
@@ -180,7 +181,7 @@ func (s *Splitter) breaksOff(quoted bool) bool {
 		return false
 	}
 	if next := s.buffer[s.at]; s.IsLog {
-		return next == '{' || next >= '0' && next <= '9'
+		return next == '{' || next == 0 || unicode.IsLetter(rune(next)) || unicode.IsDigit(rune(next))
 	} else if next != '{' {
 		return false
 	}

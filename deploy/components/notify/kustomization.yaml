@@ -1,8 +1,6 @@
 # Sends what is new to Flux's notification-controller and, if the Secret fluxaudit-notify has a WEBHOOK, to that URL.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
-resources:
-  - networkpolicy.yaml
 patches:
   - target: {kind: CronJob, labelSelector: "fluxaudit-job in (audit, report)"}
     patch: |-

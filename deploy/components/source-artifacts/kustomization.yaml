@@ -1,8 +1,7 @@
 # Builds each Kustomization from its source's artifact, which settles most unknown verdicts.
+# Where Flux has NetworkPolicies, it needs ../../flux-access too.
 apiVersion: kustomize.config.k8s.io/v1alpha1
 kind: Component
-resources:
-  - networkpolicy.yaml
 patches:
   - target: {kind: CronJob, labelSelector: "fluxaudit-job in (audit, snapshot)"}
     patch: |-
