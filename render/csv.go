@@ -9,59 +9,47 @@ import (
 	"iter"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/fluxaudit/fluxaudit/render/internal/columns"
+	"github.com/fluxaudit/fluxaudit/render/internal/document"
 	"github.com/fluxaudit/fluxaudit/render/internal/safetext"
-	"github.com/fluxaudit/fluxaudit/render/internal/summary"
-	"github.com/fluxaudit/fluxaudit/report"
 )
 
-var csvFormat = FormatInfo{
-	Format: CSV, Extensions: []string{".csv"}, Archived: true, Previews: true,
-	write: func(out *bufio.Writer, r *report.Report, _ Options) error {
-		return writeCSV(out, columns.Of(r), slices.Values(coverageRows(r)), columns.OpenAndResolved(r))
-	},
-	writeRegister: func(out *bufio.Writer, r *report.Register, _ Options) error {
-		return writeCSV(out, columns.OfRegister(), slices.Values(evidenceRows(r)), slices.Values(r.Changes))
-	},
-}
+var csvFormat = FormatInfo{Format: CSV, Extensions: []string{".csv"}, Archived: true, Previews: true, write: writeCSV}
 
-func writeCSV[T any](out *bufio.Writer, shown []columns.Column[T], parts ...iter.Seq[*T]) error {
+func writeCSV(out *bufio.Writer, d *document.Document, _ Options) error {
 	fmt.Fprint(out, "\ufeff") // Without it Excel takes UTF-8 for the local code page.
-	header, names := newCSVWriter(out), make([]string, len(shown))
-	for i, c := range shown {
+	names := make([]string, len(d.Flat.Columns))
+	for i, c := range d.Flat.Columns {
 		names[i] = c.Name
 	}
-	err := header.WriteAll([][]string{names})
+	err := newCSVWriter(out).WriteAll([][]string{names})
 
 	// Batches are encoded on every core, and written in turn as their slot comes round again.
-	batches, turn := make([]csvBatch[T], 2*runtime.GOMAXPROCS(0)), 0
-	advance := func() {
-		full := &batches[turn]
-		full.Go(func() { full.encode(shown) })
-		turn = (turn + 1) % len(batches)
-		batches[turn].Wait()
-		_, err = batches[turn].text.WriteTo(out)
-		batches[turn].rows = batches[turn].rows[:0]
+	slots, turn := make([]csvSlot, 2*runtime.GOMAXPROCS(0)), 0
+	writeNext := func() {
+		turn = (turn + 1) % len(slots)
+		slots[turn].Wait()
+		_, err = slots[turn].text.WriteTo(out)
 	}
-	for _, part := range parts {
-		for f := range part {
-			batches[turn].rows = append(batches[turn].rows, *f)
-			if len(batches[turn].rows) == csvBatchSize {
-				advance()
-			}
-			if err != nil {
-				break
-			}
+	for batch := range d.Flat.Batches(len(slots)) {
+		slot := &slots[turn]
+		slot.Go(func() { encodeCSV(&slot.text, batch, len(names)) })
+		writeNext()
+		if err != nil {
+			break
 		}
 	}
-	for range batches {
-		advance()
+	for range slots {
+		writeNext()
 	}
 	return err
+}
+
+type csvSlot struct {
+	sync.WaitGroup
+	text bytes.Buffer
 }
 
 func newCSVWriter(w io.Writer) *csv.Writer {
@@ -70,76 +58,23 @@ func newCSVWriter(w io.Writer) *csv.Writer {
 	return rows
 }
 
-// csvBatchSize is some milliseconds of work. With less, workers sleep so often that the kernel keeps them on one core.
-const csvBatchSize = 2048
-
-type csvBatch[T any] struct {
-	sync.WaitGroup
-	rows []T
-	text bytes.Buffer
-}
-
-func (b *csvBatch[T]) encode(shown []columns.Column[T]) {
-	rows, row, last := newCSVWriter(&b.text), make([]string, len(shown)), make([]string, len(shown))
-	for n := range b.rows {
-		for i := range shown {
+func encodeCSV(text *bytes.Buffer, rows iter.Seq[document.Row], columns int) {
+	out, record, above := newCSVWriter(text), make([]string, columns), make([]document.Cell, columns)
+	for row := range rows {
+		for i := range record {
 			// Most cells repeat the one above.
-			switch c, f, above := &shown[i], &b.rows[n], &b.rows[max(n-1, 0)]; {
-			case n > 0 && (c.Date != nil && c.Date(f).Equal(c.Date(above)) || c.Items != nil && slices.Equal(c.Items(f), c.Items(above))):
-			case c.Date != nil:
-				row[i] = dateCell(c.Date(f))
-			default:
-				if text := c.Text(f); text != last[i] {
-					row[i], last[i] = safetext.NoFormula(safetext.Cell(text)), text
-				}
+			if c, last := row(i), &above[i]; c.Text != last.Text || !c.Time.Equal(last.Time) || !slices.Equal(c.Items, last.Items) {
+				record[i], *last = csvCell(c), c
 			}
 		}
-		_ = rows.Write(row) // A buffer takes every write.
+		_ = out.Write(record) // A buffer takes every write.
 	}
-	rows.Flush()
+	out.Flush()
 }
 
-func dateCell(t time.Time) string {
-	if t.IsZero() {
-		return ""
+func csvCell(c document.Cell) string {
+	if c.Time.IsZero() {
+		return safetext.NoFormula(safetext.Cell(c.String()))
 	}
-	return t.UTC().Format(time.RFC3339)
-}
-
-// coverageRows puts what was not read in the findings' columns, with no id.
-func coverageRows(r *report.Report) (rows []*report.Finding) {
-	if line := summary.FilterLine(r); line != "" {
-		rows = append(rows, &report.Finding{Rule: "coverage-note", Severity: report.Info, Object: report.Object{Kind: "filters"}, Message: line})
-	}
-	for _, c := range r.Coverage {
-		for _, gap := range c.Gaps {
-			rows = append(rows, &report.Finding{
-				Rule: "coverage-gap", Severity: report.Error, Context: c.Context, Object: report.Object{Kind: gap.Resource},
-				Message: "NOT READ: " + gap.Reason, Advice: "Nothing is known of this part. Fix the cause, and run the audit again.",
-			})
-		}
-		for _, note := range c.Notes {
-			rows = append(rows, &report.Finding{
-				Rule: "coverage-note", Severity: report.Info, Context: c.Context, Object: report.Object{Kind: note.Resource}, Message: note.Reason,
-			})
-		}
-	}
-	return rows
-}
-
-// evidenceRows puts a register's coverage in its columns, with no id. The text is in the column of the name.
-func evidenceRows(r *report.Register) (rows []*report.Row) {
-	for _, c := range r.Coverage {
-		add := func(rule, text string) {
-			rows = append(rows, &report.Row{Rule: rule, Context: c.Context, Object: report.Object{Kind: rule, Name: text}})
-		}
-		for _, gap := range c.Gaps {
-			add("coverage-gap", "NOT READ: "+strings.TrimPrefix(gap.Resource+": "+gap.Reason, ": "))
-		}
-		add("coverage-note", summary.EvidenceLine(c))
-		for _, note := range c.Notes {
-			add("coverage-note", note.Resource+": "+note.Reason)
-		}
-	}
-	return rows
+	return c.Time.UTC().Format(time.RFC3339)
 }

@@ -6,22 +6,21 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/fluxaudit/fluxaudit/render/internal/document"
 	"github.com/fluxaudit/fluxaudit/render/internal/safetext"
-	"github.com/fluxaudit/fluxaudit/render/internal/summary"
 )
 
 // jiraLimit is under the 32,767 characters of a Jira field.
 const jiraLimit = 32_000
 
-var jiraFormat = showingBrief(
-	FormatInfo{Format: Jira, Extensions: []string{".jira"}, Previews: true, ShowsChecksum: true},
-	func(out *bufio.Writer, b *summary.Brief, options Options) error {
-		if options.MarkdownLimit < 0 || options.MarkdownLimit > jiraLimit {
-			options.MarkdownLimit = jiraLimit
-		}
-		return writeTicket(out, b, jira, options)
-	},
-)
+var jiraFormat = FormatInfo{Format: Jira, Extensions: []string{".jira"}, Previews: true, ShowsChecksum: true, write: writeJira}
+
+func writeJira(out *bufio.Writer, d *document.Document, options Options) error {
+	if options.MarkdownLimit < 0 || options.MarkdownLimit > jiraLimit {
+		options.MarkdownLimit = jiraLimit
+	}
+	return jira.write(out, d, options)
+}
 
 var jira = markup{
 	escaped: escapedForJira, todo: "* ☐ ", bullet: "* ", nested: "** ", rule: "----",

@@ -1,20 +1,15 @@
 package render
 
 import (
-	"bufio"
 	"regexp"
 	"strings"
 
 	"github.com/fluxaudit/fluxaudit/render/internal/safetext"
-	"github.com/fluxaudit/fluxaudit/render/internal/summary"
 )
 
-var markdownFormat = showingBrief(
-	FormatInfo{Format: Markdown, Extensions: []string{".md", ".markdown"}, Archived: true, Previews: true, ShowsChecksum: true},
-	func(out *bufio.Writer, b *summary.Brief, options Options) error {
-		return writeTicket(out, b, markdown, options)
-	},
-)
+var markdownFormat = FormatInfo{
+	Format: Markdown, Extensions: []string{".md", ".markdown"}, Archived: true, Previews: true, ShowsChecksum: true, write: markdown.write,
+}
 
 var markdown = markup{
 	escaped: escaped, id: code, todo: "- [ ] ", bullet: "- ", nested: "  - ", rule: "---",

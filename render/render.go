@@ -10,8 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fluxaudit/fluxaudit/render/internal/document"
 	"github.com/fluxaudit/fluxaudit/render/internal/safetext"
-	"github.com/fluxaudit/fluxaudit/render/internal/summary"
+	"github.com/fluxaudit/fluxaudit/render/internal/tables"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
@@ -42,8 +43,7 @@ type FormatInfo struct {
 	// ShowsChecksum and ListsObjects are set if it uses Report.Checksum and Report.Examined, which take time to make.
 	ShowsChecksum, ListsObjects bool
 
-	write         func(*bufio.Writer, *report.Report, Options) error
-	writeRegister func(*bufio.Writer, *report.Register, Options) error
+	write func(*bufio.Writer, *document.Document, Options) error
 }
 
 var formats = []FormatInfo{tableFormat, jsonFormat, csvFormat, markdownFormat, xlsxFormat, htmlFormat, jiraFormat}
@@ -108,31 +108,20 @@ func (o Options) reworded(text string) string {
 
 // Report writes a report.
 func Report(w io.Writer, format Format, r *report.Report, options Options) error {
-	write := format.Info().write
-	if write == nil {
-		return fmt.Errorf("there is no format %q", format)
-	}
-	return buffered(w, options, func(out *bufio.Writer, options Options) error { return write(out, r, options) })
+	return write(w, format, tables.OfReport(r), options)
 }
 
 // Register writes a register.
 func Register(w io.Writer, format Format, r *report.Register, options Options) error {
-	write := format.Info().writeRegister
-	if write == nil {
-		return fmt.Errorf("there is no format %q", format)
-	}
-	return buffered(w, options, func(out *bufio.Writer, options Options) error { return write(out, r, options) })
+	return write(w, format, tables.OfRegister(r), options)
 }
 
-// showingBrief completes a format that shows the brief and nothing else.
-func showingBrief(info FormatInfo, write func(*bufio.Writer, *summary.Brief, Options) error) FormatInfo {
-	info.write = func(out *bufio.Writer, r *report.Report, options Options) error {
-		return write(out, summary.Of(r, options.ShowInfo), options)
+func write(w io.Writer, format Format, d *document.Document, options Options) error {
+	writer := format.Info().write
+	if writer == nil {
+		return fmt.Errorf("there is no format %q", format)
 	}
-	info.writeRegister = func(out *bufio.Writer, r *report.Register, options Options) error {
-		return write(out, summary.OfRegister(r), options)
-	}
-	return info
+	return buffered(w, options, func(out *bufio.Writer, options Options) error { return writer(out, d, options) })
 }
 
 // buffered lets a format write without checking each call, since a bufio.Writer keeps its first error for Flush.

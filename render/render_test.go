@@ -23,8 +23,9 @@ import (
 	"github.com/yuin/goldmark/renderer/html"
 	"pgregory.net/rapid"
 
-	"github.com/fluxaudit/fluxaudit/render/internal/columns"
+	"github.com/fluxaudit/fluxaudit/render/internal/document"
 	"github.com/fluxaudit/fluxaudit/render/internal/safetext"
+	"github.com/fluxaudit/fluxaudit/render/internal/tables"
 	"github.com/fluxaudit/fluxaudit/render/internal/workbook"
 	"github.com/fluxaudit/fluxaudit/report"
 )
@@ -89,9 +90,9 @@ func TestACellReadsBackAsItsSafeText(t *testing.T) {
 	texts := rapid.StringOf(rapid.RuneFrom([]rune("aaaaaaaaaaaa ,;\"=+!#-:<~\x00\x1f\x7f\né\u202e")))
 	for seed := range 3000 {
 		text := texts.Example(seed)
-		batch := csvBatch[report.Finding]{rows: []report.Finding{{ID: text}}}
-		batch.encode(columns.Of(&report.Report{}))
-		row, err := csv.NewReader(&batch.text).Read()
+		var written bytes.Buffer
+		encodeCSV(&written, slices.Values([]document.Row{func(int) document.Cell { return document.Cell{Text: text} }}), 2)
+		row, err := csv.NewReader(&written).Read()
 		if want := safetext.NoFormula(safetext.Cell(text)); err != nil || row[0] != want {
 			t.Fatalf("%q reads back as %q, want %q: %v", text, row, want, err)
 		}
@@ -142,7 +143,7 @@ func TestTextStaysTextInAWorkbook(t *testing.T) {
 func TestRowsPastASheetsLimitGoOnInAnother(t *testing.T) {
 	var file bytes.Buffer
 	out := bufio.NewWriter(&file)
-	must(0, errors.Join(workbook.Write(out, reportOf("a", "b", "c", "d", "e"), 2), out.Flush()))
+	must(0, errors.Join(workbook.Write(out, tables.OfReport(reportOf("a", "b", "c", "d", "e")), 2), out.Flush()))
 	book := must(excelize.OpenReader(&file))
 	var ids []string
 	for _, sheet := range []string{"Findings", "Findings 2", "Findings 3"} {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/internal/words"
+	"github.com/fluxaudit/fluxaudit/render/internal/document"
 	"github.com/fluxaudit/fluxaudit/render/internal/summary"
 	"github.com/fluxaudit/fluxaudit/report"
 )
@@ -20,10 +21,10 @@ const (
 	firstItems = 5
 )
 
-var tableFormat = showingBrief(FormatInfo{Format: Table, Extensions: []string{".txt"}, Previews: true}, writeTable)
+var tableFormat = FormatInfo{Format: Table, Extensions: []string{".txt"}, Previews: true, write: writeTable}
 
-func writeTable(out *bufio.Writer, b *summary.Brief, options Options) error {
-	t := newTerminal(out, options)
+func writeTable(out *bufio.Writer, d *document.Document, options Options) error {
+	b, t := d.Summary(options.ShowInfo), newTerminal(out, options)
 	t.say("", b.Coverage)
 	t.sayAll("NOT READ ", b.Gaps, mostGaps)
 	t.sayAll("", b.Notices, mostNotes)
@@ -40,7 +41,7 @@ func writeTable(out *bufio.Writer, b *summary.Brief, options Options) error {
 			return err
 		}
 	}
-	for _, list := range b.Lists {
+	for _, list := range b.Remarks {
 		t.blank()
 		t.say("", list.Heading+":")
 		t.sayAll("- ", list.Lines, mostNotes)
@@ -50,7 +51,7 @@ func writeTable(out *bufio.Writer, b *summary.Brief, options Options) error {
 }
 
 // item is short enough for five to fit a screen. Only one on a single object has its command.
-func (t terminal) item(number int, item *summary.Item, names int) {
+func (t terminal) item(number int, item *document.Item, names int) {
 	mostSentences := 3
 	if item.Next == "" {
 		mostSentences = 1 // Only one part's message is shown.
@@ -77,7 +78,7 @@ func (t terminal) item(number int, item *summary.Item, names int) {
 }
 
 // section lists the items that are not among the first.
-func (t terminal) section(b *summary.Brief, section summary.Section, first []*summary.Item) error {
+func (t terminal) section(b *document.Summary, section document.Section, first []*document.Item) error {
 	var rows [][]string
 	left := 0
 	for _, item := range section.Items {
@@ -90,7 +91,8 @@ func (t terminal) section(b *summary.Brief, section summary.Section, first []*su
 	if len(rows) == 0 {
 		return nil
 	}
-	if t.blank(); len(rows)+left < len(section.Items) {
+	t.blank()
+	if len(rows)+left < len(section.Items) {
 		section.Heading += ", continued"
 	}
 	t.say("", section.Heading+":")
@@ -101,7 +103,7 @@ func (t terminal) section(b *summary.Brief, section summary.Section, first []*su
 	return err
 }
 
-func (t terminal) footer(b *summary.Brief) {
+func (t terminal) footer(b *document.Summary) {
 	var counts []string
 	for _, count := range b.Counts {
 		counts = append(counts, fmt.Sprintf("%s %d", count.Label, count.N))

@@ -9,7 +9,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/internal/words"
-	"github.com/fluxaudit/fluxaudit/render/internal/summary"
+	"github.com/fluxaudit/fluxaudit/render/internal/document"
 )
 
 // markup is how one kind of ticket writes each thing. Only escaped and command take text from a cluster.
@@ -31,32 +31,32 @@ type ticket struct {
 	strings.Builder
 	markup
 	limit   int
-	leftOut []summary.Count
+	leftOut []document.Count
 }
 
 // leaveOut adds to the count of what has that noun.
 func (t *ticket) leaveOut(noun string, count int) {
-	if i := slices.IndexFunc(t.leftOut, func(c summary.Count) bool { return c.Label == noun }); i >= 0 {
+	if i := slices.IndexFunc(t.leftOut, func(c document.Count) bool { return c.Label == noun }); i >= 0 {
 		t.leftOut[i].N += count
 	} else {
-		t.leftOut = append(t.leftOut, summary.Count{Label: noun, N: count})
+		t.leftOut = append(t.leftOut, document.Count{Label: noun, N: count})
 	}
 }
 
 // footerRoom is kept free for the lines that say what was left out.
 const footerRoom = 900
 
-func writeTicket(out *bufio.Writer, b *summary.Brief, m markup, options Options) error {
-	t := &ticket{markup: m, limit: options.MarkdownLimit}
+func (m markup) write(out *bufio.Writer, d *document.Document, options Options) error {
+	b, t := d.Summary(options.ShowInfo), &ticket{markup: m, limit: options.MarkdownLimit}
 	t.WriteString(t.heading(1, t.escaped(b.Title)) + "\n" + t.bold(t.escaped(b.Conclusion)) + "\n")
 	for _, text := range append([]string{strings.Join(append([]string{b.Coverage}, b.Facts...), ". ") + "."}, b.Notices...) {
 		t.WriteString("\n" + t.escaped(text) + "\n")
 	}
-	t.list(summary.List{Heading: "Not read", Noun: "gap", Lines: b.Gaps}, 0.5)
+	t.list(document.Remarks{Heading: "Not read", Noun: "gap", Lines: b.Gaps}, 0.5)
 	// What must be there is made first, so that the sections cannot take its room.
 	end := &ticket{markup: m, limit: t.limit / 4}
 	end.counts(b.Counts)
-	for _, list := range b.Lists {
+	for _, list := range b.Remarks {
 		if list.Urgent {
 			end.list(list, 0.7)
 		}
@@ -71,7 +71,7 @@ func writeTicket(out *bufio.Writer, b *summary.Brief, m markup, options Options)
 	for _, count := range end.leftOut {
 		t.leaveOut(count.Label, count.N)
 	}
-	for _, list := range b.Lists {
+	for _, list := range b.Remarks {
 		if !list.Urgent {
 			t.list(list, 0.6)
 		}
@@ -95,7 +95,8 @@ func (t *ticket) fill(start, end, noun string, share float64, count int, item fu
 			text = start + text
 		}
 		if t.limit > 0 && t.Len()+len(text)+len(end) > room {
-			if t.leaveOut(noun, count-i); i == 0 {
+			t.leaveOut(noun, count-i)
+			if i == 0 {
 				return
 			}
 			break
@@ -107,13 +108,13 @@ func (t *ticket) fill(start, end, noun string, share float64, count int, item fu
 	}
 }
 
-func (t *ticket) list(list summary.List, share float64) {
+func (t *ticket) list(list document.Remarks, share float64) {
 	t.fill("\n"+t.heading(2, list.Heading)+"\n", "", list.Noun, share, len(list.Lines), func(i int) string {
 		return t.bullet + t.escaped(list.Lines[i]) + "\n"
 	})
 }
 
-func (t *ticket) section(section summary.Section, share float64) {
+func (t *ticket) section(section document.Section, share float64) {
 	start, end, lead, noun := "\n"+t.heading(2, section.Heading)+"\n", "", t.todo, "action"
 	if section.Folded {
 		start, end = t.fold(fmt.Sprintf("%s (%d)", section.Heading, len(section.Items)))
@@ -121,7 +122,7 @@ func (t *ticket) section(section summary.Section, share float64) {
 	if section.Done {
 		lead, noun = t.bullet, "item"
 	}
-	text := func(item *summary.Item) string { return lead + t.item(item, section.Folded) }
+	text := func(item *document.Item) string { return lead + t.item(item, section.Folded) }
 	whole := len(section.Items)
 	if t.limit > 0 {
 		whole = wholeItems(section.Items, t.shareOfRoom(share)-len(start+end), text)
@@ -135,21 +136,23 @@ func (t *ticket) section(section summary.Section, share float64) {
 }
 
 // wholeItems counts the first items that can be given in full and still leave room for all the others, abridged.
-func wholeItems(items []*summary.Item, room int, text func(*summary.Item) string) int {
+func wholeItems(items []*document.Item, room int, text func(*document.Item) string) int {
 	for _, item := range items {
-		if room -= len(text(item.Abridged())); room < 0 {
+		room -= len(text(item.Abridged()))
+		if room < 0 {
 			return 0
 		}
 	}
 	for i, item := range items {
-		if room -= len(text(item)) - len(text(item.Abridged())); room < 0 {
+		room -= len(text(item)) - len(text(item.Abridged()))
+		if room < 0 {
 			return i
 		}
 	}
 	return len(items)
 }
 
-func (t *ticket) item(item *summary.Item, briefly bool) string {
+func (t *ticket) item(item *document.Item, briefly bool) string {
 	text := fmt.Sprintf("%s: %s (%s)\n", t.bold(t.escaped(item.Lead)), t.escaped(item.Names(len(item.Objects))),
 		t.escaped(strings.Join(append([]string{item.Mark}, item.Tags...), ", ")))
 	if briefly {
@@ -182,7 +185,7 @@ func (t *ticket) item(item *summary.Item, briefly bool) string {
 	return text
 }
 
-func (t *ticket) counts(counts []summary.Count) {
+func (t *ticket) counts(counts []document.Count) {
 	var labels, numbers []string
 	for _, count := range counts {
 		labels, numbers = append(labels, count.Label), append(numbers, strconv.Itoa(count.N))
@@ -192,7 +195,7 @@ func (t *ticket) counts(counts []summary.Count) {
 	}
 }
 
-func (t *ticket) footer(b *summary.Brief, options Options) {
+func (t *ticket) footer(b *document.Summary, options Options) {
 	t.WriteString("\n" + t.rule + "\n\n")
 	var leftOut []string
 	for _, count := range t.leftOut {

@@ -2,7 +2,7 @@ package page
 
 import (
 	"github.com/fluxaudit/fluxaudit/internal/words"
-	"github.com/fluxaudit/fluxaudit/report"
+	"github.com/fluxaudit/fluxaudit/render/internal/document"
 )
 
 // The chart's plot, in the units of the view box in page.html.
@@ -16,27 +16,25 @@ type chart struct {
 }
 
 type point struct {
+	document.Run
 	X, ErrorsY, WarningsY int
-	Errors, Warnings      int
 	When                  string
-	// Partial is set if the run could not read every cluster, so that its counts are too low.
-	Partial bool
 }
 
 // chartOf returns nil for fewer than two runs.
-func chartOf(trend []report.TrendPoint) *chart {
+func chartOf(trend []document.Run) *chart {
 	if len(trend) < 2 {
 		return nil
 	}
-	c := &chart{Most: 1, First: words.Time(trend[0].TakenAt), Last: words.Time(trend[len(trend)-1].TakenAt)}
+	c := &chart{Most: 1, First: words.Time(trend[0].Time), Last: words.Time(trend[len(trend)-1].Time)}
 	for _, run := range trend {
-		c.Most = max(c.Most, run.Counts.Errors, run.Counts.Warnings)
+		c.Most = max(c.Most, run.Errors, run.Warnings)
 	}
 	height := func(count int) int { return plotBottom - count*(plotBottom-plotTop)/c.Most }
 	for i, run := range trend {
 		c.Points = append(c.Points, point{
-			X: plotLeft + i*(plotRight-plotLeft)/(len(trend)-1), ErrorsY: height(run.Counts.Errors), WarningsY: height(run.Counts.Warnings),
-			Errors: run.Counts.Errors, Warnings: run.Counts.Warnings, When: words.Time(run.TakenAt), Partial: run.ContextsRead < run.Contexts,
+			X: plotLeft + i*(plotRight-plotLeft)/(len(trend)-1), ErrorsY: height(run.Errors), WarningsY: height(run.Warnings),
+			Run: run, When: words.Time(run.Time),
 		})
 	}
 	return c

@@ -1,4 +1,4 @@
-// Package page writes a report or a register as one HTML file that loads nothing.
+// Package page writes a document as one HTML file that loads nothing.
 package page
 
 import (
@@ -10,9 +10,8 @@ import (
 	"sync"
 
 	"github.com/fluxaudit/fluxaudit/internal/words"
+	"github.com/fluxaudit/fluxaudit/render/internal/document"
 	"github.com/fluxaudit/fluxaudit/render/internal/safetext"
-	"github.com/fluxaudit/fluxaudit/render/internal/summary"
-	"github.com/fluxaudit/fluxaudit/report"
 )
 
 var (
@@ -30,16 +29,16 @@ const mostItems, mostLines = 25, 50
 var parsed = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("page").Funcs(template.FuncMap{
 		"text":  func(text string) string { return safetext.Shortened(safetext.Visible(text), longestText) },
-		"items": func(all []*summary.Item) []*summary.Item { return all[:min(len(all), mostItems)] },
+		"items": func(all []*document.Item) []*document.Item { return all[:min(len(all), mostItems)] },
 		"lines": func(all []string) []string { return all[:min(len(all), mostLines)] },
 		"count": words.Count,
 		"minus": func(a, b int) int { return a - b },
 	}).Parse(layout))
 })
 
-// document is what the template shows.
-type document struct {
-	*summary.Brief
+// view is what the template shows.
+type view struct {
+	*document.Summary
 	Policy string
 	Style  template.CSS
 	Script template.JS
@@ -47,27 +46,14 @@ type document struct {
 	*records
 }
 
-func write(out io.Writer, brief *summary.Brief, trend *chart, all *records) error {
+// Write writes the page.
+func Write(out io.Writer, d *document.Document, showInfo bool) error {
 	source := func(text string) string {
 		sum := sha256.Sum256([]byte(text))
 		return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 	}
-	return parsed().Execute(out, document{
-		Brief: brief, Trend: trend, records: all, Style: template.CSS(style), Script: template.JS(script),
+	return parsed().Execute(out, view{
+		Summary: d.Summary(showInfo), Trend: chartOf(d.Trend), records: recordsOf(d.List), Style: template.CSS(style), Script: template.JS(script),
 		Policy: "default-src 'none'; base-uri 'none'; form-action 'none'; style-src " + source(style) + "; script-src " + source(script),
 	})
-}
-
-// Write writes an audit or a preview.
-func Write(out io.Writer, r *report.Report, showInfo bool) error {
-	var trend *chart
-	if r.History != nil {
-		trend = chartOf(r.History.Trend)
-	}
-	return write(out, summary.Of(r, showInfo), trend, findingsOf(r))
-}
-
-// WriteRegister writes a register.
-func WriteRegister(out io.Writer, r *report.Register) error {
-	return write(out, summary.OfRegister(r), nil, rowsOf(r))
 }

@@ -3,21 +3,19 @@ package page
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/fluxaudit/fluxaudit/internal/words"
-	"github.com/fluxaudit/fluxaudit/render/internal/columns"
+	"github.com/fluxaudit/fluxaudit/render/internal/document"
 	"github.com/fluxaudit/fluxaudit/render/internal/safetext"
-	"github.com/fluxaudit/fluxaudit/report"
 )
 
 const (
-	// MostRecords is how many findings or rows a page holds.
+	// MostRecords is how many rows a page holds.
 	MostRecords = 20_000
 	longestText = 4000
 )
 
-// records are the findings or rows that the script lists.
+// records are the rows that the script lists.
 type records struct {
 	// Noun names one of them, and LeftOut counts those past MostRecords.
 	Noun    string
@@ -35,103 +33,51 @@ type recordData struct {
 	Records [][]int  `json:"records"`
 }
 
-func newRecords(noun string, filters, others []string) *records {
-	return &records{
-		Noun: noun, numbers: map[string]int{},
-		Data: recordData{Labels: slices.Concat(filters, others), Filters: len(filters), Texts: []string{}, Records: [][]int{}},
+// recordsOf keeps the rows that matter most, where there are too many.
+func recordsOf(list document.List) *records {
+	all := &records{Noun: list.Name, numbers: map[string]int{}, Data: recordData{Filters: list.Filters, Texts: []string{}}}
+	for _, column := range list.Columns[document.FirstColumns:] {
+		all.Data.Labels = append(all.Data.Labels, column.Title)
 	}
-}
-
-func (r *records) add(texts ...string) {
-	record := make([]int, len(texts))
-	for i, text := range texts {
-		number, known := r.numbers[text]
-		if !known {
-			number, r.numbers[text] = len(r.Data.Texts), len(r.Data.Texts)
-			r.Data.Texts = append(r.Data.Texts, safetext.Shortened(text, longestText))
-		}
-		record[i] = number
-	}
-	r.Data.Records = append(r.Data.Records, record)
-}
-
-// lines puts each text on a line of its own. None can hold a line break itself.
-func lines(texts ...string) string {
-	safe := make([]string, len(texts))
-	for i, text := range texts {
-		safe[i] = safetext.Visible(text)
-	}
-	return strings.Join(safe, "\n")
-}
-
-func valueLines(values []report.Value) string {
-	texts := make([]string, len(values))
-	for i := range values {
-		texts[i] = columns.ValuesText(values[i : i+1])
-	}
-	return lines(texts...)
-}
-
-func timeText(at time.Time) string {
-	if at.IsZero() {
-		return ""
-	}
-	return words.Time(at)
-}
-
-// findingsOf keeps the worst of every cluster, where there are too many.
-func findingsOf(r *report.Report) *records {
-	all := newRecords("finding", []string{"Cluster", "Team", "Person", "Rule", "Verdict", "Severity", "Change"},
-		[]string{
-			"What happened", "Values", "Fields", "What to do", "Command",
-			"Applier", "Managers", "Time", "First seen", "Evidence", "Assumed", "Waiver",
-		})
-	rankOf := func(f *report.Finding) int {
-		switch {
-		case f.Change == report.Resolved:
-			return 4
-		case f.Waiver != nil:
-			return 3
-		}
-		return max(0, slices.Index(report.Severities(), f.Severity))
-	}
-	room, left := []int{r.Counts.Errors, r.Counts.Warnings, r.Counts.Info, r.Counts.Waived, len(r.Resolved)}, MostRecords
+	room, left := slices.Clone(list.Ranks), MostRecords
 	for rank := range room {
 		room[rank] = min(room[rank], left)
 		left -= room[rank]
 	}
-	var ranks []int
-	for f := range columns.OpenAndResolved(r) {
-		rank := rankOf(f)
-		if room[rank]--; room[rank] < 0 {
+	byRank := make([][][]int, len(room))
+	for row := range list.Rows {
+		rank := row(document.MarkColumn).Number
+		if len(byRank[rank]) == room[rank] {
 			all.LeftOut++
 			continue
 		}
-		ranks = append(ranks, rank)
-		all.add(lines(f.ID), []string{"error", "warning", "info", "waived", "resolved"}[rank], lines(f.Summary), lines(f.Object.String()),
-			lines(f.Context), lines(f.Team), lines(f.Users...), f.Rule, string(f.Verdict), string(f.Severity), string(f.Change),
-			lines(f.Message), valueLines(f.Values), lines(f.Fields...), lines(f.AdviceProse()), lines(f.Command), lines(f.Applier.String()),
-			lines(f.Managers...), timeText(f.Time), timeText(f.FirstSeen), lines(f.Evidence...), lines(f.Assumptions...),
-			lines(columns.WaiverText(f.Waiver)))
+		record := make([]int, len(list.Columns))
+		for i := range record {
+			record[i] = all.numberOf(textOf(row(i)))
+		}
+		byRank[rank] = append(byRank[rank], record)
 	}
-	byRank := make([][][]int, len(room))
-	for i, record := range all.Data.Records {
-		byRank[ranks[i]] = append(byRank[ranks[i]], record)
-	}
-	all.Data.Records = append(all.Data.Records[:0], slices.Concat(byRank...)...)
+	all.Data.Records = append([][]int{}, slices.Concat(byRank...)...)
 	return all
 }
 
-// rowsOf keeps the newest, where there are too many.
-func rowsOf(r *report.Register) *records {
-	all := newRecords("change", []string{"Cluster", "Team", "Person", "Rule", "Verdict", "Status", "Action"},
-		[]string{"Time", "Made after", "Result", "Fields", "Possible fields", "Applier", "Managers", "Finding", "Seen by run", "Closed by run"})
-	all.LeftOut = max(0, len(r.Changes)-MostRecords)
-	for _, row := range slices.Backward(r.Changes[all.LeftOut:]) {
-		all.add(row.ID, string(row.Status), lines(columns.Deed(row)), lines(row.Object.String()),
-			lines(row.Context), lines(row.Team), lines(row.Users...), row.Rule, string(row.Verdict), string(row.Status), string(row.Action),
-			timeText(row.Time), timeText(row.After), lines(columns.Outcome(row)), lines(row.Fields...), lines(row.PossibleFields...),
-			lines(row.Applier.String()), lines(row.Managers...), row.Finding, row.SeenBy, row.ClosedBy)
+func (r *records) numberOf(text string) int {
+	number, known := r.numbers[text]
+	if !known {
+		number, r.numbers[text] = len(r.Data.Texts), len(r.Data.Texts)
+		r.Data.Texts = append(r.Data.Texts, safetext.Shortened(text, longestText))
 	}
-	return all
+	return number
+}
+
+// textOf puts each item on a line of its own. None can hold a line break itself.
+func textOf(cell document.Cell) string {
+	if !cell.Time.IsZero() {
+		return words.Time(cell.Time)
+	}
+	lines := make([]string, len(cell.Items))
+	for i, item := range cell.Items {
+		lines[i] = safetext.Visible(item)
+	}
+	return safetext.Visible(cell.Text) + strings.Join(lines, "\n")
 }

@@ -6,17 +6,17 @@ import (
 	"strings"
 
 	"github.com/fluxaudit/fluxaudit/internal/words"
-	"github.com/fluxaudit/fluxaudit/render/internal/columns"
+	"github.com/fluxaudit/fluxaudit/render/internal/document"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
-// Of returns the brief of an audit or a preview.
-func Of(r *report.Report, showInfo bool) *Brief {
-	b := &Brief{
+// Of returns the summary of an audit or a preview.
+func Of(r *report.Report, showInfo bool) *document.Summary {
+	b := &builder{document.Summary{
 		Title: r.Title, Alarming: max(r.Counts.Errors, r.Found.Errors) > 0 || !r.Complete(), Coverage: CoverageLine(r.Coverage), Gaps: GapLines(r.Coverage),
 		Notices: present(r.Notice, scopeLine(r.Scope)), Columns: []string{"SEVERITY", "WHAT", "NEXT"}, Stamp: "fluxaudit " + r.Version,
 		NamesShown: 3,
-	}
+	}}
 	if !r.TakenAt.IsZero() {
 		b.Coverage += ", as of " + words.Time(r.TakenAt)
 		b.Stamp += ", as of " + words.Time(r.TakenAt)
@@ -24,14 +24,14 @@ func Of(r *report.Report, showInfo bool) *Brief {
 	if r.Checksum != "" {
 		b.Stamp += ", snapshot SHA-256 " + r.Checksum
 	}
-	b.addList(List{Heading: "Waivers to review", Noun: "waiver", Lines: WaiverLines(r), Urgent: true})
+	b.addRemarks(document.Remarks{Heading: "Waivers to review", Noun: "waiver", Lines: WaiverLines(r), Urgent: true})
 	if r.Preview {
 		b.preview(r)
 	} else {
 		b.audit(r, showInfo)
 	}
-	b.addList(List{Heading: "Notes on coverage", Noun: "note", Lines: NoteLines(r.Coverage)})
-	return b
+	b.addRemarks(document.Remarks{Heading: "Notes on coverage", Noun: "note", Lines: NoteLines(r.Coverage)})
+	return &b.Summary
 }
 
 var (
@@ -67,14 +67,14 @@ func (n *news) add(f *report.Finding) {
 }
 
 // sortAudit puts the findings in their sections, and counts those that are news.
-func (b *Brief) sortAudit(r *report.Report, showInfo bool) *news {
+func (b *builder) sortAudit(r *report.Report, showInfo bool) *news {
 	g, n := &grouper{clusters: len(r.Coverage), at: map[groupKey]*group{}}, &news{stopped: map[objectKey]bool{}, by: people{}}
 	waived, suspended, done := len(auditOrder), suspensions{}, actions{results: map[string][]placed{}}
-	for f := range columns.Borrowed(r.Findings) {
+	for f := range borrowed(r.Findings) {
 		suspended.see(f)
 		done.see(f)
 	}
-	for f := range columns.Borrowed(r.Findings) {
+	for f := range borrowed(r.Findings) {
 		repeats := suspended.join(f)
 		section, matters := slices.Index(auditOrder, cmp.Or(f.Category, report.Hazard)), isNews(f) && !repeats
 		switch {
@@ -91,7 +91,7 @@ func (b *Brief) sortAudit(r *report.Report, showInfo bool) *news {
 	}
 	done.addTo(g)
 	for i, items := range g.sections(len(auditHeadings), func(section int) bool { return section == waived }) {
-		b.addSection(Section{Heading: auditHeadings[i], Done: i == waived, Items: items})
+		b.addSection(document.Section{Heading: auditHeadings[i], Done: i == waived, Items: items})
 	}
 	if g.leftOut > 0 {
 		b.Notices = append(b.Notices, words.Count(g.leftOut, "finding")+" with causes of their own are only in the CSV, XLSX and JSON reports.")
@@ -105,7 +105,7 @@ func isNews(f *report.Finding) bool {
 		f.Category == report.Changed && len(f.Users) > 0
 }
 
-func (b *Brief) audit(r *report.Report, showInfo bool) {
+func (b *builder) audit(r *report.Report, showInfo bool) {
 	n := b.sortAudit(r, showInfo)
 	b.Conclusion, b.Explain = n.conclusion(r), r.Explain
 	b.Facts = severityLines(r)
@@ -113,14 +113,14 @@ func (b *Brief) audit(r *report.Report, showInfo bool) {
 		b.Facts = append(b.Facts, ComparisonLine(r))
 	}
 	for _, q := range Questions {
-		b.Counts = append(b.Counts, Count{q.Label, q.Count(r.Counts)})
+		b.Counts = append(b.Counts, document.Count{Label: q.Label, N: q.Count(r.Counts)})
 	}
 	var resolved []string
 	for _, f := range r.Resolved {
 		resolved = append(resolved, f.Summary+": "+placeOf(f.Object, f.Context, len(r.Coverage)))
 	}
-	b.addList(List{Heading: "Resolved", Noun: "resolved finding", Lines: resolved})
-	b.addList(List{Heading: "Objects", Noun: "line", Lines: present(PopulationLine(r.Coverage))})
+	b.addRemarks(document.Remarks{Heading: "Resolved", Noun: "resolved finding", Lines: resolved})
+	b.addRemarks(document.Remarks{Heading: "Objects", Noun: "line", Lines: present(PopulationLine(r.Coverage))})
 }
 
 func counted(n int, noun, rest string) string {

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/fluxaudit/fluxaudit/render/internal/columns"
+	"github.com/fluxaudit/fluxaudit/render/internal/document"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
@@ -21,7 +21,7 @@ const (
 
 // group gathers the findings of one item.
 type group struct {
-	Item
+	document.Item
 	section int
 	worst   *report.Finding
 	rules   []string
@@ -66,7 +66,7 @@ func (g *grouper) add(f *report.Finding, section int) {
 // open begins an empty group for findings like f.
 func (g *grouper) open(f *report.Finding, section int) *group {
 	opened := &group{
-		Item: Item{Lead: f.Summary}, section: section, worst: new(*f), rules: []string{f.Rule}, next: forecasts{},
+		Item: document.Item{Lead: f.Summary}, section: section, worst: new(*f), rules: []string{f.Rule}, next: forecasts{},
 		only: objectKey{f.Context, f.Object},
 	}
 	g.all = append(g.all, opened)
@@ -104,21 +104,21 @@ func (g *group) addPart(f *report.Finding, clusters int) {
 		kind = f.Applier.Kind
 	}
 	advice := f.AdviceProse()
-	i := slices.IndexFunc(g.Parts, func(p *Part) bool { return p.Message == f.Message && p.Advice == advice })
+	i := slices.IndexFunc(g.Parts, func(p *document.Part) bool { return p.Message == f.Message && p.Advice == advice })
 	if i < 0 {
-		if len(g.Parts) >= mostParts && slices.ContainsFunc(g.Parts, func(p *Part) bool { return p.Applier == kind }) {
+		if len(g.Parts) >= mostParts && slices.ContainsFunc(g.Parts, func(p *document.Part) bool { return p.Applier == kind }) {
 			return
 		}
-		i, g.Parts = len(g.Parts), append(g.Parts, &Part{Applier: kind, Message: f.Message, Advice: advice})
+		i, g.Parts = len(g.Parts), append(g.Parts, &document.Part{Applier: kind, Message: f.Message, Advice: advice})
 	}
 	if part := g.Parts[i]; len(part.Places) < mostPlaces {
-		part.Places = append(part.Places, Place{placeOf(f.Object, f.Context, clusters), f.ID, f.Command})
+		part.Places = append(part.Places, document.Place{Name: placeOf(f.Object, f.Context, clusters), ID: f.ID, Command: f.Command})
 	}
 	g.Parts[i].Count++
 }
 
 // sections returns the items of each section. Groups of one and the same object become one item, in the earliest of their sections.
-func (g *grouper) sections(count int, isDone func(section int) bool) [][]*Item {
+func (g *grouper) sections(count int, isDone func(section int) bool) [][]*document.Item {
 	slices.SortStableFunc(g.all, func(a, b *group) int {
 		rank := func(of *group) int { return slices.Index(report.Severities(), of.worst.Severity) }
 		return cmp.Or(a.section-b.section, rank(a)-rank(b), min(b.new, 1)-min(a.new, 1), min(len(b.worst.Users), 1)-min(len(a.worst.Users), 1),
@@ -137,7 +137,7 @@ func (g *grouper) sections(count int, isDone func(section int) bool) [][]*Item {
 			first.absorb(next)
 		}
 	}
-	items := make([][]*Item, count)
+	items := make([][]*document.Item, count)
 	for _, group := range kept {
 		items[group.section] = append(items[group.section], group.finish())
 	}
@@ -158,7 +158,7 @@ func (g *group) absorb(other *group) {
 	maps.Copy(g.next, other.next)
 }
 
-func (g *group) finish() *Item {
+func (g *group) finish() *document.Item {
 	g.Mark, g.Tags = string(g.worst.Severity), g.rules
 	fresh := ""
 	if g.new >= g.Count {
@@ -167,7 +167,7 @@ func (g *group) finish() *Item {
 		fresh = strconv.Itoa(g.new) + " new"
 	}
 	if g.Tags = present(append(g.Tags, fresh)...); g.worst.Waiver != nil {
-		g.Mark, g.Lead = "waived", g.Lead+" (waived: "+columns.WaiverText(g.worst.Waiver)+")"
+		g.Mark, g.Lead = "waived", g.Lead+" (waived: "+WaiverText(g.worst.Waiver)+")"
 	}
 	g.Next = g.next.words(g.Count > 1)
 	g.Cells = []string{strings.TrimSpace(g.Mark + " " + fresh), g.Lead + ": " + g.Names(3), g.Next}

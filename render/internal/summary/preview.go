@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/fluxaudit/fluxaudit/internal/words"
-	"github.com/fluxaudit/fluxaudit/render/internal/columns"
+	"github.com/fluxaudit/fluxaudit/render/internal/document"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
@@ -21,11 +21,11 @@ var previewSections = []previewSection{
 	{"Refused", "apply-fails", "breaks", "build or apply", "builds or applies"},
 }
 
-func (b *Brief) preview(r *report.Report) {
+func (b *builder) preview(r *report.Report) {
 	g := &grouper{clusters: len(r.Coverage), at: map[groupKey]*group{}}
 	warnings, harmless := len(previewSections), len(previewSections)+1
 	counts := make([]int, harmless+1)
-	for f := range columns.Borrowed(r.Findings) {
+	for f := range borrowed(r.Findings) {
 		section := slices.IndexFunc(previewSections, func(own previewSection) bool { return own.rule == f.Rule })
 		if f.Severity == report.Info || f.Waiver != nil {
 			section = harmless
@@ -41,14 +41,14 @@ func (b *Brief) preview(r *report.Report) {
 	for i, items := range g.sections(len(counts), func(int) bool { return true }) {
 		switch i {
 		case warnings:
-			if b.addSection(Section{Heading: "Other warnings", Items: items}); counts[i] > 0 {
+			if b.addSection(document.Section{Heading: "Other warnings", Items: items}); counts[i] > 0 {
 				harms = append(harms, "raises "+words.Count(counts[i], "warning"))
 			}
 		case harmless:
-			b.addSection(Section{Heading: "Other effects", Done: true, Folded: true, Items: items})
+			b.addSection(document.Section{Heading: "Other effects", Done: true, Folded: true, Items: items})
 		default:
 			own := previewSections[i]
-			b.addSection(Section{Heading: own.heading, Items: items})
+			b.addSection(document.Section{Heading: own.heading, Items: items})
 			if all := max(counts[i], r.Harms[own.rule]); all > 0 {
 				harms = append(harms, own.verb+" "+words.CountOf(all, own.one, own.many))
 			}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/fluxaudit/fluxaudit/internal/words"
-	"github.com/fluxaudit/fluxaudit/render/internal/columns"
+	"github.com/fluxaudit/fluxaudit/render/internal/document"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
@@ -29,13 +29,13 @@ func sectionOf(row *report.Row) int {
 	return 4
 }
 
-// OfRegister returns the brief of a register. Each row is an item.
-func OfRegister(r *report.Register) *Brief {
+// OfRegister returns the summary of a register. Each row is an item.
+func OfRegister(r *report.Register) *document.Summary {
 	period := words.Time(r.Since) + " to " + words.Time(r.Until)
-	b := &Brief{
+	b := &builder{document.Summary{
 		Title: "Register of changes made outside the source", Alarming: !r.Complete(), Notices: present(r.Notice, scopeLine(r.Scope)),
 		Columns: []string{"STATUS", "TIME (UTC)", "WHAT"}, NamesShown: 1, Stamp: "fluxaudit " + r.Version + ", " + period,
-	}
+	}}
 	var evidence, notes []string
 	var gaps []report.Coverage
 	whole := 0
@@ -51,20 +51,20 @@ func OfRegister(r *report.Register) *Brief {
 	}
 	b.Gaps = GapLines(gaps)
 	b.Coverage = fmt.Sprintf("%d of %s with no gap, %s", whole, words.Count(len(r.Coverage), "cluster"), period)
-	items := make([][]*Item, len(registerHeadings))
+	items := make([][]*document.Item, len(registerHeadings))
 	for _, row := range slices.Backward(r.Changes) {
 		items[sectionOf(row)] = append(items[sectionOf(row)], itemOfRow(row, len(r.Coverage)))
 	}
 	for i, heading := range registerHeadings {
-		b.addSection(Section{Heading: heading, Done: i > 1, Items: items[i]})
+		b.addSection(document.Section{Heading: heading, Done: i > 1, Items: items[i]})
 	}
 	b.concludeRegister(r, len(items[0]))
-	b.addList(List{Heading: "Evidence", Noun: "cluster", Lines: evidence, Urgent: true})
-	b.addList(List{Heading: "Notes on coverage", Noun: "note", Lines: notes, Urgent: true})
-	return b
+	b.addRemarks(document.Remarks{Heading: "Evidence", Noun: "cluster", Lines: evidence, Urgent: true})
+	b.addRemarks(document.Remarks{Heading: "Notes on coverage", Noun: "note", Lines: notes, Urgent: true})
+	return &b.Summary
 }
 
-func (b *Brief) concludeRegister(r *report.Register, openOutages int) {
+func (b *builder) concludeRegister(r *report.Register, openOutages int) {
 	by, statuses, approved, unnamed := people{}, map[report.Status]int{}, 0, 0
 	for _, row := range r.Changes {
 		if statuses[row.Status]++; row.Waiver != nil {
@@ -109,7 +109,7 @@ func (b *Brief) concludeRegister(r *report.Register, openOutages int) {
 	}
 	b.Conclusion = strings.Join(sentences, " ")
 	for _, status := range report.Statuses() {
-		b.Counts = append(b.Counts, Count{strings.ToUpper(string(status[:1])) + string(status[1:]), statuses[status]})
+		b.Counts = append(b.Counts, document.Count{Label: strings.ToUpper(string(status[:1])) + string(status[1:]), N: statuses[status]})
 	}
 }
 
@@ -143,20 +143,20 @@ func EvidenceLine(c report.RegisterCoverage) string {
 	return line
 }
 
-func itemOfRow(row *report.Row, clusters int) *Item {
+func itemOfRow(row *report.Row, clusters int) *document.Item {
 	place, when := placeOf(row.Object, row.Context, clusters), row.Time.UTC().Format("2006-01-02 15:04")
 	if !row.After.IsZero() {
 		when = "by " + when
 	}
-	item := &Item{Mark: string(row.Status), Tags: []string{when}, Lead: columns.Deed(row), Objects: []string{place}, Count: 1}
-	part := &Part{Places: []Place{{Name: place, ID: row.ID}}, Count: 1, Message: columns.Outcome(row)}
+	item := &document.Item{Mark: string(row.Status), Tags: []string{when}, Lead: WhatChanged(row), Objects: []string{place}, Count: 1}
+	part := &document.Part{Places: []document.Place{{Name: place, ID: row.ID}}, Count: 1, Message: Result(row)}
 	if row.Status == report.StatusOpen && row.Waiver == nil {
 		part.Advice = "It has no waiver. Make it in the source, take it back, or have it approved."
 	}
 	if row.Waiver != nil {
 		item.Tags = append(item.Tags, "waived")
 	}
-	item.Parts = []*Part{part}
+	item.Parts = []*document.Part{part}
 	item.Cells = []string{strings.Join(append([]string{item.Mark}, item.Tags[1:]...), ", "), when, item.Lead + ": " + place}
 	return item
 }

@@ -2,24 +2,30 @@ package workbook
 
 import (
 	"bytes"
+	"iter"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/fluxaudit/fluxaudit/render/internal/columns"
+	"github.com/fluxaudit/fluxaudit/render/internal/document"
 )
 
 func TestALongSheetPrintsItsFirstRowsAndSaysSo(t *testing.T) {
-	word := "text"
-	shown := []columns.Column[string]{{Title: "All", Width: 10, Text: func(row *string) string { return *row }}}
-	toPrint := []printed[string]{{field{stateColumn, 10}, func(row *string) []string { return []string{*row} }}}
-	b := newWorkbook("Audit", time.Time{}, MostRows)
-	tableSheet(b, "Long", shown, toPrint, slices.Values(slices.Repeat([]*string{&word}, mostPrinted+1)), func(string, *string) int { return b.top })
+	row := document.Row(func(int) document.Cell { return document.Cell{Items: []string{"text"}} })
+	d := &document.Document{
+		Summary:  func(bool) *document.Summary { return new(document.Summary) },
+		Overview: func(*document.Summary) []document.Block { return nil },
+		Tables: []document.Table{{
+			Name: "Long", Columns: []document.Column{{Title: "All", Width: 10}, {Title: "State", Width: 10}}, Printed: 1,
+			Batches: func(int) iter.Seq[iter.Seq[document.Row]] {
+				return slices.Values([]iter.Seq[document.Row]{slices.Values(slices.Repeat([]document.Row{row}, mostPrinted+1))})
+			},
+		}},
+	}
 	var file bytes.Buffer
-	if err := b.finish(&file); err != nil {
+	if err := Write(&file, d, MostRows); err != nil {
 		t.Fatal(err)
 	}
 	book, err := excelize.OpenReader(&file)

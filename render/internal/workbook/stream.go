@@ -2,68 +2,54 @@ package workbook
 
 import (
 	"fmt"
-	"iter"
 	"strings"
-	"time"
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/fluxaudit/fluxaudit/render/internal/safetext"
+	"github.com/fluxaudit/fluxaudit/render/internal/document"
 )
 
-// field is a column of a streamed sheet.
-type field struct {
-	title string
-	width float64
-}
-
-// cells is a row as excelize takes it.
-type cells = []any
-
-func (b *workbook) text(text string, style int) excelize.Cell {
-	if text == "" {
-		return excelize.Cell{}
-	}
-	return excelize.Cell{StyleID: style, Value: safetext.Cell(text)}
-}
-
-func (b *workbook) number(n int) excelize.Cell { return excelize.Cell{StyleID: b.top, Value: n} }
-
-func (b *workbook) timeCell(t time.Time) excelize.Cell {
-	if t.IsZero() {
-		return excelize.Cell{}
-	}
-	return excelize.Cell{StyleID: b.date, Value: t.UTC()}
-}
-
-// stream writes rows under a frozen, filterable header, and goes on in another sheet when one is full.
-func (b *workbook) stream(name string, fields []field, rows iter.Seq[cells]) {
-	sheet, count, part := b.openSheet(name, fields), 0, 1
-	for row := range rows {
+// stream writes a table under a frozen, filterable header, and goes on in another sheet when one is full.
+func (b *workbook) stream(table document.Table) {
+	sheet, count, part := b.openSheet(table.Name, table.Columns), 0, 1
+	cells := make([]any, len(table.Columns))
+	for row := range table.Rows {
 		if count == b.rowLimit {
-			b.closeSheet(sheet, fields, count)
+			b.closeSheet(sheet, table, count)
 			part++
-			sheet, count = b.openSheet(fmt.Sprintf("%s %d", name, part), fields), 0
+			sheet, count = b.openSheet(fmt.Sprintf("%s %d", table.Name, part), table.Columns), 0
 		}
 		if b.err != nil {
 			return
 		}
-		lines := 1
-		for i, value := range row {
-			if cell, styled := value.(excelize.Cell); styled && cell.Value == nil {
-				row[i] = nil
-			} else if text, isText := cell.Value.(string); isText && b.wraps(cell.StyleID) {
-				lines = max(lines, linesOf(text, fields[i].width))
-			}
-		}
+		lines := b.fillRow(cells, table, row, count < mostPrinted)
 		count++
-		b.check(sheet.SetRow(cellName(1, count+1), row, excelize.RowOpts{Height: float64(lineHeight*lines + rowGap)}))
+		b.check(sheet.SetRow(cellName(1, count+1), cells, excelize.RowOpts{Height: float64(lineHeight*lines + rowGap)}))
 	}
-	b.closeSheet(sheet, fields, count)
+	b.closeSheet(sheet, table, count)
 }
 
-func (b *workbook) wraps(style int) bool {
-	return style == b.wrap || style == b.ruled || style == b.alarm || style == b.caution
+// fillRow makes a row as excelize takes it, and returns how many lines it needs.
+func (b *workbook) fillRow(cells []any, table document.Table, row document.Row, isPrinted bool) (lines int) {
+	clear(cells)
+	for i, column := range table.Columns {
+		var made excelize.Cell
+		if i < len(table.Columns)-table.Printed {
+			cell := row(i)
+			made = excelize.Cell{StyleID: b.styleOf(cell), Value: valueOf(cell)}
+		} else if isPrinted {
+			made = b.printedCell(row(i))
+		}
+		text, isText := made.Value.(string)
+		if made.Value == nil || isText && text == "" {
+			continue
+		}
+		cells[i] = made
+		if isText && made.StyleID != b.top {
+			lines = max(lines, linesOf(text, column.Width))
+		}
+	}
+	return max(lines, 1)
 }
 
 const lineHeight, rowGap = 15, 3
@@ -88,7 +74,7 @@ func linesOf(text string, columnWidth float64) (lines int) {
 	return min(most, lines)
 }
 
-func (b *workbook) openSheet(name string, fields []field) *excelize.StreamWriter {
+func (b *workbook) openSheet(name string, columns []document.Column) *excelize.StreamWriter {
 	_, err := b.NewSheet(name)
 	b.check(err)
 	b.fitToPageWidth(name)
@@ -97,24 +83,24 @@ func (b *workbook) openSheet(name string, fields []field) *excelize.StreamWriter
 	if b.err != nil {
 		return nil
 	}
-	header := make(cells, len(fields))
-	for i, f := range fields {
-		header[i] = b.text(f.title, b.header)
-		b.check(sheet.SetColWidth(i+1, i+1, f.width))
+	header := make([]any, len(columns))
+	for i, column := range columns {
+		header[i] = excelize.Cell{StyleID: b.header, Value: column.Title}
+		b.check(sheet.SetColWidth(i+1, i+1, column.Width))
 	}
 	b.check(sheet.SetPanes(&excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}))
 	b.check(sheet.SetRow("A1", header))
 	return sheet
 }
 
-func (b *workbook) closeSheet(sheet *excelize.StreamWriter, fields []field, rows int) {
+func (b *workbook) closeSheet(sheet *excelize.StreamWriter, table document.Table, rows int) {
 	if b.err != nil {
 		return
 	}
-	b.setUpPrinting(sheet.Sheet, fields, rows)
+	b.setUpPrinting(sheet.Sheet, table, rows)
 	b.tables++
 	b.check(sheet.AddTable(&excelize.Table{
-		Range: "A1:" + cellName(len(fields), max(rows, 1)+1), Name: fmt.Sprintf("Table%d", b.tables), StyleName: "TableStyleLight1",
+		Range: "A1:" + cellName(len(table.Columns), max(rows, 1)+1), Name: fmt.Sprintf("Table%d", b.tables), StyleName: "TableStyleLight1",
 	}))
 	b.check(sheet.Flush())
 }

@@ -1,4 +1,4 @@
-// Package workbook writes a report as an XLSX file.
+// Package workbook writes a document as an XLSX file.
 package workbook
 
 import (
@@ -13,9 +13,8 @@ import (
 	"github.com/klauspost/compress/flate"
 	"github.com/xuri/excelize/v2"
 
-	"github.com/fluxaudit/fluxaudit/render/internal/columns"
+	"github.com/fluxaudit/fluxaudit/render/internal/document"
 	"github.com/fluxaudit/fluxaudit/render/internal/safetext"
-	"github.com/fluxaudit/fluxaudit/report"
 )
 
 // workbook keeps its first error, so that laying out a sheet reads as a list of steps.
@@ -68,20 +67,35 @@ func newWorkbook(title string, at time.Time, rowLimit int) *workbook {
 	return b
 }
 
-// Write writes the workbook. A sheet with more rows than the limit goes on in another.
-func Write(out io.Writer, r *report.Report, rowLimit int) error {
-	b := newWorkbook(r.Title, r.TakenAt, rowLimit)
-	b.summarySheet(r)
-	tableSheet(b, "Findings", columns.Of(r), printedFindings, columns.OpenAndResolved(r), b.styleOf)
-	b.managersSheet(r)
-	b.exemptionsSheet(r)
-	b.waiversSheet(r)
-	b.coverageSheet(r)
-	b.examinedSheet(r)
-	return b.finish(out)
+func (b *workbook) styleOf(cell document.Cell) int {
+	if !cell.Time.IsZero() {
+		return b.date
+	}
+	return [...]int{document.Plain: b.top, document.Wrapped: b.wrap, document.Caution: b.caution, document.Alarm: b.alarm}[cell.Style]
 }
 
-func (b *workbook) finish(out io.Writer) error {
+// valueOf returns what excelize takes. A text is stored as a string, whatever it begins with.
+func valueOf(cell document.Cell) any {
+	switch {
+	case !cell.Time.IsZero():
+		return cell.Time.UTC()
+	case cell.IsNumber:
+		return cell.Number
+	}
+	return safetext.Cell(cell.String())
+}
+
+// Write writes the workbook. A sheet with more rows than the limit goes on in another.
+func Write(out io.Writer, d *document.Document, rowLimit int) error {
+	summary := d.Summary(false)
+	b := newWorkbook(summary.Title, d.Time, rowLimit)
+	sheet := b.openSummary(summary)
+	for _, block := range d.Overview(summary) {
+		sheet.block(block)
+	}
+	for _, table := range d.Tables {
+		b.stream(table)
+	}
 	if b.err == nil {
 		b.check(b.writeInOrder(out))
 	}

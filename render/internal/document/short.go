@@ -1,4 +1,4 @@
-package summary
+package document
 
 import (
 	"regexp"

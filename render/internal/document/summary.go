@@ -1,19 +1,15 @@
-package summary
+package document
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/fluxaudit/fluxaudit/internal/words"
-	"github.com/fluxaudit/fluxaudit/report"
 )
 
-// Brief is what a reader sees first, in the order in which it matters. Its texts are not escaped.
-type Brief struct {
+// Summary is what a reader sees first, in the order in which it matters.
+type Summary struct {
 	Title string
 	// Conclusion is for someone who reads nothing else. It never calls clean what was not read.
 	Conclusion string
@@ -24,12 +20,12 @@ type Brief struct {
 	Gaps     []string
 	// Notices are what every reader must know, and Facts are further counts.
 	Notices, Facts []string
-	// Counts answer an audit's questions.
+	// Counts are the main figures.
 	Counts []Count
 	// Columns head the Cells of the items.
 	Columns  []string
 	Sections []Section
-	Lists    []List
+	Remarks  []Remarks
 	// NamesShown is how many of an item's objects to name where room is short.
 	NamesShown int
 	// HiddenInfo counts the findings that are in no section.
@@ -53,8 +49,8 @@ type Section struct {
 	Items        []*Item
 }
 
-// List is some lines under a heading. Urgent ones come before the sections where room is short.
-type List struct {
+// Remarks are some lines under a heading. Urgent ones come before the sections where room is short.
+type Remarks struct {
 	Heading, Noun string
 	Lines         []string
 	Urgent        bool
@@ -127,54 +123,11 @@ func (i *Item) Unlisted() int {
 }
 
 // First returns the first few items that need action.
-func (b *Brief) First(few int) (items []*Item) {
-	for _, section := range b.Sections {
+func (s *Summary) First(few int) (items []*Item) {
+	for _, section := range s.Sections {
 		if !section.Done && !section.Folded {
 			items = append(items, section.Items[:min(len(section.Items), few-len(items))]...)
 		}
 	}
 	return items
-}
-
-func (b *Brief) addSection(section Section) {
-	if len(section.Items) > 0 {
-		b.Sections = append(b.Sections, section)
-	}
-}
-
-func (b *Brief) addList(list List) {
-	if len(list.Lines) > 0 {
-		b.Lists = append(b.Lists, list)
-	}
-}
-
-func present(texts ...string) []string {
-	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
-}
-
-func scopeLine(scope string) string {
-	if scope == "" {
-		return ""
-	}
-	return "Scope: " + scope + "."
-}
-
-// placeOf names an object, with its cluster if there are several.
-func placeOf(object report.Object, context string, clusters int) string {
-	if clusters > 1 {
-		return object.String() + " in " + context
-	}
-	return object.String()
-}
-
-// people counts what each person did.
-type people map[string]int
-
-// String reads "alice (3) and bob (1)", most first.
-func (p people) String() string {
-	names := slices.SortedFunc(maps.Keys(p), func(a, b string) int { return cmp.Or(p[b]-p[a], strings.Compare(a, b)) })
-	for i, name := range names {
-		names[i] = fmt.Sprintf("%s (%d)", words.Clip(name), p[name])
-	}
-	return words.Some(names, namesShown)
 }

@@ -1,0 +1,125 @@
+// Package document is what a format is given: a summary and tables. It knows no kind of report, and none of its texts is escaped.
+package document
+
+import (
+	"iter"
+	"strings"
+	"time"
+)
+
+// Document is a report of any kind. Each part is made only if a format uses it.
+type Document struct {
+	Time    time.Time
+	Summary func(showInfo bool) *Summary
+	// Overview is the figures and notes that follow the summary where there is room.
+	Overview func(*Summary) []Block
+	Trend    []Run
+	// Tables hold everything, and Flat is the first of them with rows for what was not read.
+	Tables []Table
+	Flat   Table
+	List   List
+	// Data is everything, as a struct with JSON keys.
+	Data any
+}
+
+// Style is how a cell looks.
+type Style uint8
+
+// The styles. Bare leaves the look to the reader's program.
+const (
+	Plain Style = iota
+	Bare
+	Wrapped
+	Caution
+	Alarm
+)
+
+// Cell holds a text, some items, a time or a number.
+type Cell struct {
+	Text     string
+	Items    []string
+	Time     time.Time
+	Number   int
+	IsNumber bool
+	Style    Style
+}
+
+// Styled returns the cell with a style.
+func (c Cell) Styled(style Style) Cell {
+	c.Style = style
+	return c
+}
+
+// String returns the text, or the items. What joins them is in no field path outside quotes, and starts no new cell in any locale.
+func (c Cell) String() string {
+	if c.Items == nil {
+		return c.Text
+	}
+	return strings.Join(c.Items, " | ")
+}
+
+// Column has a Name for programs, and a Title for people.
+type Column struct {
+	Name, Title string
+	Width       float64
+}
+
+// Row makes the cell of a column. It is valid until the next row.
+type Row func(column int) Cell
+
+// Table is rows that are made as they are read, since a large report never holds them all.
+type Table struct {
+	Name    string
+	Columns []Column
+	// Printed is how many of the last columns gather the others, for a table that is too wide to print.
+	Printed int
+	// Batches yields the rows in runs, which other goroutines may read. Only the latest few are valid.
+	Batches func(few int) iter.Seq[iter.Seq[Row]]
+}
+
+// Rows yields every row.
+func (t Table) Rows(yield func(Row) bool) {
+	for batch := range t.Batches(1) {
+		for row := range batch {
+			if !yield(row) {
+				return
+			}
+		}
+	}
+}
+
+// List is a table to search. Its first columns are an id, a mark, a lead and an object, and the next few are Filters.
+type List struct {
+	Table
+	Filters int
+	// Ranks counts the rows of each rank, the one that matters most first. A row's rank is the Number of its mark.
+	Ranks []int
+}
+
+// The first columns of a List.
+const (
+	MarkColumn   = 1
+	FirstColumns = 4
+)
+
+// Block is a small table in an overview.
+type Block struct {
+	Heading string
+	Header  []string
+	Rows    [][]Cell
+	// Notes is set if each row is a label and a long text.
+	Notes bool
+	// Bars is the title of a chart of the second column, and Lines of one of the fourth and fifth. Either may be empty.
+	Bars, Lines string
+}
+
+// Run is one point of a trend.
+type Run struct {
+	Time             time.Time
+	Errors, Warnings int
+	// Partial is set if it could not read everything.
+	Partial bool
+}
+
+// NotRead marks what nothing is known of.
+const NotRead = "NOT READ"
