@@ -76,14 +76,14 @@ func smallAudit() *report.Report {
 		},
 		Resolved: []*report.Finding{{
 			ID: "fa07", Rule: "object-missing", Severity: report.Error, Context: "prod", Object: service, Users: []string{"bob"},
-			Change: report.Resolved, Summary: "bob deleted it", Message: "bob deleted it.", Advice: "Remove it from the source.",
+			Change: report.Resolved, Summary: "bob deleted it", Message: "The audit of 2026-12-24 02:00 UTC found: bob deleted it.",
 		}},
 		Waivers:  []report.WaiverUse{{Waiver: waiver, Status: report.WaiverActive, Findings: 1}},
 		Managers: []report.ManagerUse{{Name: "kubectl", Class: "human", Objects: 2, Writes: []report.UserWrites{{User: "alice", Count: 2}}}},
 		Examined: slices.Values([]report.Examined{{Context: "prod", Team: "store", Object: web, Applier: apps, Managers: []string{"kubectl"}}}),
 		History: &report.History{Trend: []report.TrendPoint{
 			{TakenAt: night.AddDate(0, 0, -1), Counts: report.Counts{Errors: 1, Warnings: 2}, Contexts: 3, ContextsRead: 3},
-			{TakenAt: night, Counts: counts, Contexts: 3, ContextsRead: 2},
+			{TakenAt: night, Counts: counts, Contexts: 3, ContextsRead: 2, Partial: true},
 		}},
 	}
 }

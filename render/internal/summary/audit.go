@@ -15,7 +15,7 @@ func Of(r *report.Report, showInfo bool) *document.Summary {
 	b := &builder{document.Summary{
 		Title: r.Title, Alarming: max(r.Counts.Errors, r.Found.Errors) > 0 || !r.Complete(), Coverage: CoverageLine(r.Coverage), Gaps: GapLines(r.Coverage),
 		Notices: present(r.Notice, scopeLine(r.Scope)), Columns: []string{"SEVERITY", "WHAT", "NEXT"}, Stamp: "fluxaudit " + r.Version,
-		NamesShown: 3,
+		NamesShown: 3, Facts: severityLines(r), Explain: r.Explain,
 	}}
 	if !r.TakenAt.IsZero() {
 		b.Coverage += ", as of " + words.Time(r.TakenAt)
@@ -106,9 +106,7 @@ func isNews(f *report.Finding) bool {
 }
 
 func (b *builder) audit(r *report.Report, showInfo bool) {
-	n := b.sortAudit(r, showInfo)
-	b.Conclusion, b.Explain = n.conclusion(r), r.Explain
-	b.Facts = severityLines(r)
+	b.concludeAudit(r, b.sortAudit(r, showInfo))
 	if r.Compared {
 		b.Facts = append(b.Facts, ComparisonLine(r))
 	}
@@ -117,7 +115,7 @@ func (b *builder) audit(r *report.Report, showInfo bool) {
 	}
 	var resolved []string
 	for _, f := range r.Resolved {
-		resolved = append(resolved, f.Summary+": "+placeOf(f.Object, f.Context, len(r.Coverage)))
+		resolved = append(resolved, placeOf(f.Object, f.Context, len(r.Coverage))+". "+f.Message)
 	}
 	b.addRemarks(document.Remarks{Heading: "Resolved", Noun: "resolved finding", Lines: resolved})
 	b.addRemarks(document.Remarks{Heading: "Objects", Noun: "line", Lines: present(PopulationLine(r.Coverage))})
@@ -130,35 +128,29 @@ func counted(n int, noun, rest string) string {
 	return strings.TrimSpace(words.Count(n, noun) + " " + rest)
 }
 
-func (n *news) conclusion(r *report.Report) string {
+func (b *builder) concludeAudit(r *report.Report, n *news) {
 	other := "change"
 	if n.scaled+n.deleted > 0 {
 		other = "other change"
 	}
 	found := present(counted(n.scaled, "workload", "scaled to zero"), counted(n.deleted, "object", "deleted"),
 		counted(len(n.stopped), "Flux applier", "stopped"), counted(n.changes, other, "made by hand"), counted(n.hazards, "hazard", ""))
-	var sentences []string
-	if !r.Complete() {
-		sentences = append(sentences, "The audit is not complete: "+CoverageLine(r.Coverage)+".")
-	}
+	b.sayIf(!r.Complete(), "The audit is not complete: "+CoverageLine(r.Coverage)+".")
 	waived, filtered, narrowed := max(r.Counts.Waived, r.Found.Waived), FilterLine(r), namespacesLine(r.Coverage)
 	switch {
 	case len(found) > 0:
-		sentences = append(sentences, words.List(found)+".")
+		b.say(words.List(found) + ".")
+		b.sayIf(len(n.by) > 0, "By "+n.by.String()+".")
 	case filtered != "":
-		sentences, filtered = append(sentences, filtered, "There is nothing else to act on."), ""
+		b.say(filtered, "There is nothing else to act on.")
 	case !r.Complete() || narrowed != "":
-		sentences = append(sentences, "What was read has nothing to act on.")
+		b.say("What was read has nothing to act on.")
 	case waived > 0:
-		sentences = append(sentences, "Nothing is open.")
+		b.say("Nothing is open.")
 	default:
-		sentences = append(sentences, "There are no errors or warnings, and the audit is complete.")
+		b.say("There are no errors or warnings, and the audit is complete.")
 	}
-	if len(n.by) > 0 {
-		sentences = append(sentences, "By "+n.by.String()+".")
-	}
-	if r.Counts.Undone > 0 {
-		sentences = append(sentences, "Flux will undo "+words.Count(r.Counts.Undone, "change")+" by itself.")
-	}
-	return strings.Join(append(sentences, present(filtered, counted(waived, "finding", "waived."), narrowed)...), " ")
+	b.sayIf(r.Counts.Undone > 0, "Flux will undo "+words.Count(r.Counts.Undone, "change")+" by itself.")
+	b.sayIf(len(found) > 0, filtered)
+	b.say(counted(waived, "finding", "waived."), narrowed)
 }

@@ -15,6 +15,17 @@ import (
 // builder fills a summary.
 type builder struct{ document.Summary }
 
+// say adds sentences to the conclusion. Any may be empty.
+func (b *builder) say(sentences ...string) {
+	b.Conclusion = strings.Join(present(append([]string{b.Conclusion}, sentences...)...), " ")
+}
+
+func (b *builder) sayIf(condition bool, sentence string) {
+	if condition {
+		b.say(sentence)
+	}
+}
+
 func (b *builder) addSection(section document.Section) {
 	if len(section.Items) > 0 {
 		b.Sections = append(b.Sections, section)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/render/internal/document"
@@ -42,10 +43,28 @@ func Result(r *report.Row) string {
 	if len(r.Values) > 0 {
 		text = document.Cell{Items: ValueTexts(r.Values)}.String() + ". " + text
 	}
-	if r.Waiver != nil {
+	switch {
+	case r.Waiver != nil && r.ApprovedAfterwards:
+		text += " Approved afterwards: " + WaiverText(r.Waiver) + "."
+	case r.Waiver != nil:
 		text += " Waived: " + WaiverText(r.Waiver) + "."
+	case r.ExpiredWaiver != nil:
+		text += " Its waiver " + Approval(r) + "."
 	}
 	return text
+}
+
+// Approval says whether a row has a waiver, and is empty if it never had one.
+func Approval(r *report.Row) string {
+	switch {
+	case r.Waiver != nil && r.ApprovedAfterwards:
+		return "approved afterwards"
+	case r.Waiver != nil:
+		return "approved"
+	case r.ExpiredWaiver != nil:
+		return "expired on " + r.ExpiredWaiver.Expires.Format(time.DateOnly) + ": " + r.ExpiredWaiver.Reason
+	}
+	return ""
 }
 
 // inCommon names the list item that holds all the fields, or else a few of them.

@@ -166,7 +166,8 @@ func (g *group) finish() *document.Item {
 	} else if g.new > 0 {
 		fresh = strconv.Itoa(g.new) + " new"
 	}
-	if g.Tags = present(append(g.Tags, fresh)...); g.worst.Waiver != nil {
+	g.Tags = present(append(g.Tags, fresh)...)
+	if g.worst.Waiver != nil {
 		g.Mark, g.Lead = "waived", g.Lead+" (waived: "+WaiverText(g.worst.Waiver)+")"
 	}
 	g.Next = g.next.words(g.Count > 1)

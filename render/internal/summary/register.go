@@ -64,52 +64,58 @@ func OfRegister(r *report.Register) *document.Summary {
 	return &b.Summary
 }
 
-func (b *builder) concludeRegister(r *report.Register, openOutages int) {
-	by, statuses, approved, unnamed := people{}, map[report.Status]int{}, 0, 0
-	for _, row := range r.Changes {
-		if statuses[row.Status]++; row.Waiver != nil {
-			approved++
+// rowCounts add up a register.
+type rowCounts struct {
+	by                                   people
+	statuses                             map[report.Status]int
+	waived, afterwards, expired, unnamed int
+}
+
+func countRows(rows []*report.Row) rowCounts {
+	n := rowCounts{by: people{}, statuses: map[report.Status]int{}}
+	for _, row := range rows {
+		n.statuses[row.Status]++
+		switch {
+		case row.Waiver != nil && row.ApprovedAfterwards:
+			n.waived, n.afterwards = n.waived+1, n.afterwards+1
+		case row.Waiver != nil:
+			n.waived++
+		case row.ExpiredWaiver != nil:
+			n.expired++
 		}
 		if len(row.Users) == 0 {
-			unnamed++
+			n.unnamed++
 		}
 		for _, user := range row.Users {
-			by[user]++
+			n.by[user]++
 		}
 	}
-	sentences := []string{"No change outside the source was seen."}
-	if r.Scope != "" {
-		sentences[0] = "No change matches the filters (" + r.Scope + "). There may be others."
+	return n
+}
+
+func (b *builder) concludeRegister(r *report.Register, openOutages int) {
+	n, changes := countRows(r.Changes), func(count int) string { return words.Count(count, "change") }
+	b.sayIf(!r.Complete(), "The evidence is not complete.")
+	switch {
+	case len(r.Changes) > 0:
+		b.say(fmt.Sprintf("%s made outside the source: %d still open, and %d with a waiver.", changes(len(r.Changes)), n.statuses[report.StatusOpen],
+			n.waived))
+		b.sayIf(r.Scope != "", "Only those that match the filters are counted.")
+	case r.Scope != "":
+		b.say("No change matches the filters (" + r.Scope + "). There may be others.")
+	default:
+		b.say("No change outside the source was seen.")
 	}
-	if len(r.Changes) > 0 {
-		sentences[0] = fmt.Sprintf("%s made outside the source: %d still open, and %d with a waiver.", words.Count(len(r.Changes), "change"),
-			statuses[report.StatusOpen], approved)
-		if r.Scope != "" {
-			sentences = append(sentences, "Only those that match the filters are counted.")
-		}
-	}
-	if !r.Complete() {
-		sentences = slices.Insert(sentences, 0, "The evidence is not complete.")
-	}
-	if slices.ContainsFunc(r.Coverage, func(c report.RegisterCoverage) bool { return len(c.Notes) > 0 }) {
-		sentences = append(sentences, "Runs and logs do not cover all of the period: see the notes.")
-	}
-	if unknown := statuses[report.StatusUnknown]; unknown > 0 {
-		sentences = append(sentences, "The result of "+words.Count(unknown, "change")+" is not known.")
-	}
-	if openOutages > 0 {
-		b.Alarming = true
-		sentences = append(sentences, fmt.Sprintf("%d of the open ones stopped a workload or deleted an object.", openOutages))
-	}
-	if len(by) > 0 {
-		sentences = append(sentences, "By "+by.String()+".")
-	}
-	if unnamed > 0 {
-		sentences = append(sentences, "No person is known for "+words.Count(unnamed, "change")+".")
-	}
-	b.Conclusion = strings.Join(sentences, " ")
+	b.say(counted(n.afterwards, "change", "approved only afterwards."), counted(n.expired, "change", "outlasted a waiver."))
+	b.sayIf(slices.ContainsFunc(r.Coverage, func(c report.RegisterCoverage) bool { return len(c.Notes) > 0 }),
+		"Runs and logs do not cover all of the period: see the notes.")
+	b.sayIf(n.statuses[report.StatusUnknown] > 0, "The result of "+changes(n.statuses[report.StatusUnknown])+" is not known.")
+	b.sayIf(openOutages > 0, fmt.Sprintf("%d of the open ones stopped a workload or deleted an object.", openOutages))
+	b.sayIf(len(n.by) > 0, "By "+n.by.String()+".")
+	b.sayIf(n.unnamed > 0, "No person is known for "+changes(n.unnamed)+".")
+	b.Alarming = b.Alarming || openOutages > 0
 	for _, status := range report.Statuses() {
-		b.Counts = append(b.Counts, document.Count{Label: strings.ToUpper(string(status[:1])) + string(status[1:]), N: statuses[status]})
+		b.Counts = append(b.Counts, document.Count{Label: strings.ToUpper(string(status[:1])) + string(status[1:]), N: n.statuses[status]})
 	}
 }
 
@@ -153,8 +159,13 @@ func itemOfRow(row *report.Row, clusters int) *document.Item {
 	if row.Status == report.StatusOpen && row.Waiver == nil {
 		part.Advice = "It has no waiver. Make it in the source, take it back, or have it approved."
 	}
-	if row.Waiver != nil {
+	switch {
+	case row.Waiver != nil && row.ApprovedAfterwards:
+		item.Tags = append(item.Tags, Approval(row))
+	case row.Waiver != nil:
 		item.Tags = append(item.Tags, "waived")
+	case row.ExpiredWaiver != nil:
+		item.Tags = append(item.Tags, "waiver expired")
 	}
 	item.Parts = []*document.Part{part}
 	item.Cells = []string{strings.Join(append([]string{item.Mark}, item.Tags[1:]...), ", "), when, item.Lead + ": " + place}

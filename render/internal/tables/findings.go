@@ -125,7 +125,12 @@ func picked[T any](columns []column[T], names ...string) (chosen []column[T]) {
 
 var listedFindings = picked(append([]column[finding]{
 	{"mark", "", 0, markOf},
-	{"lead", "", 0, func(f *finding) cell { return text(f.Summary) }},
+	{"lead", "", 0, func(f *finding) cell {
+		if f.Change == report.Resolved {
+			return text("found earlier: " + f.Summary)
+		}
+		return text(f.Summary)
+	}},
 	{"object", "", 0, func(f *finding) cell { return text(f.Object.String()) }},
 	{"steps", "What to do", 0, func(f *finding) cell { return text(f.AdviceProse()) }},
 	{"command", "Command", 0, func(f *finding) cell { return text(f.Command) }},

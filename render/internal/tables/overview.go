@@ -3,6 +3,7 @@ package tables
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/fluxaudit/fluxaudit/internal/words"
@@ -96,7 +97,11 @@ func clustersOf(r *report.Report) document.Block {
 func runsOf(r *report.Report) document.Block {
 	block := document.Block{Heading: "Trend", Header: countsHeader("Run (UTC)", "Clusters", "Read")}
 	for _, run := range trendOf(r) {
-		block.Rows = append(block.Rows, countsRow(run.Counts, date(run.TakenAt), number(run.Contexts), number(run.ContextsRead)))
+		read := number(run.ContextsRead)
+		if run.Partial {
+			read = text(strconv.Itoa(run.ContextsRead) + ", in part").Styled(document.Caution)
+		}
+		block.Rows = append(block.Rows, countsRow(run.Counts, date(run.TakenAt), number(run.Contexts), read))
 	}
 	if len(block.Rows) > 1 {
 		block.Lines = "Errors and warnings by run"

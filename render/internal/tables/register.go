@@ -55,7 +55,9 @@ var changeColumns = slices.Concat([]column[change]{
 	{"verdict", "Verdict", 10, func(c *change) cell { return text(c.Verdict) }},
 	{"team", "Team", 14, func(c *change) cell { return text(c.Team) }},
 	{"api_version", "API version", 24, func(c *change) cell { return text(c.Object.APIVersion) }},
-}, waiverColumns(func(c *change) *report.Waiver { return cmp.Or(c.Waiver, &noWaiver) }))
+}, waiverColumns(func(c *change) *report.Waiver { return cmp.Or(c.Waiver, &noWaiver) }), []column[change]{
+	{"approval", "Approval", 30, func(c *change) cell { return text(summary.Approval(c)) }},
+})
 
 func styleOfChange(c *change) document.Style {
 	if c.Status == report.StatusOpen && c.Waiver == nil {

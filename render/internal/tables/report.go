@@ -45,7 +45,7 @@ func trendOf(r *report.Report) []report.TrendPoint {
 	return r.History.Trend
 }
 
-func isPartial(run report.TrendPoint) bool { return run.ContextsRead < run.Contexts }
+func isPartial(run report.TrendPoint) bool { return run.Partial || run.ContextsRead < run.Contexts }
 
 // remarksOn puts what was filtered out or not read in the findings' columns, with no id.
 func remarksOn(r *report.Report) (rows []finding) {

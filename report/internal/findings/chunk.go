@@ -15,10 +15,6 @@ const examplesKept = 5
 
 // ChunkResult is what judging some neighbouring objects gave. One goroutine fills it.
 type ChunkResult struct {
-	Resolved []*model.Finding
-	History  model.History
-	// Seen are the changes that no earlier run saw.
-	Seen []*model.SeenChange
 	// Examined counts the objects that the rules looked at.
 	Examined   int
 	Population model.Population
@@ -138,8 +134,6 @@ func (r *ChunkResult) Seal() {
 		r.examinedBlock = r.examined.seal()
 	}
 	r.findings, r.examined, r.tallyAt = nil, nil, nil
-	// These wait for the whole cluster, and so give up the room that they grew.
-	r.History.Sightings, r.History.Declarations = slices.Clone(r.History.Sightings), slices.Clone(r.History.Declarations)
 }
 
 // SeeTeam notes a team that has a finding.

@@ -61,8 +61,6 @@ func (t *Totals) Add(cluster *verdict.Cluster, coverage *model.Coverage, results
 				more.addTo(&coverage.Counts)
 			}
 		}
-		t.Resolved = append(t.Resolved, result.Resolved...)
-
 		maps.Copy(t.teams, result.teams)
 		for waiver, use := range result.waived {
 			t.waived[waiver] = waiverUse{t.waived[waiver].matches + use.matches, t.waived[waiver].approvedOwn || use.approvedOwn}

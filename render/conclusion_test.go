@@ -31,3 +31,21 @@ func TestNoFormatIsCleanWhenTheFiltersLeaveFindingsOut(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryFormatTellsALateOrExpiredApproval(t *testing.T) {
+	r := smallRegister()
+	r.Changes[1].ApprovedAfterwards, r.Changes[2].ExpiredWaiver = true, waiver
+	for _, format := range Formats() {
+		var out strings.Builder
+		must(0, Register(&out, format, r, Options{Width: 300}))
+		text, want := out.String(), []string{"approved afterwards", "expired on 2027-01-01: Sale week"}
+		if format == XLSX {
+			text = cellsOf(text)
+		} else if format == JSON {
+			want = []string{`"approvedAfterwards": true`, `"expiredWaiver": {`}
+		}
+		if !strings.Contains(text, want[0]) || !strings.Contains(text, want[1]) {
+			t.Errorf("%s: %s", format, text)
+		}
+	}
+}
