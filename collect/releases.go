@@ -1,6 +1,7 @@
 package collect
 
 import (
+	"cmp"
 	"context"
 	"reflect"
 	"runtime"
@@ -127,15 +128,28 @@ func (o ValueOptions) addReleases(ctx context.Context, releases []*snapshot.Obje
 		workers.Go(func() {
 			builder := helmrelease.Builder{AllValues: o.ShowValues, Metadata: decode.Markers}
 			for i := next.Add(1) - 1; int(i) < len(releases) && ctx.Err() == nil; i = next.Add(1) - 1 {
-				if applier := releases[i].Detail.Applier; store.Current(releases[i]) != nil {
-					applier.Build = builder.Build(releases[i], store, target)
-				} else if o.HelmReleases && applier.Build == nil {
-					applier.Build = &snapshot.Build{Failure: unread(helmrelease.IDOf(releases[i]))}
-				}
+				o.addRelease(&builder, releases[i], target, store, unread)
 			}
 		})
 	}
 	workers.Wait()
+}
+
+func (o ValueOptions) addRelease(builder *helmrelease.Builder, release *snapshot.Object, target *snapshot.Context, store helmrelease.Store,
+	unread func(helmrelease.ID) string,
+) {
+	applier, id := release.Detail.Applier, helmrelease.IDOf(release)
+	if store.Current(release) != nil {
+		applier.Build, applier.Helm.Storage = builder.Build(release, store, target), builder.Storage(release, store)
+		return
+	}
+	reason := unread(id)
+	if reason == "" || target.Origin == snapshot.Dump && store != nil {
+		applier.Helm.Storage = builder.Storage(release, store)
+	}
+	if o.HelmReleases && applier.Build == nil {
+		applier.Build = &snapshot.Build{Failure: cmp.Or(reason, "namespace "+id.Namespace+" has no Secret of the revision that Flux made")}
+	}
 }
 
 // concernsNamespaces reports whether an applier is in, or applies something in, the namespaces that the reading is limited to.

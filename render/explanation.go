@@ -55,7 +55,7 @@ func (t terminal) explanation(e *report.Explanation) error {
 	case len(objects) == 0:
 		t.say("", "No object that was read can have that field.")
 		return nil
-	case len(objects) > 1 && oneField:
+	case len(objects) > 1 && oneField && !slices.ContainsFunc(e.Answers, func(a report.Answer) bool { return a.Missing }):
 		return t.fieldAcrossObjects(e)
 	}
 	for i, answers := range objects {
@@ -81,11 +81,36 @@ func (t terminal) nextApply(next report.NextApply) {
 		lines = append(lines, f.Object.String()+": "+f.Message)
 	}
 	t.sayAll("  - ", lines, mostRows)
+	t.brought(next)
 	if next.NotRead > 0 {
 		t.say("NOT READ ", words.Count(next.NotRead, "object")+" that it lists")
 	}
 	if next.Unseen != "" {
 		t.say("Note: ", next.Unseen)
+	}
+}
+
+// brought says what the next apply takes from the source.
+func (t terminal) brought(next report.NextApply) {
+	var lines []string
+	if next.Revision != "" {
+		lines = append(lines, "revision "+next.Revision+", in place of "+next.Applier.Revision)
+	}
+	if next.SpecChanged {
+		lines = append(lines, "the changes to its own spec since it was suspended")
+	}
+	for _, name := range next.Deletes {
+		lines = append(lines, name+": it is deleted")
+	}
+	for _, name := range next.Creates {
+		lines = append(lines, name+": it is created")
+	}
+	for _, f := range next.Brings {
+		lines = append(lines, f.Object.String()+": "+f.Message)
+	}
+	if len(lines) > 0 {
+		t.say("", "It also brings:")
+		t.sayAll("  - ", lines, mostRows)
 	}
 }
 
@@ -140,6 +165,12 @@ func (t terminal) object(answers []report.Answer) error {
 		}
 		t.say(lead, strings.TrimSuffix(text+", from "+applier.Path, ", from "))
 	}
+	if first.Missing {
+		t.blank()
+		t.say("", "It is missing.")
+		t.reasons("", first)
+		return nil
+	}
 	var rows [][]string
 	var reasons []report.Answer
 	for i, a := range answers {
@@ -160,13 +191,17 @@ func (t terminal) object(answers []report.Answer) error {
 	err := t.grid([]string{"FIELD", "OWNERS", "AN EDIT BY", "VERDICT", "WHY"}, rows)
 	for n, a := range reasons {
 		t.blank()
-		t.say(fmt.Sprintf("(%d) ", n+1), a.Message)
-		t.sayAll("    Because: ", a.Evidence, mostGaps)
-		t.sayAll("    Assumed: ", a.Assumptions, mostGaps)
-		t.say("    Next:    ", a.AdviceProse())
-		if a.Command != "" {
-			t.command("      ", a.Command)
-		}
+		t.reasons(fmt.Sprintf("(%d) ", n+1), a)
 	}
 	return err
+}
+
+func (t terminal) reasons(lead string, a report.Answer) {
+	t.say(lead, a.Message)
+	t.sayAll("    Because: ", a.Evidence, mostGaps)
+	t.sayAll("    Assumed: ", a.Assumptions, mostGaps)
+	t.say("    Next:    ", a.Steps.Sentences())
+	if a.Command != "" {
+		t.command("      ", a.Command)
+	}
 }

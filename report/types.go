@@ -28,6 +28,10 @@ type (
 	Applier = model.Applier
 	// Finding is one thing that a rule found on one object.
 	Finding = model.Finding
+	// Advice is what to do about a finding, in its parts.
+	Advice = model.Advice
+	// Step is one sentence of advice.
+	Step = model.Step
 	// History is what one archived run hands to the next.
 	History = model.History
 	// Declaration is whether an applier declared a field before someone changed it, which only the run after the change can see.

@@ -24,10 +24,12 @@ type Applier struct {
 	// InputsFrom names a ResourceSet's input providers. An empty name stands for a selector.
 	InputsFrom []string `json:"inputsFrom,omitempty"`
 	// Waits is set by spec.wait or spec.healthChecks, and HasSteps by a ResourceSet's spec.steps.
-	Waits     bool         `json:"waits,omitzero"`
-	HasSteps  bool         `json:"hasSteps,omitzero"`
-	DependsOn []Ref        `json:"dependsOn,omitempty"`
-	Ignore    []IgnoreRule `json:"ignore,omitempty"`
+	Waits     bool  `json:"waits,omitzero"`
+	HasSteps  bool  `json:"hasSteps,omitzero"`
+	DependsOn []Ref `json:"dependsOn,omitempty"`
+	// Awaits are the dependencies that are of another kind, or have their own test of readiness.
+	Awaits []Ref        `json:"awaits,omitempty"`
+	Ignore []IgnoreRule `json:"ignore,omitempty"`
 	// Common is spec.commonMetadata.
 	Common *Metadata `json:"common,omitzero"`
 	Helm   *Helm     `json:"helm,omitzero"`
@@ -39,6 +41,8 @@ type Applier struct {
 	Revision          string           `json:"revision,omitempty"`
 	AttemptedRevision string           `json:"attemptedRevision,omitempty"`
 	History           []Reconciliation `json:"history,omitempty"`
+	// SpecChanged is set if the applier is suspended, and its spec has changed in some other way too since it last ran.
+	SpecChanged bool `json:"specChanged,omitzero"`
 	// Trouble is nil while the applier is Ready.
 	Trouble *Trouble `json:"trouble,omitzero"`
 	// Inventory is nil if the status has none, which differs from an empty one.
@@ -88,7 +92,36 @@ type Helm struct {
 	FollowsRevision bool `json:"followsRevision,omitzero"`
 	// SecretValues is set if valuesFrom names a Secret.
 	SecretValues bool `json:"secretValues,omitzero"`
+	// Storage is nil unless Helm's Secrets were read, and differ from what the controller left.
+	Storage *HelmStorage `json:"storage,omitzero"`
 }
+
+// HelmStorage is how a release's Secrets differ from what helm-controller left.
+type HelmStorage struct {
+	// Absent is set if the Secrets that were read hold neither the controller's revision nor a later one.
+	Absent bool `json:"absent,omitzero"`
+	// ByHand are the revisions that Helm itself has made since, oldest first.
+	ByHand []HelmRevision `json:"byHand,omitempty"`
+}
+
+// HelmRevision is one line of `helm history`.
+type HelmRevision struct {
+	Version int        `json:"version"`
+	Action  HelmAction `json:"action"`
+	Failed  bool       `json:"failed,omitzero"`
+	Time    Time       `json:"time,omitzero"`
+}
+
+// HelmAction is a command of Helm's.
+type HelmAction string
+
+// The commands that change a release.
+const (
+	HelmInstall   HelmAction = "install"
+	HelmUpgrade   HelmAction = "upgrade"
+	HelmRollback  HelmAction = "rollback"
+	HelmUninstall HelmAction = "uninstall"
+)
 
 // IgnoreRule is an item of spec.ignore or spec.driftDetection.ignore.
 type IgnoreRule struct {

@@ -47,3 +47,46 @@ func IsApplierManager(manager string) bool {
 	}
 	return false
 }
+
+// SourceGroup is the API group of Flux's sources.
+const SourceGroup = "source.toolkit.fluxcd.io"
+
+// The controllers that fetch sources.
+const (
+	SourceController = "source-controller"
+	SourceWatcher    = "source-watcher"
+)
+
+// IsSource reports whether objects of the kind fetch or make artifacts.
+func (gk GroupKind) IsSource() bool {
+	return gk.Group == SourceGroup || gk.Group == "source.extensions.fluxcd.io"
+}
+
+// Upstream returns the sources that an applier or a source reads directly.
+func (o *Object) Upstream() (sources []Ref) {
+	detail := o.Details()
+	if applier := detail.Applier; applier != nil && applier.Source != nil {
+		sources = append(sources, *applier.Source)
+	} else if applier != nil && len(applier.Inputs) > 0 && applier.Inputs[0].IsSource() {
+		from := applier.Inputs[0]
+		sources = append(sources, from)
+		if applier.Path != "" { // The controller makes a HelmChart for it, beside that source.
+			sources = append(sources, Ref{GroupKind{SourceGroup, "HelmChart"}, from.Namespace, o.Namespace + "-" + o.Name})
+		}
+	}
+	if detail.Fetch != nil && detail.Fetch.From != nil {
+		sources = append(sources, *detail.Fetch.From)
+	}
+	if detail.Source == nil {
+		return sources
+	}
+	for _, include := range detail.Source.Includes {
+		sources = append(sources, Ref{o.GroupKind, o.Namespace, include.Repository})
+	}
+	for _, artifact := range detail.Source.Generates {
+		for _, step := range artifact.Copies {
+			sources = append(sources, step.Source)
+		}
+	}
+	return sources
+}

@@ -90,8 +90,10 @@ type Detail struct {
 	Controller *Controller `json:"controller,omitzero"`
 	Artifact   *Artifact   `json:"artifact,omitzero"`
 	Source     *SourceSpec `json:"source,omitzero"`
-	// Scales is the workload of an autoscaler.
-	Scales *Ref `json:"scales,omitzero"`
+	Fetch      *Fetch      `json:"fetch,omitzero"`
+	// Scales is the workload of an autoscaler, and ScalesToZero is set by its minReplicas: 0.
+	Scales       *Ref `json:"scales,omitzero"`
+	ScalesToZero bool `json:"scalesToZero,omitzero"`
 	// OperatorVersion comes from a FluxReport.
 	OperatorVersion string `json:"operatorVersion,omitempty"`
 	// ProviderStatus is the status of a ResourceSetInputProvider. It is never stored.
@@ -111,7 +113,7 @@ func (o *Object) Details() Detail {
 	return *o.Detail
 }
 
-// Controller is the Deployment of one of Flux's appliers.
+// Controller is the Deployment of one of Flux's appliers, or of a controller of sources.
 type Controller struct {
 	Name             string   `json:"name"`
 	Version          string   `json:"version,omitempty"`
@@ -120,12 +122,25 @@ type Controller struct {
 	OwnNamespaceOnly bool     `json:"ownNamespaceOnly,omitzero"`
 	ScaledToZero     bool     `json:"scaledToZero,omitzero"`
 	Unavailable      bool     `json:"unavailable,omitzero"`
+	UnavailableSince Time     `json:"unavailableSince,omitzero"`
 	// FeatureGates are those that an argument turns on.
 	FeatureGates []string `json:"featureGates,omitempty"`
 	// DisabledGates are those that an argument turns off.
 	DisabledGates []string `json:"disabledGates,omitempty"`
 	// EarlyKinds are those of --custom-apply-stage-kinds, without their groups.
 	EarlyKinds []string `json:"earlyKinds,omitempty"`
+}
+
+// Fetch is how a Flux source's fetching stands.
+type Fetch struct {
+	// NotReady is the reason of a Ready condition that is not true, and Since when the failure began at the latest.
+	NotReady string `json:"notReady,omitempty"`
+	Since    Time   `json:"since,omitzero"`
+	// Unobserved is set if no controller has looked at the present spec.
+	Unobserved bool `json:"unobserved,omitzero"`
+	// From is a HelmChart's source, and Version that of the chart that it has fetched.
+	From    *Ref   `json:"from,omitzero"`
+	Version string `json:"version,omitempty"`
 }
 
 // Artifact is what a Flux source last fetched.

@@ -17,6 +17,12 @@ type Trouble struct {
 	Refusal string `json:"refusal,omitempty"`
 }
 
+// The refusals that are in our own words.
+const (
+	RefusedAsImmutable = "immutable"
+	RefusedAccess      = "access denied"
+)
+
 // Step is where a reconciliation failed. It is empty if the message does not tell.
 type Step string
 

@@ -42,6 +42,7 @@ func asHelmController(t *testing.T, cluster *testbed.Cluster) *rest.Config {
 			query.Set("fieldManager", snapshot.HelmRelease.Manager)
 			r.URL.RawQuery = query.Encode()
 		}
+		r.Header.Set("User-Agent", snapshot.HelmRelease.Manager) // Helm names no manager when it stores a release.
 		forward.ServeHTTP(w, r)
 	})
 }
@@ -56,11 +57,15 @@ func (c *chart) helm(as *rest.Config, flags ...string) (failure string) {
 		labels[snapshot.HelmRelease.NameLabel], labels[snapshot.HelmRelease.NamespaceLabel] = c.name, c.namespace
 		check(os.WriteFile(filepath.Join(dir, "templates", fmt.Sprintf("%03d.yaml", i)), must(kubeyaml.Marshal(object.Object)), 0o644))
 	}
-	command := exec.CommandContext(c.t.Context(), "helm", append([]string{
-		"upgrade", "--install", c.name, dir, "-n", c.namespace, "--qps=1000", "--burst-limit=1000", kubeconfigOf(c.t, contexts{"a": as}),
-	}, flags...)...)
-	command.Env = []string{"HOME=" + c.t.TempDir()}
 	c.version++
+	return c.runHelm(as, append([]string{"upgrade", "--install", c.name, dir}, flags...)...)
+}
+
+// runHelm runs the real one in the chart's namespace, and returns what a failure printed.
+func (c *chart) runHelm(as *rest.Config, args ...string) (failure string) {
+	command := exec.CommandContext(c.t.Context(), "helm",
+		append(args, "-n", c.namespace, "--qps=1000", "--burst-limit=1000", kubeconfigOf(c.t, contexts{"a": as}))...)
+	command.Env = []string{"HOME=" + c.t.TempDir()}
 	if output, err := command.CombinedOutput(); err != nil {
 		return fmt.Sprint(err, ": ", string(output))
 	}

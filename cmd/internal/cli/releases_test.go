@@ -83,12 +83,12 @@ func TestOnlyTheCurrentReleaseIsRead(t *testing.T) {
 			selectors = append(selectors, address.Path+" "+address.Query().Get("labelSelector")+" "+address.Query().Get("limit"))
 		}
 	}
-	if want := "/api/v1/namespaces/release-history/secrets owner=helm,status=deployed,name in (shop) 25"; !slices.Equal(selectors, []string{want}) {
+	if want := "/api/v1/namespaces/release-history/secrets owner=helm,status!=superseded,name in (shop) 25"; !slices.Equal(selectors, []string{want}) {
 		t.Errorf("it asked for %q", selectors)
 	}
 }
 
-func TestAReleaseThatIsDeniedDamagedOrGoneIsANamedGap(t *testing.T) {
+func TestAReleaseThatIsDeniedOrDamagedIsAGapAndOneThatIsGoneIsNot(t *testing.T) {
 	c := shopChart(t, "release-gaps")
 	c.release()
 	rules := []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"configmaps", "services"}}, {
@@ -100,7 +100,7 @@ func TestAReleaseThatIsDeniedDamagedOrGoneIsANamedGap(t *testing.T) {
 	c.kubectl("patch", "secret/sh.helm.release.v1.shop.v1", "-p", `{"stringData":{"release":"H4sIAAAA"}}`)
 	contains(t, fmt.Sprint(c.report(4, "--helm-releases").Coverage[0].Gaps), "release-gaps/shop", "damaged")
 	c.kubectl("delete", "secret/sh.helm.release.v1.shop.v1")
-	contains(t, fmt.Sprint(c.report(4, "--helm-releases").Coverage[0].Gaps), "release-gaps/shop", "no Secret of that release")
+	contains(t, messagesOf(c.report(0, "--helm-releases").Findings), "helm-by-hand shop reverted", "deleted its Secrets")
 }
 
 var remoteTarget = clusterServing("", false)

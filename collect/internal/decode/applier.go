@@ -14,15 +14,16 @@ import (
 )
 
 type reference struct {
-	Kind      string `json:"kind"`
-	Name      string `json:"name"`
-	Namespace string `json:"namespace"`
-	ReadyExpr string `json:"readyExpr"`
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Name       string `json:"name"`
+	Namespace  string `json:"namespace"`
+	ReadyExpr  string `json:"readyExpr"`
 }
 
 // source returns the Flux source that a reference in that namespace names.
 func (r reference) source(namespace string) snapshot.Ref {
-	kind := snapshot.GroupKind{Group: "source.toolkit.fluxcd.io", Kind: r.Kind}
+	kind := snapshot.GroupKind{Group: snapshot.SourceGroup, Kind: r.Kind}
 	return snapshot.Ref{GroupKind: kind, Namespace: cmp.Or(r.Namespace, namespace), Name: r.Name}
 }
 
@@ -108,13 +109,17 @@ func (d *Decoder) readApplier(item *Item, p *parts) error {
 		applier.Common = new(Metadata(object.GroupKind, common.Labels, common.Annotations))
 	}
 	for _, on := range spec.DependsOn {
-		// A dependency with its own test of readiness, or on any kind as the operator allows, is left to the Ready reason.
+		ref := snapshot.Ref{GroupKind: object.GroupKind, Namespace: cmp.Or(on.Namespace, object.Namespace), Name: on.Name}
+		if on.Kind != "" {
+			ref.GroupKind, ref.Namespace = snapshot.TypeOf(on.APIVersion, on.Kind).GroupKind, on.Namespace
+		}
 		if on.ReadyExpr == "" && on.Kind == "" {
-			applier.DependsOn = append(applier.DependsOn,
-				snapshot.Ref{GroupKind: object.GroupKind, Namespace: cmp.Or(on.Namespace, object.Namespace), Name: on.Name})
+			applier.DependsOn = append(applier.DependsOn, ref)
+		} else {
+			applier.Awaits = append(applier.Awaits, ref)
 		}
 	}
-	latest, err := d.readStatus(p.status, item, applier)
+	latest, err := d.readStatus(p, item, applier)
 	if err != nil {
 		return err
 	}

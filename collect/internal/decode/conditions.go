@@ -9,19 +9,19 @@ import (
 )
 
 // condition is an item of status.conditions. Its texts are parts of the object's.
-type condition struct{ status, reason, message, since []byte }
+type condition struct{ status, reason, message, since, generation []byte }
 
 func (c condition) is(status string) bool { return string(c.status) == status }
 
 // conditions are the ones that are read.
-type conditions struct{ ready, released, reconciling, stalled, available condition }
+type conditions struct{ ready, released, reconciling, stalled, available, fetchFailed condition }
 
 func (d *Decoder) readConditions() (all conditions, err error) {
 	err = d.eachItem(func() error {
 		var kind []byte
 		var c condition
 		err := d.pick(member{"type", &kind}, member{"status", &c.status}, member{"reason", &c.reason}, member{"message", &c.message},
-			member{"lastTransitionTime", &c.since})
+			member{"lastTransitionTime", &c.since}, member{"observedGeneration", &c.generation})
 		switch string(kind) {
 		case "Ready":
 			all.ready = c
@@ -31,6 +31,8 @@ func (d *Decoder) readConditions() (all conditions, err error) {
 			all.reconciling = c
 		case "Stalled":
 			all.stalled = c
+		case "FetchFailed":
+			all.fetchFailed = c
 		case "Available":
 			all.available = c
 		}
@@ -72,7 +74,8 @@ var (
 	invalidObject = regexp.MustCompile(`([A-Z]\w*)(?:\.[a-z0-9.]+)? "([\w.:-]+)" is invalid`)
 	refusedField  = regexp.MustCompile(`(?:^|[ \[])\.?([a-zA-Z]\w*(?:\.\w+|\[[^\]]*\])*): ` +
 		`(Required value|Invalid value|Forbidden|Duplicate value|Unsupported value|Not found|Too long|field not declared in schema)`)
-	listItem = regexp.MustCompile(`\[[^\]]*\]`)
+	cannotChange = regexp.MustCompile(`immutable|updates to statefulset spec|cannot change roleRef|may not (be )?change|updates to \w+ are forbidden`)
+	listItem     = regexp.MustCompile(`\[[^\]]*\]`)
 
 	failedBefore = regexp.MustCompile(`templates/|parse error|execution error|post.?render|values don't meet|unable to build kubernetes objects|` +
 		`pre-(install|upgrade)|[Uu]nable to continue with|chart requires kubeVersion`)
@@ -113,12 +116,20 @@ func readFailure(t *snapshot.Trouble, message string) {
 	default:
 		t.Step = ""
 	}
-	if field := refusedField.FindStringSubmatch(message); field != nil && t.Step != snapshot.AfterApply && len(t.Objects) > 0 {
+	if len(t.Objects) > 0 && t.Step != snapshot.AfterApply {
+		readRefusal(t, message)
+	}
+}
+
+// readRefusal keeps which field the API server refused, and why.
+func readRefusal(t *snapshot.Trouble, message string) {
+	if field := refusedField.FindStringSubmatch(message); field != nil {
 		t.Field, t.Refusal = listItem.ReplaceAllString(field[1], "[]"), field[2]
-		if strings.Contains(message, "immutable") || strings.Contains(message, "updates to statefulset spec") {
-			t.Refusal = "immutable"
-		}
-	} else if len(t.Objects) > 0 && strings.Contains(message, "is forbidden: User") {
-		t.Refusal = "access denied"
+	}
+	switch {
+	case cannotChange.MatchString(message):
+		t.Refusal = snapshot.RefusedAsImmutable
+	case t.Field == "" && strings.Contains(message, "is forbidden: User"):
+		t.Refusal = snapshot.RefusedAccess
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
-// MayBeController reports whether the object is a Deployment whose name or labels suggest one of Flux's appliers.
+// MayBeController reports whether the object is a Deployment whose name or labels suggest one of Flux's controllers.
 func MayBeController(object *snapshot.Object) bool {
 	if object.GroupKind != Deployment {
 		return false
@@ -17,10 +17,14 @@ func MayBeController(object *snapshot.Object) bool {
 		controllerNamedIn(object.Name+" "+object.Labels.Get("app.kubernetes.io/component")+" "+object.Labels.Get("app.kubernetes.io/name")) != ""
 }
 
+var controllerNames = []string{
+	snapshot.Kustomization.Manager, snapshot.HelmRelease.Manager, snapshot.ResourceSet.Manager, snapshot.SourceController, snapshot.SourceWatcher,
+}
+
 func controllerNamedIn(text string) string {
-	for _, kind := range snapshot.ApplierKinds {
-		if strings.Contains(text, kind.Manager) {
-			return kind.Manager
+	for _, name := range controllerNames {
+		if strings.Contains(text, name) {
+			return name
 		}
 	}
 	return ""
@@ -73,7 +77,10 @@ func (d *Decoder) readController(object *snapshot.Object, p *parts) error {
 			return d.skip()
 		}
 		all, err := d.readConditions()
-		controller.Unavailable = all.available.is("False")
+		if all.available.is("False") {
+			controller.Unavailable = true
+			controller.UnavailableSince, _ = parseTime(all.available.since) // Without it, the outage is not known to be old.
+		}
 		return err
 	})
 	detailOf(object).Controller = controller
@@ -118,11 +125,10 @@ func commaSeparated(text string) []string {
 func controllerOfImage(image string) string {
 	image, _, _ = strings.Cut(image, "@")
 	name, _, _ := strings.Cut(path.Base(image), ":")
-	for _, kind := range snapshot.ApplierKinds {
+	for _, controller := range controllerNames {
 		// Some vendors put Flux's name in front.
-		if slices.Contains([]string{kind.Manager, "flux-" + kind.Manager, "fluxcd-" + kind.Manager}, name) &&
-			path.Base(path.Dir(image)) != "rancher" {
-			return kind.Manager
+		if slices.Contains([]string{controller, "flux-" + controller, "fluxcd-" + controller}, name) && path.Base(path.Dir(image)) != "rancher" {
+			return controller
 		}
 	}
 	return ""

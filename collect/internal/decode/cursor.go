@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"strconv"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -132,6 +133,13 @@ func (c *cursor) boolean() (bool, error) {
 		err = errNotBoolean
 	}
 	return string(value) == "true", err
+}
+
+// integer returns zero for a scalar that is no whole number.
+func (c *cursor) integer() (int, error) {
+	value, err := c.scalar()
+	number, _ := strconv.Atoi(string(value))
+	return number, err
 }
 
 // scalar returns a string's content. A number or boolean, which hand-edited YAML can hold, gives its text.

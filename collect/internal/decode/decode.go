@@ -79,6 +79,7 @@ type parts struct {
 	apiVersion, kind, uid string
 	spec, status, items   []byte
 	annotations           []byte
+	generation            int
 }
 
 var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
@@ -193,6 +194,8 @@ func (d *Decoder) readMetadata(item *Item, p *parts) error {
 		case "resourceVersion":
 			value, err = d.scalar()
 			item.ResourceVersion, _ = strconv.ParseUint(string(value), 10, 64) // An opaque version orders nothing.
+		case "generation":
+			p.generation, err = d.integer()
 		case "creationTimestamp":
 			value, err = d.scalar()
 			object.Created, _ = parseTime(value)

@@ -44,10 +44,16 @@ func (d *Decoder) readDetail(item *Item, p *parts) (err error) {
 	switch object := item.Object; {
 	case snapshot.ApplierKindOf(object.GroupKind) != nil:
 		return d.readApplier(item, p)
+	case object.IsSource():
+		return cmp.Or(d.readFluxObject(item, p), d.readFetch(object, p))
 	case object.IsFlux():
 		return d.readFluxObject(item, p)
 	case IsAutoscaler(object.GroupKind):
 		detailOf(object).Scales, err = ScaleTarget(object.Namespace, p.spec)
+		var least []byte
+		d.cursor = cursor{text: p.spec}
+		_ = d.pick(member{"minReplicas", &least}) // A spec that is malformed has given its error.
+		object.Detail.ScalesToZero = string(least) == "0"
 	case MayBeController(object):
 		err = d.readController(object, p)
 	case object.GroupKind == Definition:

@@ -18,13 +18,16 @@ type release struct {
 }
 
 // readStatus reads the status of any applier. Statuses are most of what is read of a cluster, and the cursor is quickest.
-func (d *Decoder) readStatus(text []byte, item *Item, applier *snapshot.Applier) (latest release, err error) {
-	err = d.eachMemberOf("status", text, func(name []byte) (err error) {
+func (d *Decoder) readStatus(p *parts, item *Item, applier *snapshot.Applier) (latest release, err error) {
+	err = d.eachMemberOf("status", p.status, func(name []byte) (err error) {
 		switch string(name) {
 		case "conditions":
 			var all conditions
 			all, err = d.readConditions()
 			applier.Ready, applier.Reason, applier.Trouble = d.share(all.ready.status), d.share(all.ready.reason), all.trouble()
+			if observed, _ := strconv.Atoi(string(all.ready.generation)); observed > 0 && item.Object.Is(snapshot.Suspended) {
+				applier.SpecChanged = p.generation > observed+1 // One change is the suspension.
+			}
 		case "storageNamespace":
 			latest.storageNamespace, err = d.sharedString()
 		case "lastAppliedRevision":

@@ -30,7 +30,7 @@ type Builder struct {
 // Build returns what the HelmRelease's own release in the store declares of the target cluster's objects. That release must be there.
 func (b *Builder) Build(release *snapshot.Object, store Store, target *snapshot.Context) *snapshot.Build {
 	stored := store.Current(release)
-	build := &snapshot.Build{Superseded: store[stored.ID][0] != stored}
+	build := &snapshot.Build{}
 	content, err := b.unpacker.open(stored)
 	if err != nil {
 		return &snapshot.Build{Failure: err.Error()}

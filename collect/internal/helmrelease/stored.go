@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,6 +27,11 @@ const MaxSize = 64 << 20
 type Stored struct {
 	ID
 	Version int
+	// status is Helm's word for it, and written when that was set.
+	status  string
+	written snapshot.Time
+	// byController is set if helm-controller has written the Secret, and byOthers if only others have.
+	byController, byOthers bool
 	// packed is nil if the Secret's data is not base64 twice over.
 	packed []byte
 }
@@ -43,7 +49,12 @@ func IDOf(release *snapshot.Object) ID {
 func NewStored(secret *snapshot.Object, data []byte) *Stored {
 	name := strings.TrimPrefix(secret.Name, "sh.helm.release.v1.")
 	at := max(strings.LastIndex(name, ".v"), 0)
-	s := &Stored{ID: ID{secret.Namespace, name[:at]}}
+	s := &Stored{ID: ID{secret.Namespace, name[:at]}, status: secret.Labels.Get("status"), written: secret.Created}
+	s.byController = slices.ContainsFunc(secret.Entries, func(e snapshot.Entry) bool { return e.Manager == snapshot.HelmRelease.Manager })
+	s.byOthers = !s.byController && len(secret.Entries) > 0
+	if s.isUninstalled() {
+		s.written = secret.Newest(math.MaxInt64)
+	}
 	s.Version, _ = strconv.Atoi(strings.TrimPrefix(name[at:], ".v")) // No HelmRelease asks for version 0.
 	if once, err := base64.StdEncoding.AppendDecode(nil, data); err == nil {
 		if twice, err := base64.StdEncoding.AppendDecode(nil, once); err == nil {
@@ -53,7 +64,9 @@ func NewStored(secret *snapshot.Object, data []byte) *Stored {
 	return s
 }
 
-// Store holds the newest few versions of each release. The zero value is empty.
+func (s *Stored) isUninstalled() bool { return s.status == "uninstalled" || s.status == "uninstalling" }
+
+// Store holds the newest few versions of each release, and the newest that the controller made. The zero value is empty.
 type Store map[ID][]*Stored
 
 // versionsKept allows for an upgrade and a rollback by hand after the controller's own release.
@@ -64,12 +77,18 @@ func (s *Store) Add(release *Stored) {
 	if *s == nil {
 		*s = Store{}
 		schema.Preload()
-
 	}
 	versions := append((*s)[release.ID], release)
 	slices.SortFunc(versions, func(a, b *Stored) int { return b.Version - a.Version })
 	versions = slices.CompactFunc(versions, func(a, b *Stored) bool { return a.Version == b.Version })
-	(*s)[release.ID] = slices.Delete(versions, min(len(versions), versionsKept), len(versions))
+	if len(versions) > versionsKept {
+		dropped := versionsKept
+		if slices.IndexFunc(versions, func(v *Stored) bool { return v.byController }) == dropped {
+			dropped--
+		}
+		versions = slices.Delete(versions, dropped, dropped+1)
+	}
+	(*s)[release.ID] = versions
 }
 
 // Current returns the version that the HelmRelease last made, or nil.
@@ -90,6 +109,9 @@ type content struct {
 		Kind     string `json:"kind"`
 		Manifest string `json:"manifest"`
 	} `json:"hooks"`
+	Info struct {
+		Description string `json:"description"`
+	} `json:"info"`
 }
 
 var (

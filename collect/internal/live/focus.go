@@ -26,13 +26,15 @@ func (r *reading) readFocus(ctx context.Context) {
 	surroundings.Go(func() { r.readSurroundings(ctx) })
 	defer surroundings.Wait()
 	settled, seen := !r.Focus.AllAppliers, map[snapshot.Ref]*snapshot.Object{}
-	for _, item := range r.readFocused(ctx) {
+	focused := r.readFocused(ctx)
+	for _, item := range focused {
 		if r.Focus.Applied && item.Object.Details().Applier != nil {
 			r.readApplied(ctx, item.Object)
 		}
 		settled = settled && r.followOwners(ctx, item.Object, seen) && (item.Object.IsFlux() || len(seen) > 0)
 	}
-	if settled {
+	r.readRelated(ctx, focused, seen)
+	if settled && len(focused) > 0 {
 		return
 	}
 	var appliers []query
@@ -42,6 +44,56 @@ func (r *reading) readFocus(ctx context.Context) {
 		}
 	}
 	r.readAppliers(ctx, appliers)
+	if len(focused) == 0 {
+		r.readListers(ctx)
+	}
+}
+
+// readListers reads the other objects of each applier that lists the missing one. They show whether all of a release is gone.
+func (r *reading) readListers(ctx context.Context) {
+	isFocus := func(id string) bool {
+		ref, _ := snapshot.ParseInventoryID(id)
+		kind, _ := r.context.Kind(ref.GroupKind)
+		return ref.Name == r.Focus.Name && kind.IsCalled(r.Focus.Kind)
+	}
+	r.mu.Lock()
+	items := slices.Clone(r.items)
+	r.mu.Unlock()
+	for _, item := range items {
+		if applier := item.Object.Details().Applier; applier != nil && applier.Helm != nil && slices.ContainsFunc(applier.Inventory, isFocus) {
+			r.readApplied(ctx, item.Object)
+		}
+	}
+}
+
+// readRelated reads the sources of the appliers, and the autoscalers of a workload. Advice needs them, and no verdict does.
+func (r *reading) readRelated(ctx context.Context, focused []decode.Item, appliers map[snapshot.Ref]*snapshot.Object) {
+	var sources []snapshot.Ref
+	add := func(object *snapshot.Object) {
+		for _, ref := range object.Upstream() {
+			if !slices.Contains(sources, ref) {
+				sources = append(sources, ref)
+			}
+		}
+	}
+	for _, item := range focused {
+		add(item.Object)
+		for _, kind := range r.context.Kinds {
+			if decode.IsAutoscaler(kind.GroupKind) && item.Object.Group == decode.Deployment.Group {
+				_, _ = r.take(ctx, query{kind: kind, namespace: item.Object.Namespace})
+			}
+		}
+	}
+	for _, applier := range appliers {
+		if applier != nil {
+			add(applier)
+		}
+	}
+	for i := 0; i < len(sources); i++ {
+		if source, _ := r.fetch(ctx, sources[i]); source != nil {
+			add(source)
+		}
+	}
 }
 
 func (r *reading) readFocused(ctx context.Context) (found []decode.Item) {

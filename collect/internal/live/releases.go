@@ -28,7 +28,8 @@ const (
 
 var secrets = snapshot.Kind{GroupKind: snapshot.GroupKind{Kind: "Secret"}, Plural: "secrets", Versions: []string{"v1"}, Namespaced: true}
 
-// ReadReleases reads the current release of each HelmRelease, and no other Secret. unread says why one is not in the store.
+// ReadReleases reads each HelmRelease's own release and any later one, and no Secret that is not Helm's.
+// unread says why one could not be read, and is empty if the store has all that there is.
 func (s *Session) ReadReleases(ctx context.Context, releases []*snapshot.Object) (store helmrelease.Store, unread func(helmrelease.ID) string) {
 	ctx, cancel := context.WithTimeout(ctx, s.options.Timeout)
 	defer cancel()
@@ -51,18 +52,18 @@ func (s *Session) ReadReleases(ctx context.Context, releases []*snapshot.Object)
 		id := helmrelease.IDOf(release)
 		names[id.Namespace] = append(names[id.Namespace], id.Name)
 	}
-	var deployed, others []query
+	var latest, others []query
 	for namespace, all := range names {
 		for some := range slices.Chunk(all, namesAQuery) {
-			deployed = append(deployed, query{namespace: namespace,
-				labelSelector: "owner=helm,status=deployed,name in (" + strings.Join(some, ",") + ")"})
+			latest = append(latest, query{namespace: namespace,
+				labelSelector: "owner=helm,status!=superseded,name in (" + strings.Join(some, ",") + ")"})
 		}
 	}
-	inParallel(deployed, read)
-	// The controller's own release is not the deployed one if it failed, or if someone has made another by hand.
+	inParallel(latest, read)
+	// The controller's own release is superseded if someone has made another by hand.
 	for _, release := range releases {
 		if id := helmrelease.IDOf(release); store.Current(release) == nil && failures[id.Namespace] == nil {
-			selector := fmt.Sprintf("owner=helm,name=%s,version=%d", id.Name, release.Detail.Applier.Helm.Version)
+			selector := fmt.Sprintf("owner=helm,name=%s,version>%d", id.Name, max(release.Detail.Applier.Helm.Version-1, 0))
 			others = append(others, query{namespace: id.Namespace, labelSelector: selector})
 		}
 	}
@@ -70,7 +71,7 @@ func (s *Session) ReadReleases(ctx context.Context, releases []*snapshot.Object)
 	return store, func(id helmrelease.ID) string {
 		switch err := failures[id.Namespace]; {
 		case err == nil:
-			return "namespace " + id.Namespace + " has no Secret of that release"
+			return ""
 		case refusedWith(err, http.StatusForbidden):
 			return "access denied (403 Forbidden); in namespace " + id.Namespace + ", " + inputs.SecretsRule
 		default:

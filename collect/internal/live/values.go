@@ -12,16 +12,10 @@ const fewObjects, fewLists = 3, 8
 
 // readValues reads whole the objects whose values are needed and that were listed as metadata. It never reads a Secret's data.
 func (r *reading) readValues(ctx context.Context) {
-	scaled := map[snapshot.Ref]bool{}
-	for _, item := range r.items {
-		if target := item.Object.Details().Scales; target != nil {
-			scaled[*target] = true
-		}
-	}
 	needed := map[snapshot.GroupKind][]snapshot.Ref{}
 	for _, item := range r.items {
 		object := item.Object
-		mayBeStopped := decode.HasUnownedReplicas(object) && concernsFlux(object) && !scaled[object.Ref()]
+		mayBeStopped := decode.HasUnownedReplicas(object) && concernsFlux(object)
 		if (mayBeStopped || r.KeepsContent(object)) && !item.Whole && !object.IsSecret() {
 			needed[object.GroupKind] = append(needed[object.GroupKind], object.Ref())
 		}

@@ -20,6 +20,8 @@ type Options struct {
 	All bool
 	// FromSecret is set if any value of the manifest may have come from a Secret. Then only plain ones are kept.
 	FromSecret bool
+	// Owned also compares the fields that the applier alone owns. Of those, only the differences are kept.
+	Owned bool
 	// IsUnknown, if set, tells the declared values that only stand in for one that was not at hand.
 	IsUnknown func(snapshot.Path, any) bool
 }
@@ -57,6 +59,10 @@ func Compare(manifest map[string]any, declared *snapshot.FieldSet, object *snaps
 	}
 	var live map[string]any
 	fields := fieldsToCompare(manifest, declared, object)
+	notOwn := len(fields)
+	if options.Owned {
+		fields = appendOwned(fields, manifest, declared)
+	}
 	if len(fields) == 0 || utiljson.Unmarshal(object.Detail.Content, &live) != nil {
 		return nil
 	}
@@ -67,7 +73,7 @@ func Compare(manifest map[string]any, declared *snapshot.FieldSet, object *snaps
 		}
 		metadata["labels"] = labels
 	}
-	for _, field := range fields {
+	for i, field := range fields {
 		was, is := lookUp(manifest, field), lookUp(live, field)
 		if options.IsUnknown != nil && options.IsUnknown(field, was) || isEncrypted(was) {
 			continue
@@ -84,7 +90,7 @@ func Compare(manifest map[string]any, declared *snapshot.FieldSet, object *snaps
 		if value.Is != snapshot.Same {
 			options.show(&value, object.GroupKind, was, is)
 		}
-		if value.Is != snapshot.Undeclared || value.Live != "" {
+		if (value.Is != snapshot.Undeclared || value.Live != "") && (i < notOwn || value.Is != snapshot.Same) {
 			values = append(values, value)
 		}
 	}
@@ -113,6 +119,18 @@ func fieldsToCompare(manifest map[string]any, declared *snapshot.FieldSet, objec
 			continue
 		}
 		if members, isMap := lookUp(manifest, field).(map[string]any); !isMap || len(members) > 0 {
+			fields = append(fields, field)
+		}
+	}
+	return fields
+}
+
+// appendOwned adds the declared fields that are not among those yet.
+func appendOwned(fields []snapshot.Path, manifest map[string]any, declared *snapshot.FieldSet) []snapshot.Path {
+	others := fields
+	for field := range declared.Leaves() {
+		if members, isMap := lookUp(manifest, field).(map[string]any); isComparable(field) && (!isMap || len(members) > 0) &&
+			!slices.Contains(others, field) {
 			fields = append(fields, field)
 		}
 	}

@@ -27,34 +27,60 @@ type Adviser struct {
 }
 
 // Named describes an applier so that a reader can find its manifests.
-func (a Adviser) Named(applier *verdict.Applier) string {
-	text := applier.String()
+func (a Adviser) Named(applier *verdict.Applier) string { return applier.String() + a.placeOf(applier) }
+
+func (a Adviser) placeOf(applier *verdict.Applier) string {
+	on := ""
 	if applier.Cluster != a.Cluster {
-		text += " on " + applier.Cluster.Label
+		on = a.Phrase(" on ", applier.Cluster.Label)
 	}
 	if applier.Spec.Path == "" {
-		return text
+		return on
 	}
-	return text + ", " + applier.Traits().PathNoun + " " + words.Clip(applier.Spec.Path)
+	return a.Phrase(on, ", ", applier.Traits().PathNoun, " ", words.Clip(applier.Spec.Path))
 }
+
+const theSource = "the source that applies it "
 
 // SourceOf names the applier's source.
 func (a Adviser) SourceOf(applier *verdict.Applier) string {
-	if a.sources[applier.Object] == "" {
-		a.sources[applier.Object] = "the source that applies it (" + a.Named(applier) + ")"
-	}
-	return a.sources[applier.Object]
+	return a.Phrase(theSource, "(", applier.String(), a.placeOf(applier), ")")
 }
 
-// Declarer names what declares the field that an outcome is about.
-func (a Adviser) Declarer(outcome *verdict.Outcome) string {
+// InSource returns advice whose first step is a change to the applier's source, which is named between the two texts.
+func (a Adviser) InSource(before string, applier *verdict.Applier, after string) Advice {
+	return Advice{
+		First:  model.Step{Before: a.Phrase(before, theSource), Applier: applier.String(), Place: a.placeOf(applier), After: after},
+		Caveat: a.Undelivered(applier),
+	}
+}
+
+// Undelivered says why a change to the applier's source cannot arrive, or is empty.
+func (a Adviser) Undelivered(applier *verdict.Applier) string {
+	stall, known := a.stalls[applier.Object]
+	if !known {
+		stall = applier.StallAbove()
+		a.stalls[applier.Object] = stall
+	}
+	if stall == nil {
+		return ""
+	}
+	until := [...]string{
+		verdict.SourceSuspended: " is resumed.", verdict.SourceFails: " is repaired: it fails to fetch.",
+		verdict.SourceUnwatched: " is watched by a controller again.",
+	}[stall.Cause]
+	return a.Phrase("A change to the source cannot arrive until ", stall.Source.Ref().String(), until)
+}
+
+// InDeclarer is InSource, for whatever declares the field that an outcome is about.
+func (a Adviser) InDeclarer(before string, outcome *verdict.Outcome, after string) Advice {
 	switch {
 	case outcome.Claim != nil:
-		return a.SourceOf(outcome.Claim.Applier)
+		return a.InSource(before, outcome.Claim.Applier, after)
 	case outcome.Other != "":
-		return "the manifests that " + words.Clip(outcome.Other) + " applies"
+		return Say(a.Phrase(before, "the manifests that ", words.Clip(outcome.Other), " applies", after))
 	}
-	return "a source that Flux applies"
+	return Say(a.Phrase(before, "a source that Flux applies", after))
 }
 
 // Reworded lets the program add how it takes an input that the text asks for.

@@ -1,11 +1,11 @@
 package advice
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/words"
-	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
 )
 
@@ -15,7 +15,8 @@ func CommandFor(cluster *verdict.Cluster, object *snapshot.Object, args ...strin
 	if object.Namespace != "" {
 		args = append(args, "-n", object.Namespace)
 	}
-	if cluster.Origin == snapshot.Live && !cluster.InCluster {
+	// Among several clusters, a name that is no kubeconfig's is still safer than none: the command fails, and hits no other cluster.
+	if cluster.Origin == snapshot.Live && !cluster.InCluster || len(cluster.Fleet.Clusters) > 1 {
 		flag := "--context"
 		if args[0] == "flux-operator" {
 			flag = "--kube-context"
@@ -50,21 +51,18 @@ func (a Adviser) ResumeCommand() string {
 	if field, _ := verdict.SuspendField(a.Object); field != verdict.Suspend {
 		return a.Kubectl("annotate", field.Name()+"-")
 	}
-	noun := fluxNouns[a.Kind]
-	if noun == "" {
+	if fluxNouns[a.Kind] == "" {
 		return a.Kubectl("patch", "--type=merge", "-p", `{"spec":{"suspend":null}}`)
 	}
-	if group, kind, grouped := strings.Cut(noun, " "); grouped {
-		return CommandFor(a.Cluster, a.Object, "flux", "resume", group, kind, a.Name)
-	}
-	return CommandFor(a.Cluster, a.Object, "flux", "resume", noun, a.Name)
+	return a.Flux("resume")
 }
 
-// ExplainCommand returns the command that explains an object, ending with the arguments that give it its input.
-func ExplainCommand(object model.Object, input []string) string {
-	args := []string{"fluxaudit", "explain", strings.ToLower(object.Kind) + "/" + object.Name}
-	if object.Namespace != "" {
-		args = append(args, "-n", object.Namespace)
-	}
-	return words.Command(append(args, input...)...)
+// Flux returns a command of the Flux CLI for the object.
+func (a Adviser) Flux(verb string) string {
+	return CommandFor(a.Cluster, a.Object, slices.Concat([]string{"flux", verb}, strings.Fields(fluxNouns[a.Kind]), []string{a.Name})...)
+}
+
+// ShowReadyMessage returns the command that prints why the object is not ready.
+func (a Adviser) ShowReadyMessage() string {
+	return a.Kubectl("get", "-o", `jsonpath={.status.conditions[?(@.type=="Ready")].message}`)
 }

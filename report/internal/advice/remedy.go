@@ -11,35 +11,37 @@ import (
 
 // Remedy is how to make a change last, or what to do about one that does.
 func (a Adviser) Remedy(outcome *verdict.Outcome, field snapshot.Path) Advice {
-	source := a.Declarer(outcome)
 	suspendField, suspended := verdict.SuspendField(a.Object)
 	if suspended && field == suspendField && a.IsFlux() && outcome.Basis != verdict.OwnApplier {
 		return a.suspensionRemedy(outcome, field)
 	}
 	switch {
 	case outcome.Claim != nil && outcome.Claim.Relation == verdict.Generated && outcome.Verdict != model.Sticks:
-		return Advice{Prose: a.Phrase("To keep the change, make it under spec.chart of ", outcome.Claim.String(), ", in its source.")}
+		next := Say(a.Phrase("To keep the change, make it under spec.chart of ", outcome.Claim.String(), ", in its source."))
+		next.Caveat = a.Undelivered(outcome.Claim.Applier)
+		return next
 	case outcome.Basis == verdict.Unapplied:
-		return Advice{Prose: a.Phrase("No source records this object. Add it to ", source, ".")}
+		return Say("No source records this object.").Then(a.InDeclarer("Add it to ", outcome, ".").Sentences())
 	case outcome.Basis == verdict.OptedOut:
-		return Advice{Prose: a.Phrase("Put the change in ", source, " before you remove the opt-out, or Flux may undo it then.")}
+		return a.InDeclarer("Put the change in ", outcome, " before you remove the opt-out, or Flux may undo it then.")
 	case outcome.Basis == verdict.OwnApplier:
-		return Advice{Prose: a.Phrase("Nothing from ", source, " is applied until someone resumes it by hand.")}
+		return a.InDeclarer("Nothing from ", outcome, " is applied until someone resumes it by hand.")
 	case outcome.Verdict == model.Sticks && outcome.Basis == verdict.Declared:
-		return Advice{Prose: a.Phrase("There is nothing to do: ", source, " has the same value.")}
+		return Advice{First: a.InDeclarer("There is nothing to do: ", outcome, " has the same value.").First}
 	case outcome.Verdict == model.Sticks:
-		return Advice{Prose: a.Phrase("Record the change in ", source, ", or undo it by hand. A rebuilt cluster would not have it.")}
+		return a.InDeclarer("Record the change in ", outcome, ", or undo it by hand.").Then("A rebuilt cluster would not have it.")
 	case outcome.Verdict == model.Unknown:
-		return Advice{Prose: a.Phrase("To be sure of keeping the change, make it in ", source, ".")}
+		return a.InDeclarer("To be sure of keeping the change, make it in ", outcome, ".")
 	}
-	keep := a.Phrase("To keep the change, make it in ", source, ".")
-	if outcome.Basis == verdict.TakenOver && !outcome.WithItsHolder {
-		keep = a.Phrase(keep, " If the source does not declare the field, you can set it with kubectl's --field-manager=", KeptManager, " instead.")
-	}
-	if pause := a.pause(outcome, field); pause.Prose != "" {
-		return Advice{Prose: a.Phrase(keep, " ", pause.Prose), Command: pause.Command}
-	}
-	return Advice{Prose: keep}
+	pause := a.pause(outcome, field)
+	return a.InDeclarer("To keep the change, make it in ", outcome, ".").Then(pause.Prose).Run(pause.Command)
+}
+
+// ScaleUp is for a workload at zero that its autoscaler will not start again.
+func (a Adviser) ScaleUp(autoscaler *snapshot.Object) Advice {
+	return Say("Scale it up, if it should run.").
+		Then(autoscaler.Ref().String() + " then takes over. The audit reports your scaling until that next changes the count.").
+		Run(a.Kubectl("scale", "--replicas=1"))
 }
 
 // pause keeps Flux from undoing a change for now, if there is a way that would not itself be undone.
@@ -76,10 +78,10 @@ func (a Adviser) suspensionRemedy(outcome *verdict.Outcome, field snapshot.Path)
 	case outcome.Verdict != model.Reverted:
 		return Say("When the work is done, resume it.").Run(a.ResumeCommand())
 	case outcome.Basis == verdict.TakenOver && field == verdict.Suspend && a.Judge(verdict.By("flux", field)).Verdict == model.Sticks:
-		return Advice{Prose: "To make the suspension hold, resume it and suspend it again with `flux suspend`, which Flux does not undo."}
+		return Say("To make the suspension hold, resume it and suspend it again with `flux suspend`, which Flux does not undo.")
 	}
-	return Advice{Prose: a.Phrase("To make a suspension hold, remove ", a.FieldName(field), " from ", a.Declarer(outcome),
-		" if it is there, and then suspend it again with the Flux CLI, or with kubectl's --field-manager=", KeptManager, ".")}
+	return a.InDeclarer(a.Phrase("To make a suspension hold, remove ", a.FieldName(field), " from "), outcome,
+		" if it is there, let that apply, and then suspend it again with the Flux CLI.")
 }
 
 // ClassLine is the line of the configuration that makes a manager's writes normal.

@@ -19,7 +19,7 @@ type StringCache struct {
 	resources    map[*snapshot.Type]string
 	apiVersions  map[*snapshot.Type]string
 	appliers     map[*snapshot.Object]*model.Applier
-	sources      map[*snapshot.Object]string
+	stalls       map[*snapshot.Object]*verdict.Stall
 	phrases      map[string]string
 	reworded     map[string]string
 	draft        []byte
@@ -37,7 +37,7 @@ func NewStringCache() *StringCache {
 		resources:   map[*snapshot.Type]string{},
 		apiVersions: map[*snapshot.Type]string{},
 		appliers:    map[*snapshot.Object]*model.Applier{},
-		sources:     map[*snapshot.Object]string{},
+		stalls:      map[*snapshot.Object]*verdict.Stall{},
 		phrases:     make(map[string]string, 1024),
 		reworded:    map[string]string{},
 	}

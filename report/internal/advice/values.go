@@ -12,11 +12,16 @@ import (
 )
 
 // Values returns what may be shown of the fields' values, as the claim's manifest compared them. The claim may be nil.
-func (a Adviser) Values(claim *verdict.Claim, fields []snapshot.Path) (values []model.Value) {
+func (a Adviser) Values(claim *verdict.Claim, fields []snapshot.Path) []model.Value {
 	if claim == nil || claim.Manifest == nil {
 		return nil
 	}
-	for _, v := range claim.Manifest.Values {
+	return a.ValuesIn(claim.Manifest, fields)
+}
+
+// ValuesIn is Values, for a manifest.
+func (a Adviser) ValuesIn(manifest *snapshot.Manifest, fields []snapshot.Path) (values []model.Value) {
+	for _, v := range manifest.Values {
 		shown := v.Declared+v.Live != "" && (!v.OnRequest || a.Cluster.Fleet.ShowsValues)
 		if shown && slices.ContainsFunc(fields, v.Field.Within) {
 			values = append(values, model.Value{Field: a.FieldName(v.Field), Declared: v.Declared, Live: v.Live})

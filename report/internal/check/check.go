@@ -81,11 +81,13 @@ type Draft struct {
 	Evidence, Assumptions []string
 	Summary, Message      string
 	Advice                advice.Advice
+	// PartOf is the id of the finding that names the action behind this one.
+	PartOf string
 }
 
 // Report adds a finding of the running rule.
 func (p *Pass) Report(d Draft) {
-	found := Found{Finding: p.blank(), Check: p.Rule, Next: advice.Advice{Prose: d.Advice.Sentences(), Command: d.Advice.Command}, Entry: d.Entry, Paths: d.Fields}
+	found := Found{Finding: p.blank(), Check: p.Rule, Entry: d.Entry, Paths: d.Fields}
 	if d.Entry != nil {
 		found.Manager, d.Time, d.Users = d.Entry.Manager, p.TimeOf(d.Entry), p.UsersOf(d.Entry)
 		if d.Managers == nil {
@@ -97,7 +99,7 @@ func (p *Pass) Report(d Draft) {
 		Category: cmp.Or(d.Category, model.Hazard),
 		Context:  p.Cluster.Label, Object: p.ObjectOf(p.Object), Fields: p.FieldNames(d.Fields), Managers: d.Managers, Users: d.Users, Time: d.Time,
 		Values: d.Values, Evidence: d.Evidence, Assumptions: d.Assumptions, Summary: d.Summary, Message: d.Message,
-		Steps: d.Advice,
+		Steps: d.Advice, PartOf: d.PartOf,
 	}
 	if outcome := d.Outcome; outcome != nil {
 		found.Verdict, found.Within = outcome.Verdict, words.Duration(outcome.Within)

@@ -30,6 +30,8 @@ const (
 	Templates
 	// Presence is that every object of its kind was read, so that one which was not seen is not there.
 	Presence
+	// HelmStorage are the Secrets of a HelmRelease's own release.
+	HelmStorage
 
 	// Verdicts is all that a verdict can rest on.
 	Verdicts = Object | Appliers | Source | Variables | Controllers
@@ -72,6 +74,7 @@ func Missing(now, then *verdict.Subject, manager string) (missing Evidence) {
 	if own := now.Cluster.Applier(now.Ref()); own != nil {
 		lacks(Templates, own.Spec.Templates != nil && own.Spec.Templates.Failure != "")
 		lacks(Controllers, !own.HasController())
+		lacks(HelmStorage, own.Spec.Helm != nil && own.Spec.Helm.Storage == nil && !own.HasSource())
 	}
 	if then != nil {
 		for _, claim := range then.Claims {

@@ -1,13 +1,13 @@
 package check
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
 	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
@@ -17,7 +17,6 @@ type Found struct {
 	Check *Rule
 	// Manager is the one that its id was made from.
 	Manager string
-	Next    advice.Advice
 	// Entry and Paths are what the rule reported.
 	Entry *snapshot.Entry
 	Paths []snapshot.Path
@@ -26,7 +25,7 @@ type Found struct {
 // Kept returns the finding for good.
 func (f Found) Kept() *model.Finding {
 	finding := *f.Finding
-	finding.Advice, finding.Command = f.Next.Text()
+	finding.Advice, finding.Command = f.Steps.Text()
 	return &finding
 }
 
@@ -64,9 +63,10 @@ func combined(a, b Found) Found {
 	if !strings.Contains(a.Message, b.Message) {
 		a.Message += " " + b.Message
 	}
-	if !strings.Contains(a.Next.Prose, b.Next.Prose) {
-		a.Next.Prose = b.Next.Prose + " " + a.Next.Prose
+	if !strings.Contains(a.Steps.Sentences(), b.Steps.Sentences()) {
+		a.Steps = b.Steps.Then(a.Steps.Sentences()).Run(a.Steps.Command)
 	}
+	a.PartOf = cmp.Or(a.PartOf, b.PartOf)
 	return a
 }
 

@@ -10,8 +10,11 @@ import (
 	"github.com/fluxaudit/fluxaudit/internal/schema"
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/coverage"
+	"github.com/fluxaudit/fluxaudit/report/internal/history"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/rules"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
 )
 
@@ -19,22 +22,42 @@ import (
 func Run(snap *snapshot.Snapshot, question model.Question, options model.Options) *model.Explanation {
 	clusters := verdict.NewFleet(snap, &options).Chosen(&options.Filter)
 	explanation := &model.Explanation{Coverage: coverage.OfAll(clusters)}
+	past := history.Load(options.History, snap.TakenAt)
 	for _, cluster := range clusters {
-		cache, fits := advice.NewStringCache(), fitter(question, cluster)
-		for _, object := range cluster.Objects {
+		p, fits := check.NewPass(cluster.Name, snap.TakenAt, advice.NewStringCache()), fitter(question, cluster)
+		if past != nil {
+			p.Sightings = past.Attach(cluster, cmp.Or(cluster.Baseline, cluster).Name, rules.All).SightingsOf
+		}
+		isAsked := func(object *snapshot.Object) bool {
 			// As with kubectl, a namespace does not hide an object that is named and has none.
 			named := question.Name != "" && object.Namespace == ""
-			if !fits(object) || !named && !model.TakesObject(&options.Filter, object, model.TeamOf(&options.Policy, cluster.Context, object)) {
-				continue
-			}
-			adviser := advice.Adviser{Subject: cluster.Subject(object), StringCache: cache}
-			explanation.Answers = append(explanation.Answers, answerAll(adviser, question)...)
-			if applier := cluster.Applier(object.Ref()); applier != nil && question.Name != "" && question.Field.IsRoot() {
-				explanation.NextApplies = append(explanation.NextApplies, nextApply(applier, snap.TakenAt, cache))
-			}
+			return fits(object) && (named || model.TakesObject(&options.Filter, object, model.TeamOf(&options.Policy, cluster.Context, object)))
 		}
+		explainCluster(explanation, p, cluster, question, isAsked)
 	}
 	return explanation
+}
+
+func explainCluster(into *model.Explanation, p *check.Pass, cluster *verdict.Cluster, q model.Question, isAsked func(*snapshot.Object) bool) {
+	for _, object := range cluster.Objects {
+		if !isAsked(object) {
+			continue
+		}
+		p.Reset(cluster, object)
+		into.Answers = append(into.Answers, answerAll(p.Adviser, q)...)
+		if applier := p.AsApplier(); applier != nil && q.Name != "" && q.Field.IsRoot() {
+			into.NextApplies = append(into.NextApplies, nextApply(applier, p.Now, p.StringCache))
+		}
+	}
+	if q.Name == "" {
+		return
+	}
+	for _, object := range cluster.Missing() {
+		if isAsked(object) {
+			p.ResetToMissing(cluster, object)
+			into.Answers = append(into.Answers, answerMissing(p)...)
+		}
+	}
 }
 
 // fitter returns the test of whether the question is about an object.
@@ -81,10 +104,7 @@ func answerAll(adviser advice.Adviser, q model.Question) (answers []model.Answer
 	} else if q.Name == "" && !hasOuterItem(adviser, fields[0]) {
 		return nil
 	}
-	var chain []*model.Applier
-	for _, applier := range adviser.Chain() {
-		chain = append(chain, adviser.ApplierOf(applier))
-	}
+	chain := chainOf(adviser)
 	for _, field := range fields {
 		if q.As != "" {
 			answers = append(answers, answer(adviser, field, q.As, q.Subresource, chain))
@@ -97,6 +117,26 @@ func answerAll(adviser advice.Adviser, q model.Question) (answers []model.Answer
 		} else {
 			answers = append(answers, byKubectl, byOther)
 		}
+	}
+	return answers
+}
+
+func chainOf(adviser advice.Adviser) (chain []*model.Applier) {
+	for _, applier := range adviser.Chain() {
+		chain = append(chain, adviser.ApplierOf(applier))
+	}
+	return chain
+}
+
+// answerMissing says what becomes of the deletion of an object that an applier lists.
+func answerMissing(p *check.Pass) (answers []model.Answer) {
+	for _, found := range p.Run(rules.All) {
+		f := found.Kept()
+		answers = append(answers, model.Answer{
+			Context: f.Context, Object: f.Object, Missing: true, As: model.AnyManager, Applier: f.Applier, Chain: chainOf(p.Adviser),
+			Verdict: f.Verdict, Within: f.Within, Evidence: f.Evidence, Assumptions: f.Assumptions, Message: f.Message,
+			Advice: f.Advice, Command: f.Command, Steps: f.Steps,
+		})
 	}
 	return answers
 }
@@ -151,23 +191,33 @@ func answer(adviser advice.Adviser, field snapshot.Path, manager, subresource st
 	}
 	slices.SortStableFunc(a.Owners, func(x, y model.Owner) int { return cmp.Compare(strings.ToLower(x.Manager), strings.ToLower(y.Manager)) })
 	a.Message = adviser.Forecast(&outcome, "a change to "+words.Clip(a.Field)+" by "+words.Clip(manager))
-	a.Advice, a.Command = forecastAdvice(adviser, &outcome, field).Text()
+	a.Steps = forecastAdvice(adviser, &outcome, field)
+	a.Advice, a.Command = a.Steps.Text()
 	return a
 }
 
 func forecastAdvice(adviser advice.Adviser, outcome *verdict.Outcome, field snapshot.Path) advice.Advice {
-	switch {
+	switch autoscaler := adviser.AutoscalerThatStopsAtZero(); {
+	case field == verdict.Replicas && autoscaler != nil && outcome.Basis != verdict.Declared && adviser.Is(snapshot.ScaledToZero):
+		return advice.Say("The workload is at zero, and stays there: its autoscaler leaves that alone.").
+			Then(adviser.ScaleUp(autoscaler).Sentences()).Run(adviser.ScaleUp(autoscaler).Command)
+	case field == verdict.Replicas && autoscaler != nil && outcome.Verdict == model.Sticks:
+		return advice.Say("Change the limits of " + autoscaler.Ref().String() + " instead: it overrides any count but zero.").
+			Then("At zero the workload stays down until someone scales it up.")
 	case outcome.Verdict == model.Sticks && outcome.Basis != verdict.Unapplied && outcome.Basis != verdict.OptedOut &&
 		outcome.Basis != verdict.OwnApplier:
-		return advice.Advice{Prose: "The change is safe to make by hand. If it should outlast the cluster, record it in " +
-			adviser.Declarer(outcome) + "."}
+		lead := "The change is safe to make by hand."
+		if field == verdict.Replicas {
+			lead = "Flux leaves the count alone, so at zero the workload stays down."
+		}
+		return advice.Say(lead).Then(adviser.InDeclarer("If it should outlast the cluster, record it in ", outcome, ".").Sentences())
 	case outcome.Basis == verdict.TakenOver && outcome.Verdict != model.Unknown &&
 		adviser.Judge(verdict.By(advice.KeptManager, field)).Verdict == model.Sticks:
 		instead := "pass kubectl --field-manager=" + advice.KeptManager
 		if field == verdict.Suspend && advice.HasSuspend(adviser.Object) && !adviser.Is(snapshot.Suspended) {
 			instead = "use `flux suspend`"
 		}
-		return advice.Advice{Prose: "Make the change in " + adviser.Declarer(outcome) + ", or " + instead + ", which Flux leaves alone."}
+		return adviser.InDeclarer("Make the change in ", outcome, ", or "+instead+", which Flux leaves alone.")
 	}
 	return adviser.Remedy(outcome, field)
 }

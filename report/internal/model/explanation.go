@@ -32,6 +32,13 @@ type NextApply struct {
 	// Undoes are the manual changes that it would or may undo, and Recreates the objects that would come back.
 	Undoes    []*Finding `json:"undoes"`
 	Recreates []*Finding `json:"recreates"`
+	// Brings are the changes in the source that a suspension holds back. Creates and Deletes name the objects that the source adds and drops.
+	Brings  []*Finding `json:"brings,omitempty"`
+	Creates []string   `json:"creates,omitempty"`
+	Deletes []string   `json:"deletes,omitempty"`
+	// Revision is the one that waits for a resume, and SpecChanged is set if a change to the applier's own spec does.
+	Revision    string `json:"revision,omitempty"`
+	SpecChanged bool   `json:"specChanged,omitzero"`
 	// NotRead counts its objects that were not read.
 	NotRead int `json:"notRead"`
 	// Unseen says what the evidence given cannot show, if anything.
@@ -46,8 +53,10 @@ const (
 
 // Answer is what would become of an edit to one field of one object.
 type Answer struct {
-	Context     string   `json:"context"`
-	Object      Object   `json:"object"`
+	Context string `json:"context"`
+	Object  Object `json:"object"`
+	// Missing is set if an applier lists the object and it is not there. The answer is then about its deletion, and has no Field.
+	Missing     bool     `json:"missing,omitzero"`
 	Field       string   `json:"field"`
 	As          string   `json:"as"`
 	Subresource string   `json:"subresource,omitempty"`
@@ -63,10 +72,9 @@ type Answer struct {
 	// Advice ends with Command, if there is one to run.
 	Advice  string `json:"advice"`
 	Command string `json:"command,omitempty"`
+	// Steps are what Advice and Command are made from.
+	Steps Advice `json:"-"`
 }
-
-// AdviceProse returns the advice without its command.
-func (a *Answer) AdviceProse() string { return proseOf(a.Advice, a.Command) }
 
 // Owner is a managedFields entry that holds a field.
 type Owner struct {

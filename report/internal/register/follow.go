@@ -1,7 +1,9 @@
 package register
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
@@ -17,7 +19,7 @@ func (r *Recorder) follow(change *model.SeenChange) {
 	case object == nil && change.Action != snapshot.Deleted:
 		r.close(change, model.StatusClosed)
 	case object == nil && r.cluster.ShowsAbsence(ref) && r.cluster.FindMissing(ref) == nil && len(r.cluster.ListedBy(ref)) == 0 &&
-		r.wasUnlisted(change):
+		r.cluster.Fleet.NoLongerLists(change.Applier, ref):
 		r.close(change, model.StatusAdopted)
 	case object == nil:
 	case change.Action == snapshot.Deleted:
@@ -34,22 +36,6 @@ func (r *Recorder) follow(change *model.SeenChange) {
 			}
 		}
 	}
-}
-
-// wasUnlisted reports whether the applier that listed a missing object was read again, with its inventory.
-func (r *Recorder) wasUnlisted(change *model.SeenChange) bool {
-	by := change.Applier
-	for _, cluster := range r.cluster.Fleet.Clusters {
-		for _, kind := range snapshot.ApplierKinds {
-			if by != nil && cluster.Label == by.Context && kind.Kind == by.Kind {
-				ref := snapshot.Ref{GroupKind: kind.GroupKind, Namespace: by.Namespace, Name: by.Name}
-				applier := cluster.Applier(ref)
-				return applier == nil && cluster.Shows(ref) ||
-					applier != nil && applier.Spec.Inventory != nil && !slices.Contains(applier.Spec.Inventory, change.Ref().InventoryID())
-			}
-		}
-	}
-	return false
 }
 
 func (r *Recorder) close(change *model.SeenChange, status model.Status) {
@@ -95,7 +81,7 @@ func statusOfField(s *verdict.Subject, change *model.SeenChange, field snapshot.
 	case own >= 0:
 		return model.StatusOpen
 	case change.Writer == nil && len(owners) == 0 && !agrees:
-		if claim.Manifest != nil && !claim.Manifest.Fields.Touches(field) {
+		if claim.Manifest != nil && !claim.Manifest.Fields.Touches(field) && (field != verdict.Replicas || !s.Is(snapshot.ScaledToZero)) {
 			return model.StatusAdopted
 		}
 		return model.StatusOpen
@@ -124,4 +110,17 @@ func revertedOrAdopted(claim *verdict.Claim, change *model.SeenChange, field sna
 		return model.StatusAdopted
 	}
 	return model.StatusReverted
+}
+
+// statusOfHelmCommand is for the entry of a Helm command run by hand. That also owns every field that it left as it was, so sharing shows nothing.
+func statusOfHelmCommand(s *verdict.Subject, entry *snapshot.Entry) model.Status {
+	if slices.ContainsFunc(s.Claims, func(c *verdict.Claim) bool { return c.IsReleasedByHand(entry) }) {
+		return model.StatusOpen
+	}
+	for field := range verdict.Substantial(cmp.Or(s.EntryOf(snapshot.HelmRelease), entry)) {
+		if entry.Time == 0 || !entry.Fields.Touches(field) && !strings.HasPrefix(field.Name(), snapshot.HelmRelease.Group) {
+			return model.StatusReverted
+		}
+	}
+	return model.StatusClosed // Flux's new release took nothing back from it.
 }

@@ -26,7 +26,7 @@ func presentOn(p *check.Pass, found []check.Found) (all []present) {
 		for _, f := range found {
 			if f.Category.IsChange() && p.Missing {
 				all = append(all, present{action: snapshot.Deleted, finding: f})
-			} else if f.Category.IsChange() {
+			} else if f.Category.IsChange() && len(f.Paths) > 0 { // A Helm command has the rows of the objects that it changed.
 				all = append(all, present{snapshot.Updated, f.Entry, f.Paths, f})
 			}
 		}

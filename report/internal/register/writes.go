@@ -33,7 +33,7 @@ func (r *Recorder) addLog() {
 		// Logs overlap. The sort is stable, so of two copies the settled one stays.
 		slices.SortStableFunc(page.Writes, func(a, b *model.KeptWrite) int { return a.Compare(b.LoggedWrite) })
 		page.Writes = slices.CompactFunc(page.Writes, func(a, b *model.KeptWrite) bool { return a.Compare(b.LoggedWrite) == 0 })
-		page.Hours = mergeHours(page.Hours, log.Hours)
+		page.Hours = model.MergeHours(page.Hours, log.Hours)
 		if log.Unreadable > 0 {
 			// A log that has grown takes the place of its earlier reading.
 			page.Flawed = slices.DeleteFunc(page.Flawed, func(earlier model.FlawedLog) bool { return earlier.From.Equal(log.From) })
@@ -57,26 +57,6 @@ func (r *Recorder) addLog() {
 			r.settle(w, concerned[w.Object])
 		}
 	}
-}
-
-// mergeHours adds the hours of one log to those of others. Where they overlap, it keeps the larger count.
-func mergeHours(known, more []snapshot.LoggedHour) (merged []snapshot.LoggedHour) {
-	all := slices.Concat(known, more)
-	slices.SortStableFunc(all, func(a, b snapshot.LoggedHour) int { return a.From.Compare(b.From) })
-	for _, hour := range all {
-		if len(merged) == 0 || hour.From.After(merged[len(merged)-1].To) {
-			merged = append(merged, hour)
-			continue
-		}
-		last := &merged[len(merged)-1]
-		if hour.To.After(last.To) {
-			last.To = hour.To
-		}
-		last.Refused, last.Routine, last.OverLimit = max(last.Refused, hour.Refused), max(last.Routine, hour.Routine),
-			max(last.OverLimit, hour.OverLimit)
-		last.ByControllers, last.ByPrograms = max(last.ByControllers, hour.ByControllers), max(last.ByPrograms, hour.ByPrograms)
-	}
-	return merged
 }
 
 // settle says whether a write is a change, and what the reading shows of it. concerned is set if other evidence puts its object in the register.
@@ -197,6 +177,9 @@ func statusOfEntry(s *verdict.Subject, entry *snapshot.Entry, at snapshot.Time) 
 		case !slices.ContainsFunc(s.Claims, func(c *verdict.Claim) bool { return c.IsAsDeclared(field) }):
 			return model.StatusOpen
 		}
+	}
+	if s.IsHelmByHand(entry) {
+		return statusOfHelmCommand(s, entry)
 	}
 	return status
 }

@@ -33,16 +33,16 @@ func checkAnonymousManager(p *check.Pass) {
 		}
 		known := p.Cluster.Fleet.Catalogue.Lookup(entry.Manager)
 		name := words.Clip(entry.Manager)
-		next := p.Reworded("Find the client in " + inputs.AuditLog + ", and have it set fieldManager to a name of its own.")
+		next := advice.Say(p.Reworded("Find the client in " + inputs.AuditLog + ", and have it set fieldManager to a name of its own."))
 		switch users := p.UsersOf(entry); {
 		case known.Class == catalogue.Synthetic && entry.Manager != "unknown":
-			next = "Only an audit log from the time can name the writers. Declare the fields that should stay in a source, and have " +
-				"each client set fieldManager to one steady name of its own."
+			next = advice.Say("Only an audit log from the time can name the writers.").
+				Then("Declare the fields that should stay in a source, and have each client set fieldManager to one steady name of its own.")
 		case len(users) > 0:
-			next = "Have the client that " + words.List(advice.Clipped(users)) + " used set fieldManager to a name of its own."
+			next = advice.Say("Have the client that " + words.List(advice.Clipped(users)) + " used set fieldManager to a name of its own.")
 		}
 		p.Report(check.Draft{
-			Severity: model.Warning, Entry: entry, Fields: fields, Advice: advice.Advice{Prose: next},
+			Severity: model.Warning, Entry: entry, Fields: fields, Advice: next,
 			Evidence: []string{"the catalogue classes the name as " + string(known.Class)},
 			Summary:  "written with " + name + ", a name that identifies no one",
 			Message:  p.FieldList(fields) + ": written with " + name + " (" + known.Product + "); the object does not record the author.",

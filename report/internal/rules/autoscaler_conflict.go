@@ -42,9 +42,7 @@ func checkAutoscalerConflict(p *check.Pass) {
 		Summary: "spec.replicas is declared and autoscaled",
 		Message: "The workload is scaled by " + words.List(names) + ", but spec.replicas is declared by " + words.List(advice.Clipped(managers)) +
 			". " + p.Forecast(&outcome, "each scaling"),
-		Advice: advice.Advice{
-			Prose: "Remove spec.replicas from " + p.Declarer(&outcome) +
-				". If the autoscaler does not hold the field at that moment, the count drops to 1 until it next acts.",
-		},
+		Advice: p.InDeclarer("Remove spec.replicas from ", &outcome, ".").
+			Then("If the autoscaler does not hold the field at that moment, the count drops to 1 until it next acts."),
 	})
 }

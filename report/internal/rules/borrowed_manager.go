@@ -35,7 +35,7 @@ func checkBorrowedManager(p *check.Pass) {
 			Summary:  client + " wrote as " + name,
 			Message: words.Clip(by.User) + " wrote under the name " + name +
 				", which is that of " + p.Cluster.Fleet.Catalogue.Lookup(entry.Manager).Product + ", with the client " + client + ".",
-			Advice: advice.Advice{Prose: "Have that client set fieldManager to a name of its own, and not to another tool's."},
+			Advice: advice.Say("Have that client set fieldManager to a name of its own, and not to another tool's."),
 		})
 	}
 }

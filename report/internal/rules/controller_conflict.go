@@ -5,7 +5,6 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/words"
-	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
@@ -39,13 +38,13 @@ func checkControllerConflict(p *check.Pass) {
 		}
 		for i := range groups {
 			group, name := &groups[i], words.Clip(entry.Manager)
-			next := "Remove " + p.FieldList(group.Fields) + " from " + p.Declarer(&group.Outcome) + ", and leave that to " + name + "."
+			next := p.InDeclarer("Remove "+p.FieldList(group.Fields)+" from ", &group.Outcome, ", and leave that to "+name+".")
 			if group.Claim != nil && group.Claim.IgnoreSetting() != "" {
-				next += " If it cannot be left out, list it under " + group.Claim.IgnoreSetting() + " of " + group.Claim.String() + "."
+				next = next.Then("If it cannot be left out, list it under " + group.Claim.IgnoreSetting() + " of " + group.Claim.String() + ".")
 			}
 			p.Report(check.Draft{
 				Severity: model.Warning, Entry: entry, Fields: group.Fields, Values: p.Values(group.Claim, group.Fields),
-				Outcome: &group.Outcome, Advice: advice.Advice{Prose: next},
+				Outcome: &group.Outcome, Advice: next,
 				Summary: name + " and Flux overwrite each other's " + p.Briefly(group.Fields),
 				Message: name + " has rewritten " + p.FieldList(group.Fields) + ", which the source declares. " +
 					p.Forecast(&group.Outcome, "that") + " " + name + " then writes it again.",

@@ -49,17 +49,17 @@ func ReportDropped(p *check.Pass, claim *verdict.Claim) {
 	if len(d.Fields) == 0 {
 		return
 	}
-	where := p.SourceOf(claim.Applier)
+	where := "In "
 	d.Message = "The source"
 	if manifest.File != "" {
 		d.Message = words.Clip(manifest.File)
-		where = words.Clip(manifest.File) + ", or a patch on it, in " + where
+		where += words.Clip(manifest.File) + ", or a patch on it, in "
 	}
 	if claim.Manifest == nil {
 		d.Assumptions = []string{"the applied revision has the same fault: " + claim.SourceMismatch()}
 	}
 	d.Summary = p.Briefly(d.Fields) + " is silently dropped"
 	d.Message += " declares " + p.FieldList(d.Fields) + ", which a " + p.Kind + " does not have there. Flux drops that and reports success."
-	d.Advice.Prose = "In " + where + ", " + words.Some(fixes, 5) + "."
+	d.Advice = p.InSource(where, claim.Applier, ", "+words.Some(fixes, 5)+".")
 	p.Report(d)
 }

@@ -50,7 +50,7 @@ func reportActive(p *check.Pass, m placedMarker) {
 		Summary: p.Phrase(m.Key, ": ", m.Value, " is declared"),
 	}
 	d.Message = p.Phrase(m.Key, ": ", m.Value, " stops ", m.claim.String(), " from ", stops(m.claim.Effect(m.Marker)), ".")
-	d.Advice.Prose = p.Phrase("When it is no longer needed, remove it from ", p.SourceOf(m.claim.Applier), ".")
+	d.Advice = p.InSource("When it is no longer needed, remove it from ", m.claim.Applier, ".")
 	verb := "annotate"
 	if m.Label {
 		verb = "label"
@@ -71,12 +71,18 @@ func reportActive(p *check.Pass, m placedMarker) {
 		d.Severity, d.Category = model.Warning, model.Changed
 		d.Summary = p.Phrase(m.Key, ": ", m.Value, " was set by hand")
 		d.Message = p.Phrase(d.Message, " ", who, " set it by hand", by, at, ".")
-		d.Advice = advice.Advice{
-			Prose: p.Phrase("If it is meant to last, declare it in ", p.SourceOf(m.claim.Applier),
-				". If not, bring that source up to date and remove the marker."), Command: remove,
-		}
+		d.Advice = p.InSource("If it is meant to last, declare it in ", m.claim.Applier, ".").Then(howToLift(p, m)).Run(remove)
 	case m.Meant == verdict.ReconcileDisabled || m.Meant == verdict.SSAIgnore:
-		d.Advice = advice.Advice{Prose: d.Advice.Prose + " It blocks that very apply, so then remove it from the object too.", Command: remove}
+		d.Advice = d.Advice.Then("It blocks that very apply, so then remove it from the object too.").Run(remove)
 	}
 	p.Report(d)
+}
+
+// howToLift never advises copying the object into its source, which may be ahead of it.
+func howToLift(p *check.Pass, m placedMarker) string {
+	if held := m.claim.HeldBack(); len(held.Fields) > 0 && m.claim.Effect(m.Marker)&verdict.StopsApply != 0 {
+		return "It holds back the source's " + p.FieldList(held.Fields) +
+			". To apply that, put any change by hand that should stay in the source, and remove the marker."
+	}
+	return "If not, put any change by hand that should stay in the source, and remove the marker."
 }

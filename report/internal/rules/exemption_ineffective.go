@@ -81,17 +81,16 @@ func whyIneffective(p *check.Pass, m placedMarker) string {
 
 // respell gives the opt-out that does what the marker was meant to, under the object's own applier.
 func respell(p *check.Pass, m placedMarker) advice.Advice {
+	remove := advice.Say("Remove it.")
 	if m.Meant == nil {
-		return advice.Advice{Prose: "Remove it. It asked for the default, which in Flux v2 is spelt " + verdict.ReconcileKey + ": enabled."}
+		return remove.Then("It asked for the default, which in Flux v2 is spelt " + verdict.ReconcileKey + ": enabled.")
 	}
 	if len(p.Claims) == 0 {
 		if field, _ := verdict.SuspendField(p.Object); field != verdict.Suspend {
-			return advice.Advice{Prose: "Remove it. To stop this object's own reconciliation, annotate it with " + field.Name() + ": disabled."}
+			return remove.Then("To stop this object's own reconciliation, annotate it with " + field.Name() + ": disabled.")
 		}
-		return advice.Advice{
-			Prose: "Remove it. To stop this object's own reconciliation, use `flux suspend`; under a Kustomization, the marker would be " +
-				m.Meant.String() + ".",
-		}
+		return remove.Then("To stop this object's own reconciliation, use `flux suspend`; under a Kustomization, the marker would be " +
+			m.Meant.String() + ".")
 	}
 	claim := p.Claims[0]
 	var working string
@@ -99,11 +98,11 @@ func respell(p *check.Pass, m placedMarker) advice.Advice {
 	case m.Meant.Effect == verdict.StopsPrune:
 		working = traits.KeepMarker
 	case traits.Freeze == nil:
-		return advice.Advice{Prose: "Remove it. " + traits.WithoutFreeze}
+		return remove.Then(traits.WithoutFreeze)
 	case m.Meant.Reader == claim.Role.Manager:
 		working = m.Meant.String()
 	default:
 		working = traits.Freeze.String()
 	}
-	return advice.Advice{Prose: p.Phrase("In its place, write ", working, " in ", p.SourceOf(claim.Applier), ".")}
+	return p.InSource(p.Phrase("In its place, write ", working, " in "), claim.Applier, ".")
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/words"
+	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
@@ -46,10 +47,9 @@ func checkFieldFlapping(p *check.Pass) {
 	d.Managers = check.SortedOnce(d.Managers)
 	d.Summary = p.Briefly(d.Fields) + " goes back and forth"
 	d.Message = "Over the archived runs, " + p.FieldList(d.Fields) + " went back and forth (" + d.Evidence[0] + ")."
-	d.Advice.Prose = "Agree on one writer for these fields, and stop the other."
+	d.Advice = advice.Say("Agree on one writer for these fields, and stop the other.")
 	if len(p.Claims) > 0 {
-		d.Advice.Prose = "Settle the value in " + p.SourceOf(p.Claims[0].Applier) +
-			" and stop the other writer, or remove the field from that source."
+		d.Advice = p.InSource("Settle the value in ", p.Claims[0].Applier, " and stop the other writer, or remove the field from that source.")
 	}
 	p.Report(d)
 }

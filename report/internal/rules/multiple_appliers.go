@@ -42,8 +42,8 @@ func checkMultipleAppliers(p *check.Pass) {
 		Severity: model.Error, Managers: check.SortedOnce(managers), Evidence: evidence,
 		Summary: "applied by " + words.List(names),
 		Message: words.List(names) + " each apply the object, so they overwrite each other and one may prune it.",
-		Advice: advice.Advice{Prose: "Keep the object in one of these: " + strings.Join(places, "; ") +
-			". Before you remove it from another, protect it there from pruning (" +
-			verdict.PruneDisabled.String() + ", " + verdict.OperatorNoPrune.String() + ", or " + verdict.HelmKeep + " in a chart)."},
+		Advice: advice.Say("Keep the object in one of these: " + strings.Join(places, "; ") + ".").
+			Then("Before you remove it from another, protect it there from pruning (" +
+				verdict.PruneDisabled.String() + ", " + verdict.OperatorNoPrune.String() + ", or " + verdict.HelmKeep + " in a chart)."),
 	})
 }

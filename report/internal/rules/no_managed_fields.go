@@ -21,13 +21,13 @@ func checkNoManagedFields(p *check.Pass) {
 	if len(p.Entries) > 0 || p.Is(snapshot.Damaged) || !p.IsAudited() {
 		return
 	}
-	next := "Apply it once with `kubectl apply --server-side` from its manifest, or add it to a source that Flux applies."
+	next := advice.Say("Apply it once with `kubectl apply --server-side` from its manifest, or add it to a source that Flux applies.")
 	if len(p.Claims) > 0 {
-		next = "Make any change to it, such as a new annotation, in " + p.SourceOf(p.Claims[0].Applier) + ", so that it is applied again."
+		next = p.InSource("Make any change to it, such as a new annotation, in ", p.Claims[0].Applier, ", so that it is applied again.")
 	}
 	p.Report(check.Draft{
 		Severity: model.Warning, Summary: "it has no managedFields",
 		Message: "The object has no managedFields, so no write to it can be traced.",
-		Advice:  advice.Advice{Prose: next + " Tracking starts again with that apply."},
+		Advice:  next.Then("Tracking starts again with that apply."),
 	})
 }

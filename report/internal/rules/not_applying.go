@@ -19,7 +19,8 @@ var notApplying = &check.Rule{
 		ID: "not-applying", Family: model.Stale, Severity: "warning",
 		Summary: "An applier has stopped enforcing its objects.",
 		Explanation: "It fails before or during its apply, has given up or rolled back, or no controller watches it. The finding says since " +
-			"when, and how many objects are not enforced. If its Ready message names an object, the finding names it too, with the other " +
+			"when, and how many objects are not enforced. It names a missing dependency, and a circle of them. " +
+			"If its Ready message names an object, the finding names it too, with the other " +
 			"owner, the field or the old API version that explains the failure. A failed health check is not this, nor is a suspension, " +
 			"nor a short wait for a dependency that is well.",
 		Remedy: "Repair the applier. Its next apply undoes the manual changes that were made meanwhile.",
@@ -27,11 +28,10 @@ var notApplying = &check.Rule{
 	Evidence: check.Object | check.Controllers, Count: notCounted, Run: checkNotApplying,
 }
 
+const undoesMeanwhile = "Its next apply undoes the manual changes that were made meanwhile."
+
 func checkNotApplying(p *check.Pass) {
-	if p.Detail == nil || p.Detail.Applier == nil {
-		return
-	}
-	applier := p.Cluster.Applier(p.Ref())
+	applier := p.AsApplier()
 	if applier == nil {
 		return
 	}
@@ -42,10 +42,7 @@ func checkNotApplying(p *check.Pass) {
 	d := check.Draft{
 		Severity: model.Warning, Category: model.Stopped, Applier: applier, Time: stoppage.Since, Summary: "it " + stoppage.Fault,
 		Message: applier.String() + " " + stoppage.Fault + ".", Evidence: []string{"its Ready condition is " + readiness(applier.Spec)},
-		Advice: advice.Advice{
-			Prose:   "Repair it. Its next apply undoes the manual changes that were made meanwhile. Read its Ready message first.",
-			Command: p.Kubectl("get", "-o", `jsonpath={.status.conditions[?(@.type=="Ready")].message}`),
-		},
+		Advice: advice.Say("Repair it.").Then(undoesMeanwhile + " Read its Ready message first.").Run(p.ShowReadyMessage()),
 	}
 	if !stoppage.Since.IsZero() {
 		d.Message += " It has not applied its source in full since " + words.Time(stoppage.Since) + " or earlier."
@@ -53,37 +50,68 @@ func checkNotApplying(p *check.Pass) {
 	if stoppage.Objects > 0 {
 		d.Message += " It does not enforce " + words.Count(stoppage.Objects, "object") + "."
 	}
-	if applier.Spec.Ready != "False" && applier.Spec.Trouble == nil {
-		d.Advice = advice.Advice{Prose: "Start " + applier.Role.Manager + ", or give " + applier.String() + " the labels that a running one " +
-			"selects. Its next apply undoes the manual changes that were made meanwhile."}
-	} else if blocker := applier.Blocker(); blocker != nil && applier.Spec.Reason == "DependencyNotReady" {
-		d.Advice = advice.Advice{Prose: "Repair or resume " + blocker.String() + ". This one then goes on by itself."}
-	} else if trouble := applier.Spec.Trouble; trouble != nil && len(trouble.Objects) > 0 && trouble.Step != snapshot.AfterApply {
-		explainRefusal(p, &d, applier, stoppage.Blocker)
+	switch trouble := applier.Spec.Trouble; {
+	case applier.Spec.Ready != "False" && trouble == nil:
+		d.Advice = advice.Say("Start " + applier.Role.Manager + ", or give " + applier.String() + " the labels that a running one selects.").
+			Then(undoesMeanwhile)
+	case applier.Spec.Reason == "DependencyNotReady":
+		d.Advice = cmp.Or(endWait(p, applier), d.Advice)
+	case trouble != nil && len(trouble.Objects) > 0 && trouble.Step != snapshot.AfterApply:
+		explainRefusal(p, &d, applier, stoppage)
 	}
 	p.Report(d)
 }
 
 func readiness(spec *snapshot.Applier) string {
-	return strings.TrimSuffix(cmp.Or(spec.Ready, "not set")+" ("+spec.Reason+")", " ()")
+	if spec.Reason == "" {
+		return cmp.Or(spec.Ready, "not set")
+	}
+	return cmp.Or(spec.Ready, "not set") + " (" + spec.Reason + ")"
 }
 
-// explainRefusal adds why the API server refuses an object. The blocker is that object, or nil if it was not read.
-func explainRefusal(p *check.Pass, d *check.Draft, applier *verdict.Applier, blocker *verdict.Subject) {
-	trouble := applier.Spec.Trouble
-	name, source := words.Clip(trouble.Objects[0].String()), p.SourceOf(applier)
-	if !strings.Contains(d.Message, name) {
+// endWait is the advice for an applier that waits for a dependency. It is empty if the cause is not known.
+func endWait(p *check.Pass, applier *verdict.Applier) (next advice.Advice) {
+	if circle := applier.Circle(); circle != nil {
+		var names []string
+		for _, member := range circle {
+			names = append(names, member.String())
+		}
+		next = advice.Say("Break the circle: remove one link from spec.dependsOn, in the source of " + strings.Join(check.SortedOnce(names), " or ") + ".")
+	} else if missing, found := applier.MissingDependency(); found {
+		next = advice.Say("Correct or remove " + missing.Name + " in its spec.dependsOn, or create " + missing.String() + ".")
+		for _, role := range snapshot.ApplierKinds {
+			if other := p.Cluster.Applier(snapshot.Ref{GroupKind: role.GroupKind, Namespace: missing.Namespace, Name: missing.Name}); other != nil {
+				next = next.Then("There is a " + other.String() + ", but a " + applier.Kind + " can depend only on its own kind.")
+			}
+		}
+	} else if blocker := applier.Blocker(); blocker != nil {
+		return advice.Say("Repair or resume " + blocker.String() + ".").Then("This one then goes on by itself.")
+	} else {
+		return next
+	}
+	if len(p.Claims) > 0 {
+		next.Caveat = p.Undelivered(p.Claims[0].Applier)
+	}
+	return next
+}
+
+// explainRefusal adds why the API server refuses an object.
+func explainRefusal(p *check.Pass, d *check.Draft, applier *verdict.Applier, stoppage *verdict.Stoppage) {
+	const more = "The whole reason is in the Ready message."
+	trouble, blocker := applier.Spec.Trouble, stoppage.Blocker
+	name := words.Clip(trouble.Objects[0].String())
+	if !stoppage.NamesObject {
 		d.Message += " It failed on " + name + "."
 	}
 	switch {
 	case trouble.Field != "":
 		d.Message += " The API server refuses " + trouble.Field + " (" + trouble.Refusal + ")."
-		d.Advice.Prose = "Correct " + trouble.Field + " of " + name + " in " + source + ". The whole reason is in the Ready message."
-	case trouble.Refusal != "":
+		d.Advice = p.InSource("Correct "+trouble.Field+" of "+name+" in ", applier, ".").Then(more).Run(d.Advice.Command)
+	case trouble.Refusal == snapshot.RefusedAccess:
 		d.Message += " Its service account may not write that object."
-		d.Advice.Prose = "Give its service account the right to write " + name + ". The whole reason is in the Ready message."
+		d.Advice = advice.Say("Give its service account the right to write " + name + ".").Then(more).Run(d.Advice.Command)
 	}
-	if blocker == nil {
+	if trouble.Refusal == snapshot.RefusedAsImmutable && explainImmutable(p, d, applier, blocker) || blocker == nil {
 		return
 	}
 	about := advice.Adviser{Subject: blocker, StringCache: p.StringCache}
@@ -100,21 +128,53 @@ func explainRefusal(p *check.Pass, d *check.Draft, applier *verdict.Applier, blo
 		d.Managers, d.Fields = check.ManagersOf(holders), []snapshot.Path{field}
 		who := words.List(advice.Clipped(d.Managers))
 		d.Message += " The apply cannot remove or replace " + p.FieldName(field) + ", because " + who + " owns it too."
-		d.Advice = advice.Advice{
-			Prose:   "Declare " + p.FieldName(field) + " in " + source + ", or remove it from the object by hand. See its owners first.",
-			Command: about.ShowOwners(),
-		}
+		d.Advice = p.InSource("Declare "+p.FieldName(field)+" in ", applier, ", or remove it from the object by hand.").
+			Then("See its owners first.").Run(about.ShowOwners())
 	case trouble.Refusal == "Forbidden":
 		d.Message += " No one else owns that field: the source declares it, or it is a default that the object kept."
-		d.Advice.Prose = "Remove " + trouble.Field + " from " + source + " or, if it is not there, set it to null in one patch with the new " +
-			"setting. The whole reason is in the Ready message."
+		d.Advice = p.InSource("Remove "+trouble.Field+" from ", applier, " or, if it is not there, set it to null in one patch with the new setting.").
+			Then(more).Run(d.Advice.Command)
 	}
+}
+
+// explainImmutable names the fields that an apply would change and cannot. It reports whether that explains the failure.
+func explainImmutable(p *check.Pass, d *check.Draft, applier *verdict.Applier, blocker *verdict.Subject) bool {
+	trouble := applier.Spec.Trouble
+	var fields verdict.ImmutableFields
+	if blocker != nil {
+		fields = blocker.PreviewClaim(applier).ImmutableFields()
+	}
+	if trouble.Field == "" {
+		d.Message += " The apply would change a field that is immutable."
+	}
+	var causes []string
+	if len(fields.Dropped) > 0 {
+		causes = append(causes, "no longer declares "+p.FieldList(fields.Dropped)+", which Flux alone owns and so would remove")
+	}
+	if len(fields.Changed) > 0 {
+		causes = append(causes, "changes "+p.FieldList(fields.Changed))
+	}
+	what := cmp.Or(trouble.Field, "the immutable field")
+	switch d.Fields = slices.Concat(fields.Dropped, fields.Changed); {
+	case len(causes) > 0:
+		d.Message, what = d.Message+" The source "+strings.Join(causes, ", and ")+".", p.FieldList(d.Fields)
+	case strings.Contains(trouble.Field, "."): // It is more exact than "spec".
+		if holders, _ := holdersOf(blocker, applier, trouble.Field); len(holders) > 0 {
+			return false
+		}
+	case len(fields.Owned) > 0:
+		what = "the immutable field"
+		d.Message += " Of those, Flux has set " + words.List(p.FieldNames(fields.Owned)) + ": the source has changed or dropped one, or adds another."
+	}
+	d.Advice = p.InSource("Declare "+what+" of "+words.Clip(trouble.Objects[0].String())+" with its live value in ", applier, ".").
+		Then("A new value needs a new object: give it another name. The whole reason is in the Ready message.").Run(d.Advice.Command)
+	return true
 }
 
 // holdersOf returns the other owners of a refused field or, for one that is missing from a list item, of the items.
 func holdersOf(blocker *verdict.Subject, applier *verdict.Applier, refused string) (holders []*snapshot.Entry, field snapshot.Path) {
 	list, _, inItem := strings.Cut(refused, "[]")
-	if refused == "" {
+	if refused == "" || blocker == nil {
 		return nil, field
 	}
 	within := snapshot.PathOf(strings.Split(list, ".")...)

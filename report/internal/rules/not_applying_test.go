@@ -76,7 +76,6 @@ func TestAppliersThatWaitInAChainNameTheOneToRepair(t *testing.T) {
 		"shop/configs, which is suspended": {
 			infra.Fails("BuildFailed", "no such file"), waiting("configs", "infra").Says("suspend: true").Entry("flux Update", Suspend),
 		},
-		"shop/configs, which is not ready": {waiting("configs", "apps")},
 	} {
 		found := Findings(Cluster(append(chain, waiting("apps", "configs"))...), report.Options{}, "not-applying")
 		name, _, _ := strings.Cut(want, ",")

@@ -31,17 +31,22 @@ func checkObjectMissing(p *check.Pass) {
 		Severity: model.Warning, Category: model.Outage, Outcome: &outcome, Users: users, Time: at, Summary: advice.Who(users) + " deleted it",
 		Message: advice.WhoFirst(users) + " deleted it: " + claim.String() + " lists it, and it is not there. " +
 			p.Forecast(&outcome, "the deletion"),
-		Advice: advice.Advice{Prose: "If it should stay deleted, remove it from " + p.SourceOf(claim.Applier) + "."},
+		Advice: p.InSource("If it should stay deleted, remove it from ", claim.Applier, "."), PartOf: helmCommandBehind(p, nil),
 	}
 	_, suspended := verdict.SuspendField(claim.Object)
+	isWellRelease := claim.Spec.Helm != nil && !suspended && claim.Spec.Trouble == nil
 	switch {
 	case outcome.Verdict == model.Reverted:
 		d.Severity = model.Error
-	case outcome.Verdict == model.Deferred && claim.Spec.Helm != nil && !suspended && claim.Spec.Trouble == nil:
-		d.Advice.Prose += " To bring it back now, force an upgrade, which undoes the release's other manual changes too."
-		d.Advice.Command = advice.CommandFor(claim.Cluster, claim.Object, "flux", "reconcile", "helmrelease", claim.Name, "--force")
-	case outcome.Verdict == model.Deferred:
-		d.Advice.Prose += " It comes back when " + outcome.Until + "."
+	case outcome.Verdict != model.Deferred:
+	case isWellRelease && claim.Spec.Helm.DriftMode == "warn": // The controller stops at the warning, even when it is forced.
+		d.Advice = d.Advice.Then("To bring it back, set spec.driftDetection.mode to enabled or change the values, in the source of " +
+			claim.String() + ". Either undoes the release's other manual changes too.")
+	case isWellRelease:
+		d.Advice = d.Advice.Then("To bring it back now, force an upgrade, which undoes the release's other manual changes too.").
+			Run(advice.CommandFor(claim.Cluster, claim.Object, "flux", "reconcile", "helmrelease", claim.Name, "--force"))
+	default:
+		d.Advice = d.Advice.Then("It comes back when " + outcome.Until + ".")
 	}
 	p.Report(d)
 }

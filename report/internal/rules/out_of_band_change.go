@@ -2,7 +2,6 @@ package rules
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/catalogue"
@@ -63,9 +62,7 @@ func isOutOfBand(p *check.Pass, entry *snapshot.Entry) bool {
 
 // isChangedBy leaves out a field that has the declared value.
 func isChangedBy(p *check.Pass, entry *snapshot.Entry, field snapshot.Path) bool {
-	agreed := slices.ContainsFunc(p.Claims, func(c *verdict.Claim) bool {
-		return c.Owns(field) && (c.Manifest == nil || c.Manifest.Fields.Touches(field)) || c.IsAsDeclared(field)
-	})
+	agreed := slices.ContainsFunc(p.Claims, func(c *verdict.Claim) bool { return c.Agrees(field) })
 	return !agreed && !p.IsContainer(entry, field) && !p.IsMarkerField(field)
 }
 
@@ -73,91 +70,104 @@ var restartedAt = snapshot.PathOf("spec", "template", "metadata", "annotations",
 
 // reportChange reports what an entry set or, with no entry, what someone removed.
 func reportChange(p *check.Pass, entry *snapshot.Entry, group *check.Group) {
-	d := check.Draft{Severity: model.Warning, Category: model.Changed, Entry: entry, Fields: group.Fields, Outcome: &group.Outcome,
-		Advice: p.Remedy(&group.Outcome, group.Fields[0])}
-	d.Values = p.Values(group.Claim, group.Fields)
+	d := check.Draft{
+		Severity: model.Warning, Category: model.Changed, Entry: entry, Fields: group.Fields, Outcome: &group.Outcome,
+		Values: p.Values(group.Claim, group.Fields), Advice: p.Remedy(&group.Outcome, group.Fields[0]),
+	}
 	forecast := p.Forecast(&group.Outcome, "this")
 	if len(d.Values) > 0 {
 		forecast = p.Compared(group.Claim, d.Values) + " " + forecast
 	}
-	stopped := slices.Contains(group.Fields, verdict.Replicas) && (p.Is(snapshot.ScaledToZero) ||
-		slices.ContainsFunc(d.Values, func(v model.Value) bool { return v.Field == p.FieldName(verdict.Replicas) && v.Live == "0" }))
-	if stopped {
+	if slices.Contains(group.Fields, verdict.Replicas) && (p.Is(snapshot.ScaledToZero) ||
+		slices.ContainsFunc(d.Values, func(v model.Value) bool { return v.Field == p.FieldName(verdict.Replicas) && v.Live == "0" })) {
 		d.Category = model.Outage
-	}
-	unrecorded := ""
-	if entry == nil {
-		if d.Users, d.Time = p.Remover(group.Fields); d.Users == nil {
-			unrecorded = "Kubernetes does not record who. "
+		if autoscaler := p.AutoscalerThatStopsAtZero(); autoscaler != nil && group.Verdict != model.Reverted {
+			forecast, d.Advice = forecast+" "+autoscaler.Ref().String()+" leaves a workload at zero alone.", p.ScaleUp(autoscaler)
 		}
+	}
+	if entry == nil {
+		describeRemoval(p, &d, forecast)
+	} else {
+		describeEdit(p, &d, forecast)
 	}
 	switch {
-	case entry != nil:
-		users, tool := p.UsersOf(entry), advice.Tool(entry.Manager)
-		did, didBriefly := p.Phrase("changed ", p.FieldList(group.Fields)), p.Phrase("changed ", p.Briefly(group.Fields))
-		if field, suspended := verdict.SuspendField(p.Object); suspended && len(group.Fields) == 1 && group.Fields[0] == field {
-			did, didBriefly = "suspended it", "suspended it"
-		} else if stopped && len(group.Fields) == 1 {
-			did, didBriefly = "scaled it to zero", "scaled it to zero"
-		}
-		d.Summary = p.Phrase(advice.Who(users), " ", didBriefly, " with ", tool)
-		d.Message = p.Phrase(advice.WhoFirst(users), " ", did, " with ", tool, ". ", forecast)
-	case stopped:
-		d.Summary, d.Message = advice.Who(d.Users)+" scaled it to zero", advice.WhoFirst(d.Users)+" scaled it to zero"
-		if others := slices.DeleteFunc(slices.Clone(group.Fields), func(f snapshot.Path) bool { return f == verdict.Replicas }); len(others) > 0 {
-			d.Message += ", and removed the declared " + p.FieldList(others)
-		}
-		d.Message += ". " + unrecorded + forecast
-	default:
-		d.Summary = advice.Who(d.Users) + " removed " + p.Briefly(group.Fields)
-		removed := p.FieldList(group.Fields)
-		if len(group.Fields) > 3 {
-			removed = p.Briefly(group.Fields)
-		}
-		d.Message = advice.WhoFirst(d.Users) + " removed the declared " + removed + ", or set it to 0 or false. " + unrecorded + forecast
-	}
-	switch restart := len(group.Fields) == 1 && group.Fields[0] == restartedAt; {
-	case group.Basis == verdict.OptedOut:
+	case group.Basis == verdict.OptedOut && (d.Category != model.Outage || p.AutoscalerThatStopsAtZero() == nil):
 		d.Severity = model.Info
-	case restart && entry != nil && group.Basis == verdict.TakenOver && group.Verdict == model.Reverted:
-		d.Summary = advice.Who(p.UsersOf(entry)) + " restarted it, and Flux will restart it again"
-		d.Message += " Removing the annotation restarts the pods a second time."
-		d.Advice = advice.Advice{Prose: "Expect the second restart. Next time, restart under a manager that Flux leaves alone.",
-			Command: advice.CommandFor(p.Cluster, p.Object,
-				"kubectl", "rollout", "restart", p.TypeAndName(p.Object), "--field-manager="+advice.KeptManager)}
-	case restart && entry != nil && group.Verdict == model.Sticks:
-		d.Severity, d.Summary = model.Info, advice.Who(p.UsersOf(entry))+" restarted it"
-		d.Advice = advice.Advice{Prose: "There is nothing to do: the annotation only records the restart."}
-	case group.Verdict == model.Reverted && !restart:
+	case len(group.Fields) == 1 && group.Fields[0] == restartedAt:
+		describeRestart(p, &d)
+	case group.Verdict == model.Reverted:
 		d.Severity = model.Error
 	}
 	if entry != nil {
-		weighUnknownWriter(p, &d, group.Verdict)
+		d.PartOf = helmCommandBehind(p, entry)
+		weighUnknownWriter(p, &d)
 	}
 	p.Report(d)
 }
 
-// weighUnknownWriter does not call a manager a person if it behaves as a controller does, and says how to class it.
-// A change that Flux will undo stays a warning: the two will fight, or a person's script is about to lose its work.
-func weighUnknownWriter(p *check.Pass, d *check.Draft, v model.Verdict) {
-	name, why := d.Entry.Manager, p.SeemsController(d.Entry)
-	if why == "" && p.Class(d.Entry) != catalogue.Unlisted {
+func describeEdit(p *check.Pass, d *check.Draft, forecast string) {
+	users, tool := p.UsersOf(d.Entry), advice.Tool(d.Entry.Manager)
+	did, didBriefly := p.Phrase("changed ", p.FieldList(d.Fields)), p.Phrase("changed ", p.Briefly(d.Fields))
+	if field, suspended := verdict.SuspendField(p.Object); suspended && len(d.Fields) == 1 && d.Fields[0] == field {
+		did, didBriefly = "suspended it", "suspended it"
+	} else if d.Category == model.Outage && len(d.Fields) == 1 {
+		did, didBriefly = "scaled it to zero", "scaled it to zero"
+	}
+	d.Summary = p.Phrase(advice.Who(users), " ", didBriefly, " with ", tool)
+	d.Message = p.Phrase(advice.WhoFirst(users), " ", did, " with ", tool, ". ", forecast)
+}
+
+func describeRemoval(p *check.Pass, d *check.Draft, forecast string) {
+	d.Users, d.Time = p.Remover(d.Fields)
+	if d.Users == nil {
+		forecast = "Kubernetes does not record who. " + forecast
+	}
+	if d.Category == model.Outage {
+		d.Summary, d.Message = advice.Who(d.Users)+" scaled it to zero", advice.WhoFirst(d.Users)+" scaled it to zero"
+		if others := slices.DeleteFunc(slices.Clone(d.Fields), func(f snapshot.Path) bool { return f == verdict.Replicas }); len(others) > 0 {
+			d.Message += ", and removed the declared " + p.FieldList(others)
+		}
+		d.Message += ". " + forecast
 		return
 	}
-	if why != "" {
-		fields := p.Briefly(d.Fields)
-		d.Summary = p.Phrase(words.Clip(name), ", most likely a controller, changed ", fields)
-		d.Message = p.Phrase(words.Clip(name), " changed ", p.FieldList(d.Fields), ". It is most likely a controller: ", why, ". ",
-			p.Forecast(d.Outcome, "this"))
-		if d.Severity, d.Category = model.Info, model.Hazard; v == model.Reverted || v == model.Deferred {
+	removed := p.FieldList(d.Fields)
+	if len(d.Fields) > 3 {
+		removed = p.Briefly(d.Fields)
+	}
+	d.Summary = advice.Who(d.Users) + " removed " + p.Briefly(d.Fields)
+	d.Message = advice.WhoFirst(d.Users) + " removed the declared " + removed + ", or set it to 0 or false. " + forecast
+}
+
+func describeRestart(p *check.Pass, d *check.Draft) {
+	switch {
+	case d.Entry == nil:
+	case d.Outcome.Basis == verdict.TakenOver && d.Outcome.Verdict == model.Reverted:
+		d.Summary = advice.Who(p.UsersOf(d.Entry)) + " restarted it, and Flux will restart it again"
+		d.Message += " Removing the annotation restarts the pods a second time."
+		d.Advice = advice.Say("Expect the second restart.").Then("Next time, restart under a manager that Flux leaves alone.").
+			Run(advice.CommandFor(p.Cluster, p.Object, "kubectl", "rollout", "restart", p.TypeAndName(p.Object), "--field-manager="+advice.KeptManager))
+	case d.Outcome.Verdict == model.Sticks:
+		d.Severity, d.Summary = model.Info, advice.Who(p.UsersOf(d.Entry))+" restarted it"
+		d.Advice = advice.Say("There is nothing to do: the annotation only records the restart.")
+	}
+}
+
+// weighUnknownWriter does not call a manager a person if it behaves as a controller does, and says how to class it.
+// A change that Flux will undo stays a warning: the two will fight, or a person's script is about to lose its work.
+func weighUnknownWriter(p *check.Pass, d *check.Draft) {
+	name := words.Clip(d.Entry.Manager)
+	if why := p.SeemsController(d.Entry); why != "" {
+		d.Summary = p.Phrase(name, ", most likely a controller, changed ", p.Briefly(d.Fields))
+		d.Message = p.Phrase(name, " changed ", p.FieldList(d.Fields), ". It is most likely a controller: ", why, ". ", p.Forecast(d.Outcome, "this"))
+		d.Severity, d.Category = model.Info, model.Hazard
+		if v := d.Outcome.Verdict; v == model.Reverted || v == model.Deferred {
 			d.Severity = model.Warning
 		}
 	}
-	if p.Class(d.Entry) == catalogue.Unlisted && (d.Advice.Command == "" || strings.Contains(d.Advice.Prose, ". ")) {
-		// The last sentence leads to the command, so this one goes after the first.
-		first, rest, _ := strings.Cut(d.Advice.Prose+" ", ". ")
-		d.Advice.Prose = strings.TrimSpace(p.Phrase(first, ". If ", words.Clip(name), " is a controller, add `", advice.ClassLine(name),
-			"` to the configuration. ", rest))
+	// The last step leads to the command, so this one goes after the first.
+	if p.Class(d.Entry) == catalogue.Unlisted && (d.Advice.Command == "" || d.Advice.Prose != "") {
+		step := p.Phrase("If ", name, " is a controller, add `", advice.ClassLine(d.Entry.Manager), "` to the configuration.")
+		d.Advice.Prose = advice.Advice{Prose: step}.Then(d.Advice.Prose).Prose
 	}
 }
 
@@ -167,6 +177,6 @@ func reportAbsentFields(p *check.Pass, group *check.Group) {
 		Severity: model.Info, Fields: group.Fields, Outcome: &group.Outcome, Summary: "it lacks the declared " + p.Briefly(group.Fields),
 		Message: "It lacks the declared " + p.FieldList(group.Fields) + ". Either someone removed that, or the CRD has no such field and " +
 			"the API server dropped it. " + p.Forecast(&group.Outcome, "a removal"),
-		Advice: advice.Advice{Prose: "If the CRD is older than the chart, update the CRD. Then upgrade the release with a change to that field."},
+		Advice: advice.Say("If the CRD is older than the chart, update the CRD.").Then("Then upgrade the release with a change to that field."),
 	})
 }

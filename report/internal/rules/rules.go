@@ -9,9 +9,11 @@ import (
 // All lists the rules of an audit, in the order of the docs.
 var All = []*check.Rule{
 	notApplying,
+	sourceStalled,
 	suspendDeclared,
 	outOfBandChange,
 	objectMissing,
+	helmByHand,
 	unmanagedObject,
 	sharedField,
 	multipleAppliers,
@@ -25,6 +27,7 @@ var All = []*check.Rule{
 	exemptionIneffective,
 	templateDisabled,
 	suspended,
+	heldBack,
 	anonymousManager,
 	borrowedManager,
 	droppedField,

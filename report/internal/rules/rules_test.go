@@ -68,6 +68,10 @@ func TestEachRuleHasACaseAndALookAlike(t *testing.T) {
 			{Applied(Apps, widget, "spec.caBundle"), Applied(Apps, widget.Entry("cainjector Update", "spec.caBundle"))},
 			{Applied(Apps, widget), Applied(Apps, widget.Entry("cainjector Update", "spec.caBundle"))},
 		},
+		"source-stalled": pair(Cluster(failing(repository), later(time.Minute)), Cluster(failing(repository), later(-time.Minute))),
+		"helm-by-hand": pair(Applied(Release, Web.Annotate(releaseName, "release").Entry("helm Apply +1h", Replicas)),
+			Applied(Release, Web.Annotate(releaseName, "release").Entry("helm Apply -1h", Replicas))),
+		"held-back":        pair(atRevision("b"), atRevision("a")),
 		"borrowed-manager": pair(writtenBy("node-fetch"), writtenBy("flux.exe")),
 		"dropped-field":    pair(dropping(snapshot.Dropped{Field: "spec.replica", Likely: Replicas}), dropping()),
 	}

@@ -41,7 +41,7 @@ func checkStaleAPIVersion(p *check.Pass) {
 		}
 		if schema.IsKubernetes(p.GroupKind) {
 			d.Severity, d.Message = model.Info, d.Message+" On a built-in kind that blocks nothing."
-			d.Advice = advice.Advice{Prose: "Check that the source has a served apiVersion. The next apply replaces the entry."}
+			d.Advice = advice.Say("Check that the source has a served apiVersion.").Then("The next apply replaces the entry.")
 		} else {
 			d.Message += " That can block every later apply."
 		}

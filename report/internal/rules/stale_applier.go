@@ -44,10 +44,8 @@ func checkStaleApplier(p *check.Pass) {
 				Severity: model.Info, Entry: entry, Fields: fields, Applier: claim.Applier,
 				Summary: "the entry of " + entry.Manager + " is idle under an opt-out",
 				Message: p.Phrase(claim.String(), " no longer applies the object, because of ", marker.String(), ".", stillOwns(p, entry, fields)),
-				Advice: advice.Advice{
-					Prose: p.Phrase("Nothing needs doing while the opt-out is meant. Changes in ", p.SourceOf(claim.Applier),
-						" do not reach the object."),
-				},
+				Advice: advice.Say("Nothing needs doing while the opt-out is meant.").
+					Then(p.Phrase("Changes in ", p.SourceOf(claim.Applier), " do not reach the object.")),
 			})
 		}
 	}
@@ -99,11 +97,14 @@ func reportAbandoned(p *check.Pass, left verdict.Abandonment) {
 	if left.Applier != nil {
 		adopt = "put it back in the source (" + p.Named(left.Applier) + ") or in another"
 	}
-	next := "If the object is still needed, " + adopt + "; if not, delete it. Look at it first."
+	next := advice.Say("If the object is still needed, " + adopt + "; if not, delete it.")
 	if left.Unsure != "" {
-		next = "If the object is still needed, " + adopt + ". Do not remove it on this finding alone: " + left.Unsure + ". Look at it first."
+		next = advice.Say("If the object is still needed, " + adopt + ".").Then("Do not remove it on this finding alone: " + left.Unsure + ".")
 	}
-	d.Advice = advice.Advice{Prose: next, Command: p.ShowOwners()}
+	if left.Applier != nil {
+		next.Caveat = p.Undelivered(left.Applier)
+	}
+	d.Advice = next.Then("Look at it first.").Run(p.ShowOwners())
 	p.Report(d)
 }
 
@@ -112,22 +113,30 @@ func reportReplaced(p *check.Pass, entry *snapshot.Entry, d check.Draft) {
 	d.Severity, d.Entry, d.Fields = model.Warning, entry, ownedAlone(p, entry)
 	d.Summary = words.Clip(entry.Manager) + " was replaced and its entry remains"
 	d.Message = claim.String() + " has replaced " + words.Clip(entry.Manager) + "." + stillOwns(p, entry, d.Fields)
-	d.Advice.Prose = "Put the fields that you still need in " + p.SourceOf(claim.Applier) + "."
+	d.Advice = p.InSource("Put the fields that you still need in ", claim.Applier, ".")
+	byHand := p.IsHelmByHand(entry)
+	if byHand {
+		d.Summary = "a Helm command run by hand left its entry"
+		d.Message = "Someone ran Helm on the release of " + claim.String() + ", and Flux has made a new one since." + stillOwns(p, entry, d.Fields)
+	}
 	switch {
+	case claim.Inherits(entry) && byHand:
+		return // Client-side upgrades still change and remove its fields.
 	case claim.Inherits(entry):
 		d.Severity = model.Info
 		d.Message = claim.String() + " has adopted the release client-side, so its upgrades still change and remove the fields of the helm entry."
-		d.Advice.Prose = "There is nothing to do. If the release moves to server-side apply, drop the helm entry first."
+		d.Advice = advice.Say("There is nothing to do.").Then("If the release moves to server-side apply, drop the helm entry first.")
+	case byHand && len(d.Fields) == 0:
+		d.Severity, d.Advice = model.Info, advice.Say("Drop the entry, which changes no value.").Run(dropEntry(p, entry))
 	case claim.TakesOver(entry.Writer):
-		d.Advice.Prose += " Its next apply takes the old entry over and removes the rest."
+		d.Advice = d.Advice.Then("Its next apply takes the old entry over and removes the rest.")
 	case !snapshot.IsApplierManager(entry.Manager) || claim.Unread || claim.Cluster != p.Cluster || claim.Spec.Inventory == nil:
 		// flux-operator clears only Flux's own entries, on the objects of an inventory in the applier's cluster.
-		d.Advice.Prose += " Remove the rest by hand, and then drop the old entry, which changes no value."
-		d.Advice.Command = dropEntry(p, entry)
+		d.Advice = d.Advice.Then("Remove the rest by hand, and then drop the old entry, which changes no value.").Run(dropEntry(p, entry))
 	default:
-		d.Advice.Prose += " Remove the others by hand. Then drop the old entry, which changes no value. This command lists the old " +
-			"entries of Flux's controllers on every object of " + claim.String() + "; without --dry-run it drops them all."
-		d.Advice.Command = advice.CommandFor(claim.Cluster, claim.Object, "flux-operator", "migrate", "owner", claim.Kind+"/"+claim.Name, "--dry-run")
+		d.Advice = d.Advice.Then("Remove the others by hand. Then drop the old entry, which changes no value. This command lists the old " +
+			"entries of Flux's controllers on every object of " + claim.String() + "; without --dry-run it drops them all.").
+			Run(advice.CommandFor(claim.Cluster, claim.Object, "flux-operator", "migrate", "owner", claim.Kind+"/"+claim.Name, "--dry-run"))
 	}
 	p.Report(d)
 }

@@ -41,24 +41,29 @@ func checkSuspendDeclared(p *check.Pass) {
 	})
 	managers = check.SortedOnce(append(managers, check.ManagersOf(applying)...))
 	name := p.FieldName(field)
-	source, manual := p.Declarer(&outcome), "suspension"
-	next := "Remove " + name + " from " + source
+	manual, others := "suspension", ""
 	if len(managers) > 1 {
-		next += ", and from the other appliers' manifests"
+		others = ", and from the other appliers' manifests"
 	}
-	next += ", so that a suspension by hand holds. Until then, suspend the object in that source."
+	next := p.InDeclarer("Remove "+name+" from ", &outcome, others+", so that a suspension by hand holds.").
+		Then("Until then, suspend the object in that source.")
 	if isSuspended {
 		manual = "change to it"
 		if slices.ContainsFunc(p.Claims, func(c *verdict.Claim) bool { return c.Owns(field) }) || len(applying) > 0 {
-			next = "The suspension is declared. To lift it, remove " + name + " from " + source + "; lifting it by hand would not last."
+			next = liftDeclared(p, name, &outcome)
 		}
 	}
 	p.Report(check.Draft{
 		Severity: model.Warning, Fields: []snapshot.Path{field}, Managers: managers, Outcome: &outcome,
 		Summary: name + " is declared",
 		Message: name + " is declared by " + words.List(advice.Clipped(managers)) + ". " + p.Forecast(&outcome, "a manual "+manual),
-		Advice:  advice.Advice{Prose: next},
+		Advice:  next,
 	})
+}
+
+func liftDeclared(p *check.Pass, what string, outcome *verdict.Outcome) advice.Advice {
+	return advice.Say("The suspension is declared.").
+		Then(p.InDeclarer("To lift it, remove "+what+" from ", outcome, "; lifting it by hand would not last.").Sentences())
 }
 
 // suspendsWith is the manager of the usual way to suspend through that field.

@@ -17,7 +17,8 @@ var suspended = &check.Rule{
 		ID: "suspended", Family: model.Exemption, Severity: "info; warning after 7 days, or if it holds up its parent",
 		Summary: "A Flux object is suspended.",
 		Explanation: "The finding says by which managers, since when, and whether the suspension will last. The time is that of the " +
-			"manager's entry, which any later write by the same manager renews, so the suspension may be older.",
+			"manager's entry, which any later write by the same manager renews, so the suspension may be older. For a source it names the appliers " +
+			"that get no new revision.",
 		Remedy: "Lift the suspension where it was made: by hand, or in the source.",
 	},
 	Evidence: check.Object, Count: notCounted, Run: checkSuspended,
@@ -56,6 +57,9 @@ func checkSuspended(p *check.Pass) {
 	if parent := p.WaitingParent(); parent != nil {
 		d.Severity, d.Summary = model.Warning, p.Phrase(d.Summary, ", and its parent waits for it")
 		d.Message += " It holds up " + parent.String() + ", whose health check waits for it, and so all that depends on that."
+	}
+	if stall := p.Cluster.StallOf(p.Object); stall != nil {
+		describeStarved(&d, stall)
 	}
 	p.Report(d)
 }
@@ -100,13 +104,10 @@ func liftSuspension(p *check.Pass, field snapshot.Path, suspension *verdict.Outc
 		slices.ContainsFunc(verdict.Owners(p.Object, field), p.IsOtherApplier)
 	if declared {
 		if lifted := p.Judge(verdict.By("flux", field)); lifted.Verdict != model.Sticks {
-			return advice.Advice{
-				Prose: "The suspension is declared. To lift it, remove it from " + p.Declarer(&lifted) + "; lifting it by hand would not last.",
-			}
+			return liftDeclared(p, "it", &lifted)
 		}
 	}
-
-	return advice.Advice{Prose: "When the work is done, resume it.", Command: p.ResumeCommand()}
+	return advice.Say("When the work is done, resume it.").Run(p.ResumeCommand())
 }
 
 const longSuspension = 7 * 24 * time.Hour

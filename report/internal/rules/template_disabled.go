@@ -32,8 +32,7 @@ func checkTemplateDisabled(p *check.Pass) {
 		Severity: model.Warning, Evidence: names, Summary: "a template disables objects, which deletes them",
 		Message: "Its templates mark " + words.Some(names, 3) + " with " + verdict.OperatorDisabled.String() +
 			". That leaves them out of the set, so they are deleted and not frozen.",
-		Advice: advice.Advice{Prose: "If they should not exist, nothing needs doing. To keep one, remove the marker from the templates of " +
-			p.Ref().String() + ", add " +
-			verdict.OperatorNoPrune.String() + ", let that apply, and only then disable it."},
+		Advice: advice.Say("If they should not exist, nothing needs doing.").Then("To keep one, remove the marker from the templates of " +
+			p.Ref().String() + ", add " + verdict.OperatorNoPrune.String() + ", let that apply, and only then disable it."),
 	})
 }

@@ -41,10 +41,8 @@ func checkUnmanagedObject(p *check.Pass) {
 		Summary: p.Phrase(advice.Who(users), " made it with ", tool, ", and nothing applies it"),
 		Message: p.Phrase(advice.WhoFirst(users), " made it with ", tool, ". It is in no source that Flux applies, so Flux will not change or ",
 			"remove it, and a rebuilt cluster would not have it."),
-		Advice: advice.Advice{
-			Prose:   "If it is needed, add it to a source that Flux applies. If not, ask its maker to remove it. Look at it first.",
-			Command: p.ShowOwners(),
-		},
+		Advice: advice.Say("If it is needed, add it to a source that Flux applies.").Then("If not, ask its maker to remove it. Look at it first.").
+			Run(p.ShowOwners()),
 	}
 	installed := creator.Manager == "flux" || p.Labels.Get("app.kubernetes.io/part-of") == "flux"
 	if !installed && !p.IsFlux() && (slices.Contains(riskyKinds, p.Kind) || slices.Contains(riskyGroups, p.Group)) {

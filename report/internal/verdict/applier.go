@@ -3,6 +3,7 @@ package verdict
 import (
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/util/version"
@@ -92,6 +93,8 @@ type Applier struct {
 	title      string
 	knownState atomic.Pointer[reconcileState]
 	runBy      controllerFacts
+	byHandOnce sync.Once
+	byHand     *HelmByHand
 }
 
 func newApplier(cluster *Cluster, object *snapshot.Object) *Applier {
@@ -106,7 +109,8 @@ func unreadApplier(cluster *Cluster, ref snapshot.Ref) *Applier {
 		Detail: &snapshot.Detail{Applier: &snapshot.Applier{}},
 	})
 	applier.Unread = true
-	applier.runBy = applier.findController(cluster.index())
+	applier.runBy = cluster.index().controllerOf(applier.Role.Manager, applier.Object)
+	applier.runBy.unwatched = false // Its labels are not known.
 	if ref.Name == "" {
 		applier.title = "an unnamed " + ref.Kind
 	}

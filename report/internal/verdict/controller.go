@@ -94,18 +94,18 @@ func newDeployedController(deployment *snapshot.Object) deployedController {
 	return d
 }
 
-// findController finds the controller that takes the applier, and prefers one that runs.
-func (a *Applier) findController(x *index) (found controllerFacts) {
+// controllerOf finds the controller of that name that takes the object, and prefers one that runs.
+func (x *index) controllerOf(name string, object *snapshot.Object) (found controllerFacts) {
 	for i := range x.controllers {
 		d := &x.controllers[i]
 		switch {
-		case d.controller.Name != a.Role.Manager || found.controller != nil && !found.controller.ScaledToZero:
-		case (!d.controller.OwnNamespaceOnly || d.namespace == a.Namespace) && a.Labels.Match(d.selector):
+		case d.controller.Name != name || found.controller != nil && !found.controller.ScaledToZero:
+		case (!d.controller.OwnNamespaceOnly || d.namespace == object.Namespace) && object.Labels.Match(d.selector):
 			found = d.controllerFacts
 		case found.controller == nil:
-			found.unwatched = !a.Unread
+			found.unwatched = true
 		}
 	}
-	found.version = cmp.Or(x.reportedVersions[a.Role.Manager], found.version)
+	found.version = cmp.Or(x.reportedVersions[name], found.version)
 	return found
 }

@@ -44,9 +44,9 @@ func (c *Claim) Declares(field snapshot.Path) bool {
 // declares asks the source, then the applier's entry, then the baseline.
 func (c *Claim) declares(edit *Edit) declaration {
 	if manifest := c.Manifest; manifest != nil {
-		switch {
-		case slices.ContainsFunc(manifest.Uncertain, edit.Field.Within):
-		case manifest.Fields.Touches(edit.Field) && (!edit.kind.granular || !manifest.Fields.HasLeaf(edit.Field)):
+		switch field := c.inManifest(edit.Field); {
+		case slices.ContainsFunc(manifest.Uncertain, field.Within):
+		case manifest.Fields.Touches(field) && (!edit.kind.granular || !manifest.Fields.HasLeaf(field)):
 			return declaration{certainty: yes, evidence: c.Traits().Declarer + " declares the field"}
 		case !underUnsplitList(manifest.Fields, edit.Field):
 			return declaration{certainty: no, evidence: c.Traits().Declarer + " does not declare the field"}
@@ -67,6 +67,16 @@ func (c *Claim) declares(edit *Edit) declaration {
 		return c.byStructure(edit.Field, found.declaration)
 	}
 	return found.declaration
+}
+
+var stringData = snapshot.PathOf("stringData")
+
+// inManifest returns the field as the manifest has it. A server-side apply owns a Secret's stringData, which a release is read as data.
+func (c *Claim) inManifest(field snapshot.Path) snapshot.Path {
+	if c.Spec.Helm != nil && c.Subject.IsSecret() && field.Parent() == stringData {
+		return snapshot.PathOf("data", field.Name())
+	}
+	return field
 }
 
 // underUnsplitList reports whether the field is in an item of a list that the set holds as one value.

@@ -2,6 +2,7 @@ package verdict
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -13,18 +14,85 @@ func (a *Applier) waitsForDependency() (reconcileState, bool) {
 	if !waiting && (blocker == nil || blocker.Spec.Ready != "False") {
 		return reconcileState{}, false
 	}
-	fault := "waits for a dependency"
-	if root := a.Blocker(); root != nil {
-		fault = "waits for " + root.title + ", which is not ready"
-		if _, suspended := SuspendField(root.Object); suspended {
-			fault = "waits for " + root.title + ", which is suspended"
-		}
-	}
+	fault := a.describeWait()
 	state := a.stopped(fault, "has its dependencies ready")
 	if waiting && !a.waitsItsTurn() {
 		state.fault = fault
 	}
 	return state, true
+}
+
+func (a *Applier) describeWait() string {
+	if circle := a.Circle(); len(circle) == 1 {
+		return "waits in a circle: it depends on itself"
+	} else if circle != nil {
+		text := "waits in a circle: it depends on "
+		for _, member := range circle[1:] {
+			text += member.title + ", which depends on "
+		}
+		return text + "it"
+	}
+	if missing, found := a.MissingDependency(); found {
+		return "waits for " + missing.String() + ", which does not exist"
+	}
+	if root := a.Blocker(); root != nil {
+		if _, suspended := SuspendField(root.Object); suspended {
+			return "waits for " + root.title + ", which is suspended"
+		}
+		return "waits for " + root.title + ", which is not ready"
+	}
+	var names []string
+	for _, ref := range slices.Concat(a.Spec.DependsOn, a.Spec.Awaits) {
+		if dependency := a.Cluster.Applier(ref); dependency == nil || dependency.Spec.Ready != "True" || slices.Contains(a.Spec.Awaits, ref) {
+			names = append(names, ref.String())
+		}
+	}
+	if len(names) == 0 {
+		return "waits for a dependency"
+	}
+	return "waits for " + strings.Join(names, " or ")
+}
+
+// dependencies returns the appliers that this one depends on, and that were read.
+func (a *Applier) dependencies() (all []*Applier) {
+	for _, ref := range slices.Concat(a.Spec.DependsOn, a.Spec.Awaits) {
+		if dependency := a.Cluster.Applier(ref); dependency != nil {
+			all = append(all, dependency)
+		}
+	}
+	return all
+}
+
+// Circle returns the appliers that wait for each other, this one first, or nil if it is in no such circle.
+func (a *Applier) Circle() []*Applier {
+	seen := map[*Applier]bool{}
+	var follow func(path []*Applier) []*Applier
+	follow = func(path []*Applier) []*Applier {
+		for _, next := range path[len(path)-1].dependencies() {
+			if next == a {
+				return path
+			}
+			if next.Spec.Ready == "True" || seen[next] {
+				continue
+			}
+			seen[next] = true
+			if circle := follow(append(slices.Clip(path), next)); circle != nil {
+				return circle
+			}
+		}
+		return nil
+	}
+	return follow([]*Applier{a})
+}
+
+// MissingDependency returns a dependency that is known not to exist.
+func (a *Applier) MissingDependency() (snapshot.Ref, bool) {
+	for _, ref := range slices.Concat(a.Spec.DependsOn, a.Spec.Awaits) {
+		if ref.IsFlux() && a.Cluster.ShowsAbsence(ref) && a.Cluster.Find(ref) == nil {
+			return ref, true
+		}
+	}
+	return snapshot.Ref{}, false
 }
 
 // Blocker returns the dependency to repair, or nil. It looks past those that only wait for another.

@@ -44,6 +44,8 @@ type Cluster struct {
 	PriorDeclarations map[snapshot.Ref][]PriorDeclaration
 	Fleet             *Fleet
 
+	// writtenByHelm are the objects with an entry of Helm's CLI, by the name of their release.
+	writtenByHelm map[string][]*snapshot.Object
 	// pairings counts the clusters whose baseline this is.
 	pairings int
 
@@ -76,8 +78,10 @@ func newFleet(snap *snapshot.Snapshot, managers *catalogue.Catalogue, options *m
 	for _, context := range snap.Contexts {
 		cluster := &Cluster{Context: context, Label: cmp.Or(options.Policy.Aliases[context.Name], context.Name), Fleet: f}
 		cluster.mayLackAnything = slices.ContainsFunc(context.Unread, func(u snapshot.Unread) bool { return u.Anything })
+		cluster.writtenByHelm = map[string][]*snapshot.Object{}
 		f.Clusters = append(f.Clusters, cluster)
 		for _, object := range context.Objects {
+			cluster.noteHelmWrites(object)
 			if spec := applierSpec(object); spec != nil {
 				cluster.hasAppliers = true
 				if spec.Remote {

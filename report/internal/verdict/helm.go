@@ -32,8 +32,7 @@ func (helmController) outcomeFor(c *Claim, edit Edit, given facts) Outcome {
 		return c.onHook(&edit)
 	case c.isFromCRDsFolder():
 		return c.onCRDsFolder(&edit, given)
-	case edit.Entry != nil && c.IsReleasedByHand(edit.Entry) || edit.Entry == nil && edit.Writer.Manager == "helm" ||
-		c.Spec.Build != nil && c.Spec.Build.Superseded && given.declared && (isPatchedAgainstLive(c.Subject.GroupKind) || !c.upgradesClientSide()):
+	case edit.Entry != nil && c.IsReleasedByHand(edit.Entry) || edit.Entry == nil && edit.Writer.Manager == "helm":
 		return c.afterReleaseByHand(&edit, given)
 	}
 	clientSide := c.upgradesClientSide()
@@ -44,8 +43,10 @@ func (helmController) outcomeFor(c *Claim, edit Edit, given facts) Outcome {
 	applied := given.declared || wiped != ""
 	uncorrected := c.whyUncorrected(&edit, given)
 	switch {
-	case applied && uncorrected == "":
+	case applied && uncorrected == "" && c.HelmByHand() == nil:
 		return c.undone(&edit, basis, wiped)
+	case applied && uncorrected == "":
+		return c.atNextUpgrade(&edit, basis, wiped)
 	case clientSide && c.Spec.Helm.Force:
 		return c.atNextUpgrade(&edit, Overwritten, c.title+" has upgrade.force, which replaces the whole object")
 	case !applied:
@@ -93,6 +94,9 @@ func (c *Claim) whyUncorrected(edit *Edit, given facts) string {
 }
 
 func (c *Claim) atNextUpgrade(edit *Edit, basis Basis, evidence string) Outcome {
+	if c.HelmByHand() != nil {
+		return c.undone(edit, ReleasedByHand, releasesAgain)
+	}
 	if c.isRetrying() {
 		return c.undone(edit, basis, evidence)
 	}

@@ -32,22 +32,14 @@ func (c *Claim) onGeneratedChart(edit *Edit, given facts) Outcome {
 	if !given.declared {
 		return sticks(Undeclared, "helm-controller takes no entry over on the HelmChart that it makes")
 	}
-	return c.atNextTurn(edit, "helm-controller makes the HelmChart from "+c.title+", and applies it at each turn")
-}
-
-// atNextTurn is the outcome of a change that the controller undoes when it next looks at the HelmRelease, whatever its drift mode.
-func (c *Claim) atNextTurn(edit *Edit, evidence string) Outcome {
-	outcome := c.undone(edit, Declared, evidence)
-	for i, text := range outcome.Evidence {
-		outcome.Evidence[i] = strings.TrimSuffix(text, ", and corrects drift")
-	}
+	evidence := "helm-controller makes the HelmChart from " + c.title + ", and applies it at each turn"
 	_, waits := c.waitsForDependency()
 	trouble, controller := c.Spec.Trouble, c.controller()
-	if c.Relation == Generated && trouble != nil && !trouble.Stalled && !waits && !c.Is(snapshot.Suspended) && !c.runBy.unwatched &&
+	if trouble != nil && !trouble.Stalled && !waits && !c.Is(snapshot.Suspended) && !c.runBy.unwatched &&
 		(controller == nil || !controller.ScaledToZero) {
 		return Outcome{Verdict: model.Reverted, Basis: Declared, Within: duration(c.Spec.Interval), Evidence: []string{evidence}}
 	}
-	return outcome
+	return c.undone(edit, Declared, evidence)
 }
 
 func (c *Claim) onHook(edit *Edit) Outcome {
@@ -81,28 +73,6 @@ func (c *Claim) onCRDsFolder(edit *Edit, given facts) Outcome {
 		return c.leftAlone(edit)
 	}
 	return sticks(Ignored, evidence+", and an upgrade does not change it")
-}
-
-// IsReleasedByHand reports whether an entry is from a helm upgrade or helm rollback that came after the controller's last release.
-func (c *Claim) IsReleasedByHand(entry *snapshot.Entry) bool {
-	if c.Spec.Helm == nil || !isHelmCLI(entry) {
-		return false
-	}
-	last := c.Spec.Helm.Deployed
-	if own := c.Subject.EntryOf(c.Role); own != nil && last == 0 {
-		last = own.Time
-	}
-	return last != 0 && entry.Time > last
-}
-
-// afterReleaseByHand: the controller finds a release that is not its own, and upgrades.
-func (c *Claim) afterReleaseByHand(edit *Edit, given facts) Outcome {
-	if !given.declared && (edit.Writer.Operation == snapshot.Apply || edit.Entry == nil && !c.upgradesClientSide()) {
-		return sticks(Undeclared, "a server-side upgrade cannot remove a field of the helm entry")
-	}
-	outcome := c.atNextTurn(edit, "after helm upgrade or helm rollback by hand, helm-controller upgrades again at its next turn")
-	outcome.Basis = ReleasedByHand
-	return outcome
 }
 
 // Inherits reports whether the entry is that of Helm's CLI, on a release that was adopted client-side. Upgrades still change its fields.

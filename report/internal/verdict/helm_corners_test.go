@@ -46,7 +46,8 @@ func TestHelmsCorners(t *testing.T) {
 		}
 	}
 	byHand := Applied(released, Web.Entry("helm Update +1h", App+".image"), App, App+".name")
-	if got := Only(t, byHand, report.Options{}, ""); got.Rule != "out-of-band-change" || got.Verdict != report.Reverted {
+	if got := Only(t, byHand, report.Options{}, "out-of-band-change"); got.Verdict != report.Reverted ||
+		got.PartOf != Only(t, byHand, report.Options{}, "helm-by-hand").ID {
 		t.Errorf("helm upgrade by hand: %+v", got)
 	}
 	if got := Only(t, Applied(released, Web.Entry("helm Update -1h", "spec.paused")), report.Options{}, ""); got.Rule != "stale-applier" {

@@ -37,9 +37,7 @@ func (helmController) state(a *Applier) reconcileState {
 		return a.failing("has a release that is " + helm.Status)
 	}
 	state := a.every(a.Spec.Interval)
-	if state.verdict == model.Reverted {
-		state.evidence += ", and corrects drift"
-	}
+	state.correctsDrift = state.verdict == model.Reverted
 	return state
 }
 
@@ -49,10 +47,14 @@ var releaseFailures = []string{"InstallFailed", "UpgradeFailed", "TestFailed"}
 func (a *Applier) isRetrying() bool {
 	helm, trouble := a.Spec.Helm, cmp.Or(a.Spec.Trouble, &snapshot.Trouble{})
 	between := a.Spec.Ready == "False" && slices.Contains(releaseFailures, a.Spec.Reason)
-	// During a try, and after a rollback, only the Released condition tells of the failure.
-	during := trouble.Released != "" &&
-		(a.Spec.Ready == "Unknown" || strings.HasPrefix(a.Spec.Reason, "Rollback") || strings.HasPrefix(a.Spec.Reason, "Uninstall"))
+	// During a try, only the Released condition tells of the failure.
+	during := trouble.Released != "" && (a.Spec.Ready == "Unknown" || a.isRemediated()) || a.isRemediated() && (helm.Retries < 0 || trouble.Retrying)
 	return (between || during) && !trouble.Stalled && (a.retryInterval() != "" || helm.Retries != 0 || trouble.Retrying)
+}
+
+// isRemediated reports whether the controller has just rolled back or uninstalled a release that failed.
+func (a *Applier) isRemediated() bool {
+	return strings.HasPrefix(a.Spec.Reason, "Rollback") || strings.HasPrefix(a.Spec.Reason, "Uninstall")
 }
 
 // retryInterval is empty unless the strategy is RetryOnFailure.
@@ -66,8 +68,10 @@ func (a *Applier) retryInterval() string {
 // retries is the state of a release that fails, and is tried again and again.
 func (a *Applier) retries(trouble *snapshot.Trouble) reconcileState {
 	every := duration(a.retryInterval())
-	switch rollsBack := every == 0 && a.Spec.Helm.Retries != 0; {
-	case trouble.Step == snapshot.BeforeApply || !rollsBack && a.Spec.Helm.Status == "deployed" && a.Spec.Reason == "UpgradeFailed":
+	// A chart that does not render stores no release, so nothing is rolled back. A hook that fails does.
+	stored := trouble.Step != snapshot.BeforeApply || a.isRemediated() || a.Spec.Helm.Status == "failed"
+	switch rollsBack := every == 0 && a.Spec.Helm.Retries != 0 && stored; {
+	case !rollsBack && trouble.Step == snapshot.BeforeApply || !rollsBack && a.Spec.Helm.Status == "deployed" && a.Spec.Reason == "UpgradeFailed":
 		return a.failing("tries again and again, but fails before it applies: its chart does not render, or a hook fails")
 	case rollsBack:
 		state := a.running(0)

@@ -18,6 +18,7 @@ type index struct {
 	listedBy    map[string][]*Applier
 	autoscalers map[snapshot.Ref][]*snapshot.Object
 	controllers []deployedController
+	sources     []*snapshot.Object
 	// reportedVersions are those that a controller reports of itself, by its name.
 	reportedVersions map[string]*version.Version
 	// kinds holds a version of each kind that has an object, not counting the Secrets of Helm's releases.
@@ -28,6 +29,7 @@ type index struct {
 	kindsIn    map[kindIn]bool
 	namespaces map[string]bool
 	unlisted   func() map[string]habits
+	stalls     func() *stalls
 
 	// lastActivity is the newest timestamp on anything of Flux's, up to the reading.
 	lastActivity snapshot.Time
@@ -51,6 +53,7 @@ func (c *Cluster) index() *index {
 			listedBy:    make(map[string][]*Applier, len(c.Objects)), kinds: map[snapshot.GroupKind]string{},
 			absences: sync.OnceValue(c.findAbsences), applied: sync.OnceValue(c.findAppliedNamespaces),
 			kindsIn: map[kindIn]bool{}, namespaces: map[string]bool{}, unlisted: sync.OnceValue(c.studyUnlisted),
+			stalls: sync.OnceValue(c.findStalls),
 		}
 		var appliers []*Applier
 		for _, object := range c.Objects {
@@ -80,7 +83,7 @@ func (c *Cluster) index() *index {
 			x.add(object, latest)
 		}
 		for _, applier := range appliers {
-			applier.runBy = applier.findController(x)
+			applier.runBy = x.controllerOf(applier.Role.Manager, applier.Object)
 		}
 		inventories.Wait()
 		x.addUnscoped(appliers)
@@ -121,6 +124,8 @@ func (x *index) add(object *snapshot.Object, latest snapshot.Time) {
 		x.lastActivity = max(x.lastActivity, object.Newest(latest))
 	}
 	switch detail := object.Detail; {
+	case object.IsSource():
+		x.sources = append(x.sources, object)
 	case detail == nil:
 	case detail.Scales != nil:
 		x.autoscalers[*detail.Scales] = append(x.autoscalers[*detail.Scales], object)

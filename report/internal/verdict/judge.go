@@ -57,6 +57,10 @@ func (s *Subject) Judge(edit Edit) Outcome {
 		}
 	}
 	if worst.Verdict == model.Sticks && edit.Field == Replicas {
+		if autoscaler := s.AutoscalerThatStopsAtZero(); autoscaler != nil {
+			worst.because(autoscaler.Ref().String() + " overrides any count but zero, and leaves a workload at zero alone")
+			return worst
+		}
 		for _, autoscaler := range s.Cluster.Autoscalers(s.Ref()) {
 			worst.assuming("this speaks of appliers only: " + autoscaler.Ref().String() + " will go on scaling the workload")
 		}

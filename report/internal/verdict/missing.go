@@ -7,6 +7,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
 // absences are the objects that appliers list and that a reading does not hold.
@@ -162,8 +163,12 @@ func (s *Subject) Recreation() (worst Outcome, deleted bool) {
 			return claim.Spec.Helm != nil && slices.Contains(rule.Paths, "") && selects(rule.Target, s.Object)
 		})
 		outcome := claim.behaviour().outcomeFor(claim, edit, facts{declared: true, ignored: ignored})
-		if helm := claim.Spec.Helm; helm != nil && s.Kind == definitionKind && !claim.HasSource() && helm.DriftMode == "enabled" {
+		if helm := claim.Spec.Helm; helm != nil && s.Kind == definitionKind && !claim.HasSource() && helm.DriftMode == "enabled" &&
+			outcome.Basis != ReleasedByHand {
 			outcome = unknown(inputs.HelmReleases+", to see whether the CRD is in the chart's templates or its crds folder", "drift correction is on")
+		}
+		if outcome.Verdict == model.Deferred && claim.mayBeUninstalled() {
+			outcome = unknown(inputs.HelmReleases+", to see whether the release was uninstalled", "all objects of the release are gone")
 		}
 		outcome.Claim = claim
 		outcome.because(claim.title + " lists the object")

@@ -67,8 +67,8 @@ func (c *Claim) eachMissing(found func(field snapshot.Path, needs string)) {
 			report(field, needs)
 		}
 	}
-	// Nothing but a scaling sets replicas to zero and leaves them with no owner. An autoscaler may do that.
-	if s.Is(snapshot.ScaledToZero) && own != nil && len(s.Cluster.Autoscalers(s.Ref())) == 0 {
+	// Nothing but a scaling sets replicas to zero and leaves them with no owner. Some autoscalers do that.
+	if s.Is(snapshot.ScaledToZero) && own != nil && !s.autoscalesToZero() {
 		defer found(Replicas, "")
 	}
 	for r := range declarers[c.Role].priorDeclarations(s) {
@@ -148,4 +148,18 @@ func (c *Claim) mayHaveDropped(field snapshot.Path) bool {
 			slices.ContainsFunc(o.Entries, func(e snapshot.Entry) bool { return e.Fields.Touches(field) })
 	}
 	return !holds(s.Before) && !slices.ContainsFunc(s.Cluster.Objects, holds)
+}
+
+func (s *Subject) autoscalesToZero() bool {
+	return slices.ContainsFunc(s.Cluster.Autoscalers(s.Ref()), func(autoscaler *snapshot.Object) bool {
+		return autoscaler.Detail.ScalesToZero || autoscaler.Kind == "ScaledObject" || autoscaler.Labels.Has("scaledobject.keda.sh/name")
+	})
+}
+
+// AutoscalerThatStopsAtZero returns the workload's HorizontalPodAutoscaler, if nothing would scale it up from zero. It may be nil.
+func (s *Subject) AutoscalerThatStopsAtZero() *snapshot.Object {
+	if autoscalers := s.Cluster.Autoscalers(s.Ref()); len(autoscalers) > 0 && !s.autoscalesToZero() {
+		return autoscalers[0]
+	}
+	return nil
 }

@@ -74,9 +74,9 @@ func (c *Claim) sourceAssumption() string {
 	switch build := c.Spec.Build; {
 	case build == nil || c.Relation == Hook || c.Relation == Generated || c.isFromCRDsFolder():
 		return ""
-	case c.Spec.Helm != nil && build.Failure != "":
+	case c.ReleaseFailure() != "":
 		return "the stored release was not used: " + build.Failure
-	case c.Spec.Helm != nil && c.Manifest != nil:
+	case c.Spec.Helm != nil && (c.Manifest != nil || build.Failure != ""):
 		return ""
 	case build.Failure != "":
 		return "the source was not used, because its build failed: " + build.Failure
@@ -96,10 +96,15 @@ func (a *Applier) HasSource() bool {
 }
 
 // ValueOf returns how a field's live value compares with the applier's manifest, or nil if that is not known.
-func (c *Claim) ValueOf(field snapshot.Path) *snapshot.Value { return c.Manifest.ValueOf(field) }
+func (c *Claim) ValueOf(field snapshot.Path) *snapshot.Value { return c.Manifest.ValueOf(c.inManifest(field)) }
 
 // IsAsDeclared reports whether the field is known to have the value that its applier declares.
 func (c *Claim) IsAsDeclared(field snapshot.Path) bool {
 	value := c.ValueOf(field)
 	return value != nil && value.Is == snapshot.Same
+}
+
+// Agrees reports whether the applier declares the value that the field has: its entry shares the field, or the values were compared.
+func (c *Claim) Agrees(field snapshot.Path) bool {
+	return c.Owns(field) && (c.Manifest == nil || c.Manifest.Fields.Touches(c.inManifest(field))) || c.IsAsDeclared(field)
 }

@@ -18,6 +18,8 @@ type reconcileState struct {
 	evidence, assumption string
 	// fault is set if the applier is failing, has given up, or is not watched. It ends a sentence that begins with the applier.
 	fault string
+	// correctsDrift is set for a HelmRelease that is well.
+	correctsDrift bool
 	// reaches, if set, tells the objects that a failing apply still gets to. retry is the time between such applies.
 	reaches func(*snapshot.Object) certainty
 	retry   time.Duration
@@ -71,10 +73,17 @@ func (c *Claim) undone(edit *Edit, basis Basis, evidence string) Outcome {
 		return sticks(OwnApplier, c.title+" applies itself and was suspended by hand, so neither that nor lifting it is undone")
 	}
 	p := c.stateFor(edit).on(c.Subject.Object)
-	outcome := Outcome{Verdict: p.verdict, Basis: basis, Within: p.within, Until: p.until, Needs: p.needs}
+	if p.correctsDrift && basis != ReleasedByHand && c.Relation != Generated {
+		p.evidence += ", and corrects drift"
+	}
+	return p.outcome(basis, evidence)
+}
+
+func (s reconcileState) outcome(basis Basis, evidence string) Outcome {
+	outcome := Outcome{Verdict: s.verdict, Basis: basis, Within: s.within, Until: s.until, Needs: s.needs}
 	outcome.because(evidence)
-	outcome.because(p.evidence)
-	outcome.assuming(p.assumption)
+	outcome.because(s.evidence)
+	outcome.assuming(s.assumption)
 	return outcome
 }
 
@@ -124,7 +133,7 @@ func (a *Applier) stateGiven(suspended []*snapshot.Object) reconcileState {
 		resumed.retry = suspension.Within
 		if resumed.verdict == model.Reverted {
 			// A resumed applier reconciles at once, so the wait is its parent's.
-			resumed.within = suspension.Within
+			resumed.within, resumed.correctsDrift = suspension.Within, false
 			resumed.evidence = a.title + " is suspended, but " + suspension.Claim.title + " will undo that suspension"
 		}
 		return resumed

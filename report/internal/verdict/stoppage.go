@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/schema"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
@@ -13,6 +14,8 @@ import (
 type Stoppage struct {
 	// Fault ends a sentence that begins with the applier.
 	Fault string
+	// NamesObject is set if that names the object on which the applier fails.
+	NamesObject bool
 	// Since is when it last applied everything or, failing that, when its Ready condition last changed. It may be zero.
 	Since time.Time
 	// Objects counts those of its inventory that no try is known to reach.
@@ -31,7 +34,7 @@ func (a *Applier) Stoppage() *Stoppage {
 	if state.fault == "" {
 		return nil
 	}
-	s, trouble := &Stoppage{Fault: state.fault}, cmp.Or(a.Spec.Trouble, &snapshot.Trouble{})
+	s, trouble := &Stoppage{Fault: state.fault, NamesObject: state.reaches != nil}, cmp.Or(a.Spec.Trouble, &snapshot.Trouble{})
 	s.Since = trouble.Since.UTC()
 	if i := slices.IndexFunc(a.Spec.History, func(run snapshot.Reconciliation) bool { return slices.Contains(appliedReasons, run.Status) }); i >= 0 {
 		s.Since = a.Spec.History[i].Ended.UTC()
@@ -51,4 +54,30 @@ func (a *Applier) Stoppage() *Stoppage {
 		}
 	}
 	return s
+}
+
+// ImmutableFields are the fields of an object that cannot change, by what the applier's manifest would do to them.
+type ImmutableFields struct {
+	// Owned are all that the applier has set. Without its source, the others are empty.
+	Owned, Dropped, Changed []snapshot.Path
+}
+
+// ImmutableFields compares the object with the revision that the applier tries to apply.
+func (c *Claim) ImmutableFields() (fields ImmutableFields) {
+	for _, field := range schema.Immutable(c.Subject.GroupKind) {
+		if c.Owns(field) {
+			fields.Owned = append(fields.Owned, field)
+		}
+		differs := func(v snapshot.Value) bool {
+			return v.Field.Within(field) && (v.Is == snapshot.Different || v.Is == snapshot.Removed)
+		}
+		switch manifest := c.Manifest; {
+		case manifest == nil:
+		case slices.ContainsFunc(manifest.Values, differs):
+			fields.Changed = append(fields.Changed, field)
+		case c.Owns(field) && !manifest.Fields.Touches(field) && len(Owners(c.Subject.Object, field)) == 1:
+			fields.Dropped = append(fields.Dropped, field)
+		}
+	}
+	return fields
 }

@@ -247,3 +247,11 @@ func (s *Subject) Chain() (chain []*Applier) {
 
 // IsExamined reports whether the rules look at the object: it is audited, or was once applied.
 func (s *Subject) IsExamined() bool { return s.IsAudited() || len(s.Abandoned) > 0 }
+
+// AsApplier returns the subject as an applier, or nil if it is none.
+func (s *Subject) AsApplier() *Applier {
+	if applierSpec(s.Object) == nil {
+		return nil
+	}
+	return s.Cluster.Applier(s.Ref())
+}

@@ -1,0 +1,113 @@
+package rules
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/internal/words"
+	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/check"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+)
+
+const helmByHandID = "helm-by-hand"
+
+var helmByHand = &check.Rule{
+	Rule: model.Rule{
+		ID: helmByHandID, Family: model.Contested, Severity: "warning",
+		Summary: "Someone upgraded, rolled back or uninstalled a HelmRelease's release with Helm itself.",
+		Explanation: "helm-controller makes a new release at its next turn, with or without drift detection. With " + inputs.HelmReleases +
+			" the finding names each command and revision, failed ones too. Without it, Helm's entries on the objects show an upgrade or a " +
+			"rollback, and the audit log an uninstall. The objects keep their own findings, which name this one in `partOf`.",
+		Remedy: "Make the change in the HelmRelease. To keep it until then, suspend the HelmRelease.",
+	},
+	Evidence: check.Object | check.HelmStorage, Count: notCounted, Run: checkHelmByHand,
+}
+
+func checkHelmByHand(p *check.Pass) {
+	release := p.AsApplier()
+	if release == nil || release.HelmByHand() == nil {
+		return
+	}
+	byHand, outcome := release.HelmByHand(), release.ReleasingAgain()
+	did := describeHelmByHand(byHand)
+	d := check.Draft{
+		Severity: model.Warning, Category: model.Changed, Outcome: &outcome, Managers: []string{"helm"}, Users: byHand.Users, Time: byHand.Time.UTC(),
+		Summary: advice.Who(byHand.Users) + " " + did,
+		Message: advice.WhoFirst(byHand.Users) + " " + did + ". " + describeRevisions(release.Spec.Helm, byHand) + p.Forecast(&outcome, "this"),
+		Advice:  advice.Say("To keep the change, make it in the values or the chart version of the HelmRelease, in its source."),
+	}
+	switch {
+	case byHand.Uninstalled:
+		d.Category, d.Advice = model.Outage, advice.Say("If the release should stay away, remove the HelmRelease from its source.")
+		if outcome.Verdict == model.Reverted {
+			d.Advice = d.Advice.Then("To bring it back now, reconcile it.").Run(p.Flux("reconcile"))
+		}
+	case byHand.Unstored:
+		d.Advice = advice.Say("Check that no one is moving the release, and let Flux install it again over its objects.")
+	case outcome.Verdict == model.Reverted && p.Judge(verdict.By("flux", verdict.Suspend)).Verdict == model.Sticks:
+		d.Advice = d.Advice.Then("Until then, you can suspend the HelmRelease. The audit reports that until you resume it.").Run(p.Flux("suspend"))
+	}
+	d.Advice.Caveat = p.Undelivered(release)
+	p.Report(d)
+}
+
+var helmVerbs = map[snapshot.HelmAction]string{
+	snapshot.HelmInstall: "reinstalled", snapshot.HelmUpgrade: "upgraded", snapshot.HelmRollback: "rolled back", snapshot.HelmUninstall: "uninstalled",
+}
+
+func describeHelmByHand(byHand *verdict.HelmByHand) string {
+	var verbs []string
+	for _, revision := range byHand.Revisions {
+		if verb := helmVerbs[revision.Action]; !slices.Contains(verbs, verb) {
+			verbs = append(verbs, verb)
+		}
+	}
+	switch {
+	case len(verbs) > 0:
+		return words.List(verbs) + " the release with Helm"
+	case byHand.Uninstalled:
+		return "uninstalled the release with Helm"
+	case byHand.Unstored:
+		return "uninstalled the release with Helm, or deleted its Secrets"
+	}
+	return "upgraded or rolled back the release with Helm"
+}
+
+// describeRevisions reads "Flux made revision 2, and Helm then made revision 3 (upgrade, failed) and 4 (rollback). ".
+func describeRevisions(helm *snapshot.Helm, byHand *verdict.HelmByHand) string {
+	var later []string
+	for _, revision := range byHand.Revisions {
+		action := string(revision.Action)
+		if revision.Failed {
+			action += ", failed"
+		}
+		if revision.Version != helm.Version {
+			later = append(later, strconv.Itoa(revision.Version)+" ("+action+")")
+		}
+	}
+	switch own := "Flux made revision " + strconv.Itoa(helm.Version); {
+	case len(later) > 0:
+		return own + ", and Helm then made revision " + words.List(later) + ". "
+	case helm.Version > 0:
+		return own + ". "
+	}
+	return ""
+}
+
+// helmCommandBehind returns the id of the helm-by-hand finding that explains an entry or, with none, a missing object. It may be empty.
+func helmCommandBehind(p *check.Pass, entry *snapshot.Entry) string {
+	for _, claim := range p.Claims {
+		byHand := claim.HelmByHand()
+		if byHand == nil {
+			continue
+		}
+		if entry != nil && claim.IsReleasedByHand(entry) || entry == nil && (byHand.Uninstalled || p.WasRemovedByHelm()) {
+			return check.FindingID(claim.Cluster.Name, helmByHandID, claim.Ref(), "")
+		}
+	}
+	return ""
+}
