@@ -12,8 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/fluxaudit/fluxaudit/internal/safetext"
 	"github.com/fluxaudit/fluxaudit/render/internal/document"
-	"github.com/fluxaudit/fluxaudit/render/internal/safetext"
 )
 
 var csvFormat = FormatInfo{Format: CSV, Extensions: []string{".csv"}, Archived: true, Previews: true, write: writeCSV}

@@ -6,8 +6,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/fluxaudit/fluxaudit/internal/safetext"
 	"github.com/fluxaudit/fluxaudit/render/internal/document"
-	"github.com/fluxaudit/fluxaudit/render/internal/safetext"
 )
 
 // jiraLimit is under the 32,767 characters of a Jira field.

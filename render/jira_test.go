@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/fluxaudit/fluxaudit/render/internal/safetext"
+	"github.com/fluxaudit/fluxaudit/internal/safetext"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/fluxaudit/fluxaudit/render/internal/safetext"
+	"github.com/fluxaudit/fluxaudit/internal/safetext"
 )
 
 var markdownFormat = FormatInfo{

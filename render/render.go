@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fluxaudit/fluxaudit/internal/safetext"
 	"github.com/fluxaudit/fluxaudit/render/internal/document"
-	"github.com/fluxaudit/fluxaudit/render/internal/safetext"
 	"github.com/fluxaudit/fluxaudit/render/internal/tables"
 	"github.com/fluxaudit/fluxaudit/report"
 )

@@ -23,8 +23,8 @@ import (
 	"github.com/yuin/goldmark/renderer/html"
 	"pgregory.net/rapid"
 
+	"github.com/fluxaudit/fluxaudit/internal/safetext"
 	"github.com/fluxaudit/fluxaudit/render/internal/document"
-	"github.com/fluxaudit/fluxaudit/render/internal/safetext"
 	"github.com/fluxaudit/fluxaudit/render/internal/tables"
 	"github.com/fluxaudit/fluxaudit/render/internal/workbook"
 	"github.com/fluxaudit/fluxaudit/report"

@@ -11,7 +11,7 @@ import (
 	"github.com/olekukonko/tablewriter/tw"
 
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
-	"github.com/fluxaudit/fluxaudit/render/internal/safetext"
+	"github.com/fluxaudit/fluxaudit/internal/safetext"
 )
 
 // terminal writes text that fits a width.

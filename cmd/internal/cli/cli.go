@@ -17,7 +17,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/cmd/internal/store"
 	"github.com/fluxaudit/fluxaudit/internal/redact"
-	"github.com/fluxaudit/fluxaudit/render"
+	"github.com/fluxaudit/fluxaudit/internal/safetext"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
@@ -87,7 +87,7 @@ func Run(ctx context.Context, env Env) int {
 	case errors.Is(err, syscall.EPIPE):
 		// The reader has what it wanted.
 	case code == exitUsage:
-		fmt.Fprintf(a.stderr, "fluxaudit: %s\nSee '%s --help'.\n", render.Visible(redact.URLs(err.Error())), command.CommandPath())
+		fmt.Fprintf(a.stderr, "fluxaudit: %s\nSee '%s --help'.\n", safetext.Visible(redact.URLs(err.Error())), command.CommandPath())
 	case code == exitFailure:
 		a.say(slog.LevelError, err.Error())
 	default:
@@ -103,7 +103,7 @@ func (a *app) say(level slog.Level, message string) {
 		return
 	}
 	for line := range strings.SplitSeq(message, "\n") {
-		fmt.Fprintln(a.stderr, "fluxaudit: "+render.Visible(line))
+		fmt.Fprintln(a.stderr, "fluxaudit: "+safetext.Visible(line))
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fluxaudit/fluxaudit/cmd/internal/atomicfile"
+	"github.com/fluxaudit/fluxaudit/cmd/internal/output"
 	"github.com/fluxaudit/fluxaudit/render"
 )
 
@@ -30,10 +31,10 @@ func (a *app) outputFlags(command *cobra.Command, formats ...render.Format) *out
 	o := &outputs{app: a}
 	command.Flags().VarP(&parsedFlag{typeName: "FORMAT|FILE", parse: func(text string) error {
 		to := destination{format: render.Format(strings.ToLower(text))}
-		if format, isExtension := render.FormatOfFile("." + text); isExtension {
+		if format, isExtension := output.FormatOfFile("." + text); isExtension {
 			to.format = format
 		}
-		if format, named := render.FormatOfFile(text); named {
+		if format, named := output.FormatOfFile(text); named {
 			to = destination{format, text}
 		}
 		if !slices.Contains(formats, to.format) {
@@ -79,15 +80,15 @@ func (o *outputs) check(in *input) error {
 			}
 		case i < len(o.destinations)-1:
 			return usageError("only one -o can go to standard output; name files for the others")
-		case to.format.Info().Binary && isTerminal(o.Stdout):
-			return usageError("%s cannot be shown on a terminal; use -o FILE%s", to.format, to.format.Info().Extensions[0])
+		case output.FormatNamed(to.format).Binary && isTerminal(o.Stdout):
+			return usageError("%s cannot be shown on a terminal; use -o FILE%s", to.format, output.FormatNamed(to.format).Extensions[0])
 		}
 	}
 	return nil
 }
 
-func (o *outputs) any(test func(render.FormatInfo) bool) bool {
-	return slices.ContainsFunc(o.destinations, func(to destination) bool { return test(to.format.Info()) })
+func (o *outputs) any(test func(output.Format) bool) bool {
+	return slices.ContainsFunc(o.destinations, func(to destination) bool { return test(output.FormatNamed(to.format)) })
 }
 
 // write writes to each destination, even if another has failed.

@@ -23,7 +23,7 @@ func (a *app) reportCommand() *cobra.Command {
   fluxaudit report -f tuesday.snapshot --baseline monday.snapshot --only-new --fail-on error
   kubectl get ks,hr -A -o yaml --show-managed-fields | fluxaudit report -f -`,
 	}
-	out, s := a.outputFlags(command, render.Formats()...), a.selectionFlags(command)
+	out, s := a.outputFlags(command, output.Names(false)...), a.selectionFlags(command)
 	s.baselineFlag(command)
 	s.objectFlags(command)
 	s.findingFlags(command, report.Rules())
@@ -60,12 +60,12 @@ func (a *app) report(ctx context.Context, flags *pflag.FlagSet, s *selection, ou
 	}
 	// Hashing takes a pass over the snapshot, so it is done only for the formats that show the result.
 	var checksum string
-	if out.any(func(format render.FormatInfo) bool { return format.ShowsChecksum }) {
+	if out.any(func(format output.Format) bool { return format.ShowsChecksum }) {
 		if checksum, err = s.checksumOf(ctx, snap); err != nil {
 			return err
 		}
 	}
-	options.SkipExamined = !out.any(func(format render.FormatInfo) bool { return format.ListsObjects })
+	options.SkipExamined = !out.any(func(format output.Format) bool { return format.ListsObjects })
 	// Unless it is split, nothing here holds the snapshot from now on, and a fleet's memory is freed as it is judged.
 	parts := split.Parts(snap, options)
 	r, err := report.BuildContext(ctx, snap, options)
@@ -74,7 +74,7 @@ func (a *app) report(ctx context.Context, flags *pflag.FlagSet, s *selection, ou
 	}
 	r.Explain = s.explainLine(flags, r, r.Coverage)
 	r.Version, r.Checksum, r.Notice = version(), checksum, s.notice()
-	if r.Notice != "" && out.any(func(format render.FormatInfo) bool { return format.Format == render.CSV }) {
+	if r.Notice != "" && out.any(func(format output.Format) bool { return format.Format == render.CSV }) {
 		a.say(slog.LevelInfo, r.Notice)
 	}
 	whole := out.destinations

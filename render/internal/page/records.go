@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fluxaudit/fluxaudit/internal/safetext"
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/render/internal/document"
-	"github.com/fluxaudit/fluxaudit/render/internal/safetext"
 )
 
 const (

@@ -7,11 +7,10 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/fluxaudit/fluxaudit/internal/safetext"
 	"github.com/fluxaudit/fluxaudit/render/internal/summary"
 	"github.com/fluxaudit/fluxaudit/report"
 )
-
-const schemaVersion = 1
 
 type reportData struct {
 	SchemaVersion int                 `json:"schemaVersion"`
@@ -48,7 +47,7 @@ func (findings findingStream) MarshalJSONTo(encoder *jsontext.Encoder) error {
 
 func dataOfReport(r *report.Report) *reportData {
 	data := &reportData{
-		SchemaVersion: schemaVersion, TakenAt: r.TakenAt, Version: r.Version, Checksum: r.Checksum, Notice: r.Notice, Scope: r.Scope,
+		SchemaVersion: safetext.SchemaVersion, TakenAt: r.TakenAt, Version: r.Version, Checksum: r.Checksum, Notice: r.Notice, Scope: r.Scope,
 		Coverage: r.Coverage, Counts: r.Counts, Findings: findingStream(r.Findings), Waivers: r.Waivers, Managers: r.Managers, Trend: trendOf(r),
 	}
 	if summary.IsFiltered(r) {
@@ -72,5 +71,5 @@ type registerData struct {
 }
 
 func dataOfRegister(r *report.Register) *registerData {
-	return &registerData{schemaVersion, r.Since, r.Until, r.Version, r.Notice, r.Scope, r.Coverage, r.Changes}
+	return &registerData{safetext.SchemaVersion, r.Since, r.Until, r.Version, r.Notice, r.Scope, r.Coverage, r.Changes}
 }

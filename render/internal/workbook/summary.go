@@ -6,8 +6,8 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
+	"github.com/fluxaudit/fluxaudit/internal/safetext"
 	"github.com/fluxaudit/fluxaudit/render/internal/document"
-	"github.com/fluxaudit/fluxaudit/render/internal/safetext"
 )
 
 const (

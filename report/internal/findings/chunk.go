@@ -1,3 +1,4 @@
+// Package findings gathers what the rules find, and adds it up.
 package findings
 
 import (
@@ -8,6 +9,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/packed"
+	"github.com/fluxaudit/fluxaudit/report/internal/policy"
 )
 
 // examplesKept is how many findings of a cause are named: its example, and a few others.
@@ -21,13 +24,13 @@ type ChunkResult struct {
 	// WantsReleases is set if Helm's stored release would settle a verdict.
 	WantsReleases bool
 
-	findings, examined           *blockEncoder
-	findingsBlock, examinedBlock *findingBlock
+	findings, examined           *packed.Encoder
+	findingsBlock, examinedBlock *packed.Block
 	// tallies are in the order in which their causes first came up.
 	tallies []tally
 	tallyAt map[causeKey]int
 	// waived counts each waiver's matches, before the filters on findings.
-	waived map[*model.Waiver]waiverUse
+	waived policy.Uses
 	owned  map[string]*model.ManagerUse
 	teams  map[string]bool
 }
@@ -45,30 +48,30 @@ type causeKey struct {
 type tally struct {
 	causeKey
 	count, new, harms int
-	examples          [examplesKept]position
+	examples          [examplesKept]packed.Position
 }
 
 // NewChunkResult returns an empty result.
 func NewChunkResult() *ChunkResult {
 	return &ChunkResult{
-		findings: takeEncoder(), tallyAt: map[causeKey]int{}, waived: map[*model.Waiver]waiverUse{}, owned: map[string]*model.ManagerUse{},
+		findings: packed.NewEncoder(), tallyAt: map[causeKey]int{}, waived: policy.Uses{}, owned: map[string]*model.ManagerUse{},
 		teams: map[string]bool{},
 	}
 }
 
 // Add applies the policy to a finding and counts it. It keeps the finding if the filter takes it.
-func (r *ChunkResult) Add(f check.Found, policy *Policy, circumstances Circumstances) {
+func (r *ChunkResult) Add(f check.Found, p *policy.Policy, circumstances policy.Circumstances) {
 	rankedByRule := f.Severity
-	policy.apply(f.Finding, circumstances, r.waived)
+	p.Apply(f.Finding, circumstances, r.waived)
 	key := causeKey{rule: f.Check, severity: f.Severity, verdict: f.Verdict, category: f.Category, waived: f.Waiver != nil}
-	key.filtered = circumstances.OutOfScope || !model.TakesFinding(&policy.Filter, f.Finding)
+	key.filtered = circumstances.OutOfScope || !model.TakesFinding(&p.Filter, f.Finding)
 	if !key.filtered {
 		key.summary, key.within = f.Summary, f.Within
 	}
 	t := r.tallyOf(key)
 	if !key.filtered {
 		r.WantsReleases = r.WantsReleases || f.Verdict == model.Unknown && strings.Contains(f.Message, inputs.HelmReleases)
-		at := r.findings.put(f.Finding)
+		at := r.findings.Put(f.Finding)
 		if t.count < examplesKept {
 			t.examples[t.count] = at
 		}
@@ -122,16 +125,16 @@ func (r *ChunkResult) ListExamined(p *check.Pass, team string) {
 		}
 	}
 	if r.examined == nil {
-		r.examined = takeEncoder()
+		r.examined = packed.NewEncoder()
 	}
-	r.examined.put(&row)
+	r.examined.Put(&row)
 }
 
 // Seal ends the filling.
 func (r *ChunkResult) Seal() {
-	r.findingsBlock = r.findings.seal()
+	r.findingsBlock = r.findings.Seal()
 	if r.examined != nil {
-		r.examinedBlock = r.examined.seal()
+		r.examinedBlock = r.examined.Seal()
 	}
 	r.findings, r.examined, r.tallyAt = nil, nil, nil
 }

@@ -10,6 +10,8 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/internal/catalogue"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/packed"
+	"github.com/fluxaudit/fluxaudit/report/internal/policy"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
 )
 
@@ -20,10 +22,10 @@ type Totals struct {
 	causes   map[causeKey]*openCause
 	managers map[string]*model.ManagerUse
 	writes   map[string]map[string]int
-	waived   map[*model.Waiver]waiverUse
+	waived   policy.Uses
 	teams    map[string]bool
 
-	findings, examined []blocks
+	findings, examined []packed.Blocks
 }
 
 type openCause struct {
@@ -37,19 +39,19 @@ func NewTotals(r *model.Report, options *model.Options) *Totals {
 	r.Harms = map[string]int{}
 	return &Totals{
 		Report: r, options: options, causes: map[causeKey]*openCause{}, managers: map[string]*model.ManagerUse{},
-		writes: map[string]map[string]int{}, waived: map[*model.Waiver]waiverUse{}, teams: map[string]bool{},
+		writes: map[string]map[string]int{}, waived: policy.Uses{}, teams: map[string]bool{},
 	}
 }
 
 // Add takes the results of one cluster.
 func (t *Totals) Add(cluster *verdict.Cluster, coverage *model.Coverage, results []*ChunkResult) {
-	var findings blocks
+	var findings packed.Blocks
 	for _, result := range results {
 		findings = append(findings, result.findingsBlock)
 		if result.examinedBlock != nil {
-			t.examined = append(t.examined, blocks{result.examinedBlock})
+			t.examined = append(t.examined, packed.Blocks{result.examinedBlock})
 		}
-		opened := sync.OnceValue(result.findingsBlock.open)
+		opened := sync.OnceValue(result.findingsBlock.Open)
 		for i := range result.tallies {
 			more := &result.tallies[i]
 			t.Harms[more.rule.ID] += more.harms
@@ -62,9 +64,7 @@ func (t *Totals) Add(cluster *verdict.Cluster, coverage *model.Coverage, results
 			}
 		}
 		maps.Copy(t.teams, result.teams)
-		for waiver, use := range result.waived {
-			t.waived[waiver] = waiverUse{t.waived[waiver].matches + use.matches, t.waived[waiver].approvedOwn || use.approvedOwn}
-		}
+		t.waived.Add(result.waived)
 		for name, use := range result.owned {
 			total := t.manager(cluster.Fleet.Catalogue, name)
 			total.Objects, total.Fields = total.Objects+use.Objects, total.Fields+use.Fields
@@ -90,14 +90,14 @@ func (t *Totals) manager(known *catalogue.Catalogue, name string) *model.Manager
 }
 
 // group adds a tally to its cause.
-func (t *Totals) group(cluster *verdict.Cluster, more *tally, opened func() *blockDecoder) {
+func (t *Totals) group(cluster *verdict.Cluster, more *tally, opened func() *packed.Decoder) {
 	cause := t.causes[more.causeKey]
 	if cause == nil {
 		cause = &openCause{order: len(t.causes)}
 		t.causes[more.causeKey] = cause
 	}
 	for _, at := range more.examples[:max(0, min(more.count, examplesKept-cause.Count))] {
-		if f := opened().detached(at); cause.Example == nil {
+		if f := opened().Detached(at); cause.Example == nil {
 			cause.Example = f
 		} else {
 			cause.Others = append(cause.Others, f)
@@ -145,8 +145,8 @@ func (t *tally) addTo(c *model.Counts) {
 
 // Finish completes the report.
 func (t *Totals) Finish() {
-	t.Findings = inOrder(t.findings...)
-	t.Examined = asExamined(inOrder(t.examined...))
+	t.Findings = packed.InOrder(t.findings...)
+	t.Examined = asExamined(packed.InOrder(t.examined...))
 	causes := slices.SortedFunc(maps.Values(t.causes), func(a, b *openCause) int {
 		return cmp.Or(model.Urgency(b.Example)-model.Urgency(a.Example), b.Count-a.Count, a.order-b.order)
 	})
@@ -163,7 +163,7 @@ func (t *Totals) Finish() {
 	}
 	slices.SortFunc(t.Managers, func(a, b model.ManagerUse) int { return cmp.Or(b.Objects-a.Objects, strings.Compare(a.Name, b.Name)) })
 	for _, waiver := range t.options.Policy.Waivers {
-		t.Waivers = append(t.Waivers, t.waived[waiver].describe(&t.options.Policy, waiver, t.TakenAt))
+		t.Waivers = append(t.Waivers, t.waived.Describe(&t.options.Policy, waiver, t.TakenAt))
 	}
 	t.Teams = slices.Sorted(maps.Keys(t.teams))
 }

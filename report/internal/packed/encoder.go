@@ -1,4 +1,4 @@
-package findings
+package packed
 
 import (
 	"bytes"
@@ -12,8 +12,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
-// blockEncoder fills a findingBlock. It writes each distinct text and list once, and a record of numbers for each finding.
-type blockEncoder struct {
+// Encoder fills a Block. It writes each distinct text and list once, and a record of numbers for each finding.
+type Encoder struct {
 	bytes, compressed, record []byte
 	listed                    []span
 	records                   [model.Urgencies][]byte
@@ -31,17 +31,18 @@ type blockEncoder struct {
 
 // encoders are used again, since their buffers and maps would be most of an audit's garbage.
 var encoders = sync.Pool{New: func() any {
-	return &blockEncoder{textAt: map[string]span{}, listAt: map[uint64]span{}, applierAt: map[*model.Applier]span{}, extraAt: map[extra]int{}}
+	return &Encoder{textAt: map[string]span{}, listAt: map[uint64]span{}, applierAt: map[*model.Applier]span{}, extraAt: map[extra]int{}}
 }}
 
 const largestReused = 8 << 20
 
-func takeEncoder() *blockEncoder {
-	e, _ := encoders.Get().(*blockEncoder)
+// NewEncoder returns an empty encoder.
+func NewEncoder() *Encoder {
+	e, _ := encoders.Get().(*Encoder)
 	return e
 }
 
-func (e *blockEncoder) release() {
+func (e *Encoder) release() {
 	e.bytes, e.listed, e.extras = e.bytes[:0], e.listed[:0], nil
 	for i := range e.records {
 		e.records[i] = e.records[i][:0]
@@ -55,9 +56,10 @@ func (e *blockEncoder) release() {
 	}
 }
 
-func (e *blockEncoder) put(f *model.Finding) position {
+// Put adds a finding.
+func (e *Encoder) Put(f *model.Finding) Position {
 	rank := model.Urgency(f)
-	at := position{rank, len(e.records[rank])}
+	at := Position{rank, len(e.records[rank])}
 	e.finding, e.record = *f, e.records[rank]
 	eachField(&e.finding, e, &e.common)
 	e.records[rank] = e.record
@@ -68,12 +70,12 @@ func appendSpan(record []byte, at span) []byte {
 	return binary.AppendUvarint(binary.AppendUvarint(record, uint64(at.from)), uint64(at.to-at.from))
 }
 
-func (e *blockEncoder) write(text string) span {
+func (e *Encoder) write(text string) span {
 	e.bytes = append(e.bytes, text...)
 	return span{len(e.bytes) - len(text), len(e.bytes)}
 }
 
-func (e *blockEncoder) writeOnce(text string) span {
+func (e *Encoder) writeOnce(text string) span {
 	at, found := e.textAt[text]
 	if !found {
 		at = e.write(text)
@@ -87,7 +89,7 @@ const longList = 256
 
 var listSeed = maphash.MakeSeed()
 
-func (e *blockEncoder) writeList(texts ...string) span {
+func (e *Encoder) writeList(texts ...string) span {
 	if len(texts) == 0 {
 		return span{}
 	}
@@ -110,11 +112,11 @@ func (e *blockEncoder) writeList(texts ...string) span {
 	return at
 }
 
-func (e *blockEncoder) unique(text *string)  { e.record = appendSpan(e.record, e.write(*text)) }
-func (e *blockEncoder) text(text *string)    { e.record = appendSpan(e.record, e.writeOnce(*text)) }
-func (e *blockEncoder) list(texts *[]string) { e.record = appendSpan(e.record, e.writeList(*texts...)) }
+func (e *Encoder) unique(text *string)  { e.record = appendSpan(e.record, e.write(*text)) }
+func (e *Encoder) text(text *string)    { e.record = appendSpan(e.record, e.writeOnce(*text)) }
+func (e *Encoder) list(texts *[]string) { e.record = appendSpan(e.record, e.writeList(*texts...)) }
 
-func (e *blockEncoder) texts(texts ...*string) {
+func (e *Encoder) texts(texts ...*string) {
 	e.joined = e.joined[:0]
 	for _, text := range texts {
 		e.joined = append(e.joined, *text)
@@ -122,7 +124,7 @@ func (e *blockEncoder) texts(texts ...*string) {
 	e.list(&e.joined)
 }
 
-func (e *blockEncoder) applier(applier **model.Applier) {
+func (e *Encoder) applier(applier **model.Applier) {
 	a := *applier
 	at, found := e.applierAt[a]
 	if !found && a != nil {
@@ -132,7 +134,7 @@ func (e *blockEncoder) applier(applier **model.Applier) {
 	e.record = appendSpan(e.record, at)
 }
 
-func (e *blockEncoder) rest(f *model.Finding) {
+func (e *Encoder) rest(f *model.Finding) {
 	var seconds int64
 	if !f.Time.IsZero() {
 		seconds = f.Time.Unix()
@@ -146,10 +148,10 @@ func (e *blockEncoder) rest(f *model.Finding) {
 	e.record = binary.AppendUvarint(binary.AppendUvarint(e.record, uint64(seconds)), uint64(number))
 }
 
-// seal returns the block, and ends the encoder's use.
-func (e *blockEncoder) seal() *findingBlock {
+// Seal returns the block, and ends the encoder's use.
+func (e *Encoder) Seal() *Block {
 	defer e.release()
-	block := &findingBlock{textSize: len(e.bytes), listed: len(e.listed), extras: e.extras}
+	block := &Block{textSize: len(e.bytes), listed: len(e.listed), extras: e.extras}
 	for _, at := range e.listed {
 		e.bytes = appendSpan(e.bytes, at)
 	}
@@ -158,11 +160,11 @@ func (e *blockEncoder) seal() *findingBlock {
 		block.records[rank] = span{len(e.bytes) - len(records) - block.textSize, len(e.bytes) - block.textSize}
 	}
 	e.compressed = s2.Encode(e.compressed[:cap(e.compressed)], e.bytes)
-	block.packed = bytes.Clone(e.compressed)
+	block.compressed = bytes.Clone(e.compressed)
 	return block
 }
 
-func (e *blockEncoder) values(values *[]model.Value) {
+func (e *Encoder) values(values *[]model.Value) {
 	e.joined = e.joined[:0]
 	for _, v := range *values {
 		e.joined = append(e.joined, v.Field, v.Declared, v.Live)

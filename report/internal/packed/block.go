@@ -1,5 +1,5 @@
-// Package findings keeps an audit's findings, applies the policy to them, and adds them up.
-package findings
+// Package packed keeps findings compressed in memory, and gives them back worst first.
+package packed
 
 import (
 	"iter"
@@ -8,22 +8,22 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
-// findingBlock holds the findings of some neighbouring objects as compressed bytes. A fleet can have more findings than objects,
+// Block holds the findings of some neighbouring objects as compressed bytes. A fleet can have more findings than objects,
 // and BenchmarkStore shows that this takes a small part of the memory of a slice of them, and less time than compressed gob.
-type findingBlock struct {
-	// packed holds every distinct text end to end, then the spans of the listed texts, then the records of each urgency.
-	packed   []byte
-	textSize int
-	listed   int
-	records  [model.Urgencies]span
-	extras   []extra
+type Block struct {
+	// compressed holds every distinct text end to end, then the spans of the listed texts, then the records of each urgency.
+	compressed []byte
+	textSize   int
+	listed     int
+	records    [model.Urgencies]span
+	extras     []extra
 }
 
 // span is a part of a block's bytes, or of its listed texts.
 type span struct{ from, to int }
 
-// position is where a finding's record begins among those of its urgency.
-type position struct{ urgency, offset int }
+// Position is where a finding's record begins among those of its urgency.
+type Position struct{ urgency, offset int }
 
 // extra is the part of a finding that is no text.
 type extra struct {
@@ -69,11 +69,11 @@ func eachField(f *model.Finding, c codec, common *[10]*string) {
 	c.rest(f)
 }
 
-// blocks are the findings of one context, in the order of its objects.
-type blocks []*findingBlock
+// Blocks are the findings of one context, in the order of its objects.
+type Blocks []*Block
 
-// inOrder yields the findings of one context after another's.
-func inOrder(contexts ...blocks) iter.Seq[model.Finding] {
+// InOrder yields the findings of one context after another's.
+func InOrder(contexts ...Blocks) iter.Seq[model.Finding] {
 	return func(yield func(model.Finding) bool) {
 		for _, context := range contexts {
 			if !context.worstFirst(yield) {
@@ -84,8 +84,8 @@ func inOrder(contexts ...blocks) iter.Seq[model.Finding] {
 }
 
 // worstFirst keeps the order of findings that are equally urgent. It reports whether yield wanted them all.
-func (all blocks) worstFirst(yield func(model.Finding) bool) bool {
-	opened := make([]*blockDecoder, len(all))
+func (all Blocks) worstFirst(yield func(model.Finding) bool) bool {
+	opened := make([]*Decoder, len(all))
 	var f model.Finding
 	for rank := model.Urgencies - 1; rank >= 0; rank-- {
 		for i, block := range all {
@@ -94,7 +94,7 @@ func (all blocks) worstFirst(yield func(model.Finding) bool) bool {
 				continue
 			}
 			if opened[i] == nil {
-				opened[i] = block.open()
+				opened[i] = block.Open()
 			}
 			d := opened[i]
 			for d.at = records.from; d.at < records.to; {

@@ -1,4 +1,4 @@
-package findings
+package policy
 
 import (
 	"math/rand/v2"
@@ -13,7 +13,7 @@ func TestIndexedWaiversMatchAsEachOneTriedInTurnWould(t *testing.T) {
 	random := rand.New(rand.NewPCG(9, 0))
 	word := func(letters ...string) (text string) {
 		for range random.IntN(4) {
-			text += anyOf(random, letters...)
+			text += letters[random.IntN(len(letters))]
 		}
 		return text
 	}
@@ -23,7 +23,7 @@ func TestIndexedWaiversMatchAsEachOneTriedInTurnWould(t *testing.T) {
 		options.Policy.Waivers = append(options.Policy.Waivers,
 			&model.Waiver{ID: pattern(), Name: pattern(), Namespace: pattern(), Cluster: pattern()})
 	}
-	policy, matches := NewPolicy(&options, time.Time{}), 0
+	policy, matches := New(&options, time.Time{}), 0
 	for range 300 {
 		name := word("a", "é")
 		f := &model.Finding{ID: word("a", "é"), Context: word("a", "é"), Object: model.Object{Name: word("a", "é"), Namespace: word("a", "é")}}

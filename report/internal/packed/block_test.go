@@ -1,4 +1,4 @@
-package findings
+package packed
 
 import (
 	"bytes"
@@ -54,24 +54,24 @@ func randomFinding(random *rand.Rand, waiver *model.Waiver) *model.Finding {
 
 func TestBlocksGiveBackEveryFindingWorstFirst(t *testing.T) {
 	random, waiver := rand.New(rand.NewPCG(6, 0)), &model.Waiver{Reason: "known"}
-	var all blocks
+	var all Blocks
 	var want []model.Finding
 	for range 20 {
-		encoder, from := takeEncoder(), len(want)
-		var positions []position
+		encoder, from := NewEncoder(), len(want)
+		var positions []Position
 		for range random.IntN(100) {
 			f := randomFinding(random, waiver)
-			positions, want = append(positions, encoder.put(f)), append(want, *f)
+			positions, want = append(positions, encoder.Put(f)), append(want, *f)
 		}
-		all = append(all, encoder.seal())
+		all = append(all, encoder.Seal())
 		for i, at := range positions {
-			if got := all[len(all)-1].open().detached(at); !reflect.DeepEqual(*got, want[from+i]) {
+			if got := all[len(all)-1].Open().Detached(at); !reflect.DeepEqual(*got, want[from+i]) {
 				t.Fatalf("got %+v, want %+v", got, want[from+i])
 			}
 		}
 	}
 	slices.SortStableFunc(want, func(a, b model.Finding) int { return model.Urgency(&b) - model.Urgency(&a) })
-	if !reflect.DeepEqual(slices.Collect(inOrder(all)), want) {
+	if !reflect.DeepEqual(slices.Collect(InOrder(all)), want) {
 		t.Error("the findings changed, or their order did")
 	}
 	// A field that is added to Finding must be in eachField, and so must be set above.
@@ -96,15 +96,15 @@ func BenchmarkStore(b *testing.B) {
 	}
 	b.Run("block", func(b *testing.B) {
 		for b.Loop() {
-			encoder := takeEncoder()
+			encoder := NewEncoder()
 			for _, f := range all {
 				f.Steps = model.Advice{Prose: f.Advice, Command: f.Command}
-				encoder.put(&f)
+				encoder.Put(&f)
 			}
-			block := encoder.seal()
-			for range inOrder(blocks{block}) {
+			block := encoder.Seal()
+			for range InOrder(Blocks{block}) {
 			}
-			b.ReportMetric(float64(len(block.packed))/float64(len(all)), "B/finding")
+			b.ReportMetric(float64(len(block.compressed))/float64(len(all)), "B/finding")
 		}
 	})
 	b.Run("gob and s2", func(b *testing.B) {

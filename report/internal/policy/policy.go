@@ -1,4 +1,5 @@
-package findings
+// Package policy ranks and waives findings as a team's configuration says.
+package policy
 
 import (
 	"cmp"
@@ -40,8 +41,8 @@ func literalsOf(w *model.Waiver) (literals []literal) {
 	return literals
 }
 
-// NewPolicy indexes the options' waivers, which expire by that time.
-func NewPolicy(options *model.Options, now time.Time) *Policy {
+// New indexes the options' waivers, which expire by that time.
+func New(options *model.Options, now time.Time) *Policy {
 	p := &Policy{Options: options, now: now, waivers: map[literal][]int{}}
 	uses := map[literal]int{}
 	for _, waiver := range options.Policy.Waivers {
@@ -103,6 +104,16 @@ type waiverUse struct {
 	approvedOwn bool
 }
 
+// Uses says what became of each waiver.
+type Uses map[*model.Waiver]waiverUse
+
+// Add adds the uses in other findings.
+func (all Uses) Add(more Uses) {
+	for waiver, use := range more {
+		all[waiver] = waiverUse{all[waiver].matches + use.matches, all[waiver].approvedOwn || use.approvedOwn}
+	}
+}
+
 func statusOf(policy *model.Policy, w *model.Waiver, now time.Time) model.WaiverStatus {
 	switch {
 	case model.Expired(w, now):
@@ -114,8 +125,8 @@ func statusOf(policy *model.Policy, w *model.Waiver, now time.Time) model.Waiver
 	return model.WaiverActive
 }
 
-// apply ranks and waives a finding, and counts each waiver's matches. A finding whose waiver has expired since the baseline is new.
-func (p *Policy) apply(f *model.Finding, at Circumstances, uses map[*model.Waiver]waiverUse) {
+// Apply ranks and waives a finding, and counts each waiver's matches. A finding whose waiver has expired since the baseline is new.
+func (p *Policy) Apply(f *model.Finding, at Circumstances, uses Uses) {
 	f.Severity = model.SeverityOf(&p.Policy, f)
 	if len(p.forms) == 0 {
 		return
@@ -144,7 +155,9 @@ func (p *Policy) WaiverOf(f *model.Finding, contextName string, madeBy, at time.
 	return nil
 }
 
-func (use waiverUse) describe(policy *model.Policy, w *model.Waiver, now time.Time) model.WaiverUse {
+// Describe gives a waiver's status, and what is wrong with it.
+func (all Uses) Describe(policy *model.Policy, w *model.Waiver, now time.Time) model.WaiverUse {
+	use := all[w]
 	described := model.WaiverUse{Waiver: w, Status: statusOf(policy, w, now), Findings: use.matches}
 	if described.Status == model.WaiverActive && use.matches == 0 {
 		described.Status = model.WaiverUnused

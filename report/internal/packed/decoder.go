@@ -1,4 +1,4 @@
-package findings
+package packed
 
 import (
 	"bytes"
@@ -12,9 +12,9 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
-// blockDecoder reads a findingBlock. Its findings' texts are parts of its own, and so keep it in memory.
-type blockDecoder struct {
-	*findingBlock
+// Decoder reads a Block. Its findings' texts are parts of its own, and so keep it in memory.
+type Decoder struct {
+	*Block
 	allText  string
 	numbers  []byte
 	at       int
@@ -26,15 +26,16 @@ type blockDecoder struct {
 	sentences string
 }
 
-func (b *findingBlock) open() *blockDecoder {
-	e := takeEncoder() // For its buffer.
+// Open unpacks the block.
+func (b *Block) Open() *Decoder {
+	e := NewEncoder() // For its buffer.
 	defer e.release()
 	var err error
-	if e.bytes, err = s2.Decode(e.bytes[:cap(e.bytes)], b.packed); err != nil {
+	if e.bytes, err = s2.Decode(e.bytes[:cap(e.bytes)], b.compressed); err != nil {
 		panic("a block of findings cannot read its own bytes: " + err.Error())
 	}
-	d := &blockDecoder{
-		findingBlock: b, allText: string(e.bytes[:b.textSize]), numbers: bytes.Clone(e.bytes[b.textSize:]),
+	d := &Decoder{
+		Block: b, allText: string(e.bytes[:b.textSize]), numbers: bytes.Clone(e.bytes[b.textSize:]),
 		lists: make([]string, b.listed), appliers: map[span]*model.Applier{},
 	}
 	for i := range d.lists {
@@ -43,7 +44,7 @@ func (b *findingBlock) open() *blockDecoder {
 	return d
 }
 
-func (d *blockDecoder) next(f *model.Finding) {
+func (d *Decoder) next(f *model.Finding) {
 	eachField(f, d, &d.common)
 	if steps := f.Steps.Run(""); steps != d.steps {
 		d.steps, d.sentences = steps, steps.Sentences()
@@ -51,39 +52,39 @@ func (d *blockDecoder) next(f *model.Finding) {
 	f.Advice, f.Command = model.Advice{Prose: d.sentences, Command: f.Steps.Command}.Text()
 }
 
-func (d *blockDecoder) number() int {
+func (d *Decoder) number() int {
 	n, size := binary.Uvarint(d.numbers[d.at:])
 	d.at += size
 	return int(n)
 }
 
-func (d *blockDecoder) span() span {
+func (d *Decoder) span() span {
 	from := d.number()
 	return span{from, from + d.number()}
 }
 
-func (d *blockDecoder) unique(text *string) { d.text(text) }
+func (d *Decoder) unique(text *string) { d.text(text) }
 
-func (d *blockDecoder) text(text *string) {
+func (d *Decoder) text(text *string) {
 	at := d.span()
 	*text = d.allText[at.from:at.to]
 }
 
-func (d *blockDecoder) list(texts *[]string) {
+func (d *Decoder) list(texts *[]string) {
 	*texts = nil
 	if at := d.span(); at.from < at.to {
 		*texts = d.lists[at.from:at.to:at.to]
 	}
 }
 
-func (d *blockDecoder) texts(texts ...*string) {
+func (d *Decoder) texts(texts ...*string) {
 	at := d.span()
 	for i, text := range texts {
 		*text = d.lists[at.from+i]
 	}
 }
 
-func (d *blockDecoder) values(values *[]model.Value) {
+func (d *Decoder) values(values *[]model.Value) {
 	at := d.span()
 	*values = nil
 	for parts := range slices.Chunk(d.lists[at.from:at.to], 3) {
@@ -91,7 +92,7 @@ func (d *blockDecoder) values(values *[]model.Value) {
 	}
 }
 
-func (d *blockDecoder) applier(applier **model.Applier) {
+func (d *Decoder) applier(applier **model.Applier) {
 	at := d.span()
 	*applier = d.appliers[at]
 	if parts := d.lists[at.from:at.to]; *applier == nil && len(parts) > 0 {
@@ -100,14 +101,14 @@ func (d *blockDecoder) applier(applier **model.Applier) {
 	}
 }
 
-func (d *blockDecoder) rest(f *model.Finding) {
+func (d *Decoder) rest(f *model.Finding) {
 	f.Time = snapshot.Time(d.number()).UTC()
 	rest := d.extras[d.number()]
 	f.FirstSeen, f.Waiver = rest.firstSeen, rest.waiver
 }
 
-// detached returns a finding that does not keep its block in memory.
-func (d *blockDecoder) detached(at position) *model.Finding {
+// Detached returns a finding that does not keep its block in memory.
+func (d *Decoder) Detached(at Position) *model.Finding {
 	f := new(model.Finding)
 	d.at = d.records[at.urgency].from + at.offset
 	d.next(f)
