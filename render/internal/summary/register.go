@@ -51,6 +51,9 @@ func OfRegister(r *report.Register) *document.Summary {
 	}
 	b.Gaps = GapLines(gaps)
 	b.Coverage = fmt.Sprintf("%d of %s with no gap, %s", whole, words.Count(len(r.Coverage), "cluster"), period)
+	if !r.Complete() {
+		b.Coverage = fmt.Sprintf("Gaps in %d of %s, %s", len(r.Coverage)-whole, words.Count(len(r.Coverage), "cluster"), period)
+	}
 	items := make([][]*document.Item, len(registerHeadings))
 	for _, row := range slices.Backward(r.Changes) {
 		items[sectionOf(row)] = append(items[sectionOf(row)], itemOfRow(row, len(r.Coverage)))
