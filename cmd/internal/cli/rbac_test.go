@@ -49,7 +49,7 @@ func TestThePrintedRoleIsEnoughAndJoinsTheAccount(t *testing.T) {
 	cluster := hub(t)
 	admin := kubeconfigOf(t, contexts{"hub": cluster.Config})
 	// The account may not read every kind that the hub applies, and must still be able to say what it lacks.
-	role := printedRole(t, kubeconfigOf(t, contexts{"hub": installed(t, cluster)}))
+	role := printedRole(t, kubeconfigOf(t, contexts{"hub": must(cluster.InstallAccount(t.Context(), repository+"deploy/account"))}))
 	user := userWith(t, cluster, "least", "", role.Rules...)
 	sameFindings(t, jsonOf(t, 0, "report", kubeconfigOf(t, contexts{"hub": user})).Findings, jsonOf(t, 0, "report", admin).Findings)
 

@@ -2,7 +2,9 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
-  - ../s3
+  - ../../base
+components:
+  - ../../components/s3
 patches:
   - target: {kind: CronJob}
     patch: |-
