@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 )
 
@@ -28,14 +29,15 @@ func distrust(object *Object) {
 	}
 }
 
-// concealsLabels leaves out Namespaces, since the configuration may name any of their labels as the team that reports show.
-func concealsLabels(ref Ref) bool { return ref.GroupKind != GroupKind{Kind: "Namespace"} }
+// teamKey matches the labels of a Namespace that a configuration is likely to name as the team, which reports show.
+var teamKey = regexp.MustCompile(`(?i)(team|owner|tenant|squad)[^/]*$`)
 
-// concealed returns labels with a Digest for each value that no rule reads.
-func concealed(labels Pairs) Pairs {
+// concealed returns an object's labels with a Digest for each value that no rule or report reads.
+func concealed(kind GroupKind, labels Pairs) Pairs {
 	labels = slices.Clone(labels)
 	for i, label := range labels {
-		if !isDigest(label.Value) && !IsMarkerKey(label.Key) && !slices.Contains([]string{"", "flux", "Helm", UnknownValue}, label.Value) {
+		isRead := IsMarkerKey(label.Key) || kind == GroupKind{Kind: "Namespace"} && teamKey.MatchString(label.Key)
+		if !isRead && !isDigest(label.Value) && !slices.Contains([]string{"", "flux", "Helm", UnknownValue}, label.Value) {
 			labels[i].Value = Digest(label.Value)
 		}
 	}
@@ -50,15 +52,13 @@ func concealedDetail(original *Detail) *Detail {
 	detail, applier := *original, *original.Applier
 	detail.Applier = &applier
 	if common := applier.Common; common != nil {
-		applier.Common = &Metadata{concealed(common.Labels), common.Annotations}
+		applier.Common = &Metadata{concealed(GroupKind{}, common.Labels), common.Annotations}
 	}
 	if applier.Build != nil {
 		applier.Build = new(*applier.Build)
 		manifests := slices.Clone(applier.Build.Manifests)
 		for i, manifest := range manifests {
-			if concealsLabels(manifest.Ref) {
-				manifests[i].Labels = concealed(manifest.Labels)
-			}
+			manifests[i].Labels = concealed(manifest.GroupKind, manifest.Labels)
 		}
 		applier.Build.Manifests = manifests
 	}

@@ -64,14 +64,15 @@ func (e *encoder) put(r record) {
 }
 
 func (e *encoder) flatten(o *Object) *objectRecord {
-	isSecret := o.Is(MayHoldSecrets)
-	flat := &objectRecord{
-		Namespace: o.Namespace, Name: o.Name, Created: o.Created, Flags: o.Flags &^ MayHoldSecrets, Detail: o.Detail,
-		Type:   e.types.number(e, o.Type, func() record { return record{Type: o.Type} }),
-		Labels: e.numberPairs(o.Labels, isSecret && concealsLabels(o.Ref())), Annotations: e.numberPairs(o.Annotations, false),
+	var concealAs *Type
+	detail := o.Detail
+	if o.Is(MayHoldSecrets) {
+		concealAs, detail = o.Type, concealedDetail(detail)
 	}
-	if isSecret {
-		flat.Detail = concealedDetail(o.Detail)
+	flat := &objectRecord{
+		Namespace: o.Namespace, Name: o.Name, Created: o.Created, Flags: o.Flags &^ MayHoldSecrets, Detail: detail,
+		Type:   e.types.number(e, o.Type, func() record { return record{Type: o.Type} }),
+		Labels: e.numberPairs(o.Labels, concealAs), Annotations: e.numberPairs(o.Annotations, nil),
 	}
 	for _, entry := range o.Entries {
 		writer := e.writers.number(e, entry.Writer, func() record { return record{Writer: entry.Writer} })
@@ -85,17 +86,18 @@ func (e *encoder) flatten(o *Object) *objectRecord {
 }
 
 type pairsAddress struct {
-	first   *Pair
-	conceal bool
+	first     *Pair
+	concealAs *Type
 }
 
-func (e *encoder) numberPairs(pairs Pairs, conceal bool) int64 {
+// numberPairs takes a type if they are the labels of an object that may hold secrets.
+func (e *encoder) numberPairs(pairs Pairs, concealAs *Type) int64 {
 	if len(pairs) == 0 {
 		return 0
 	}
-	return e.pairs.number(e, pairsAddress{&pairs[0], conceal}, func() record {
-		if conceal {
-			return record{Pairs: concealed(pairs)}
+	return e.pairs.number(e, pairsAddress{&pairs[0], concealAs}, func() record {
+		if concealAs != nil {
+			return record{Pairs: concealed(concealAs.GroupKind, pairs)}
 		}
 		return record{Pairs: pairs}
 	})

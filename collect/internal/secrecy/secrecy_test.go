@@ -1,7 +1,6 @@
 package secrecy_test
 
 import (
-	"bytes"
 	"encoding/base64"
 	"fmt"
 	"os"
@@ -238,9 +237,11 @@ func TestASourceShowsOnlyWhatNoSecretFilledIn(t *testing.T) {
 
 func TestASelectorStillMatchesAConcealedLabel(t *testing.T) {
 	pod := "---\n{apiVersion: v1, kind: Pod, metadata: {name: a, namespace: shop, ownerReferences: [{}], labels: {account: " + password + "}}}\n"
-	text := Stored(read(t, edited("Kustomization/apps", password)+pod, ""))
-	objects := Must(snapshot.Read(bytes.NewReader([]byte(text)), new(snapshot.Pool))).Contexts[0].Objects
-	if strings.Contains(text, password) || len(objects) != 2 {
+	namespace := "---\n{apiVersion: v1, kind: Namespace, metadata: {name: shop, labels: {example.com/team: payments, account: " + password + ", " +
+		ownerLabels("Kustomization/apps") + "}}}\n"
+	text := Stored(read(t, edited("Kustomization/apps", password)+pod+namespace, ""))
+	objects := Must(snapshot.Read(strings.NewReader(text), new(snapshot.Pool))).Contexts[0].Objects
+	if strings.Contains(text, password) || len(objects) != 3 || objects[0].Labels.Get("example.com/team") != "payments" {
 		t.Fatal(text)
 	}
 	for selector, want := range map[string]bool{
