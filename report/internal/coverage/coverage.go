@@ -167,7 +167,7 @@ func releaseGaps(cluster *verdict.Cluster) (gaps []model.Gap) {
 		if object.Detail == nil || object.Detail.Applier == nil {
 			continue
 		}
-		if spec := object.Detail.Applier; spec.Helm != nil && spec.Build != nil && spec.Build.Failure != "" {
+		if spec := object.Detail.Applier; spec.Helm != nil && spec.Build != nil && cluster.Applier(object.Ref()).ReleaseFailure() != "" {
 			gaps = append(gaps, model.Gap{Resource: "stored release of " + object.Ref().String(), Reason: spec.Build.Failure})
 		}
 	}
