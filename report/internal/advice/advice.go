@@ -85,10 +85,21 @@ func (a Adviser) InDeclarer(before string, outcome *verdict.Outcome, after strin
 
 // Reworded lets the program add how it takes an input that the text asks for.
 func (a Adviser) Reworded(text string) string {
-	if a.reworded[text] == "" {
-		a.reworded[text] = a.Cluster.Fleet.Reword(text)
+	return a.Cluster.Fleet.Reword(text)
+}
+
+// Needed words the evidence that would settle a verdict.
+func (a Adviser) Needed(need model.Need) string {
+	text, known := a.needs[need]
+	if !known {
+		text = a.Cluster.Fleet.Ask(need.Input)
+		if need.Or != "" {
+			text += ", or " + a.Cluster.Fleet.Ask(need.Or)
+		}
+		text += need.Rest
+		a.needs[need] = text
 	}
-	return a.reworded[text]
+	return text
 }
 
 // Forecast is the sentence that says what will happen to what, such as "this" or "the suspension".
@@ -102,7 +113,7 @@ func (a Adviser) Forecast(outcome *verdict.Outcome, what string) string {
 	case model.Deferred:
 		return a.Phrase("Nothing undoes ", what, " until ", outcome.Until, ".")
 	case model.Unknown:
-		return a.Phrase("Cannot tell whether Flux will undo ", what, ". That needs ", a.Reworded(outcome.Needs), ".")
+		return a.Phrase("Cannot tell whether Flux will undo ", what, ". That needs ", a.Needed(outcome.Needs), ".")
 	default:
 		return a.Phrase("Flux will not undo ", what, ".")
 	}

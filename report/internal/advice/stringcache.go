@@ -21,7 +21,7 @@ type StringCache struct {
 	appliers     map[*snapshot.Object]*model.Applier
 	stalls       map[*snapshot.Object]*verdict.Stall
 	phrases      map[string]string
-	reworded     map[string]string
+	needs        map[model.Need]string
 	draft        []byte
 	lastTime     time.Time
 	lastTimeText string
@@ -39,7 +39,7 @@ func NewStringCache() *StringCache {
 		appliers:    map[*snapshot.Object]*model.Applier{},
 		stalls:      map[*snapshot.Object]*verdict.Stall{},
 		phrases:     make(map[string]string, 1024),
-		reworded:    map[string]string{},
+		needs:       map[model.Need]string{},
 	}
 }
 

@@ -79,8 +79,9 @@ type Draft struct {
 	// Applier defaults to the outcome's, else the object's first.
 	Applier               *verdict.Applier
 	Evidence, Assumptions []string
-	Summary, Message      string
-	Advice                advice.Advice
+	// Opening, if set, is a sentence before Message that says what Summary does.
+	Summary, Opening, Message string
+	Advice                    advice.Advice
 	// PartOf is the id of the finding that names the action behind this one.
 	PartOf string
 }
@@ -101,8 +102,11 @@ func (p *Pass) Report(d Draft) {
 		Values: d.Values, Evidence: d.Evidence, Assumptions: d.Assumptions, Summary: d.Summary, Message: d.Message,
 		Steps: d.Advice, PartOf: d.PartOf,
 	}
+	if d.Opening != "" {
+		found.Message, found.Detail = p.Phrase(d.Opening, " ", d.Message), d.Message
+	}
 	if outcome := d.Outcome; outcome != nil {
-		found.Verdict, found.Within = outcome.Verdict, words.Duration(outcome.Within)
+		found.Verdict, found.Within, found.Needs = outcome.Verdict, words.Duration(outcome.Within), outcome.Needs
 		found.Evidence, found.Assumptions = outcome.Evidence, outcome.Assumptions
 		if outcome.Claim != nil && d.Applier == nil {
 			d.Applier = outcome.Claim.Applier

@@ -17,6 +17,8 @@ type Found struct {
 	Check *Rule
 	// Manager is the one that its id was made from.
 	Manager string
+	// Needs is the evidence that would settle its verdict.
+	Needs model.Need
 	// Entry and Paths are what the rule reported.
 	Entry *snapshot.Entry
 	Paths []snapshot.Path
@@ -62,6 +64,9 @@ func combined(a, b Found) Found {
 	}
 	if !strings.Contains(a.Message, b.Message) {
 		a.Message += " " + b.Message
+		if a.Detail != "" {
+			a.Detail += " " + b.Message
+		}
 	}
 	if !strings.Contains(a.Steps.Sentences(), b.Steps.Sentences()) {
 		a.Steps = b.Steps.Then(a.Steps.Sentences()).Run(a.Steps.Command)

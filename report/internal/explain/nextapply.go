@@ -49,8 +49,8 @@ func nextApply(applier *verdict.Applier, now time.Time, cache *advice.StringCach
 	added, dropped := applier.Unapplied()
 	next.Creates, next.Deletes, next.NotRead = namesOf(added), namesOf(dropped), target.NotRead(applier)
 	if !applier.HasSource() {
-		next.Unseen = applier.Cluster.Fleet.Reword("A field that someone removed would come back too. Seeing that needs " +
-			applier.Traits().Needs + ".")
+		p.Reset(applier.Cluster, applier.Object)
+		next.Unseen = "A field that someone removed would come back too. Seeing that needs " + p.Needed(applier.Traits().Needs) + "."
 	}
 	return next
 }

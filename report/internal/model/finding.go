@@ -94,6 +94,8 @@ type Finding struct {
 	Waiver    *Waiver   `json:"waiver,omitzero"`
 	// PartOf is the id of the finding that names the one action which caused this one, such as a Helm command run by hand.
 	PartOf string `json:"partOf,omitempty"`
+	// Detail is the rest of a Message whose first sentence says what Summary does. For any other it is empty.
+	Detail string `json:"-"`
 	// Steps are what Advice and Command are made from.
 	Steps Advice `json:"-"`
 }

@@ -1,9 +1,7 @@
 package register
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
@@ -117,10 +115,8 @@ func statusOfHelmCommand(s *verdict.Subject, entry *snapshot.Entry) model.Status
 	if slices.ContainsFunc(s.Claims, func(c *verdict.Claim) bool { return c.IsReleasedByHand(entry) }) {
 		return model.StatusOpen
 	}
-	for field := range verdict.Substantial(cmp.Or(s.EntryOf(snapshot.HelmRelease), entry)) {
-		if entry.Time == 0 || !entry.Fields.Touches(field) && !strings.HasPrefix(field.Name(), snapshot.HelmRelease.Group) {
-			return model.StatusReverted
-		}
+	if entry.Time == 0 || s.HelmReleaseTookFrom(entry) {
+		return model.StatusReverted
 	}
 	return model.StatusClosed // Flux's new release took nothing back from it.
 }

@@ -59,7 +59,7 @@ func reportActive(p *check.Pass, m placedMarker) {
 	switch {
 	case !m.Live:
 		d.Summary = m.String() + " is in the source only"
-		d.Message = d.Message + " It is in the source, and not on the live object."
+		d.Opening, d.Message = d.Message, "It is in the source, and not on the live object."
 	case !m.Declared:
 		who, by, at := "Someone", "", ""
 		if m.setter != nil {
@@ -70,7 +70,7 @@ func reportActive(p *check.Pass, m placedMarker) {
 		}
 		d.Severity, d.Category = model.Warning, model.Changed
 		d.Summary = p.Phrase(m.Key, ": ", m.Value, " was set by hand")
-		d.Message = p.Phrase(d.Message, " ", who, " set it by hand", by, at, ".")
+		d.Opening, d.Message = d.Message, p.Phrase(who, " set it by hand", by, at, ".")
 		d.Advice = p.InSource("If it is meant to last, declare it in ", m.claim.Applier, ".").Then(howToLift(p, m)).Run(remove)
 	case m.Meant == verdict.ReconcileDisabled || m.Meant == verdict.SSAIgnore:
 		d.Advice = d.Advice.Then("It blocks that very apply, so then remove it from the object too.").Run(remove)

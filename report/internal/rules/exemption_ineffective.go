@@ -51,7 +51,7 @@ func reportDeadMarkers(p *check.Pass, onlyNew bool) {
 		if m.Meant != nil && (m.Meant.Effect == verdict.StopsPrune || m.Flaw == verdict.FluxV1) && !protected && !isKeptByHelm(p) {
 			d.Severity = model.Error
 			d.Summary = p.Phrase("not protected from deletion by ", m.Key, ": ", m.Value)
-			d.Message = p.Phrase("Not protected from deletion. ", d.Message)
+			d.Opening = "Not protected from deletion."
 		}
 		p.Report(d)
 	}

@@ -36,8 +36,8 @@ func checkHelmByHand(p *check.Pass) {
 	did := describeHelmByHand(byHand)
 	d := check.Draft{
 		Severity: model.Warning, Category: model.Changed, Outcome: &outcome, Managers: []string{"helm"}, Users: byHand.Users, Time: byHand.Time.UTC(),
-		Summary: advice.Who(byHand.Users) + " " + did,
-		Message: advice.WhoFirst(byHand.Users) + " " + did + ". " + describeRevisions(release.Spec.Helm, byHand) + p.Forecast(&outcome, "this"),
+		Summary: advice.Who(byHand.Users) + " " + did, Opening: advice.WhoFirst(byHand.Users) + " " + did + ".",
+		Message: describeRevisions(release.Spec.Helm, byHand) + p.Forecast(&outcome, "this"),
 		Advice:  advice.Say("To keep the change, make it in the values or the chart version of the HelmRelease, in its source."),
 	}
 	switch {

@@ -29,9 +29,9 @@ func checkObjectMissing(p *check.Pass) {
 	users, at := p.Remover(nil)
 	d := check.Draft{
 		Severity: model.Warning, Category: model.Outage, Outcome: &outcome, Users: users, Time: at, Summary: advice.Who(users) + " deleted it",
-		Message: advice.WhoFirst(users) + " deleted it: " + claim.String() + " lists it, and it is not there. " +
-			p.Forecast(&outcome, "the deletion"),
-		Advice: p.InSource("If it should stay deleted, remove it from ", claim.Applier, "."), PartOf: helmCommandBehind(p, nil),
+		Opening: advice.WhoFirst(users) + " deleted it: " + claim.String() + " lists it, and it is not there.",
+		Message: p.Forecast(&outcome, "the deletion"),
+		Advice:  p.InSource("If it should stay deleted, remove it from ", claim.Applier, "."), PartOf: helmCommandBehind(p, nil),
 	}
 	_, suspended := verdict.SuspendField(claim.Object)
 	isWellRelease := claim.Spec.Helm != nil && !suspended && claim.Spec.Trouble == nil

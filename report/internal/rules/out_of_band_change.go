@@ -114,20 +114,21 @@ func describeEdit(p *check.Pass, d *check.Draft, forecast string) {
 		did, didBriefly = "scaled it to zero", "scaled it to zero"
 	}
 	d.Summary = p.Phrase(advice.Who(users), " ", didBriefly, " with ", tool)
-	d.Message = p.Phrase(advice.WhoFirst(users), " ", did, " with ", tool, ". ", forecast)
+	d.Opening, d.Message = p.Phrase(advice.WhoFirst(users), " ", did, " with ", tool, "."), forecast
 }
 
 func describeRemoval(p *check.Pass, d *check.Draft, forecast string) {
 	d.Users, d.Time = p.Remover(d.Fields)
+	d.Message = forecast
 	if d.Users == nil {
-		forecast = "Kubernetes does not record who. " + forecast
+		d.Message = "Kubernetes does not record who. " + forecast
 	}
 	if d.Category == model.Outage {
-		d.Summary, d.Message = advice.Who(d.Users)+" scaled it to zero", advice.WhoFirst(d.Users)+" scaled it to zero"
+		d.Summary, d.Opening = advice.Who(d.Users)+" scaled it to zero", advice.WhoFirst(d.Users)+" scaled it to zero"
 		if others := slices.DeleteFunc(slices.Clone(d.Fields), func(f snapshot.Path) bool { return f == verdict.Replicas }); len(others) > 0 {
-			d.Message += ", and removed the declared " + p.FieldList(others)
+			d.Opening += ", and removed the declared " + p.FieldList(others)
 		}
-		d.Message += ". " + forecast
+		d.Opening += "."
 		return
 	}
 	removed := p.FieldList(d.Fields)
@@ -135,7 +136,7 @@ func describeRemoval(p *check.Pass, d *check.Draft, forecast string) {
 		removed = p.Briefly(d.Fields)
 	}
 	d.Summary = advice.Who(d.Users) + " removed " + p.Briefly(d.Fields)
-	d.Message = advice.WhoFirst(d.Users) + " removed the declared " + removed + ", or set it to 0 or false. " + forecast
+	d.Opening = advice.WhoFirst(d.Users) + " removed the declared " + removed + ", or set it to 0 or false."
 }
 
 func describeRestart(p *check.Pass, d *check.Draft) {
@@ -143,11 +144,12 @@ func describeRestart(p *check.Pass, d *check.Draft) {
 	case d.Entry == nil:
 	case d.Outcome.Basis == verdict.TakenOver && d.Outcome.Verdict == model.Reverted:
 		d.Summary = advice.Who(p.UsersOf(d.Entry)) + " restarted it, and Flux will restart it again"
-		d.Message += " Removing the annotation restarts the pods a second time."
+		d.Opening, d.Message = "", d.Opening+" "+d.Message+" Removing the annotation restarts the pods a second time."
 		d.Advice = advice.Say("Expect the second restart.").Then("Next time, restart under a manager that Flux leaves alone.").
 			Run(advice.CommandFor(p.Cluster, p.Object, "kubectl", "rollout", "restart", p.TypeAndName(p.Object), "--field-manager="+advice.KeptManager))
 	case d.Outcome.Verdict == model.Sticks:
 		d.Severity, d.Summary = model.Info, advice.Who(p.UsersOf(d.Entry))+" restarted it"
+		d.Opening, d.Message = "", d.Opening+" "+d.Message
 		d.Advice = advice.Say("There is nothing to do: the annotation only records the restart.")
 	}
 }
@@ -159,7 +161,7 @@ func weighUnknownWriter(p *check.Pass, d *check.Draft) {
 	if why := p.SeemsController(d.Entry); why != "" {
 		d.Summary = p.Phrase(name, ", most likely a controller, changed ", p.Briefly(d.Fields))
 		d.Message = p.Phrase(name, " changed ", p.FieldList(d.Fields), ". It is most likely a controller: ", why, ". ", p.Forecast(d.Outcome, "this"))
-		d.Severity, d.Category = model.Info, model.Hazard
+		d.Severity, d.Category, d.Opening = model.Info, model.Hazard, ""
 		if v := d.Outcome.Verdict; v == model.Reverted || v == model.Deferred {
 			d.Severity = model.Warning
 		}
@@ -175,7 +177,8 @@ func weighUnknownWriter(p *check.Pass, d *check.Draft) {
 func reportAbsentFields(p *check.Pass, group *check.Group) {
 	p.Report(check.Draft{
 		Severity: model.Info, Fields: group.Fields, Outcome: &group.Outcome, Summary: "it lacks the declared " + p.Briefly(group.Fields),
-		Message: "It lacks the declared " + p.FieldList(group.Fields) + ". Either someone removed that, or the CRD has no such field and " +
+		Opening: "It lacks the declared " + p.FieldList(group.Fields) + ".",
+		Message: "Either someone removed that, or the CRD has no such field and " +
 			"the API server dropped it. " + p.Forecast(&group.Outcome, "a removal"),
 		Advice: advice.Say("If the CRD is older than the chart, update the CRD.").Then("Then upgrade the release with a change to that field."),
 	})

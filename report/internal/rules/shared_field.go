@@ -50,8 +50,8 @@ func checkSharedField(p *check.Pass) {
 	managers := check.ManagersOf(sharing)
 	d := check.Draft{Severity: model.Warning, Fields: fields, Managers: managers,
 		Summary: words.List(advice.Clipped(managers)) + " declare the same fields"}
-	d.Message = words.List(advice.Clipped(managers)) + " each declare " + p.FieldList(fields) +
-		". When one changes a value they will overwrite each other, and none can remove these fields alone."
+	d.Opening = words.List(advice.Clipped(managers)) + " each declare " + p.FieldList(fields) + "."
+	d.Message = "When one changes a value they will overwrite each other, and none can remove these fields alone."
 	d.Advice = advice.Say("Choose one applier, and remove these fields from the others' manifests.")
 	if len(p.Claims) > 0 {
 		d.Advice = p.InSource("Keep these fields in ", p.Claims[0].Applier, " and remove them from the other appliers' manifests, or the other way round.")

@@ -56,7 +56,8 @@ func checkSuspendDeclared(p *check.Pass) {
 	p.Report(check.Draft{
 		Severity: model.Warning, Fields: []snapshot.Path{field}, Managers: managers, Outcome: &outcome,
 		Summary: name + " is declared",
-		Message: name + " is declared by " + words.List(advice.Clipped(managers)) + ". " + p.Forecast(&outcome, "a manual "+manual),
+		Opening: name + " is declared by " + words.List(advice.Clipped(managers)) + ".",
+		Message: p.Forecast(&outcome, "a manual "+manual),
 		Advice:  next,
 	})
 }

@@ -53,7 +53,7 @@ func checkSuspended(p *check.Pass) {
 			d.Severity, d.Summary = model.Warning, p.Phrase(d.Summary, " over 7 days ago")
 		}
 	}
-	d.Message = p.Phrase(advice.WhoFirst(who), " suspended it", tools, when, ". ", p.Forecast(&outcome, "the suspension"))
+	d.Opening, d.Message = p.Phrase(advice.WhoFirst(who), " suspended it", tools, when, "."), p.Forecast(&outcome, "the suspension")
 	if parent := p.WaitingParent(); parent != nil {
 		d.Severity, d.Summary = model.Warning, p.Phrase(d.Summary, ", and its parent waits for it")
 		d.Message += " It holds up " + parent.String() + ", whose health check waits for it, and so all that depends on that."

@@ -39,8 +39,8 @@ func checkUnmanagedObject(p *check.Pass) {
 	d := check.Draft{
 		Severity: model.Info, Entry: creator, Evidence: []string{"no inventory lists it, and it has no owner reference"},
 		Summary: p.Phrase(advice.Who(users), " made it with ", tool, ", and nothing applies it"),
-		Message: p.Phrase(advice.WhoFirst(users), " made it with ", tool, ". It is in no source that Flux applies, so Flux will not change or ",
-			"remove it, and a rebuilt cluster would not have it."),
+		Opening: p.Phrase(advice.WhoFirst(users), " made it with ", tool, "."),
+		Message: "It is in no source that Flux applies, so Flux will not change or remove it, and a rebuilt cluster would not have it.",
 		Advice: advice.Say("If it is needed, add it to a source that Flux applies.").Then("If not, ask its maker to remove it. Look at it first.").
 			Run(p.ShowOwners()),
 	}

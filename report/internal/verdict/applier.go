@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
 // behaviour is what one of Flux's controllers does. Each has a file of its own.
@@ -51,7 +52,7 @@ type Traits struct {
 	// Declarer is what declares its objects, as in "the chart says".
 	Declarer string
 	// Needs is what would show whether an applier declares a field that someone else holds.
-	Needs string
+	Needs model.Need
 	// AssumedRelease is the release that verdicts assume when the controller's version is not known.
 	AssumedRelease string
 	// KeepMarker, written in the source, protects an object from deletion.

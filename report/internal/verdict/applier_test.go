@@ -16,7 +16,7 @@ func TestEveryKindOfApplierHasItsOwnBehaviourAndWords(t *testing.T) {
 		by.Type = snapshot.Type{GroupKind: kind.GroupKind, Version: "v1"}
 		snap := Applied(by, Web, Replicas)
 		traits := verdict.NewFleet(snap, &report.Options{}).Clusters[0].Applier(by.Ref()).Traits()
-		if slices.Contains([]string{traits.PathNoun, traits.Declarer, traits.Needs, traits.AssumedRelease, traits.KeepMarker}, "") ||
+		if slices.Contains([]string{traits.PathNoun, traits.Declarer, traits.AssumedRelease, traits.KeepMarker}, "") || traits.Needs.Input == "" ||
 			traits.Freeze == nil && traits.WithoutFreeze == "" || traits.Freeze != nil && traits.Freeze.Reader != kind.Manager {
 			t.Errorf("%s has the traits %+v", kind.Kind, traits)
 		}

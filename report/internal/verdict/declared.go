@@ -6,6 +6,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/internal/schema"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
 // declaration is whether an applier's manifest holds a field, and how that is known.
@@ -13,7 +14,7 @@ type declaration struct {
 	certainty
 	evidence, assumption string
 	// needs is what would settle a maybe.
-	needs string
+	needs model.Need
 }
 
 // declarer is an applier, Flux's or not, as managedFields show it.
@@ -21,7 +22,7 @@ type declarer struct {
 	manager string
 	wrote   func(*snapshot.Entry) bool
 	// needs is what would show whether it declares a field that someone else holds.
-	needs string
+	needs model.Need
 }
 
 const (
@@ -94,7 +95,7 @@ func unlessDefaulted(kind snapshot.GroupKind, field snapshot.Path, found declara
 	switch defaulted, known := schema.IsDefaulted(kind, field); {
 	case defaulted:
 		return declaration{
-			certainty: maybe, needs: inputs.HelmReleases,
+			certainty: maybe, needs: model.Need{Input: inputs.HelmReleases},
 			evidence: "Helm installed the object client-side, so its entry holds this field whether the chart or the API server's default set it",
 		}
 	case !known:
@@ -165,7 +166,7 @@ func (d declarer) declares(s *Subject, edit *Edit) (found entryDeclaration) {
 		found.assumption = sourceAsBefore
 	case now.ambiguous:
 		found.certainty = maybe
-		found.needs = "the kind's schema, to tell an atomic map from an empty one"
+		found.needs = model.Need{Rest: "the kind's schema, to tell an atomic map from an empty one"}
 		found.evidence = "the entry of " + d.manager + " owns " + edit.kind.maybeAtomic.String() + " as a whole"
 	case len(s.Entries) == 0 || s.Is(snapshot.Damaged):
 		found.certainty = maybe

@@ -9,6 +9,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/catalogue"
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
@@ -20,6 +21,7 @@ type Fleet struct {
 	ShowsValues bool
 	// Reword applies Options.Reword.
 	Reword  func(string) string
+	reword  *strings.Replacer
 	remotes map[snapshot.Ref][]*remote
 }
 
@@ -72,7 +74,7 @@ func NewFleet(snap *snapshot.Snapshot, options *model.Options) *Fleet {
 
 func newFleet(snap *snapshot.Snapshot, managers *catalogue.Catalogue, options *model.Options) *Fleet {
 	f := &Fleet{
-		Catalogue: managers, ShowsValues: options.ShowValues,
+		Catalogue: managers, ShowsValues: options.ShowValues, reword: options.Reword,
 		Reword: cmp.Or(options.Reword, strings.NewReplacer()).Replace, remotes: map[snapshot.Ref][]*remote{},
 	}
 	for _, context := range snap.Contexts {
@@ -97,6 +99,9 @@ func newFleet(snap *snapshot.Snapshot, managers *catalogue.Catalogue, options *m
 	}
 	return f
 }
+
+// Ask names an input, with what the program calls it.
+func (f *Fleet) Ask(input inputs.Input) string { return input.Named(f.reword) }
 
 // Chosen returns the clusters that a filter lets through.
 func (f *Fleet) Chosen(filter *model.Filter) []*Cluster {

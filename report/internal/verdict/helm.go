@@ -23,7 +23,7 @@ type helmController struct{}
 func (helmController) outcomeFor(c *Claim, edit Edit, given facts) Outcome {
 	switch {
 	case c.Spec.Helm == nil && given.declared:
-		return unknown("the HelmRelease itself, to see whether it corrects drift", c.title+" was not read")
+		return unknown(model.Need{Rest: "the HelmRelease itself, to see whether it corrects drift"}, c.title+" was not read")
 	case c.Spec.Helm == nil:
 		return c.leftAlone(&edit)
 	case c.Relation == Generated:
@@ -133,7 +133,7 @@ func (helmController) honours(*Claim, Marker) bool { return true }
 const HelmKeep = "helm.sh/resource-policy: keep"
 
 var helmTraits = Traits{
-	PathNoun: "chart", Declarer: "the chart", Needs: inputs.HelmReleases + ", or " + inputs.Baseline, AssumedRelease: "Flux 2.9",
+	PathNoun: "chart", Declarer: "the chart", Needs: model.Need{Input: inputs.HelmReleases, Or: inputs.Baseline}, AssumedRelease: "Flux 2.9",
 	KeepMarker: HelmKeep, Freeze: DriftDisabled, FreezeStops: "drift correction", DeclaresByUpdate: true, WritesUnlisted: true,
 	IgnoreSetting: "spec.driftDetection.ignore",
 }

@@ -211,3 +211,13 @@ func (s *Subject) WasRemovedByHelm() bool {
 	write, logged := s.LoggedRemoval(nil, false)
 	return s.Missing && logged && strings.EqualFold(write.Client, "helm")
 }
+
+// HelmReleaseTookFrom reports whether helm-controller owns a field of the chart that the entry of a Helm command does not.
+func (s *Subject) HelmReleaseTookFrom(entry *snapshot.Entry) bool {
+	for field := range Substantial(cmp.Or(s.EntryOf(snapshot.HelmRelease), entry)) {
+		if !entry.Fields.Touches(field) && !strings.HasPrefix(field.Name(), snapshot.HelmRelease.Group) {
+			return true
+		}
+	}
+	return false
+}

@@ -87,7 +87,7 @@ func (a *Applier) retries(trouble *snapshot.Trouble) reconcileState {
 		return state
 	case len(trouble.Objects) == 0:
 		state := a.failing("tries again and again, and fails")
-		state.verdict, state.needs = model.Unknown, "the Ready message of "+a.title+", to see whether each try gets as far as this object"
+		state.verdict, state.needs = model.Unknown, model.Need{Rest: "the Ready message of " + a.title + ", to see whether each try gets as far as this object"}
 		return state
 	}
 	failed := trouble.Objects[0]

@@ -39,7 +39,7 @@ func By(manager string, field snapshot.Path) Edit {
 // Judge says what becomes of a change to the subject.
 func (s *Subject) Judge(edit Edit) Outcome {
 	if edit.Field.Within(Status) {
-		return unknown("the object's own controller, which writes its status", "no applier declares status")
+		return unknown(model.Need{Rest: "the object's own controller, which writes its status"}, "no applier declares status")
 	}
 	s.prepare(&edit)
 	var worst Outcome
@@ -140,7 +140,7 @@ func (c *Claim) judge(edit *Edit) Outcome {
 	case !agreed && declared.certainty == maybe:
 		outcome = unknown(declared.needs, declared.evidence)
 	case !agreed:
-		outcome = unknown(inputs.Source+", which gives the order of the list's items",
+		outcome = unknown(model.Need{Input: inputs.Source, Rest: ", which gives the order of the list's items"},
 			"an ignore rule of "+c.title+" may or may not cover the field")
 	case outcome.Basis == OptedOut || outcome.Basis == OwnApplier:
 	case declared.certainty == maybe:
@@ -150,11 +150,8 @@ func (c *Claim) judge(edit *Edit) Outcome {
 		outcome.assuming(declared.assumption)
 	}
 	c.weighTime(edit, &outcome)
-	if doubt := c.doubts(); doubt != "" && (outcome.Verdict == model.Reverted || outcome.Verdict == model.Deferred) {
-		outcome.Verdict = model.Unknown
-		outcome.Basis = Unsettled
-		outcome.Within = 0
-		outcome.Needs = doubt
+	if doubt := c.doubts(); doubt != (model.Need{}) && (outcome.Verdict == model.Reverted || outcome.Verdict == model.Deferred) {
+		outcome.unsettle(doubt)
 	}
 	outcome.Claim = c
 	outcome.assuming(c.assumption)
@@ -163,17 +160,19 @@ func (c *Claim) judge(edit *Edit) Outcome {
 	return outcome
 }
 
-// doubts returns the evidence without which no one can say that the applier will touch the object, or "".
-func (c *Claim) doubts() string {
+// doubts returns the evidence without which no one can say that the applier will touch the object, if any.
+func (c *Claim) doubts() model.Need {
 	switch {
+	case c.doubt != "" && c.Relation == MaybeSkipped:
+		return model.Need{Input: inputs.Source, Rest: ", because " + c.doubt}
 	case c.doubt != "":
-		return c.doubt
+		return model.Need{Rest: c.doubt}
 	case slices.ContainsFunc(c.Markers, func(m Marker) bool { return m.Flaw == Unresolved && m.Meant.Effect != StopsPrune }):
-		return "the value of the variable in the source's opt-out marker"
+		return model.Need{Rest: "the value of the variable in the source's opt-out marker"}
 	case c.Role == snapshot.Kustomization && c.Manifest == nil && c.seemsToSkip():
-		return inputs.Source + ", because " + c.title + " has been skipping the object, as it does when the source opts it out"
+		return model.Need{Input: inputs.Source, Rest: ", because " + c.title + " has been skipping the object, as it does when the source opts it out"}
 	}
-	return ""
+	return model.Need{}
 }
 
 // Scaling is what an autoscaler does.

@@ -106,7 +106,7 @@ func (kustomizeController) unlisted(s *Subject, a *Applier) (Relation, string) {
 	case marked || inSource:
 		return Skipped, "the object is still in the source: " + why
 	case a.version() != nil:
-		return MaybeSkipped, inputs.Source + ", because " + why
+		return MaybeSkipped, why
 	}
 	return Applied, ""
 }
@@ -117,7 +117,7 @@ func (kustomizeController) honours(_ *Claim, marker Marker) bool {
 }
 
 var kustomizeTraits = Traits{
-	PathNoun: "path", Declarer: "the source", Needs: inputs.Source + ", or " + inputs.Baseline, AssumedRelease: "Flux 2.9",
+	PathNoun: "path", Declarer: "the source", Needs: model.Need{Input: inputs.Source, Or: inputs.Baseline}, AssumedRelease: "Flux 2.9",
 	Orphans: "deletionPolicy: Orphan", KeepMarker: PruneDisabled.String(), Freeze: ReconcileDisabled, FreezeStops: "Flux's applies",
 	MigratesVersions: migratesVersions, MayUnlistSkipped: true, IgnoreSetting: "spec.ignore", IgnoresSince: hasIgnoreRules,
 }

@@ -165,10 +165,10 @@ func (s *Subject) Recreation() (worst Outcome, deleted bool) {
 		outcome := claim.behaviour().outcomeFor(claim, edit, facts{declared: true, ignored: ignored})
 		if helm := claim.Spec.Helm; helm != nil && s.Kind == definitionKind && !claim.HasSource() && helm.DriftMode == "enabled" &&
 			outcome.Basis != ReleasedByHand {
-			outcome = unknown(inputs.HelmReleases+", to see whether the CRD is in the chart's templates or its crds folder", "drift correction is on")
+			outcome = unknown(model.Need{Input: inputs.HelmReleases, Rest: ", to see whether the CRD is in the chart's templates or its crds folder"}, "drift correction is on")
 		}
 		if outcome.Verdict == model.Deferred && claim.mayBeUninstalled() {
-			outcome = unknown(inputs.HelmReleases+", to see whether the release was uninstalled", "all objects of the release are gone")
+			outcome = unknown(model.Need{Input: inputs.HelmReleases, Rest: ", to see whether the release was uninstalled"}, "all objects of the release are gone")
 		}
 		outcome.Claim = claim
 		outcome.because(claim.title + " lists the object")

@@ -8,6 +8,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
 var (
@@ -70,12 +71,12 @@ const operatorHasNoFreeze = "The Flux Operator has no marker that skips one obje
 
 var (
 	resourceSetTraits = Traits{
-		PathNoun: "path", Declarer: "the source", Needs: inputs.Baseline + ", or a look at the ResourceSet's templates",
+		PathNoun: "path", Declarer: "the source", Needs: model.Need{Input: inputs.Baseline, Rest: ", or a look at the ResourceSet's templates"},
 		AssumedRelease: "Flux Operator 0.58",
 		KeepMarker:     OperatorNoPrune.String(), WithoutFreeze: operatorHasNoFreeze, WritesUnlisted: true,
 	}
 	fluxInstanceTraits = Traits{
-		PathNoun: "path", Declarer: "the source", Needs: inputs.Baseline, AssumedRelease: "Flux Operator 0.58",
+		PathNoun: "path", Declarer: "the source", Needs: model.Need{Input: inputs.Baseline}, AssumedRelease: "Flux Operator 0.58",
 		KeepMarker: OperatorNoPrune.String(), WithoutFreeze: operatorHasNoFreeze, WritesUnlisted: true, Stamps: []*OptOut{SSAIgnore, PruneDisabled},
 	}
 )

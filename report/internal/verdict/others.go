@@ -37,7 +37,7 @@ func (s *Subject) LastApplies(field snapshot.Path) bool {
 func declarerOf(entry *snapshot.Entry) declarer {
 	return declarer{entry.Manager, func(e *snapshot.Entry) bool {
 		return e.Manager == entry.Manager && e.Operation == entry.Operation && e.Subresource == ""
-	}, inputs.Baseline + ", or the manifests that " + entry.Manager + " applies"}
+	}, model.Need{Input: inputs.Baseline, Rest: ", or the manifests that " + entry.Manager + " applies"}}
 }
 
 func (s *Subject) judgeServerSide(entry *snapshot.Entry, edit *Edit) (outcome Outcome, matters bool) {

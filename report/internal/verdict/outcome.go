@@ -40,8 +40,9 @@ type Outcome struct {
 	// Claim is the Flux applier that decides, and Other names one that is not Flux's. Both may be empty.
 	Claim *Claim
 	Other string
-	// Until ends the sentence "It stays until", for Deferred. Needs is the evidence that would settle Unknown.
-	Until, Needs          string
+	// Until ends the sentence "It stays until", for Deferred.
+	Until                 string
+	Needs                 model.Need
 	Evidence, Assumptions []string
 }
 
@@ -62,7 +63,11 @@ func sticks(basis Basis, evidence string) Outcome {
 	return Outcome{Verdict: model.Sticks, Basis: basis, Evidence: appendNew(nil, evidence)}
 }
 
-func unknown(needs, evidence string) Outcome {
+func (o *Outcome) unsettle(needs model.Need) {
+	o.Verdict, o.Basis, o.Within, o.Needs = model.Unknown, Unsettled, 0, needs
+}
+
+func unknown(needs model.Need, evidence string) Outcome {
 	return Outcome{Verdict: model.Unknown, Basis: Unsettled, Needs: needs, Evidence: []string{evidence}}
 }
 

@@ -29,93 +29,104 @@ func (s *Subject) Removals() (removals []Removal) {
 		return nil
 	}
 	for _, claim := range s.Claims {
-		claim.eachMissing(func(field snapshot.Path, needs string) {
-			// A list item goes as a whole.
-			for at := field; !at.IsRoot(); at = at.Parent() {
-				if at.IsItem() && len(Owners(s.Object, at)) == 0 {
-					field = at
-				}
-			}
+		for _, missing := range claim.missingFields() {
+			field := s.outermostUnownedItem(missing.field)
 			if IsBookkeeping(field) || slices.ContainsFunc(removals, func(r Removal) bool { return r.Field == field }) {
-				return
+				continue
 			}
 			outcome := s.Judge(removalOf(field))
-			if needs != "" && outcome.Verdict != model.Sticks {
-				outcome.Verdict = model.Unknown
-				outcome.Basis = Unsettled
-				outcome.Within = 0
-				outcome.Needs = needs
+			if missing.needs != (model.Need{}) && outcome.Verdict != model.Sticks {
+				outcome.unsettle(missing.needs)
 			}
 			removals = append(removals, Removal{field, outcome, claim.mayHaveDropped(field)})
-		})
+		}
 	}
 	return removals
 }
 
-// eachMissing calls found with each field that looks removed and, if it may instead be innocent, what would tell.
-func (c *Claim) eachMissing(found func(field snapshot.Path, needs string)) {
-	s := c.Subject
-	own := s.EntryOf(c.Role)
-	_, skipped := c.OptOut(StopsApply)
-	if own != nil && c.Manifest != nil && c.buildWasApplied() && !skipped {
-		c.eachMissingFromSource(own, found)
-	}
-	// An apply that changes no value is skipped, so a baseline's field may be unowned and still as declared.
-	report := found
-	found = func(field snapshot.Path, needs string) {
-		if !c.IsAsDeclared(field) {
-			report(field, needs)
+// outermostUnownedItem returns the field, or the list item around it that is gone as a whole.
+func (s *Subject) outermostUnownedItem(field snapshot.Path) snapshot.Path {
+	for at := field; !at.IsRoot(); at = at.Parent() {
+		if at.IsItem() && len(Owners(s.Object, at)) == 0 {
+			field = at
 		}
+	}
+	return field
+}
+
+// missingField looks removed. If it may instead be innocent, needs is what would tell.
+type missingField struct {
+	field snapshot.Path
+	needs model.Need
+}
+
+func (c *Claim) missingFields() (missing []missingField) {
+	s, own := c.Subject, c.Subject.EntryOf(c.Role)
+	if _, skipped := c.OptOut(StopsApply); own != nil && c.Manifest != nil && c.buildWasApplied() && !skipped {
+		missing = c.missingFromSource(own)
+	}
+	for r := range declarers[c.Role].priorDeclarations(s) {
+		if r.Declared && c.lacks(r.Field) {
+			missing = append(missing, missingField{field: r.Field})
+		}
+	}
+	if own != nil && s.Before != nil && s.Before.Created == s.Created {
+		missing = append(missing, c.missingSinceBaseline(own)...)
 	}
 	// Nothing but a scaling sets replicas to zero and leaves them with no owner. Some autoscalers do that.
 	if s.Is(snapshot.ScaledToZero) && own != nil && !s.autoscalesToZero() {
-		defer found(Replicas, "")
+		missing = append(missing, missingField{field: Replicas})
 	}
-	for r := range declarers[c.Role].priorDeclarations(s) {
-		if r.Declared && !isOwned(s.Object, r.Field) && (c.Manifest == nil || c.Manifest.Fields.Touches(r.Field)) {
-			found(r.Field, "")
-		}
-	}
-	if own == nil || s.Before == nil || s.Before.Created != s.Created {
-		return
-	}
+	// An apply that changes no value is skipped, so a field may be unowned and still as declared.
+	return slices.DeleteFunc(missing, func(m missingField) bool { return c.IsAsDeclared(m.field) })
+}
+
+// lacks reports whether no one owns a field that the source may still declare.
+func (c *Claim) lacks(field snapshot.Path) bool {
+	return !isOwned(c.Subject.Object, field) && (c.Manifest == nil || c.Manifest.Fields.Touches(field))
+}
+
+func (c *Claim) missingSinceBaseline(own *snapshot.Entry) (missing []missingField) {
+	s := c.Subject
 	for i := range s.Before.Entries {
 		then := &s.Before.Entries[i]
 		if !WrittenBy(c.Role, then) || then.Fields.Equal(own.Fields) {
 			continue
 		}
+		var needs model.Need
+		if c.revisionMoved() && c.Manifest == nil {
+			needs = model.Need{Input: inputs.Source, Rest: ", because the new revision may have dropped the field"}
+		}
 		for field := range then.Fields.Leaves() {
-			switch {
-			case isOwned(s.Object, field) || c.Manifest != nil && !c.Manifest.Fields.Touches(field):
-			case !s.lost(declarers[c.Role], field):
-				// The applier has written since, so it most likely dropped the field itself.
-			case c.revisionMoved() && c.Manifest == nil:
-				found(field, inputs.Source+", because the new revision may have dropped the field")
-			default:
-				found(field, "")
+			// If the applier has written since, it most likely dropped the field itself.
+			if c.lacks(field) && s.lost(declarers[c.Role], field) {
+				missing = append(missing, missingField{field, needs})
 			}
 		}
 	}
+	return missing
 }
 
-func (c *Claim) eachMissingFromSource(own *snapshot.Entry, found func(field snapshot.Path, needs string)) {
+func (c *Claim) missingFromSource(own *snapshot.Entry) (missing []missingField) {
 	manifest, history := c.Manifest, c.Spec.History
 	// Flux skips an apply that changes no value, so a field added to the source with its default value has no owner either.
 	// That cannot be so if these manifests are the only ones ever applied, or were written to the object.
 	written := len(history) == 1 || len(history) > 1 && own.Time > history[1].Ended
 	for field := range manifest.Fields.Leaves() {
 		if own.Fields.Touches(field) || slices.Contains(manifest.Empty, field) || isOwned(c.Subject.Object, field) ||
-			slices.ContainsFunc(manifest.Uncertain, field.Within) || c.ignores(field) != no && c.Spec.Helm == nil || c.IsAsDeclared(field) {
+			slices.ContainsFunc(manifest.Uncertain, field.Within) || c.ignores(field) != no && c.Spec.Helm == nil {
 			continue
 		}
-		defaulted, known := schema.IsDefaulted(c.Subject.GroupKind, field)
-		switch {
+		switch defaulted, known := schema.IsDefaulted(c.Subject.GroupKind, field); {
 		case c.Spec.Helm != nil || c.ValueOf(field) != nil || written || known && !defaulted || field == Replicas && !manifest.OneReplica:
-			found(field, "")
+			missing = append(missing, missingField{field: field})
 		case !known || field == Replicas:
-			found(field, "the field's live value, since one declared with its default value has no owner either")
+			missing = append(missing, missingField{field, model.Need{
+				Rest: "the field's live value, since one declared with its default value has no owner either",
+			}})
 		}
 	}
+	return missing
 }
 
 // isOwned reports whether anyone owns the field, or an atomic value that holds it.

@@ -60,7 +60,7 @@ func (a *Applier) stateByReadiness(t timing) reconcileState {
 		return state
 	}
 	state := a.failing("fails during its apply (" + reason + ")")
-	state.verdict, state.needs = model.Unknown, "the Ready message of "+a.title+", to see whether it gets as far as this object"
+	state.verdict, state.needs = model.Unknown, model.Need{Rest: "the Ready message of " + a.title + ", to see whether it gets as far as this object"}
 	if a.Spec.Ready != "False" {
 		state.fault = "" // The try that is under way may succeed, or be waiting on a health check.
 	}

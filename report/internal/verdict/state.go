@@ -14,7 +14,8 @@ type reconcileState struct {
 	verdict model.Verdict
 	within  time.Duration
 	// until is set for Deferred, and needs for Unknown.
-	until, needs         string
+	until                string
+	needs                model.Need
 	evidence, assumption string
 	// fault is set if the applier is failing, has given up, or is not watched. It ends a sentence that begins with the applier.
 	fault string
@@ -34,7 +35,7 @@ func (s reconcileState) on(object *snapshot.Object) reconcileState {
 	case yes:
 		s.verdict, s.within, s.evidence = model.Reverted, s.retry, s.evidence+", but each try still applies this object"
 	case maybe:
-		s.verdict, s.needs = model.Unknown, "the order in which the objects are applied, to see whether each try gets as far as this one"
+		s.verdict, s.needs = model.Unknown, model.Need{Rest: "the order in which the objects are applied, to see whether each try gets as far as this one"}
 	case no:
 	}
 	return s
@@ -119,13 +120,13 @@ func (a *Applier) stateGiven(suspended []*snapshot.Object) reconcileState {
 	}
 	if a.Is(snapshot.Deleting) {
 		return reconcileState{verdict: model.Unknown, evidence: a.title + " is being deleted",
-			needs: "the end of that deletion, which may take the object with it"}
+			needs: model.Need{Rest: "the end of that deletion, which may take the object with it"}}
 	}
 	if _, isSuspended := SuspendField(a.Object); !isSuspended {
 		return a.unlessIdle(a.resumedState())
 	}
 	if len(suspended) > longestChain {
-		return reconcileState{verdict: model.Unknown, evidence: a.title + " is suspended", needs: "a shorter chain of suspended appliers"}
+		return reconcileState{verdict: model.Unknown, evidence: a.title + " is suspended", needs: model.Need{Rest: "a shorter chain of suspended appliers"}}
 	}
 	switch suspension := a.Cluster.Subject(a.Object).suspension(suspended); suspension.Verdict {
 	case model.Reverted:
@@ -138,10 +139,8 @@ func (a *Applier) stateGiven(suspended []*snapshot.Object) reconcileState {
 		}
 		return resumed
 	case model.Unknown:
-		return reconcileState{
-			verdict: model.Unknown, evidence: a.title + " is suspended, and whether that will last is unknown",
-			needs: suspension.Needs + " (for the suspension of " + a.title + ")",
-		}
+		suspension.Needs.Rest += " (for the suspension of " + a.title + ")"
+		return reconcileState{verdict: model.Unknown, evidence: a.title + " is suspended, and whether that will last is unknown", needs: suspension.Needs}
 	default:
 		return a.stopped("is suspended", "is resumed")
 	}

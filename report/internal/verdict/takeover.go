@@ -5,6 +5,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/schema"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
 // wipe is why the takeover removes an undeclared field. Its evidence is empty if it does not.
@@ -65,7 +66,7 @@ func (c *Claim) leftAlone(edit *Edit) Outcome {
 	if kind := c.Subject.GroupKind; !kind.IsFlux() && !schema.IsBuiltIn(kind) && !edit.Removed {
 		if part, creator := c.wipedAround(edit.Field,
 			func(part snapshot.Path) bool { return part != Labels && part != Annotations }); creator != nil {
-			return unknown("the kind's CRD, since "+part.String()+" goes with all that it holds unless the schema names it",
+			return unknown(model.Need{Rest: "the kind's CRD, since " + part.String() + " goes with all that it holds unless the schema names it"},
 				c.Role.Manager+" takes over the entry of "+creator.Manager+", which created "+part.String())
 		}
 	}
@@ -80,7 +81,7 @@ func (c *Claim) leftAlone(edit *Edit) Outcome {
 
 // untracked is the outcome for an undeclared field of an object with no managedFields.
 func untracked() Outcome {
-	return unknown("whether the applier has anything else to change on the object",
+	return unknown(model.Need{Rest: "whether the applier has anything else to change on the object"},
 		"ownership is not tracked; the next real apply will file what is there under before-first-apply, which is then taken over")
 }
 
