@@ -9,10 +9,12 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/proposal"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
 )
 
 // ProposalOptions say which change to preview. Checkouts hold it, and the one with no name is the source of the roots.
@@ -22,12 +24,28 @@ type ProposalOptions struct {
 	Bases []Checkout
 	// File, if set, is the file that Only was defined from. If a build holds that file, its definition is used instead.
 	File string
+	// Timeout bounds the builds together. Zero means DefaultTimeout.
+	Timeout time.Duration
+}
+
+// deadline returns a context for the builds, and the function that ends it and words its error.
+func (o ProposalOptions) deadline(ctx context.Context) (context.Context, func(*error)) {
+	timeout := cmp.Or(o.Timeout, DefaultTimeout)
+	bounded, cancel := context.WithTimeout(ctx, timeout)
+	return bounded, func(err *error) {
+		if errors.Is(*err, context.DeadlineExceeded) && ctx.Err() == nil {
+			*err = fmt.Errorf("the builds did not finish in %s; raise %s", timeout, inputs.Timeout)
+		}
+		cancel()
+	}
 }
 
 // Propose builds a change to the sources of one context: all of its Kustomizations from the roots down or, with Only, that
 // applier and those below it.
 // The snapshot should have been read with ForSources and ForPreview. It is not changed.
 func Propose(ctx context.Context, snap *snapshot.Snapshot, home *snapshot.Context, options ProposalOptions) (_ *snapshot.Proposal, err error) {
+	ctx, end := options.deadline(ctx)
+	defer end(&err)
 	s := options.sourcesOf(snap)
 	defer func() { err = errors.Join(err, s.Close()) }()
 	walk, roots := s.walkOptions(ctx, home, options.Checkouts), proposal.RootsIn(home)
@@ -50,6 +68,8 @@ func Propose(ctx context.Context, snap *snapshot.Snapshot, home *snapshot.Contex
 
 // ProposeFrom builds a change from a folder of the checkout down, with no cluster. The snapshot that it returns is what the base would give.
 func ProposeFrom(ctx context.Context, folder string, options ProposalOptions) (_ *snapshot.Snapshot, _ *snapshot.Proposal, err error) {
+	ctx, end := options.deadline(ctx)
+	defer end(&err)
 	snap := &snapshot.Snapshot{Contexts: []*snapshot.Context{{Name: path.Clean(folder), Origin: snapshot.Live, Whole: true, Unrelated: true}}}
 	s, proposed := options.sourcesOf(snap), &snapshot.Proposal{Context: path.Clean(folder), Against: snapshot.Nothing}
 	defer func() { err = errors.Join(err, s.Close()) }()

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 
+	"github.com/fluxaudit/fluxaudit/collect/internal/buildspec"
 	"github.com/fluxaudit/fluxaudit/collect/internal/secrecy"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -96,7 +97,7 @@ func (s *sources) buildAll(ctx context.Context, home *snapshot.Context) error {
 			continue
 		}
 		// Those that substitute from a ConfigMap go last, since another's source may hold it.
-		from := source.VariableSources(object)
+		from, _ := buildspec.Inputs(object.Detail.Applier.Recipe, object.Namespace)
 		for _, ref := range from {
 			variables[ref] = nil
 		}

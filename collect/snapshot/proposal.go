@@ -38,10 +38,13 @@ type ManifestChange struct {
 	Fingerprint [16]byte
 	// Compared is set if the values of the object that is there were at hand.
 	Compared bool
-	// Differences are those in fields that cannot be changed, or whose change starts a Helm upgrade.
+	// Differences are those in fields whose change starts a Helm upgrade.
 	Differences []Value
-	// Unknown are the fields that a Flux kind does not have.
-	Unknown []Dropped
+	Refusals    []Refusal
+	// Null are the fields that it sets to null, and that have no value in the object as far as is known.
+	Null []Path
+	// Unset are the variables in it that have no value.
+	Unset []Unset
 	// Object is the manifest as the cluster would hold it, if it is one of Flux's or a controller.
 	Object *Object
 	// ChartVersion is that of a HelmRelease's chart, if the checkout holds the chart.
@@ -51,8 +54,48 @@ type ManifestChange struct {
 // Unsure is the outcome of comparing a value that holds an unresolved variable.
 const Unsure Comparison = "unsure"
 
-// Unset is a variable that has no value and no default, and the file that uses it.
-type Unset struct{ Name, File string }
+// Unset is a variable that has no value and no default, and the file and the field that use it.
+type Unset struct {
+	Name, File string
+	Field      Path
+	// IsApplied is set if the object already has what the field becomes without it.
+	IsApplied bool
+}
+
+// Refusal is one reason for which the API server may refuse a manifest.
+type Refusal struct {
+	Cause RefusalCause
+	Field Path
+	// Detail depends on the cause.
+	Detail string
+	// Dropped are the parts of the field that the manifest lacks. They leave the object only if no one else owns them.
+	Dropped []Path
+}
+
+// RefusalCause is the kind of a Refusal.
+type RefusalCause uint8
+
+// The causes.
+const (
+	ImmutableChanges RefusalCause = iota
+	ImmutableDropped
+	ClaimShrinks
+	ClaimNotBound
+	// StoredVersionDropped has the version as its Detail.
+	StoredVersionDropped
+	// RollingUpdateStays is no refusal if the apply removes the field.
+	RollingUpdateStays
+	// ItemHalved has the managers that keep the item as its Detail.
+	ItemHalved
+	// InvalidValue has the rule that is broken as its Detail.
+	InvalidValue
+	// WrongType has what the field takes as its Detail.
+	WrongType
+	// NoSuchField and NoSuchFluxField have the field that was probably meant as their Detail.
+	NoSuchField
+	NoSuchFluxField
+	NotDecrypted
+)
 
 // SourceSpec is what a source's spec says of its files.
 type SourceSpec struct {

@@ -45,10 +45,19 @@ func (in *input) refuseOverwrite(path string) error {
 		refused = refused || isIt(location) || slices.ContainsFunc(matches, isIt) ||
 			isInside(path, location) && (isSnapshotOrDump(path) || !isOwnOutput(path))
 	}
-	for _, checkout := range in.evidence.options.Checkouts {
-		refused = refused || isInside(path, checkout.Dir) && !isOwnOutput(path)
-	}
 	if refused {
+		return usageError("%s would overwrite a file that is being read, or a kubeconfig", path)
+	}
+	var inCheckout error
+	for _, checkout := range in.evidence.options.Checkouts {
+		inCheckout = cmp.Or(inCheckout, refuseOverwriteIn(checkout.Dir, path))
+	}
+	return inCheckout
+}
+
+// refuseOverwriteIn lets an output replace only an earlier output in a checkout.
+func refuseOverwriteIn(checkout, path string) error {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && isInside(path, checkout) && !isOwnOutput(path) {
 		return usageError("%s would overwrite a file that is being read, or a kubeconfig", path)
 	}
 	return nil
@@ -67,7 +76,7 @@ func isInside(path, folder string) bool {
 
 // ownOutput matches how fluxaudit's files begin, so that a report can replace the last one in a checkout.
 var ownOutput = regexp.MustCompile(`^(\x{feff}id,severity,|\{\s*"schemaVersion"|` +
-	`# (Flux field|Preview|HELP fluxaudit_)|\d+ of \d+ clusters? read|PK\x03\x04|$)`)
+	`(?s:<!doctype html>.*base-uri &#39;none&#39;; form-action)|# (Flux field|Preview|HELP fluxaudit_)|\d+ of \d+ clusters? read|PK\x03\x04|$)`)
 
 func isOwnOutput(path string) bool {
 	file, err := os.Open(path)
@@ -75,6 +84,6 @@ func isOwnOutput(path string) bool {
 		return false
 	}
 	defer func() { _ = file.Close() }()                                                 // Nothing was written.
-	start, _ := bufio.NewReader(file).Peek(64)                                          // A short file gives less.
+	start, _ := bufio.NewReader(file).Peek(256)                                         // A short file gives less.
 	return ownOutput.Match(start) || bytes.HasPrefix(start, []byte("\x28\xb5\x2f\xfd")) // A snapshot is a zstd stream.
 }

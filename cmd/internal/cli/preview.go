@@ -16,7 +16,6 @@ import (
 	"github.com/fluxaudit/fluxaudit/cmd/internal/output"
 	"github.com/fluxaudit/fluxaudit/collect"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-	"github.com/fluxaudit/fluxaudit/render"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
@@ -32,7 +31,7 @@ func (which previewed) isWhole() bool { return which.name == "" && which.file ==
 func (a *app) previewCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "preview [NAME]", Short: "Tell what merging a change would delete, wipe and break", Args: cobra.MaximumNArgs(1),
-		Example: `  fluxaudit preview --source . --helm-releases --fail-on error
+		Example: `  fluxaudit preview --source . --helm-releases
   fluxaudit preview --source . --root clusters/prod --base ../main -o markdown
   fluxaudit preview --source . --root clusters/prod
   fluxaudit preview apps -n flux-system --source .
@@ -44,8 +43,9 @@ func (a *app) previewCommand() *cobra.Command {
 	flags.StringArrayVar(&which.bases, "base", nil, "compare with the checkout `[NAMESPACE/NAME=]DIR` from before the change (repeatable)")
 	flags.StringVar(&which.file, "file", "", "the manifest `FILE` of a new or changed Kustomization, or of a ResourceSet")
 	flags.StringVar(&which.file, "kustomization-file", "", "the same as --file, as flux build calls it")
-	out := a.outputFlags(command, slices.DeleteFunc(render.Formats(), func(format render.Format) bool { return !format.Info().Previews })...)
+	out := a.outputFlags(command, output.Names(true)...)
 	s := a.selectionFlags(command)
+	s.failOn = report.Error
 	s.findingFlags(command, report.Effects())
 	command.RunE = func(command *cobra.Command, args []string) error {
 		s.definitionFile = which.file
@@ -80,11 +80,16 @@ func (s *selection) preview(ctx context.Context, which previewed, out *outputs) 
 	if err != nil {
 		return err
 	}
-	change := collect.ProposalOptions{SourceOptions: s.evidence.options, File: which.file}
+	change := collect.ProposalOptions{SourceOptions: s.evidence.options, File: which.file, Timeout: s.cluster.Timeout}
 	for _, argument := range which.bases {
 		base, err := parseCheckout("--base", argument)
 		if change.Bases = append(change.Bases, base); err != nil {
 			return err
+		}
+		for _, to := range out.destinations {
+			if err := refuseOverwriteIn(base.Dir, to.path); err != nil {
+				return err
+			}
 		}
 	}
 	propose := s.proposeToCluster

@@ -49,12 +49,13 @@ func (d *Decoder) readContent(item *Item, p *parts) {
 		item.Release = helmrelease.NewStored(object, release)
 	}
 	if d.KeepsContent != nil && d.KeepsContent(object) {
-		detailOf(object).Content = d.contentOf(p)
+		detailOf(object).Content = d.contentOf(object.GroupKind, p)
 	}
 }
 
-// contentOf returns the object without its status, and of its metadata only the annotations. The snapshot has the labels.
-func (d *Decoder) contentOf(p *parts) []byte {
+// contentOf returns the object with only the annotations of its metadata. The snapshot has the labels.
+// The status is kept where it decides whether an update is refused.
+func (d *Decoder) contentOf(kind snapshot.GroupKind, p *parts) []byte {
 	annotations := p.annotations
 	if annotations == nil {
 		annotations = []byte("null")
@@ -63,6 +64,9 @@ func (d *Decoder) contentOf(p *parts) []byte {
 	for _, m := range d.content {
 		d.buffer, _ = jsontext.AppendQuote(append(d.buffer, ','), m.name) // It replaces what is not valid.
 		d.buffer = append(append(d.buffer, ':'), m.value...)
+	}
+	if p.status != nil && (kind == Definition || kind == snapshot.GroupKind{Kind: "PersistentVolumeClaim"}) {
+		d.buffer = append(append(d.buffer, `,"status":`...), p.status...)
 	}
 	d.buffer = append(d.buffer, '}')
 	return bytes.Clone(d.buffer)

@@ -17,6 +17,8 @@ type Result struct {
 	Fields *snapshot.FieldSet
 	// Empty lists the fields that are an empty map or list.
 	Empty []snapshot.Path
+	// Null lists the fields that are null. They are not among Fields, although an apply owns them.
+	Null []snapshot.Path
 	// Order lists the items of keyed lists that have more than one.
 	Order []snapshot.Path
 }
@@ -66,7 +68,9 @@ func (w *Walker) Walk(manifest map[string]any) Result {
 		case "metadata":
 			metadata, _ := value.(map[string]any)
 			for _, path := range ownedMetadata {
-				w.walk(path, metadata[path.Name()])
+				if value := metadata[path.Name()]; value != nil {
+					w.walk(path, value)
+				}
 			}
 		default:
 			w.walk(w.Sets.field(snapshot.Path{}, name), value)
@@ -80,6 +84,7 @@ func (w *Walker) walk(path snapshot.Path, value any) {
 	empty := false
 	switch value := value.(type) {
 	case nil:
+		w.result.Null = append(w.result.Null, path)
 		return
 	case map[string]any:
 		if len(value) > 0 && w.IsAtomic != nil && slices.ContainsFunc(w.Guides, func(g *snapshot.FieldSet) bool { return g.HasLeaf(path) }) &&

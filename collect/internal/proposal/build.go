@@ -7,18 +7,16 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
 	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
+	"github.com/fluxaudit/fluxaudit/collect/internal/validation"
 	"github.com/fluxaudit/fluxaudit/collect/internal/values"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
@@ -49,7 +47,7 @@ func (w *Walk) build(ctx context.Context, p *snapshot.Proposed) error {
 
 func (w *Walk) buildOnce(ctx context.Context, p *snapshot.Proposed) error {
 	spec := p.Detail.Applier
-	job := source.Job{Kustomization: p.Object, Variables: w.variables, Given: w.Given, Live: w.Finder(p.Object)}
+	job := source.Job{Kustomization: p.Object, Variables: w.variables, Given: w.Given, Live: w.Finder(p.Object), NoCluster: w.IsBase}
 	job.Built = func(manifest *snapshot.Manifest, text []byte, object *unstructured.Unstructured) {
 		w.note(job, manifest, text, object)
 	}
@@ -76,80 +74,88 @@ func (w *Walk) buildOnce(ctx context.Context, p *snapshot.Proposed) error {
 		p.Unbuilt = "its path holds a variable that could not be resolved; give " + inputs.Variable
 	default:
 		job.Tree = got.Tree
-		forget := w.borrowLiveVariables(p)
-		spec.Build = source.Build(ctx, job)
-		forget()
+		spec.Build = w.kustomize(ctx, p, job)
 	}
 	return ctx.Err()
 }
 
-// borrowLiveVariables takes from the cluster the ConfigMaps that no build has made yet, until what it returns is called.
-func (w *Walk) borrowLiveVariables(p *snapshot.Proposed) (forget func()) {
-	borrowed := map[snapshot.Ref]map[string]string{}
-	for _, ref := range w.lacks(p) {
-		w.lacked = append(w.lacked, ref)
-		var content map[string]any
-		if live := w.Live.Find(ref); live != nil && !w.IsBase && json.Unmarshal(live.Details().Content, &content) == nil {
-			borrowed[ref] = source.VariablesIn(content, ref.IsSecret())
-			w.variables[ref] = borrowed[ref]
+// kustomize builds a Kustomization. For that one build it takes from the cluster the ConfigMaps that no build has made yet.
+func (w *Walk) kustomize(ctx context.Context, p *snapshot.Proposed, job source.Job) *snapshot.Build {
+	job.Borrowed = map[snapshot.Ref]map[string]string{}
+	for _, from := range w.lacks(p) {
+		switch data, absent := w.liveData(from.Ref); {
+		case absent && from.Optional:
+			job.Borrowed[from.Ref] = map[string]string{}
+		case absent && w.Live.Find(from.Ref) != nil:
+			return &snapshot.Build{Failure: "it substitutes from " + from.String() + ", which this change deletes"}
+		default:
+			job.Borrowed[from.Ref] = data
 		}
 	}
-	return func() {
-		maps.DeleteFunc(w.variables, func(ref snapshot.Ref, values map[string]string) bool {
-			return borrowed[ref] != nil && maps.Equal(borrowed[ref], values)
-		})
-	}
+	return source.Build(ctx, job)
 }
 
 // render builds a ResourceSet.
 func (w *Walk) render(p *snapshot.Proposed, job source.Job) {
-	var content struct {
-		Spec jsontext.Value `json:"spec"`
-	}
-	if json.Unmarshal(p.Detail.Content, &content) != nil {
+	set := w.setOf(p.Object)
+	if set == nil {
 		p.Unbuilt = "a snapshot does not hold its templates; read " + inputs.LiveValues
 		return
 	}
+	providers := w.settled().providers(p.Namespace)
+	objects, templates, fails := set.Objects(providers)
+	w.assume(func() bool { return set.HasSameInputs(providers, w.providers(p.Namespace)) })
 	spec := p.Detail.Applier
-	objects, templates := (&resourceset.Set{Object: p.Object, Spec: content.Spec}).Objects(w.providers())
-	if spec.Templates, spec.Build = templates, source.BuildRendered(job, objects); templates != nil && templates.Failure != "" {
+	if fails {
+		spec.Build = &snapshot.Build{Failure: templates.Failure}
+		return
+	}
+	for i := range objects {
+		objects[i] = resourceset.Complete(objects[i], func(ref snapshot.Ref) map[string]string {
+			if w.variables[ref] != nil {
+				return w.variables[ref]
+			}
+			data, _ := w.liveData(ref)
+			return data
+		})
+	}
+	spec.Templates, spec.Build = templates, source.BuildRendered(job, objects)
+	if templates != nil && templates.Failure != "" {
 		spec.Build.Lacks = []string{"its templates were not fully rendered: " + templates.Failure}
 	}
 }
 
-// providers returns the cluster's input providers. The inputs of a static one are those in its new manifest.
-func (w *Walk) providers() []*resourceset.Provider {
-	all := &snapshot.Context{}
-	for _, object := range w.Live.Objects {
-		if object.Details().ProviderStatus != nil && !w.IsBase {
-			all.Put(object)
-		}
+// compare says how a manifest differs from the object that is there, which may be nil.
+func (w *Walk) compare(manifest *snapshot.Manifest, declared values.Object, live *snapshot.Object) {
+	change, content := manifest.Change, values.ContentOf(live)
+	if live != nil {
+		change.Refusals = append(change.Refusals, validation.Update{Manifest: declared, Object: live, Live: content, Exact: w.IsBase}.Refusals()...)
 	}
-	for _, object := range w.defined {
-		var content struct {
-			Spec struct {
-				Type   string         `json:"type"`
-				Values jsontext.Value `json:"defaultValues"`
-			} `json:"spec"`
-		}
-		if object.Details().ProviderStatus != nil && json.Unmarshal(object.Detail.Content, &content) == nil && content.Spec.Type == "Static" {
-			object.Detail.ProviderStatus = slices.Concat([]byte(`{"exportedInputs":[`), content.Spec.Values, []byte("]}"))
-			all.Put(object)
-		}
+	if change.Compared = content != nil; !change.Compared {
+		return
 	}
-	return resourceset.Providers(all)
+	change.Null = slices.DeleteFunc(change.Null, func(field snapshot.Path) bool { return content.At(field) != nil })
+	comparer := values.Comparer{Kind: manifest.GroupKind, Exact: w.IsBase}
+	change.Differences = comparer.UpgradeInputs(declared, content)
+	comparer.HasDefaults = true
+	for i, unset := range change.Unset {
+		is := comparer.Compare(unset.Field, declared.At(unset.Field), content.At(unset.Field))
+		change.Unset[i].IsApplied = is == snapshot.Same || is == snapshot.Unsure
+	}
 }
 
 // note says how a manifest differs from what is there, and keeps what later builds need of it.
 func (w *Walk) note(job source.Job, manifest *snapshot.Manifest, text []byte, object *unstructured.Unstructured) {
-	sum, kind := sha256.New(), snapshot.Type{GroupKind: manifest.GroupKind, Version: manifest.Version}
+	sum := sha256.New()
 	sum.Write(text)
 	fmt.Fprint(sum, manifest.Labels, manifest.Annotations) // They have commonMetadata.
-	change := &snapshot.ManifestChange{Fingerprint: [16]byte(sum.Sum(nil)), Unknown: source.UnknownFields(kind, text)}
-	manifest.Change = change
-	watched := values.Watches(manifest.GroupKind)
+	change, watched := manifest.Change, values.Watches(manifest.GroupKind)
+	change.Fingerprint = [16]byte(sum.Sum(nil))
 	if watched {
-		change.Differences, change.Compared = values.Differences(object.Object, job.Live(manifest.Ref), w.IsBase)
+		w.compare(manifest, object.Object, job.Live(manifest.Ref))
+	}
+	if !job.Kustomization.Detail.Applier.Remote {
+		w.declared[manifest.Ref] = true
 	}
 	isDecoded := manifest.IsFlux() || manifest.GroupKind == decode.Definition && w.KeepsAll || manifest.GroupKind == decode.Deployment
 	if !isDecoded && (!watched || !w.KeepsAll) {
@@ -175,6 +181,9 @@ func (w *Walk) note(job source.Job, manifest *snapshot.Manifest, text []byte, ob
 func (w *Walk) define(job source.Job, manifest *snapshot.Manifest, object *snapshot.Object) {
 	if manifest.Change.Object = object; job.Kustomization.Detail.Applier.Remote {
 		return
+	}
+	if object.GroupKind == resourceset.ProviderKind && w.defined[object.Ref()] == nil {
+		w.definedProviders[object.Namespace] = append(w.definedProviders[object.Namespace], object)
 	}
 	w.defined[object.Ref()] = object
 	spec := object.Details().Applier

@@ -34,7 +34,7 @@ func RootsIn(cluster *snapshot.Context) (roots []*snapshot.Object) {
 func RootAt(ctx context.Context, options Options, folder string) (*snapshot.Object, error) {
 	root := &snapshot.Object{
 		Type: &snapshot.Type{GroupKind: snapshot.Kustomization.GroupKind, Version: "v1"}, Namespace: "flux-system", Name: "flux-system",
-		Detail: &snapshot.Detail{Applier: &snapshot.Applier{Path: folder, Prune: true, Source: &rootSource}},
+		Detail: &snapshot.Detail{Applier: &snapshot.Applier{Path: folder, Prune: true, Decrypts: true, Source: &rootSource}},
 	}
 	w := newWalk(options, nil)
 	probe := &snapshot.Proposed{Object: WithStatusOf(root, nil)}

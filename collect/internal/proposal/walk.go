@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
+	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
@@ -40,10 +42,19 @@ type Walk struct {
 	// defined are the Flux objects in the builds so far. variables outlast a pass.
 	defined   map[snapshot.Ref]*snapshot.Object
 	variables map[snapshot.Ref]map[string]string
-	visited   map[snapshot.Ref]bool
-	// lacked are the ConfigMaps and Secrets that a build went without.
-	lacked  []snapshot.Ref
-	origins origins
+	visited   map[snapshot.Ref]*snapshot.Proposed
+	// declared are the objects in the builds so far, but for those of other clusters.
+	declared map[snapshot.Ref]bool
+	origins  origins
+
+	// A build may read what only a later one makes or deletes. It then states an assumption, and if that fails there is another pass.
+	assumptions []func() bool
+	lastPass    *Walk
+
+	// These are indexes. The providers are by namespace, and each inventory is sorted.
+	liveKinds                       map[snapshot.GroupKind]bool
+	liveProviders, definedProviders map[string][]*snapshot.Object
+	inventories                     map[snapshot.Ref][]string
 }
 
 // mostAppliers bounds a walk, since an applier can define others under ever new names.
@@ -53,67 +64,111 @@ func newWalk(options Options, roots []*snapshot.Object) *Walk {
 	w := &Walk{
 		Options: options, decoder: decode.NewDecoder(new(snapshot.Pool)), origins: newOrigins(options.Dir, roots),
 		variables: map[snapshot.Ref]map[string]string{}, contents: map[*snapshot.ManifestChange][]byte{},
-		defined: map[snapshot.Ref]*snapshot.Object{}, visited: map[snapshot.Ref]bool{},
+		defined: map[snapshot.Ref]*snapshot.Object{}, visited: map[snapshot.Ref]*snapshot.Proposed{}, declared: map[snapshot.Ref]bool{},
+		liveKinds: map[snapshot.GroupKind]bool{}, inventories: map[snapshot.Ref][]string{},
+		liveProviders: map[string][]*snapshot.Object{}, definedProviders: map[string][]*snapshot.Object{},
 	}
 	w.decoder.KeepsContent = func(object *snapshot.Object) bool { return object.Group == snapshot.ResourceSet.Group }
+	for _, object := range w.Live.Objects {
+		w.liveKinds[object.GroupKind] = true
+		if object.GroupKind == resourceset.ProviderKind {
+			w.liveProviders[object.Namespace] = append(w.liveProviders[object.Namespace], object)
+		}
+	}
 	return w
 }
 
-// From builds the roots and all that they define. With leftovers, it then builds each other Kustomization of the cluster as it is.
-func From(ctx context.Context, options Options, roots []*snapshot.Object, leftovers bool) (*Walk, error) {
-	w := newWalk(options, roots)
-	// A build may need a ConfigMap that only a later one makes, and is then done again.
-	const passes = 3
+// From builds the roots and all that they define, and each ResourceSet whose inputs that changes.
+// With leftovers, it also builds each other Kustomization of the cluster as it is.
+func From(ctx context.Context, options Options, roots []*snapshot.Object, leftovers bool) (w *Walk, err error) {
+	const passes = 4
 	for range passes {
-		known := w.variables
+		last := w
 		w = newWalk(options, roots)
-		w.variables = known
-		if err := w.descend(ctx, roots); err != nil {
+		if last != nil {
+			w.lastPass, w.variables = last, last.variables
+			last.lastPass = nil
+		}
+		if err := w.pass(ctx, roots, leftovers); err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(w.lacked, func(ref snapshot.Ref) bool { return w.variables[ref] != nil }) {
+		if !slices.ContainsFunc(w.assumptions, func(holds func() bool) bool { return !holds() }) {
 			break
-		}
-	}
-	for _, object := range w.Live.Objects {
-		if leftovers && object.GroupKind == snapshot.Kustomization.GroupKind && object.Details().Applier != nil && !w.visited[object.Ref()] {
-			if err := w.build(ctx, w.visit(object, nil)); err != nil {
-				return nil, err
-			}
 		}
 	}
 	return w, nil
 }
 
-func (w *Walk) visit(object *snapshot.Object, parent *snapshot.Proposed) *snapshot.Proposed {
-	w.visited[object.Ref()] = true
-	return &snapshot.Proposed{Object: WithStatusOf(object, w.Live.Find(object.Ref())), Parent: parent}
+func (w *Walk) assume(holds func() bool) { w.assumptions = append(w.assumptions, holds) }
+
+func (w *Walk) pass(ctx context.Context, roots []*snapshot.Object, leftovers bool) error {
+	if err := w.descend(ctx, roots); err != nil {
+		return err
+	}
+	isLeft := func(object *snapshot.Object) bool {
+		return object.Details().Applier != nil && w.visited[object.Ref()] == nil && !w.deletes(object)
+	}
+	for _, object := range w.Live.Objects {
+		if leftovers && object.GroupKind == snapshot.Kustomization.GroupKind && isLeft(object) {
+			if err := w.build(ctx, w.visit(object, nil)); err != nil {
+				return err
+			}
+		}
+	}
+	var reached []*snapshot.Object
+	for _, object := range w.Live.Objects {
+		if set := w.setOf(object); set != nil && isLeft(object) && !set.HasSameInputs(w.liveProvidersIn(object.Namespace), w.providers(object.Namespace)) {
+			reached = append(reached, object)
+		}
+	}
+	return w.descend(ctx, reached)
 }
 
-func (w *Walk) descend(ctx context.Context, roots []*snapshot.Object) error {
+func (w *Walk) visit(object *snapshot.Object, parent *snapshot.Proposed) *snapshot.Proposed {
+	w.visited[object.Ref()] = &snapshot.Proposed{Object: WithStatusOf(object, w.Live.Find(object.Ref())), Parent: parent}
+	return w.visited[object.Ref()]
+}
+
+// descend builds first the appliers that have all that they need, since those may make what the others lack.
+func (w *Walk) descend(ctx context.Context, roots []*snapshot.Object) (err error) {
 	var pending []*snapshot.Proposed
 	for _, root := range roots {
 		pending = append(pending, w.visit(root, nil))
 	}
-	for len(pending) > 0 {
-		i := slices.IndexFunc(pending, func(p *snapshot.Proposed) bool { return w.hasSource(p) && len(w.lacks(p)) == 0 })
-		if i < 0 {
-			i = max(0, slices.IndexFunc(pending, w.hasSource))
+	isReady := func(p *snapshot.Proposed) bool { return w.hasSource(p) && len(w.lacks(p)) == 0 }
+	for len(pending) > 0 && err == nil {
+		mayGo := func(*snapshot.Proposed) bool { return true }
+		if slices.ContainsFunc(pending, isReady) {
+			mayGo = isReady
+		} else if slices.ContainsFunc(pending, w.hasSource) {
+			mayGo = w.hasSource
 		}
-		next := pending[i]
-		if pending = slices.Delete(pending, i, i+1); len(w.Appliers) >= mostAppliers {
-			return fmt.Errorf("the checkout defines more than the limit of %d appliers", mostAppliers)
+		pending, err = w.buildEach(ctx, pending, mayGo)
+	}
+	return err
+}
+
+// buildEach returns the appliers that must wait, and the children of the others.
+func (w *Walk) buildEach(ctx context.Context, appliers []*snapshot.Proposed, mayGo func(*snapshot.Proposed) bool) ([]*snapshot.Proposed, error) {
+	var pending []*snapshot.Proposed
+	for _, p := range appliers {
+		if !mayGo(p) {
+			pending = append(pending, p)
+			continue
 		}
-		if err := w.build(ctx, next); err != nil {
-			return err
+		if len(w.Appliers) >= mostAppliers {
+			return nil, fmt.Errorf("the checkout defines more than the limit of %d appliers", mostAppliers)
 		}
-		for _, child := range childrenOf(next) {
-			if !w.visited[child.Ref()] {
-				pending = append(pending, w.visit(child, next))
+		if err := w.build(ctx, p); err != nil {
+			return nil, err
+		}
+		for _, child := range childrenOf(p) {
+			if w.visited[child.Ref()] == nil {
+				pending = append(pending, w.visit(child, p))
 			}
 		}
 	}
-	return nil
+	return pending, nil
 }
 
 // childrenOf returns the appliers that a build defines in the applier's own cluster.
@@ -137,8 +192,22 @@ func (w *Walk) hasSource(p *snapshot.Proposed) bool {
 }
 
 // lacks returns the ConfigMaps and Secrets that the applier substitutes from, and that no build has made yet.
-func (w *Walk) lacks(p *snapshot.Proposed) []snapshot.Ref {
-	return slices.DeleteFunc(source.VariableSources(p.Object), func(ref snapshot.Ref) bool { return w.variables[ref] != nil })
+func (w *Walk) lacks(p *snapshot.Proposed) []source.VariableSource {
+	return slices.DeleteFunc(source.SubstitutesFrom(p.Object), func(from source.VariableSource) bool { return w.variables[from.Ref] != nil })
+}
+
+// isForced reports whether a ResourceSet has the annotation that stands for a Kustomization's spec.force. live may be nil.
+func isForced(defined, live *snapshot.Object) bool {
+	const key = "fluxcd.controlplane.io/force"
+	if field := snapshot.PathOf("metadata", "annotations", key); live != nil && !defined.Annotations.Has(key) && isSetByOthers(live, field) {
+		defined = live
+	}
+	return defined.GroupKind == snapshot.ResourceSet.GroupKind && strings.EqualFold(defined.Annotations.Get(key), "enabled")
+}
+
+// isSetByOthers reports whether a field does not leave the object with its manifest.
+func isSetByOthers(live *snapshot.Object, field snapshot.Path) bool {
+	return slices.ContainsFunc(live.Entries, func(e snapshot.Entry) bool { return e.Fields.Has(field) && !snapshot.IsApplierManager(e.Manager) })
 }
 
 // WithStatusOf returns a copy of an applier's definition with the status of the live one, which may be nil.
@@ -147,6 +216,7 @@ func WithStatusOf(defined, live *snapshot.Object) *snapshot.Object {
 	spec := *detail.Applier
 	object.Detail, detail.Applier = &detail, &spec
 	spec.Inventory, spec.History, spec.Build = nil, nil, nil
+	spec.Force = spec.Force || isForced(defined, live)
 	if live == nil || live.Details().Applier == nil {
 		return &object
 	}
@@ -161,8 +231,7 @@ func WithStatusOf(defined, live *snapshot.Object) *snapshot.Object {
 		spec.Helm, spec.Build = &helm, status.Build
 	}
 	// A suspension that no applier declared outlasts the change.
-	suspend := snapshot.PathOf("spec", "suspend")
-	if slices.ContainsFunc(live.Entries, func(e snapshot.Entry) bool { return e.Fields.Has(suspend) && !snapshot.IsApplierManager(e.Manager) }) {
+	if isSetByOthers(live, snapshot.PathOf("spec", "suspend")) {
 		object.Flags |= live.Flags & snapshot.Suspended
 	}
 	return &object

@@ -1,4 +1,4 @@
-// Package resourceset renders a ResourceSet's templates to find the objects that they mark as disabled.
+// Package resourceset renders a ResourceSet's templates as the Flux Operator does.
 package resourceset
 
 import (
@@ -7,9 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"regexp"
 	"slices"
 
+	ssautils "github.com/fluxcd/pkg/ssa/utils"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"go.yaml.in/yaml/v3"
@@ -26,7 +28,12 @@ const reconcileKey = "fluxcd.controlplane.io/reconcile"
 type Set struct {
 	Object *snapshot.Object
 	Spec   jsontext.Value
+	// SawProviders is set if a provider that is not among those given does not exist.
+	SawProviders bool
 }
+
+// unknownError is a failure of ours, and not one that the operator would have too.
+type unknownError struct{ error }
 
 type step struct {
 	Resources []jsontext.Value `json:"resources"`
@@ -59,6 +66,8 @@ type rendered struct {
 		Namespace   string            `yaml:"namespace"`
 		Annotations map[string]string `yaml:"annotations"`
 	} `yaml:"metadata"`
+	// Items are those of a List.
+	Items yaml.Node `yaml:"items"`
 }
 
 type renderer struct {
@@ -73,27 +82,37 @@ type renderer struct {
 
 // Render returns what the templates disable, or nil if they disable nothing.
 func (s *Set) Render(providers []*Provider) *snapshot.Templates {
-	return s.render(&renderer{}, providers)
+	r := &renderer{}
+	return r.templates(s.render(r, providers))
 }
 
 // Objects returns the objects that the templates give, as JSON. Templates is as from Render.
-func (s *Set) Objects(providers []*Provider) ([][]byte, *snapshot.Templates) {
+// fails is set if its Failure is the operator's too.
+func (s *Set) Objects(providers []*Provider) (objects [][]byte, templates *snapshot.Templates, fails bool) {
 	r := &renderer{wantsObjects: true}
-	templates := s.render(r, providers)
-	return r.objects, templates
+	err := s.render(r, providers)
+	_, isUnknown := errors.AsType[unknownError](err)
+	return r.objects, r.templates(err), err != nil && !isUnknown && !bytes.Contains(s.Spec, []byte(snapshot.UnknownValue))
 }
 
-func (s *Set) render(r *renderer, providers []*Provider) *snapshot.Templates {
+// HasSameInputs reports whether two lists of providers give the set the same inputs.
+func (s *Set) HasSameInputs(a, b []*Provider) bool {
+	var spec inputSpec
+	_ = json.Unmarshal(s.Spec, &spec, jsontext.AllowDuplicateNames(true)) // A malformed spec has none with either.
+	first, firstErr := s.combine(spec, a)
+	second, secondErr := s.combine(spec, b)
+	return reflect.DeepEqual(first, second) && reflect.DeepEqual(firstErr, secondErr)
+}
+
+func (s *Set) render(r *renderer, providers []*Provider) (failure error) {
 	r.kept = map[snapshot.Ref]bool{}
 	var spec setSpec
-	failure := json.Unmarshal(s.Spec, &spec, jsontext.AllowDuplicateNames(true))
-	if failure != nil {
-		return &snapshot.Templates{Failure: "its spec is malformed"}
+	if json.Unmarshal(s.Spec, &spec, jsontext.AllowDuplicateNames(true)) != nil {
+		return errors.New("its spec is malformed")
 	}
-	r.inputs, failure = spec.combine(s.Object, providers)
-	if r.wantsObjects && bytes.Contains(s.Spec, []byte("inputs.id")) &&
-		slices.ContainsFunc(spec.Inputs, func(i input) bool { return i["id"] == nil }) {
-		failure = cmp.Or(failure, errors.New("the inputs.id that the operator gives is not known"))
+	r.inputs, failure = s.combine(spec.inputSpec, providers)
+	if len(r.inputs) == 0 && len(spec.InputsFrom) > 0 {
+		return failure // With providers that give nothing, the set is empty.
 	}
 	for _, step := range append(spec.Steps, step{spec.Resources, spec.Template}) {
 		for _, resource := range step.Resources {
@@ -101,13 +120,16 @@ func (s *Set) render(r *renderer, providers []*Provider) *snapshot.Templates {
 			if err != nil {
 				err = redact.YAML(err, nil)
 			}
-			// The operator reads the marker in spec.resources only while it expands inputs.
-			failure = cmp.Or(failure, err, r.render(string(text), len(r.inputs) > 0 || len(spec.InputsFrom) > 0))
+			failure = cmp.Or(failure, err, r.render(string(text), false))
 		}
 		if step.Template != "" {
 			failure = cmp.Or(failure, r.render(step.Template, true))
 		}
 	}
+	return failure
+}
+
+func (r *renderer) templates(failure error) *snapshot.Templates {
 	// An object stays in the set if any one input enables it.
 	templates := snapshot.Templates{Disabled: sorted(slices.DeleteFunc(r.disabled, func(ref snapshot.Ref) bool { return r.kept[ref] }))}
 	if failure != nil {
@@ -123,7 +145,8 @@ func sorted(refs []snapshot.Ref) []snapshot.Ref {
 	return slices.Compact(refs)
 }
 
-func (r *renderer) render(text string, markerIsRead bool) error {
+// render takes a resourcesTemplate, or an item of resources.
+func (r *renderer) render(text string, isTemplate bool) error {
 	template, err := r.parse(text)
 	if err != nil {
 		return err
@@ -134,41 +157,55 @@ func (r *renderer) render(text string, markerIsRead bool) error {
 	}
 	for _, values := range inputs {
 		output, err := r.execute(template, values)
-		if err != nil {
-			return err
-		}
-		for decoder := yaml.NewDecoder(bytes.NewReader(output)); ; {
+		for decoder := yaml.NewDecoder(bytes.NewReader(output)); err == nil; {
 			var document yaml.Node
-			var object rendered
-			err := decoder.Decode(&document)
-			if errors.Is(err, io.EOF) {
-				break
+			if err = decoder.Decode(&document); err == nil {
+				err = r.add(document.Content[0], output, isTemplate)
+			} else if !errors.Is(err, io.EOF) {
+				err = invalidOutput(err, output)
 			}
-			if err = cmp.Or(err, document.Decode(&object)); err != nil {
-				return fmt.Errorf("a template's output is not valid: %w", yamljson.Describe(err, output))
-			}
-			if r.classify(object, markerIsRead) && r.wantsObjects {
-				text, err := yamljson.Convert(document.Content[0], len(output))
-				if r.objects = append(r.objects, text); err != nil {
-					return err
-				}
-			}
+		}
+		if !errors.Is(err, io.EOF) {
+			return err
 		}
 	}
 	return nil
 }
 
-// classify reports whether the object is kept, and new: of two with one name, the operator takes the first.
-func (r *renderer) classify(object rendered, markerIsRead bool) bool {
+// invalidOutput is the operator's failure too if its own parser, which allows more, refuses the output.
+func invalidOutput(err error, output []byte) error {
+	err = fmt.Errorf("a template's output is not valid: %w", yamljson.Describe(err, output))
+	if _, own := ssautils.ReadObjects(bytes.NewReader(output)); own == nil {
+		return unknownError{err}
+	}
+	return err
+}
+
+// add keeps a document's objects. Of two with one name, the operator takes the first.
+func (r *renderer) add(document *yaml.Node, output []byte, isTemplate bool) error {
+	var object rendered
+	if err := document.Decode(&object); err != nil {
+		return invalidOutput(err, output)
+	}
 	metadata := object.Metadata
 	ref := snapshot.Ref{GroupKind: snapshot.TypeOf(object.APIVersion, object.Kind).GroupKind, Namespace: metadata.Namespace, Name: metadata.Name}
 	switch {
-	case ref.Kind == "":
-	case metadata.Annotations[reconcileKey] == "disabled" && markerIsRead:
+	case isTemplate && object.Items.Kind == yaml.SequenceNode:
+		for _, item := range object.Items.Content {
+			if err := r.add(item, output, true); err != nil {
+				return err
+			}
+		}
+	case ref.Kind == "" || isTemplate && (ref.Name == "" || object.APIVersion == ""):
+	// The operator reads the marker in spec.resources only while it expands inputs.
+	case metadata.Annotations[reconcileKey] == "disabled" && (isTemplate || len(r.inputs) > 0):
 		r.disabled = append(r.disabled, ref)
-	case !r.kept[ref]:
+	case !r.kept[ref] && r.wantsObjects:
+		text, err := yamljson.Convert(document, len(output))
+		r.kept[ref], r.objects = true, append(r.objects, text)
+		return err
+	default:
 		r.kept[ref] = true
-		return true
 	}
-	return false
+	return nil
 }

@@ -26,8 +26,8 @@ const (
 	maxWork = 256 << 20
 )
 
-var errBudget = fmt.Errorf("its templates pass the limit of %d MiB of output, %d MiB in one value, or %d steps", maxOutput>>20,
-	maxValue>>20, maxSteps)
+var errBudget error = unknownError{fmt.Errorf("its templates pass the limit of %d MiB of output, %d MiB in one value, or %d steps",
+	maxOutput>>20, maxValue>>20, maxSteps)}
 
 type budget struct {
 	values              input
@@ -153,7 +153,7 @@ func (b *budget) execute(parsed *template.Template, values input) ([]byte, error
 		return nil, failureAt("a template fails with its inputs", err)
 	}
 	if jsonstream.HasTooManyValues(b.text.Bytes()) {
-		return nil, fmt.Errorf("a template's output has more than the limit of %d values", jsonstream.MaxValues)
+		return nil, unknownError{fmt.Errorf("a template's output has more than the limit of %d values", jsonstream.MaxValues)}
 	}
 	return b.text.Bytes(), nil
 }

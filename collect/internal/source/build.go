@@ -18,6 +18,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/kustomize/api/krusty"
 	"sigs.k8s.io/kustomize/api/resmap"
+	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/yaml"
 
@@ -37,57 +38,96 @@ type Job struct {
 	// Variables holds the ConfigMaps and Secrets that Kustomizations substitute from. A build fills in those that it makes, a
 	// Secret with its keys only.
 	Variables map[snapshot.Ref]map[string]string
+	// Borrowed stand in for those that no build has made.
+	Borrowed map[snapshot.Ref]map[string]string
 	// Given are values for the variables that come from none of those.
 	Given map[string]string
 	// Built, if set, receives each manifest with its text and its normalised object. The build is then for a preview, and goes on
 	// without remote bases.
 	Built func(manifest *snapshot.Manifest, text []byte, object *unstructured.Unstructured)
+	// NoCluster is set if nothing shows which ConfigMaps and Secrets exist. A variable then keeps its default beside an optional one.
+	NoCluster bool
 	// AllValues keeps every changed value that cannot be secret.
 	AllValues bool
+}
+
+// rendered is one manifest as Flux would send it.
+type rendered struct {
+	text  []byte
+	file  string
+	unset []snapshot.Unset
 }
 
 // Build returns what the source declares, or why that cannot be told.
 func Build(ctx context.Context, job Job) *snapshot.Build {
 	build := &snapshot.Build{Revision: job.Tree.Revision, Uncommitted: job.Tree.Uncommitted}
 	if err := job.build(ctx, build); err != nil {
-		return &snapshot.Build{Revision: build.Revision, Failure: redact.Error(err), Lacks: build.Lacks, Unresolved: build.Unresolved}
+		return &snapshot.Build{Revision: build.Revision, Failure: redact.Error(err), Lacks: build.Lacks, Unresolved: build.Unresolved, Unset: build.Unset}
 	}
 	slices.SortFunc(build.Manifests, func(a, b snapshot.Manifest) int { return a.Compare(b.Ref) })
 	return build
 }
 
 func (job Job) build(ctx context.Context, build *snapshot.Build) error {
-	applier := job.Kustomization.Detail.Applier
-	spec, err := buildspec.Of(applier.Recipe)
+	spec, err := buildspec.Of(job.Kustomization.Detail.Applier.Recipe)
 	if err != nil {
 		return err
 	}
-	resources, files, err := job.kustomizeBuild(applier.Path, spec, build)
+	// kustomize cannot be stopped, so it works on copies, and is left behind if the context ends.
+	var manifests []rendered
+	own, variables, done := *build, job.variables(spec.PostBuild), make(chan error, 1)
+	go func() {
+		var err error
+		manifests, err = job.render(ctx, spec, variables, &own)
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case err = <-done:
+		*build = own
+	}
+	for i := 0; i < len(manifests) && err == nil; i++ {
+		err = cmp.Or(ctx.Err(), job.add(build, manifests[i]))
+	}
+	return err
+}
+
+func (job Job) render(ctx context.Context, spec buildspec.Spec, variables *variables, build *snapshot.Build) ([]rendered, error) {
+	resources, files, err := job.kustomizeBuild(ctx, job.Kustomization.Detail.Applier.Path, spec, build)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := job.substitute(ctx, spec.PostBuild, resources, files, build); err != nil {
-		return err
+	manifests := make([]rendered, len(files))
+	for i, file := range files {
+		manifests[i].file = file
 	}
-	text, err := resources.AsYaml()
-	if err != nil {
-		return unprintable(err, job.Tree.Dir, resources, files)
-	}
-	build.Digest = digest.FromBytes(text).String()
-	for i, resource := range resources.Resources() {
-		text, _ = resource.MarshalJSON() // No text is no manifest.
-		if err := job.add(build, text, files[i]); err != nil {
-			return err
+	if variables != nil {
+		if err := variables.substitute(ctx, resources, manifests, build); err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	sum := digest.Canonical.Digester()
+	for i, resource := range resources {
+		text, err := resource.AsYAML()
+		if err != nil {
+			return nil, failure(files[i], cmp.Or(yamlFaultIn(filepath.Join(job.Tree.Dir, files[i])), redact.YAML(err, nil)).Error())
+		}
+		if i > 0 {
+			text = append([]byte("---\n"), text...)
+		}
+		sum.Hash().Write(text)
+		manifests[i].text, _ = resource.MarshalJSON() // No text is no manifest.
+	}
+	build.Digest = sum.Digest().String()
+	return manifests, nil
 }
 
 // BuildRendered returns what a ResourceSet declares, from the objects that its templates gave.
 func BuildRendered(job Job, objects [][]byte) *snapshot.Build {
 	build := &snapshot.Build{Inexact: true}
 	for _, text := range objects {
-		if err := job.add(build, text, ""); err != nil {
+		if err := job.add(build, rendered{text: text}); err != nil {
 			return &snapshot.Build{Failure: redact.Error(err)}
 		}
 	}
@@ -95,23 +135,24 @@ func BuildRendered(job Job, objects [][]byte) *snapshot.Build {
 	return build
 }
 
-func (job Job) add(build *snapshot.Build, text []byte, file string) error {
+func (job Job) add(build *snapshot.Build, r rendered) error {
 	object := &unstructured.Unstructured{}
-	if object.UnmarshalJSON(text) != nil || object.GetName() == "" {
-		return failure(file, "a manifest lacks its apiVersion, kind or name")
+	if object.UnmarshalJSON(r.text) != nil || object.GetName() == "" {
+		return failure(r.file, "a manifest lacks its apiVersion, kind or name")
 	}
-	build.Inexact = build.Inexact || object.Object["sops"] != nil || bytes.Contains(text, []byte(snapshot.UnknownValue)) ||
-		bytes.Contains(text, []byte(`"sops_mac"`))
+	build.Inexact = build.Inexact || object.Object["sops"] != nil || bytes.Contains(r.text, []byte(snapshot.UnknownValue)) ||
+		bytes.Contains(r.text, []byte(`"sops_mac"`))
 	manifest, named, err := job.manifestOf(object)
 	if err != nil {
-		return failure(file, manifest.String()+" has a value of the wrong type")
+		return failure(r.file, manifest.String()+" has a value of the wrong type")
 	}
-	if manifest.File = file; !named {
+	if manifest.File = r.file; !named {
 		build.Unnamed++
 		return nil
 	}
 	if job.Built != nil {
-		job.Built(&manifest, text, object)
+		manifest.Change.Unset = r.unset
+		job.Built(&manifest, r.text, object)
 	}
 	build.Manifests = append(build.Manifests, manifest)
 	return nil
@@ -128,7 +169,7 @@ func kustomizationWith(spec buildspec.Spec) (kustomization unstructured.Unstruct
 }
 
 // kustomizeBuild returns the resources and, for each, the file that it came from if that is known.
-func (job Job) kustomizeBuild(path string, spec buildspec.Spec, build *snapshot.Build) (resmap.ResMap, []string, error) {
+func (job Job) kustomizeBuild(ctx context.Context, path string, spec buildspec.Spec, build *snapshot.Build) ([]*resource.Resource, []string, error) {
 	root, inside := job.Tree.Dir, filepath.Clean("/"+path)
 	dir := filepath.Join(root, inside)
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
@@ -151,11 +192,14 @@ func (job Job) kustomizeBuild(path string, spec buildspec.Spec, build *snapshot.
 	if err != nil {
 		return nil, nil, err
 	}
-	files := &offline{FileSystem: fluxfs.MakeFsInMemory(disk), tree: job.Tree, skipsRemotes: job.Built != nil}
+	files := &offline{FileSystem: fluxfs.MakeFsInMemory(disk), stopped: ctx.Err, tree: job.Tree, skipsRemotes: job.Built != nil}
 	if err := files.WriteFile(file, text); err != nil {
 		return nil, nil, err
 	}
-	resources, err := runKustomize(files, dir)
+	resources, origins, isPlain := readPlain(files, dir)
+	if !isPlain || wantsOrigins {
+		resources, origins, err = runKustomize(files, dir, wantsOrigins)
+	}
 	if len(files.skipped) > 0 {
 		build.Lacks = append(build.Lacks, "it needs "+words.Some(files.skipped, 3)+", which fluxaudit does not fetch; give "+inputs.RemoteBase)
 	}
@@ -171,24 +215,38 @@ func (job Job) kustomizeBuild(path string, spec buildspec.Spec, build *snapshot.
 		}
 		return nil, nil, describe(err, root, files.lastKustomization)
 	}
+	for i, origin := range origins {
+		if origin != "" {
+			origins[i] = strings.TrimPrefix(filepath.ToSlash(filepath.Join(inside, origin)), "/")
+		}
+	}
+	return resources, origins, nil
+}
+
+// runKustomize also returns each resource's file, from that folder.
+func runKustomize(files *offline, dir string, keepsOrigins bool) ([]*resource.Resource, []string, error) {
+	resources, err := buildWithFluxOptions(files, dir)
+	if err != nil {
+		return nil, nil, err
+	}
 	origins := make([]string, resources.Size())
 	for i, resource := range resources.Resources() {
 		if origin, _ := resource.GetOrigin(); origin != nil {
-			origins[i] = strings.TrimPrefix(filepath.ToSlash(filepath.Join(inside, cmp.Or(origin.Path, origin.ConfiguredIn))), "/")
+			origins[i] = cmp.Or(origin.Path, origin.ConfiguredIn)
 		}
 	}
-	if !wantsOrigins {
+	if !keepsOrigins {
 		err = resources.RemoveOriginAnnotations()
 	}
-	return resources, origins, err
+	return resources.Resources(), origins, err
 }
 
 // kustomizeState guards kustomize's global schema.
 var kustomizeState sync.Mutex
 
-// runKustomize builds with Flux's options. Flux's own Build parses Kubernetes' whole schema anew each time, which takes
+// buildWithFluxOptions runs kustomize. Flux's own Build parses Kubernetes' whole schema anew each time, which takes
 // most of a build, so it is used only when a kustomization brings a schema of its own that must not outlast it.
-func runKustomize(files *offline, dir string) (resources resmap.ResMap, err error) {
+func buildWithFluxOptions(files *offline, dir string) (resources resmap.ResMap, err error) {
 	kustomizeState.Lock()
 	defer kustomizeState.Unlock()
 	defer func() {

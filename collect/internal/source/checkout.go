@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path"
 	"slices"
@@ -70,9 +69,13 @@ func (t *Tree) add(root *os.Root, name string, size int64, content io.Reader) er
 	return errors.Join(err, file.Close())
 }
 
-// CopyCheckout copies what source-controller would put in an artifact: regular files, less those that
-// .sourceignore or the source's own ignore rules exclude. The default rules hold only if there is no other.
+// CopyCheckout copies what source-controller would put in an artifact: regular files, less those that Git,
+// .sourceignore or the source's own ignore rules exclude.
 func CopyCheckout(dir string, ignore *string) (_ *Tree, err error) {
+	var found listing
+	if err := found.add(dir, ".", workTreeAround(dir)); err != nil {
+		return nil, err
+	}
 	checkout, err := os.OpenRoot(dir)
 	if err != nil {
 		return nil, err
@@ -87,33 +90,42 @@ func CopyCheckout(dir string, ignore *string) (_ *Tree, err error) {
 			err = errors.Join(err, tree.Remove())
 		}
 	}()
-	patterns, own := sourceignore.VCSPatterns(nil), []gitignore.Pattern(nil)
-	if ignore != nil {
-		own = sourceignore.ReadPatterns(strings.NewReader(*ignore), nil)
-	}
-	if len(own) == 0 && !hasIgnorePatterns(checkout) {
-		patterns = append(patterns, sourceignore.DefaultPatterns(nil)...)
-	}
-	matcher := sourceignore.NewMatcher(patterns)
-	return tree, fs.WalkDir(checkout.FS(), ".", func(name string, entry fs.DirEntry, err error) error {
-		steps := strings.Split(name, "/")
-		switch {
-		case err != nil:
-			return err
-		case entry.IsDir() && entry.Name() == ".git":
-			return fs.SkipDir
-		case entry.IsDir():
-			if text, err := checkout.ReadFile(path.Join(name, sourceignore.IgnoreFile)); err == nil {
-				patterns = append(patterns, sourceignore.ReadPatterns(bytes.NewReader(text),
-					slices.DeleteFunc(steps, func(s string) bool { return s == "." }))...)
-			}
-			matcher = sourceignore.NewMatcher(slices.Concat(patterns, own))
-			return copied.MkdirAll(name, 0o700)
-		case !entry.Type().IsRegular() || matcher.Match(steps, false):
-			return nil
+	for _, folder := range found.folders {
+		if err := copied.MkdirAll(folder, 0o700); err != nil {
+			return nil, err
 		}
-		return tree.copyFile(checkout, copied, name, name)
-	})
+	}
+	excluded := exclusions(checkout, found.files, ignore)
+	for _, name := range found.files {
+		if excluded.Match(strings.Split(name, "/"), false) {
+			err = copied.MkdirAll(path.Dir(name), 0o700)
+		} else {
+			err = tree.copyFile(checkout, copied, name, name)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return tree, nil
+}
+
+// exclusions are source-controller's. Its default rules hold only if there is no other.
+func exclusions(checkout *os.Root, files []string, ignore *string) gitignore.Matcher {
+	lists := slices.DeleteFunc(slices.Clone(files), func(name string) bool { return path.Base(name) != sourceignore.IgnoreFile })
+	slices.SortStableFunc(lists, func(a, b string) int { return strings.Count(a, "/") - strings.Count(b, "/") }) // The deepest wins.
+	var patterns []gitignore.Pattern
+	for _, name := range lists {
+		text, _ := checkout.ReadFile(name) // The copy reports any error.
+		steps := strings.Split(name, "/")
+		patterns = append(patterns, sourceignore.ReadPatterns(bytes.NewReader(text), steps[:len(steps)-1])...)
+	}
+	if ignore != nil {
+		patterns = append(patterns, sourceignore.ReadPatterns(strings.NewReader(*ignore), nil)...)
+	}
+	if len(patterns) == 0 {
+		patterns = sourceignore.DefaultPatterns(nil)
+	}
+	return sourceignore.NewMatcher(append(sourceignore.VCSPatterns(nil), patterns...))
 }
 
 func (t *Tree) copyFile(from, to *os.Root, name, target string) error {
@@ -126,18 +138,4 @@ func (t *Tree) copyFile(from, to *os.Root, name, target string) error {
 		err = t.add(to, target, info.Size(), file)
 	}
 	return errors.Join(err, file.Close())
-}
-
-func hasIgnorePatterns(checkout *os.Root) (found bool) {
-	_ = fs.WalkDir(checkout.FS(), ".", func(name string, entry fs.DirEntry, _ error) error { // The copy reports any error.
-		if entry != nil && entry.IsDir() && entry.Name() == ".git" {
-			return fs.SkipDir
-		}
-		if path.Base(name) == sourceignore.IgnoreFile {
-			text, _ := checkout.ReadFile(name)
-			found = found || len(sourceignore.ReadPatterns(bytes.NewReader(text), nil)) > 0
-		}
-		return nil
-	})
-	return found
 }

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -11,7 +10,6 @@ import (
 
 	fluxfs "github.com/fluxcd/pkg/kustomize/filesys"
 	"sigs.k8s.io/kustomize/api/konfig"
-	"sigs.k8s.io/kustomize/api/resmap"
 
 	"github.com/fluxaudit/fluxaudit/internal/redact"
 )
@@ -94,16 +92,6 @@ func describe(err error, root, kustomization string) error {
 func yamlFaultIn(file string) error {
 	text, _ := os.ReadFile(file) // A generated kustomization is not on disk, and has no fault.
 	return redact.YAMLFault(text)
-}
-
-// unprintable names the manifest that kustomize took in and cannot write out.
-func unprintable(err error, root string, resources resmap.ResMap, files []string) error {
-	for i, resource := range resources.Resources() {
-		if _, err := resource.AsYAML(); err != nil {
-			return failure(files[i], cmp.Or(yamlFaultIn(filepath.Join(root, files[i])), redact.YAML(err, nil)).Error())
-		}
-	}
-	return redact.YAML(err, nil)
 }
 
 // relative returns a path as the source knows it, or "" if it lies outside.

@@ -10,9 +10,9 @@ import (
 	notificationv1 "github.com/fluxcd/notification-controller/api/v1"
 	notificationv1beta3 "github.com/fluxcd/notification-controller/api/v1beta3"
 	sourcev1 "github.com/fluxcd/source-controller/api/v1"
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
@@ -34,14 +34,13 @@ var fluxSpecs = map[string]reflect.Type{
 	"v1/ImageUpdateAutomation": reflect.TypeFor[automationv1.ImageUpdateAutomationSpec](),
 }
 
-// UnknownFields returns the fields of a manifest that its Flux kind does not have. The API server refuses such a manifest.
-func UnknownFields(kind snapshot.Type, text []byte) []snapshot.Dropped {
-	var object map[string]any
+// checkFluxSpec finds what the CRD of a Flux kind refuses. Flux applies such a manifest as it is, so its placeholders stay text.
+func (c *typeCheck) checkFluxSpec(object *unstructured.Unstructured) {
+	kind := snapshot.TypeOf(object.GetAPIVersion(), object.GetKind())
 	goType := fluxSpecs[kind.Version+"/"+kind.Kind]
-	if goType == nil || !kind.IsFlux() || json.Unmarshal(text, &object) != nil {
-		return nil
+	if goType == nil || !kind.IsFlux() {
+		return
 	}
-	delete(object, "sops") // Decrypting removes it.
 	whole := reflect.StructOf([]reflect.StructField{
 		{Name: "APIVersion", Type: reflect.TypeFor[string](), Tag: `json:"apiVersion"`},
 		{Name: "Kind", Type: reflect.TypeFor[string](), Tag: `json:"kind"`},
@@ -50,6 +49,7 @@ func UnknownFields(kind snapshot.Type, text []byte) []snapshot.Dropped {
 		{Name: "Status", Type: reflect.TypeFor[jsontext.Value](), Tag: `json:"status"`},
 	})
 	check := &typeCheck{guessed: map[string]bool{}, placeholders: map[string]bool{}}
-	check.visit(spot{goType: whole, value: object})
-	return check.dropped
+	check.visit(spot{goType: whole, value: object.DeepCopy().Object})
+	check.refuseDropped(snapshot.NoSuchFluxField)
+	c.refusals = check.refusals
 }

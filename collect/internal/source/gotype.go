@@ -2,6 +2,8 @@ package source
 
 import (
 	"cmp"
+	"encoding/base64"
+	"fmt"
 	"maps"
 	"reflect"
 	"slices"
@@ -10,9 +12,13 @@ import (
 
 	"github.com/agnivade/levenshtein"
 	"github.com/fluxcd/pkg/ssa/normalize"
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/kubernetes/scheme"
+
+	"github.com/fluxaudit/fluxaudit/collect/internal/values"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/schema"
@@ -24,6 +30,10 @@ const unknownNumber = 1987654321
 // typeCheck compares a manifest with its kind's Go type.
 type typeCheck struct {
 	dropped []snapshot.Dropped
+	// refusals are for the values that their fields cannot hold.
+	refusals []snapshot.Refusal
+	// typed is the manifest as its Go type, if it is built in and fits that.
+	typed metav1.Object
 	// guessed names the fields whose placeholder stands for a value that, if zero, would not be declared at all.
 	guessed map[string]bool
 	// placeholders names every field that has one.
@@ -39,19 +49,64 @@ type spot struct {
 	value  any
 }
 
-// checkAgainstType finds the fields that normalisation will drop, and gives each placeholder the type of its field.
+// checkAgainstType finds the fields that normalisation will drop or the API server refuse, and gives each placeholder the type of its field.
 func checkAgainstType(object *unstructured.Unstructured) *typeCheck {
 	check := &typeCheck{guessed: map[string]bool{}, placeholders: map[string]bool{}}
+	// Flux replaces labels that are not all text with its own.
+	object.SetLabels(object.GetLabels())
 	typed, err := scheme.Scheme.New(object.GroupVersionKind())
-	if kind := object.GetKind(); err != nil || kind == "Role" || kind == "ClusterRole" {
+	if err != nil {
+		annotations, _, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", "annotations")
+		check.visit(spot{schema.Dotted("metadata.annotations"), reflect.TypeFor[map[string]string](), annotations})
+		check.checkFluxSpec(object)
 		return check
 	}
 	delete(object.Object, "status")
 	check.visit(spot{goType: reflect.TypeOf(typed), value: object.Object})
-	if _, err := normalize.FromUnstructured(object); err != nil {
-		check.dropped = nil // Flux then applies the manifest as it is, and the API server refuses it aloud.
+	check.typed, err = normalize.FromUnstructured(object)
+	// Flux applies as it is a manifest that it does not normalise, and the API server then refuses aloud.
+	if kind := object.GetKind(); err != nil || kind == "Role" || kind == "ClusterRole" {
+		check.refuseDropped(snapshot.NoSuchField)
 	}
 	return check
+}
+
+func (c *typeCheck) refuseDropped(cause snapshot.RefusalCause) {
+	for _, dropped := range c.dropped {
+		if field, err := snapshot.ParsePath(dropped.Field); err == nil {
+			c.refusals = append(c.refusals, snapshot.Refusal{Cause: cause, Field: field, Detail: dropped.Likely})
+		}
+	}
+	c.dropped = nil
+}
+
+// wanted names what a field of that type takes, if the value is something else.
+func wanted(goType reflect.Type, value any) string {
+	if value == nil {
+		return ""
+	}
+	is, name := reflect.TypeOf(value).Kind(), ""
+	switch kind := goType.Kind(); {
+	case schema.IsOpaque(goType):
+		if text, _ := json.Marshal(value); json.Unmarshal(text, reflect.New(goType).Interface()) != nil { // It was decoded from JSON.
+			name = "a valid " + strings.NewReplacer("IntOrString", "number or text").Replace(goType.Name())
+		}
+	case kind == reflect.Slice && goType.Elem().Kind() == reflect.Uint8:
+		if _, err := base64.StdEncoding.DecodeString(fmt.Sprint(value)); err != nil || is != reflect.String {
+			name = "text in base64"
+		}
+	case kind == reflect.Int || kind == reflect.Int32 || kind == reflect.Int64:
+		if is != reflect.Int64 {
+			name = "a whole number"
+		}
+	case is != kind && (is != reflect.Map || kind != reflect.Struct):
+		name = typeNames[kind]
+	}
+	return name
+}
+
+var typeNames = map[reflect.Kind]string{
+	reflect.String: "text", reflect.Bool: "true or false", reflect.Slice: "a list", reflect.Map: "a map", reflect.Struct: "a map",
 }
 
 func (s spot) plainType() reflect.Type {
@@ -79,6 +134,9 @@ func (c *typeCheck) visit(at spot) any {
 		if !schema.IsOpaque(goType) {
 			c.visitMembers(at, value)
 		}
+	}
+	if name := wanted(goType, at.value); name != "" {
+		c.refusals = append(c.refusals, snapshot.Refusal{Cause: snapshot.WrongType, Field: at.path, Detail: name})
 	}
 	return at.value
 }
@@ -113,7 +171,7 @@ func (c *typeCheck) typedPlaceholder(at spot) any {
 	case kind == reflect.Slice && goType.Elem().Kind() == reflect.Uint8:
 		return "AA=="
 	case schema.IsOpaque(goType):
-		return "1"
+		return values.UnknownNumber
 	case kind != reflect.String:
 		c.guessed[at.path.Name()] = true
 	}

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -19,6 +18,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
 	"github.com/fluxaudit/fluxaudit/collect/internal/manifestfields"
+	"github.com/fluxaudit/fluxaudit/collect/internal/validation"
 	"github.com/fluxaudit/fluxaudit/collect/internal/values"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/schema"
@@ -42,6 +42,12 @@ func (job Job) manifestOf(object *unstructured.Unstructured) (manifest snapshot.
 		return manifest, false, errors.New("a Secret's value is no text") // What YAML took for its keys may be the secret.
 	}
 	typed := checkAgainstType(object)
+	if job.Built != nil {
+		manifest.Change = &snapshot.ManifestChange{Refusals: append(typed.refusals, validation.Manifest(object, typed.typed, job.Live(manifest.Ref))...)}
+		if wasEncrypted && manifest.IsSecret() && !job.Kustomization.Detail.Applier.Decrypts {
+			manifest.Change.Refusals = append(manifest.Change.Refusals, snapshot.Refusal{Cause: snapshot.NotDecrypted, Field: schema.Dotted("sops")})
+		}
+	}
 	if err := normalize.UnstructuredList([]*unstructured.Unstructured{object}); err != nil {
 		return manifest, false, err
 	}
@@ -62,7 +68,7 @@ func (job Job) manifestOf(object *unstructured.Unstructured) (manifest snapshot.
 	}}
 	declared := walker.Walk(object.Object)
 	for path := range declared.Fields.Paths() {
-		if strings.Contains(path.Key(), snapshot.UnknownValue) || strings.Contains(path.Key(), strconv.Itoa(unknownNumber)) {
+		if values.HoldsPlaceholder(path.Key()) {
 			manifest.Uncertain = append(manifest.Uncertain, path.Parent())
 		}
 	}
@@ -72,12 +78,16 @@ func (job Job) manifestOf(object *unstructured.Unstructured) (manifest snapshot.
 	slices.SortFunc(declared.Empty, byText)
 	slices.SortStableFunc(declared.Order, func(a, b snapshot.Path) int { return byText(a.Parent(), b.Parent()) })
 	slices.SortFunc(manifest.Plain, func(a, b snapshot.Value) int { return byText(a.Field, b.Field) })
+	if manifest.Change != nil {
+		manifest.Change.Null = declared.Null
+	}
 	manifest.Fields = declared.Fields
 	manifest.Empty = declared.Empty
 	manifest.Order = declared.Order
 	manifest.Values = values.Compare(object.Object, declared.Fields, job.Live(manifest.Ref), values.Options{
 		All:        job.AllValues,
-		FromSecret: wasEncrypted || slices.ContainsFunc(VariableSources(job.Kustomization), func(ref snapshot.Ref) bool { return ref.IsSecret() }),
+		Owned:      job.Built == nil && decode.MayBeHeldBack(job.Kustomization, manifest.Metadata, job.Live(manifest.Ref), job.Live),
+		FromSecret: wasEncrypted || slices.ContainsFunc(SubstitutesFrom(job.Kustomization), VariableSource.IsSecret),
 		IsUnknown: func(field snapshot.Path, value any) bool {
 			return typed.isUnknown(field, value) || slices.ContainsFunc(manifest.Uncertain, field.Within)
 		},

@@ -27,6 +27,9 @@ type offline struct {
 	// ownSchema is set once a kustomization may have replaced the OpenAPI schema.
 	ownSchema bool
 
+	// stopped ends a build that no one waits for, at its next file.
+	stopped func() error
+
 	tree *Tree
 	// skipsRemotes leaves out the remote bases that have no local copy, and skipped names them.
 	skipsRemotes bool
@@ -43,6 +46,9 @@ var (
 )
 
 func (o *offline) ReadFile(name string) ([]byte, error) {
+	if err := o.stopped(); err != nil {
+		return nil, err
+	}
 	text, err := o.FileSystem.ReadFile(name)
 	isKustomization := slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(name))
 	if isKustomization && err == nil {

@@ -46,6 +46,9 @@ func (t *Tree) AddRemotes(remotes []Remote) error {
 func (t *Tree) localCopy(address string) string {
 	for _, remote := range t.remotes {
 		rest, fits := strings.CutPrefix(address, remote.URL)
+		if !fits {
+			rest, fits = strings.CutPrefix(redact.URL(address), remote.URL) // A command that a report prints has no token.
+		}
 		if fits && (rest == "" || strings.ContainsAny(rest[:1], "/?.") || strings.HasSuffix(remote.URL, "/")) {
 			rest, _, _ = strings.Cut(strings.TrimPrefix(rest, ".git"), "?")
 			return filepath.Join(remote.Path, filepath.Clean("/"+rest))

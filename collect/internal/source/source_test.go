@@ -263,3 +263,39 @@ func TestArtifactsAreFetchedOnceCheckedAndConfined(t *testing.T) {
 		}
 	}
 }
+
+func TestWhatGitIgnoresIsNoPartOfASource(t *testing.T) {
+	named := func(name string) string { return strings.Replace(deployment, "name: web", "name: "+name, 1) }
+	dir := checkout(t, ".gitignore", "*.dec.yaml\n.terraform/\nvendor/", "sub/apps/.gitignore", "local-*\n!local-kept.yaml",
+		"sub/apps/web.yaml", deployment, "sub/apps/web.dec.yaml", deployment, "sub/apps/local-a.yaml", deployment, "sub/apps/mine.yaml", deployment,
+		"sub/apps/local-kept.yaml", named("kept"), "sub/apps/vendor/added.yaml", named("added"), "sub/apps/vendor/other.yaml", deployment,
+		"sub/.terraform/provider", "")
+	Must(0, os.Truncate(dir+"/sub/.terraform/provider", 2<<30))
+	git(t, dir, "init")
+	git(t, dir, "add", "-f", "sub/apps/vendor/added.yaml")
+	Must(0, os.WriteFile(dir+"/.git/info/exclude", []byte("mine.yaml"), 0o600))
+	for folder, path := range map[string]string{dir: "sub/apps", dir + "/sub": "apps"} {
+		got := build(t, kustomization("apps", "{path: "+path+"}"), folder)
+		if len(got.Manifests) != 3 || got.Manifests[0].Name != "added" || got.Manifests[1].Name != "kept" {
+			t.Errorf("%s declares %s", path, declared(got))
+		}
+	}
+}
+
+func TestAPlainListOfFilesGivesWhatKustomizeDoes(t *testing.T) {
+	other := func(metadata string) string {
+		return "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, " + metadata + "}}\n"
+	}
+	for _, text := range []string{
+		other("annotations: {}"), other("annotations: {z: 1, a: true, m: null}, labels: {a: 1}"), other("annotations: {config.kubernetes.io/local-config: 'true'}"),
+		other("annotations: {kustomize.config.k8s.io/needs-hash: 'true'}"), "# nothing\n---\n", "apiVersion: v1\nkind: List\nitems: [" + other("") + "]",
+		other("labels: &a {a: b}, annotations: *a"), "---\n" + other("namespace: default") + "---\n" + other(""), deployment, "kind: ConfigMap",
+	} {
+		dir := checkout(t, "apps/web.yaml", deployment, "apps/base/kustomization.yaml", "resources: [../../other.yaml]", "other.yaml", text)
+		// An image that no manifest has makes kustomize run, and changes nothing.
+		plain, full := build(t, kustomization("a", "{path: apps}"), dir), build(t, kustomization("a", "{path: apps, images: [{name: x, newTag: y1}]}"), dir)
+		if plain.Digest != full.Digest || declared(plain) != declared(full) {
+			t.Errorf("%s gave %s %s, and with kustomize %s", text, plain.Digest, declared(plain), declared(full))
+		}
+	}
+}

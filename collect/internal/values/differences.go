@@ -4,106 +4,164 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/resource"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/schema"
 )
 
-// Watches reports whether a preview compares values of objects of the kind.
+// Watches reports whether a preview compares values of objects of the kind. A CronJob is among them for the scripts that it holds.
 func Watches(kind snapshot.GroupKind) bool {
-	return len(schema.Immutable(kind))+len(schema.UpgradeInputs(kind)) > 0
+	return len(schema.ImmutableFields(kind))+len(schema.UpgradeInputs(kind)) > 0 || kind == snapshot.GroupKind{Group: "batch", Kind: "CronJob"}
 }
 
-// Differences compares the fields that cannot be changed, or whose change starts an upgrade. It keeps no value.
-// exact is set if the other object is a manifest too, which has the same placeholders and no defaults.
-func Differences(manifest map[string]any, object *snapshot.Object, exact bool) (differences []snapshot.Value, compared bool) {
-	var live map[string]any
-	if object == nil || object.Details().Content == nil || utiljson.Unmarshal(object.Detail.Content, &live) != nil {
-		return nil, false
+// Object is a manifest, or the content of a live object.
+type Object map[string]any
+
+// ContentOf returns the content that was kept of an object, or nil. The object may be nil.
+func ContentOf(object *snapshot.Object) (content Object) {
+	var members map[string]any
+	if object == nil || utiljson.Unmarshal(object.Details().Content, &members) != nil {
+		return nil
 	}
-	c := comparer{object.GroupKind, exact}
-	for _, field := range slices.Concat(schema.Immutable(c.kind), schema.UpgradeInputs(c.kind)) {
-		declared, is := lookUp(manifest, field), lookUp(live, field)
-		value := snapshot.Value{Field: field, Is: c.compare(field, declared, is)}
-		switch {
-		case value.Is == snapshot.Same:
-			continue
-		case declared == nil:
-			value.Is = snapshot.Removed
-		case is == nil && value.Is == snapshot.Different:
-			value.Is = snapshot.Undeclared
+	return members
+}
+
+// At returns the value of a field, or nil.
+func (o Object) At(field snapshot.Path) any { return lookUp(o, field) }
+
+// Get is At for a field whose names hold no dot.
+func (o Object) Get(dotted string) any { return lookUp(o, schema.Dotted(dotted)) }
+
+// Quantity returns the value of a field that holds a resource quantity.
+func (o Object) Quantity(field snapshot.Path) (resource.Quantity, bool) {
+	return quantityOf(field, o.At(field))
+}
+
+// Comparer compares a manifest's values with those of the object that is there.
+type Comparer struct {
+	Kind snapshot.GroupKind
+	// Exact is set if the other object is a manifest too, which has the same placeholders and no defaults.
+	Exact bool
+	// HasDefaults passes over what only a live object has, and Except over the fields of those names.
+	HasDefaults bool
+	Except      []string
+}
+
+// UpgradeInputs compares the fields whose change starts a Helm upgrade. It keeps no value.
+func (c Comparer) UpgradeInputs(manifest, live Object) (differences []snapshot.Value) {
+	for _, field := range schema.UpgradeInputs(c.Kind) {
+		if is := c.Compare(field, manifest.At(field), live.At(field)); is != snapshot.Same {
+			differences = append(differences, snapshot.Value{Field: field, Is: is})
 		}
-		differences = append(differences, value)
 	}
-	wanted, isQuantity := quantityOf(schema.ClaimSize, lookUp(manifest, schema.ClaimSize))
-	if size, known := quantityOf(schema.ClaimSize, lookUp(live, schema.ClaimSize)); isQuantity && known && wanted.Cmp(size) < 0 {
-		differences = append(differences, snapshot.Value{Field: schema.ClaimSize, Is: snapshot.Different})
-	}
-	if lookUp(manifest, schema.StrategyType) == "Recreate" && lookUp(live, schema.StrategyType) != "Recreate" {
-		differences = append(differences, snapshot.Value{Field: schema.StrategyType, Is: snapshot.Different})
-	}
-	if lookUp(live, schema.IsSealed) == true {
-		differences = append(differences, snapshot.Value{Field: schema.IsSealed, Is: snapshot.Same})
-	}
-	return differences, true
+	return differences
 }
 
-type comparer struct {
-	kind  snapshot.GroupKind
-	exact bool
+// Compare compares the two values of a field.
+func (c Comparer) Compare(field snapshot.Path, declared, live any) snapshot.Comparison {
+	switch is := c.compare(field, declared, live); {
+	case is == snapshot.Same:
+		return is
+	case declared == nil:
+		return snapshot.Removed
+	case live == nil && is == snapshot.Different:
+		return snapshot.Undeclared
+	default:
+		return is
+	}
 }
 
-// unsetAs are the values that the API server or Flux's CRDs give a watched field that is left out.
-var unsetAs = map[string]string{
-	"version": "*", "valuesKey": "values.yaml", "podManagementPolicy": "OrderedReady", "completionMode": "NonIndexed", "type": "Opaque",
-	"reclaimPolicy": "Delete", "volumeBindingMode": "Immediate",
-}
-
-func (c comparer) compare(field snapshot.Path, declared, live any) snapshot.Comparison {
-	result := snapshot.Same
-	add := func(field snapshot.Path, declared, live any) {
-		if next := c.compare(field, declared, live); result != snapshot.Different && next != snapshot.Same {
-			result = next
-		}
+func (c Comparer) compare(field snapshot.Path, declared, live any) snapshot.Comparison {
+	if slices.Contains(c.Except, field.Name()) {
+		return snapshot.Same
 	}
 	switch declared := declared.(type) {
 	case map[string]any:
+		if len(declared) == 0 && schema.IsDefault(c.Kind, field, textOf(live)) {
+			return snapshot.Same
+		}
 		members, _ := live.(map[string]any)
-		for name, value := range declared {
-			add(field.Field(name), value, members[name])
-		}
-		for name, value := range members {
-			if _, isDeclared := declared[name]; !isDeclared && (c.exact || c.kind.Kind != "Job") { // A Job's template is full of defaults.
-				add(field.Field(name), nil, value)
-			}
-		}
-		return result
+		return c.compareMaps(field, declared, members)
 	case []any:
 		items, _ := live.([]any)
-		if len(items) != len(declared) {
-			return snapshot.Different
-		}
-		for i := range declared {
-			add(field, declared[i], items[i])
-		}
-		return result
+		return c.compareLists(field, declared, items)
 	}
-	return c.compareScalar(field, declared, live)
+	return c.compareScalars(field, declared, live)
 }
 
-func (c comparer) compareScalar(field snapshot.Path, declared, live any) snapshot.Comparison {
-	isValues := field.Within(snapshot.PathOf("spec", "values"))
+// worse returns the outcome of two comparisons together.
+func worse(a, b snapshot.Comparison) snapshot.Comparison {
+	if a == snapshot.Different || b == snapshot.Same {
+		return a
+	}
+	return b
+}
+
+func (c Comparer) compareMaps(field snapshot.Path, declared, live map[string]any) snapshot.Comparison {
+	if _, hasUnknownKeys := declared[snapshot.UnknownValue]; hasUnknownKeys && !c.Exact {
+		return snapshot.Unsure
+	}
+	result := snapshot.Same
+	for name, value := range declared {
+		result = worse(result, c.compare(field.Field(name), value, live[name]))
+	}
+	for name, value := range live {
+		if _, isDeclared := declared[name]; !isDeclared && (c.Exact || !c.HasDefaults) {
+			result = worse(result, c.compare(field.Field(name), nil, value))
+		}
+	}
+	return result
+}
+
+func (c Comparer) compareLists(field snapshot.Path, declared, live []any) snapshot.Comparison {
+	if c.HasDefaults && !c.Exact {
+		// Admission adds named items, such as a Pod's token volume.
+		live = slices.DeleteFunc(slices.Clone(live), func(item any) bool {
+			return nameOf(item) != "" && !slices.ContainsFunc(declared, func(own any) bool { return nameOf(own) == nameOf(item) })
+		})
+	}
+	if len(live) != len(declared) {
+		return snapshot.Different
+	}
+	result := snapshot.Same
+	for i := range declared {
+		result = worse(result, c.compare(field, declared[i], live[i]))
+	}
+	return result
+}
+
+func nameOf(item any) string {
+	members, _ := item.(map[string]any)
+	return textOf(members["name"])
+}
+
+// unsetAs are the values that Flux's CRDs give a compared field that is left out.
+var unsetAs = map[string]string{"version": "*", "valuesKey": "values.yaml"}
+
+var helmValues = snapshot.PathOf("spec", "values")
+
+// UnknownNumber is the placeholder where a number or a quantity is wanted.
+const UnknownNumber = "1987654321"
+
+// HoldsPlaceholder reports whether a text is, or holds, the stand-in for a value that is not at hand.
+func HoldsPlaceholder(text string) bool {
+	return strings.Contains(text, snapshot.UnknownValue) || strings.Contains(text, UnknownNumber)
+}
+
+func (c Comparer) compareScalars(field snapshot.Path, declared, live any) snapshot.Comparison {
+	isValues := field.Within(helmValues)
 	isUnset := func(value any) bool {
 		text := textOf(value)
-		return value == nil || !isValues && (IsZero(value) || text == unsetAs[field.Name()] || schema.IsDefault(c.kind, field, text))
+		return value == nil || !isValues && (IsZero(value) || text == unsetAs[field.Name()] || schema.IsDefault(c.Kind, field, text))
 	}
-	switch text, _ := declared.(string); {
-	case textOf(declared) == textOf(live) || isUnset(declared) && isUnset(live):
+	switch text := textOf(declared); {
+	case text == textOf(live) || isUnset(declared) && isUnset(live):
 		return snapshot.Same
-	case !c.exact && (strings.Contains(text, snapshot.UnknownValue) || c.kind.IsSecret() && text == "AA=="):
+	case !c.Exact && (HoldsPlaceholder(text) || text == "AA=="):
 		return snapshot.Unsure
-	case declared != nil && live != nil && !isValues && equal(c.kind, field, declared, live):
+	case declared != nil && live != nil && !isValues && equal(c.Kind, field, declared, live):
 		return snapshot.Same
 	}
 	return snapshot.Different

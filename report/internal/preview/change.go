@@ -12,6 +12,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/findings"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/policy"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
 )
 
@@ -34,11 +35,14 @@ type change struct {
 	// order lists the deletions as they were found, and spared the objects that something protects.
 	order  []*deletion
 	spared []*deletion
+	// forced stay in the source, and a forced apply deletes them.
+	forced []*deletion
+	held   map[*verdict.Cluster]map[snapshot.Ref][]snapshot.Ref
 	// notes are what the coverage must say of the change.
 	notes []model.Gap
 
 	names   *advice.StringCache
-	policy  *findings.Policy
+	policy  *policy.Policy
 	results map[*verdict.Cluster]*findings.ChunkResult
 }
 
@@ -73,7 +77,7 @@ func newChange(snap *snapshot.Snapshot, proposal *snapshot.Proposal, options *mo
 		Proposal: proposal, now: snap.TakenAt, home: clusters[i], today: verdict.NewFleet(snap, options).Clusters[i],
 		elsewhere: clusters[len(clusters)-1],
 		byRef:     map[snapshot.Ref]*applier{}, declarers: map[place][]*applier{}, deletions: map[place]*deletion{}, names: advice.NewStringCache(),
-		scaled: map[place]bool{},
+		scaled: map[place]bool{}, held: map[*verdict.Cluster]map[snapshot.Ref][]snapshot.Ref{},
 	}
 	for _, p := range proposal.Appliers {
 		a := &applier{Applier: c.home.Applier(p.Ref()), Unbuilt: p.Unbuilt, Was: p.Was}

@@ -44,17 +44,31 @@ func (d *deletion) isMove() bool {
 func (c *change) followDeletions() {
 	// An applier that is deleted declares nothing, and one with no parent is known to be so only afterwards. So it takes two rounds.
 	for range 2 {
-		dead := slices.DeleteFunc(slices.Clone(c.appliers), c.survives)
+		dead := map[*applier]bool{}
+		for _, a := range c.appliers {
+			dead[a] = !c.survives(a)
+		}
 		for at, declarers := range c.declarers {
-			c.declarers[at] = slices.DeleteFunc(declarers, func(a *applier) bool { return slices.Contains(dead, a) })
+			c.declarers[at] = slices.DeleteFunc(declarers, func(a *applier) bool { return dead[a] })
 		}
 		c.deletions, c.order, c.spared = map[place]*deletion{}, nil, nil
 		for _, a := range c.appliers {
-			if !slices.Contains(dead, a) && c.survives(a) {
+			if !dead[a] && c.survives(a) {
 				c.prune(a)
 				c.uninstall(a)
 			}
 		}
+	}
+}
+
+// reportForcedDeletions reports what goes with the objects that forced applies delete.
+func (c *change) reportForcedDeletions() {
+	known := len(c.order)
+	for _, d := range c.forced {
+		c.follow(d)
+	}
+	for _, along := range c.order[known:] {
+		c.reportDeletion(along)
 	}
 }
 
@@ -145,16 +159,19 @@ func (c *change) delete(d *deletion) {
 		return
 	}
 	c.deletions[d.place], c.order = d, append(c.order, d)
+	c.follow(d)
+}
+
+func (c *change) follow(d *deletion) {
 	switch {
 	case snapshot.ApplierKindOf(d.GroupKind) != nil && c.todayOf(d.cluster).Applier(d.Ref) != nil:
 		c.deleteApplied(d, c.todayOf(d.cluster).Applier(d.Ref).KeepsOnDeletion())
-	case d.GroupKind == verdict.Namespace:
-		c.deleteHeld(d, func(ref snapshot.Ref) bool { return ref.Namespace == d.Name })
-	case d.GroupKind == definitionKind:
-		c.deleteHeld(d, func(ref snapshot.Ref) bool {
-			kind, _ := d.cluster.Kind(ref.GroupKind)
-			return strings.HasSuffix(d.Name, "."+ref.Group) && kind.Resource() == d.Name
-		})
+	case d.GroupKind == verdict.Namespace || d.GroupKind == definitionKind:
+		for _, ref := range c.heldIn(d.cluster)[d.Ref] {
+			if at := (place{d.cluster, ref}); c.exists(at) {
+				c.delete(&deletion{place: at, by: d.by, cause: d})
+			}
+		}
 	}
 }
 
@@ -169,28 +186,38 @@ func (c *change) deleteApplied(d *deletion, protection string) {
 	}
 }
 
-// deleteHeld follows the deletion of a Namespace or a CRD, from which nothing protects.
-func (c *change) deleteHeld(d *deletion, holds func(snapshot.Ref) bool) {
-	take := func(ref snapshot.Ref) {
-		if at := (place{d.cluster, ref}); holds(ref) && c.exists(at) {
-			c.delete(&deletion{place: at, by: d.by, cause: d})
+// heldIn returns what each Namespace and CRD of a cluster takes along. Nothing protects from that.
+func (c *change) heldIn(cluster *verdict.Cluster) map[snapshot.Ref][]snapshot.Ref {
+	if c.held[cluster] != nil {
+		return c.held[cluster]
+	}
+	held, definitions := map[snapshot.Ref][]snapshot.Ref{}, map[snapshot.GroupKind]string{}
+	add := func(ref snapshot.Ref) {
+		if definitions[ref.GroupKind] == "" {
+			kind, _ := cluster.Kind(ref.GroupKind)
+			definitions[ref.GroupKind] = kind.Resource()
+		}
+		for _, holder := range []snapshot.Ref{{GroupKind: verdict.Namespace, Name: ref.Namespace}, {GroupKind: definitionKind, Name: definitions[ref.GroupKind]}} {
+			held[holder] = append(held[holder], ref)
 		}
 	}
-	for _, object := range d.cluster.Objects {
+	for _, object := range cluster.Objects {
 		// What controllers make goes without saying, unless it holds data.
 		if (!object.Is(snapshot.Owned) || holdsData(object.Kind)) && !object.IsHelmStorage() {
-			take(object.Ref())
+			add(object.Ref())
 		}
 	}
-	for _, object := range d.cluster.Objects {
+	for _, object := range cluster.Objects {
 		if spec := object.Details().Applier; spec != nil && !spec.Remote {
 			for _, id := range spec.Inventory {
-				if ref, ok := snapshot.ParseInventoryID(id); ok && d.cluster.Find(snapshot.Ref{GroupKind: ref.GroupKind, Name: ref.Name}) == nil {
-					take(ref)
+				if ref, ok := snapshot.ParseInventoryID(id); ok && cluster.Find(snapshot.Ref{GroupKind: ref.GroupKind, Name: ref.Name}) == nil {
+					add(ref)
 				}
 			}
 		}
 	}
+	c.held[cluster] = held
+	return held
 }
 
 // holdsData reports whether a revert of the commit does not bring back what an object of the kind held.

@@ -52,6 +52,7 @@ var (
 			func(p *scene) { rules.ReportDropped(p.Pass, p.Previewed) }),
 		newEffect("exemption-ineffective", "warning; error if it was meant to stop pruning", "A manifest has a new opt-out that does nothing.",
 			func(p *scene) { rules.ReportNewDeadMarkers(p.Pass) }),
+		newEffect("variable-emptied", "warning", "Substitution newly replaces a variable that has no value with nothing.", emptiedVariables),
 		applyFails,
 	}
 	ofObjects = []*effect{

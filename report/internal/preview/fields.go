@@ -51,8 +51,8 @@ func takenFields(p *scene) {
 			Entry: entry, Fields: group.Fields, Outcome: &group.Outcome, Summary: "takes " + p.Briefly(group.Fields) + " from " + name,
 			Message: "The manifests declare " + p.FieldList(group.Fields) + ", now held by " + name +
 				". The apply forces the declared value, and shares a field whose value is the same.",
-			Advice: advice.Advice{Prose: "Check that the manifests hold the value that you want. If " + name +
-				" should keep these fields, leave them out."},
+			Advice: advice.Say("Check that the manifests hold the value that you want.").Then("If " + name +
+				" should keep these fields, leave them out."),
 		})
 	})
 }
@@ -66,8 +66,8 @@ func wipedChanges(p *scene) {
 			Entry: entry, Fields: group.Fields, Outcome: &group.Outcome, Summary: "wipes " + p.Briefly(group.Fields) + ", set by " + name,
 			Message: name + " set " + p.FieldList(group.Fields) +
 				", which the manifests do not declare. The apply removes that, or resets it to its default.",
-			Advice: advice.Advice{Prose: "To keep the change, add it to the manifests, or mark the object " + verdict.SSAMerge.String() +
-				" in them."},
+			Advice: advice.Say("To keep the change, add it to the manifests, or mark the object " + verdict.SSAMerge.String() +
+				" in them."),
 		})
 	})
 }
@@ -79,8 +79,8 @@ func leavingFields(p *scene) (pinned, removed []snapshot.Path, holders []*snapsh
 		return nil, nil, nil
 	}
 	for _, field := range check.SubstantialFields(own, p.Previewed.Omits) {
-		if field.Name() == "creationTimestamp" {
-			continue // Older libraries declare it as null.
+		if field.Name() == "creationTimestamp" || slices.Contains(p.manifestChange().Null, field) {
+			continue // An apply owns a null too, and older libraries declare the time as one.
 		}
 		holding := slices.DeleteFunc(verdict.Owners(p.Object, field), func(e *snapshot.Entry) bool {
 			return e == own || p.Previewed.Judge(verdict.Made(e, field)).Verdict != model.Sticks
@@ -102,8 +102,8 @@ func pinnedFields(p *scene) {
 			Fields: pinned, Managers: managers, Summary: p.Briefly(pinned) + " leaves the source but stays",
 			Message: "The manifests no longer declare " + p.FieldList(pinned) +
 				", but that stays on the object, held by " + words.List(advice.Clipped(managers)) + ".",
-			Advice: advice.Advice{Prose: "After the merge, remove these fields by hand or from the other manager's manifests. See who holds them.",
-				Command: p.ShowOwners()},
+			Advice: advice.Say("After the merge, remove these fields by hand or from the other manager's manifests.").Then("See who holds them.").
+				Run(p.ShowOwners()),
 		})
 	}
 }
@@ -113,7 +113,7 @@ func removedFields(p *scene) {
 		p.report(check.Draft{
 			Fields: removed, Summary: "removes " + p.Briefly(removed),
 			Message: "The manifests no longer declare " + p.FieldList(removed) + ", so the apply removes that or resets it to its default.",
-			Advice:  advice.Advice{Prose: "Check that this is meant."},
+			Advice:  advice.Say("Check that this is meant."),
 		})
 	}
 }
@@ -128,7 +128,7 @@ func newSuspend(p *scene) {
 		p.report(check.Draft{
 			Fields: []snapshot.Path{verdict.Suspend}, Summary: "newly declares spec.suspend",
 			Message: "The manifests newly declare spec.suspend, so from now on a manual change to it is undone.",
-			Advice:  advice.Advice{Prose: "Leave spec.suspend out, unless the object is to be suspended through the source."},
+			Advice:  advice.Say("Leave spec.suspend out, unless the object is to be suspended through the source."),
 		})
 	}
 }
@@ -143,7 +143,7 @@ func newConflict(p *scene) {
 		p.report(check.Draft{
 			Fields: []snapshot.Path{verdict.Replicas}, Summary: "declares spec.replicas of an autoscaled workload",
 			Message: "The manifests declare spec.replicas and an autoscaler scales the workload, so every apply sets the count back.",
-			Advice:  advice.Advice{Prose: "Leave spec.replicas out."},
+			Advice:  advice.Say("Leave spec.replicas out."),
 		})
 	}
 }

@@ -55,8 +55,7 @@ func (c *change) gapsOf(a *applier) (reasons []string) {
 		reasons = append(reasons, "it applies to another cluster, which was not read; add "+inputs.Spoke)
 	}
 	unresolved := slices.DeleteFunc(slices.Clone(build.Unresolved), func(name string) bool {
-		return slices.ContainsFunc(build.Unset, func(u snapshot.Unset) bool { return u.Name == name }) ||
-			build.Unnamed == 0 && slices.Contains(build.Encrypted, name)
+		return isUnset(build, name) || build.Unnamed == 0 && slices.Contains(build.Encrypted, name)
 	})
 	if len(unresolved) > 0 {
 		reason := "could not resolve " + words.Some(unresolved, 5)
@@ -64,6 +63,8 @@ func (c *change) gapsOf(a *applier) (reasons []string) {
 			reason += ", which leaves " + words.Count(build.Unnamed, "manifest") + " without a name"
 		}
 		reasons = append(reasons, reason+"; give "+inputs.Variable)
+	} else if build.Unnamed > 0 && a.mayHide() {
+		reasons = append(reasons, "a value that is not at hand leaves "+words.Count(build.Unnamed, "manifest")+" without a name")
 	} else if len(build.Encrypted) > 0 {
 		c.note("variables", "those from a Secret are not read, so a change to only their values is not seen")
 	}

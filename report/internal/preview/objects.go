@@ -31,9 +31,7 @@ func rivalAppliers(p *scene) {
 		d := check.Draft{
 			Managers: []string{rival.Role.Manager}, Summary: "also applied by " + rival.String(),
 			Message: rival.String() + " applies the object too, so the two would overwrite each other.",
-			Advice: advice.Advice{
-				Prose: "Leave the object out, or first protect it from pruning and remove it from the other source (" + p.Named(rival) + ").",
-			},
+			Advice:  advice.Say("Leave the object out, or first protect it from pruning and remove it from the other source (" + p.Named(rival) + ")."),
 		}
 		if p.Only == nil && p.Previewed.Listed && slices.Contains(rival.Spec.Inventory, p.Ref().InventoryID()) {
 			d.Severity, d.Message = model.Info, d.Message+" It was so before this change."
@@ -53,7 +51,7 @@ func skippedObject(p *scene) {
 		p.report(check.Draft{
 			Fields: []snapshot.Path{marker.Path()}, Summary: "skips it for " + marker.String(),
 			Message: marker.String() + " keeps the manifest from being applied.",
-			Advice:  advice.Advice{Prose: "A change to this manifest has no effect until the opt-out is lifted."},
+			Advice:  advice.Say("A change to this manifest has no effect until the opt-out is lifted."),
 		})
 	}
 }
@@ -64,12 +62,12 @@ func createdObject(p *scene) {
 	}
 	d := check.Draft{
 		Summary: "creates the object", Message: "The object was not seen in the cluster, so the apply creates it.",
-		Advice: advice.Advice{Prose: "Check that this is meant."},
+		Advice: advice.Say("Check that this is meant."),
 	}
 	if !p.Cluster.Shows(p.Ref()) {
 		d.Summary = "applies an object that was not read"
 		d.Message = "The object's kind was not read, so what the apply does to it cannot be told."
-		d.Advice.Prose = p.Reworded("Read its kind too; for a Secret, use " + inputs.Secrets + ".")
+		d.Advice = advice.Say(p.Reworded("Read its kind too; for a Secret, use " + inputs.Secrets + "."))
 	} else if !p.Cluster.Unrelated {
 		d.Assumptions = []string{"no object of that name exists outside Flux's care; a snapshot leaves those out"}
 	}

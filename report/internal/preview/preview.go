@@ -12,6 +12,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/coverage"
 	"github.com/fluxaudit/fluxaudit/report/internal/findings"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/policy"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
 )
 
@@ -41,13 +42,14 @@ func Run(snap *snapshot.Snapshot, proposal *snapshot.Proposal, options model.Opt
 		}
 	}
 	c.followDeletions()
-	c.results, c.policy = map[*verdict.Cluster]*findings.ChunkResult{}, findings.NewPolicy(&options, snap.TakenAt)
+	c.results, c.policy = map[*verdict.Cluster]*findings.ChunkResult{}, policy.New(&options, snap.TakenAt)
 	c.reportDeletions()
 	for _, a := range c.appliers {
 		if c.survives(a) {
 			c.reportApplies(a)
 		}
 	}
+	c.reportForcedDeletions()
 	totals := findings.NewTotals(r, &options)
 	clusters := c.concerned()
 	r.Coverage = coverage.OfAll(clusters)
@@ -69,7 +71,7 @@ func (c *change) checkOnly() error {
 	case a.Unbuilt != "":
 		return fmt.Errorf("%s was not built: %s", a, a.Unbuilt)
 	case a.Spec.Build != nil && a.Spec.Build.Failure != "":
-		return fmt.Errorf("the build of %s failed: %s", a, strings.Join(append([]string{a.Spec.Build.Failure}, a.Spec.Build.Lacks...), "; "))
+		return fmt.Errorf("the build of %s failed: %s", a, strings.Join(append([]string{failureOf(a.Spec.Build)}, a.Spec.Build.Lacks...), "; "))
 	case a.target == c.elsewhere:
 		return fmt.Errorf("%s applies to another cluster, which is not among the contexts read: add that context, or its snapshot", a)
 	}
@@ -115,7 +117,7 @@ func (p *scene) run(effects ...*effect) {
 		if f.Category = ""; p.isOld && slices.Contains(standing, f.Rule) {
 			f.Severity, f.Message = model.Info, f.Message+" It may have been so before this change."
 		}
-		p.results[p.Cluster].Add(f, p.policy, findings.Circumstances{ContextName: p.Cluster.Name, MadeBy: cmp.Or(f.Time, p.now)})
+		p.results[p.Cluster].Add(f, p.policy, policy.Circumstances{ContextName: p.Cluster.Name, MadeBy: cmp.Or(f.Time, p.now)})
 	}
 }
 

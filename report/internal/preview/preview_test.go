@@ -32,8 +32,8 @@ func TestEachEffect(t *testing.T) {
 	dropping := Applied(Apps, Web, Replicas)
 	Sourced(dropping, Apps, Web, Replicas).Manifests[0].Dropped = []snapshot.Dropped{{Field: "spec.replica"}}
 	misspelt, marked := Applied(Apps, Alert), Applied(Apps, Web, Replicas)
-	Sourced(misspelt, Apps, Alert).Manifests[0].Change = &snapshot.ManifestChange{Unknown: []snapshot.Dropped{{Field: "spec.susped",
-		Likely: "spec.suspend"}}}
+	Sourced(misspelt, Apps, Alert).Manifests[0].Change = &snapshot.ManifestChange{Refusals: []snapshot.Refusal{
+		{Cause: snapshot.NoSuchFluxField, Field: snapshot.PathOf("spec", "susped"), Detail: "spec.suspend"}}}
 	Sourced(marked, Apps, Web, Replicas).Manifests[0].Annotations = []snapshot.Pair{{Key: verdict.PruneKey, Value: "false"}}
 	firstOf := func(snap *snapshot.Snapshot) string {
 		return slices.Collect(Must(report.Preview(snap, "prod", Apps.Ref(), report.Options{})).Findings)[0].Rule
@@ -56,7 +56,7 @@ func TestEachEffect(t *testing.T) {
 		"dropped-field":         firstOf(dropping),
 	}
 	for _, effect := range append(report.Effects(), report.Rule{}) {
-		if effect.ID == "object-moved" || effect.ID == "release-upgraded" {
+		if effect.ID == "object-moved" || effect.ID == "release-upgraded" || effect.ID == "variable-emptied" {
 			continue // These take a whole repository, which the command's tests have.
 		}
 		if got, covered := cases[effect.ID]; !covered || got != effect.ID {

@@ -32,13 +32,13 @@ func (c *change) reportDeletion(d *deletion) {
 	switch {
 	case d.protection != "" && d.joins != nil:
 		e, draft = objectMoved, check.Draft{
-			Severity: model.Info, Summary: "moves safely to " + d.joins.String(), Advice: advice.Advice{Prose: "There is nothing to do."},
+			Severity: model.Info, Summary: "moves safely to " + d.joins.String(), Advice: advice.Say("There is nothing to do."),
 			Message: chainOf(d) + " It joins " + d.joins.String() + ", and is not deleted on the way: " + d.protection + ".",
 		}
 	case d.protection != "":
 		e, draft = objectProtected, check.Draft{
 			Summary: "left behind, because " + d.protection, Message: chainOf(d) + " It is not deleted: " + d.protection + ".",
-			Advice: advice.Advice{Prose: "Adopt it in another source, or delete it by hand after the merge."},
+			Advice: advice.Say("Adopt it in another source, or delete it by hand after the merge."),
 		}
 	case d.isMove():
 		e, draft = objectMoved, p.moved(d, draft)
@@ -71,21 +71,24 @@ func (p *scene) deleted(d *deletion) check.Draft {
 	keep := d.by.Traits().KeepMarker
 	switch {
 	case d.isUninstall:
-		draft.Advice.Prose = "To keep the release, keep its releaseName, targetNamespace, storageNamespace and chart name as they are."
+		draft.Advice = advice.Say("To keep the release, keep its releaseName, targetNamespace, storageNamespace and chart name as they are.")
 	case d.cause == nil:
 		draft.Message += " It is deleted."
-		draft.Advice.Prose = "To keep it, first add " + keep + " to it in the source, and let that apply."
+		draft.Advice = advice.Say("To keep it, first add " + keep + " to it in the source, and let that apply.")
 	case d.cause.GroupKind == verdict.Namespace || d.cause.GroupKind == definitionKind:
 		holder := words.Clip(d.cause.String())
 		draft.Message += " It goes with " + holder + ", and no marker on it stops that."
-		draft.Advice.Prose = "To keep it, first add " + d.cause.by.Traits().KeepMarker + " to " + holder + " in the source, and let that apply."
+		draft.Advice = advice.Say("To keep it, first add " + d.cause.by.Traits().KeepMarker + " to " + holder + " in the source, and let that apply.")
 	case d.by.Traits().Orphans != "":
 		draft.Message += " It goes with " + d.by.String() + ", which applies it."
-		draft.Advice.Prose = "To keep it, first set " + d.by.Traits().Orphans + " on " + d.by.String() + ", or add " + keep +
-			" to it, and let that apply."
+		draft.Advice = advice.Say("To keep it, first set " + d.by.Traits().Orphans + " on " + d.by.String() + ", or add " + keep +
+			" to it, and let that apply.")
 	default:
 		draft.Message += " It goes with " + d.by.String() + ", which applies it."
-		draft.Advice.Prose = "To keep it, first give it " + keep + " through " + d.by.String() + ", and let that apply."
+		draft.Advice = advice.Say("To keep it, first give it " + keep + " through " + d.by.String() + ", and let that apply.")
+	}
+	if root := d.root(); slices.Contains(p.forced, root) {
+		draft.Advice = advice.Say("To keep it, take back the change to " + words.Clip(root.String()) + ", or do not force it.")
 	}
 	if d.cause == nil && !d.isUninstall && !p.takesAlong(d) {
 		draft.Summary = "deleted from " + d.by.String()
@@ -127,6 +130,6 @@ func (p *scene) moved(d *deletion, draft check.Draft) check.Draft {
 	} else if orphans != "" {
 		first += ", or set prune: false on " + from
 	}
-	draft.Advice.Prose = "Use three merges, and let each apply: first " + first + "; then move it; then take the protection away."
+	draft.Advice = advice.Say("Use three merges, and let each apply: first " + first + "; then move it; then take the protection away.")
 	return draft
 }

@@ -116,7 +116,7 @@ func (c *change) reportUnexamined(a *applier, release *verdict.Applier, u upgrad
 	p := c.sceneOf(c.home, release.Object, a.Applier)
 	d := check.Draft{
 		Summary: "upgrades", Message: "It " + u.reason + ". No chart is rendered, so what a new chart version or new values change was not examined.",
-		Advice: advice.Advice{Prose: "To see that, compare the output of `helm template` before and after."},
+		Advice: advice.Say("To see that, compare the output of `helm template` before and after."),
 	}
 	if c.Against != snapshot.TheCluster {
 		d.Message += p.Reworded(" The upgrade may wipe manual changes. Listing them needs " + inputs.LiveValues + ".")
@@ -155,7 +155,7 @@ func (c *change) reportWiped(target *verdict.Cluster, ref snapshot.Ref, release 
 		d := check.Draft{
 			Entry: f.Entry, Users: f.Users, Fields: f.Paths, Values: f.Values, Evidence: f.Evidence, Assumptions: f.Assumptions,
 			Summary: "wiped when " + release.String() + " " + u.reason, Message: "A manual change is undone: " + f.Summary + ".",
-			Advice: advice.Advice{Prose: "To keep the change, put it in the values of " + release.String() + " with this merge."},
+			Advice: advice.Say("To keep the change, put it in the values of " + release.String() + " with this merge."),
 		}
 		if len(f.Values) > 0 {
 			d.Message += " " + p.Compared(p.Previewed, f.Values)

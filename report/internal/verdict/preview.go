@@ -50,6 +50,13 @@ func (a *Applier) FailsOnUnsetVariables() bool {
 	return a.hasGate(gate) || !a.olderThan(strictByDefault)
 }
 
+// IsForced reports whether the applier deletes the object when the API server calls its manifest invalid.
+func (c *Claim) IsForced() bool {
+	key := c.Role.Group + "/force"
+	return c.Spec.Force || slices.ContainsFunc(slices.Concat(c.Manifest.Labels, c.Manifest.Annotations, c.Subject.Labels, c.Subject.Annotations),
+		func(pair snapshot.Pair) bool { return pair.Key == key && strings.EqualFold(pair.Value, "enabled") })
+}
+
 var strictByDefault = version.MustParseGeneric("1.9.0")
 
 // KeepsOnDeletion says why deleting the applier would delete nothing that it applied, or is empty.
