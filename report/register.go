@@ -46,3 +46,6 @@ func AddLogs(snap *snapshot.Snapshot, options Options) *Ledger {
 
 // RegisterOf lists the changes in a ledger that a query chooses.
 func RegisterOf(ledger *Ledger, query RegisterQuery) *Register { return register.Of(ledger, query) }
+
+// LongestPause is how long may pass with neither a run nor a logged event before a register calls that a gap.
+const LongestPause = register.LongestPause

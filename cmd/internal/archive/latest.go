@@ -25,52 +25,48 @@ func (a Archive) publish(ctx context.Context, now time.Time) error {
 	}
 }
 
-func (a Archive) newest(ctx context.Context, now time.Time) (manifest, error) {
-	runs, err := a.runs(ctx, now)
-	if err != nil {
-		return manifest{}, err
-	}
-	for run := range runs {
-		if run.err == nil || run.isFault() {
-			return run.manifest, run.err
+func (a Archive) newest(ctx context.Context, now time.Time) (Run, error) {
+	// A newer run may remove all that was listed.
+	for range 3 {
+		folders, err := a.folders(ctx, now)
+		if err != nil {
+			return Run{}, err
+		}
+		for run := range folders {
+			if run.Err == nil || mayPass(run.Err) {
+				return run, run.Err
+			}
 		}
 	}
-	return manifest{}, errors.New("the run that was just stored cannot be read back")
+	return Run{}, errors.New("the run that was just stored cannot be read back")
 }
 
-func (a Archive) copyToLatest(ctx context.Context, m manifest) error {
-	before, err := a.manifestOf(ctx, latestFolder)
-	if (entry{err: err}).isFault() {
+// copyToLatest copies the state too, so that one damaged file costs nothing even if only one run is kept.
+func (a Archive) copyToLatest(ctx context.Context, run Run) error {
+	before, err := a.ManifestOf(ctx, latestFolder) // If it is damaged, nothing there is known to be ours.
+	if mayPass(err) {
 		return err
-	} else if err != nil {
-		before = manifest{} // Nothing there is known to be ours.
 	}
-	m = m.asLatest()
-	for _, name := range m.Files {
-		err := a.Put(ctx, path.Join(latestFolder, name), func(w io.Writer) error {
-			file, err := a.Open(ctx, path.Join(m.ID, name))
-			if err != nil {
-				return err
-			}
-			_, err = io.Copy(w, file)
-			return errors.Join(err, file.Close())
-		})
-		if err != nil {
+	for _, name := range run.Files {
+		if err := a.copyFile(ctx, run.ID, name); err != nil {
 			return err
 		}
 	}
-	err = nil
 	for _, name := range before.Files {
-		if !slices.Contains(m.Files, name) {
-			err = errors.Join(err, a.Remove(ctx, path.Join(latestFolder, name)))
+		if !slices.Contains(run.Files, name) {
+			_ = a.Remove(ctx, path.Join(latestFolder, name)) // A bucket may refuse deletes. The manifest tells which files count.
 		}
 	}
-	return errors.Join(err, a.Put(ctx, path.Join(latestFolder, ManifestFile), m.write))
+	return a.copyFile(ctx, run.ID, ManifestFile)
 }
 
-// asLatest leaves out the files that only the next run needs.
-func (m manifest) asLatest() manifest {
-	m.Files = slices.DeleteFunc(slices.Clone(m.Files),
-		func(name string) bool { return name == historyFile || name == carriedFile || name == ledgerFile })
-	return m
+func (a Archive) copyFile(ctx context.Context, id, name string) error {
+	return a.Put(ctx, path.Join(latestFolder, name), func(w io.Writer) error {
+		file, err := a.Open(ctx, path.Join(id, name))
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(w, file)
+		return errors.Join(err, file.Close())
+	})
 }

@@ -18,8 +18,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/render"
 )
 
-// manifest commits a run.
-type manifest struct {
+// Manifest commits a run.
+type Manifest struct {
 	Format int    `json:"format"`
 	ID     string `json:"id"`
 	// Sequence is one more than that of the run it was compared with. It orders runs even if a clock was wrong.
@@ -30,11 +30,13 @@ type manifest struct {
 	Files        []string  `json:"files"`
 	// SHA256 has the digest of each file, by name.
 	SHA256 map[string]string `json:"sha256,omitempty"`
-	// Follows names the runs that were the newest when this one began. There are several only if they overlapped.
-	Follows []link `json:"follows,omitempty"`
+	// Follows names the run that was the newest when this one began, and then any others whose state it took over.
+	Follows []Link `json:"follows,omitempty"`
 	// Keep and KeepFor are the run's retention, which accounts for the runs that it removed.
 	Keep    int   `json:"keep,omitzero"`
 	KeepFor int64 `json:"keepForSeconds,omitzero"`
+	// KeepRowsFor is how long its register keeps a row that has ended.
+	KeepRowsFor int64 `json:"keepRowsForSeconds,omitzero"`
 	// Retries is set if the run before it did not finish.
 	Retries bool `json:"retries,omitzero"`
 	// Version and Arguments say how the run was made.
@@ -45,11 +47,12 @@ type manifest struct {
 	digest string
 }
 
-// link names a run, and the digest of its manifest.
-type link struct {
+// Link names a run, and the digest of its manifest.
+type Link struct {
 	ID       string `json:"id"`
 	Sequence int    `json:"sequence,omitzero"`
-	SHA256   string `json:"sha256"`
+	// SHA256 is empty if that manifest was damaged or gone.
+	SHA256 string `json:"sha256"`
 }
 
 const largestManifest = 16 << 20
@@ -59,14 +62,16 @@ var (
 	errNoManifest  = errors.New("it is not a run's manifest")
 )
 
-func (a Archive) manifestOf(ctx context.Context, folder string) (m manifest, err error) {
+// ManifestOf reads the manifest of a run, or of latest.
+func (a Archive) ManifestOf(ctx context.Context, folder string) (m Manifest, err error) {
 	err = a.read(ctx, path.Join(folder, ManifestFile), func(r io.Reader) error {
 		text, err := io.ReadAll(io.LimitReader(r, largestManifest))
 		if err != nil {
 			return err
 		}
 		err = json.Unmarshal(text, &m)
-		switch m.digest = fmt.Sprintf("%x", sha256.Sum256(text)); {
+		m.digest = fmt.Sprintf("%x", sha256.Sum256(text))
+		switch {
 		case m.Format > formatVersion:
 			return errNewerFormat
 		case err != nil || m.Format < 1 || !runID.MatchString(m.ID) || folder != latestFolder && folder != m.ID ||
@@ -75,7 +80,10 @@ func (a Archive) manifestOf(ctx context.Context, folder string) (m manifest, err
 		}
 		return nil
 	})
-	return m, err
+	if err != nil {
+		return Manifest{}, err
+	}
+	return m, nil
 }
 
 // plainName matches the names that a manifest may list: any format's, in the run's own folder.
@@ -86,9 +94,9 @@ func isOwn(name string) bool {
 	if _, isFormat := render.FormatOfFile(name); isFormat && (strings.HasPrefix(name, ReportStem+".") || strings.HasPrefix(name, ReportStem+"-")) {
 		return true
 	}
-	return slices.Contains([]string{SnapshotFile, carriedFile, historyFile, ledgerFile, ConfigFile, ManifestFile}, name)
+	return slices.Contains([]string{SnapshotFile, CarriedFile, HistoryFile, RegisterFile, ConfigFile, ManifestFile}, name)
 }
 
-func (m manifest) write(w io.Writer) error {
+func (m Manifest) write(w io.Writer) error {
 	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)), m, json.Deterministic(true))
 }

@@ -3,59 +3,67 @@ package archive
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"path"
 	"slices"
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/cmd/internal/atomicfile"
+	"github.com/fluxaudit/fluxaudit/cmd/internal/store"
 )
 
 // abandonedAfter is how long a run without a manifest is left alone, in case it is still running.
 const abandonedAfter = 24 * time.Hour
 
-// Retention bounds the runs that are kept. A zero bound is none.
+// Retention bounds what is kept. A zero bound is none.
 type Retention struct {
+	// Count and Age bound the runs.
 	Count int
 	Age   time.Duration
+	// Rows is how long a row of the register is kept after it has ended.
+	Rows time.Duration
 }
 
-// Prune removes the runs beyond either bound, and returns their ids. It spares the run just saved,
-// any newer one, and the newest that read every cluster.
-func (a Archive) Prune(ctx context.Context, keep Retention, saved string) ([]string, error) {
-	return a.prune(ctx, keep, timeOf(saved), saved, 0)
-}
-
-// prune spares the runs up to the named one. pending is how many runs are about to be added.
-func (a Archive) prune(ctx context.Context, keep Retention, now time.Time, spared string, pending int) (removed []string, err error) {
-	runs, err := a.runs(ctx, now)
+// Prune removes the superseded runs that are beyond either bound, and returns their ids. It spares the newest that read every cluster.
+// It also removes what killed runs left.
+func (w *Writer) Prune(ctx context.Context) (removed []string, err error) {
+	folders, err := w.archive.folders(ctx, w.plan.At)
 	if err != nil {
 		return nil, err
 	}
-	count, haveComplete, pastSpared := pending, false, false
-	for run := range runs {
-		if run.isFault() || errors.Is(run.err, errNewerFormat) {
-			pastSpared = pastSpared || run.folder == spared
+	count, haveComplete := 0, false
+	if !w.committed {
+		count++
+	}
+	for run := range folders {
+		if mayPass(run.Err) || errors.Is(run.Err, errNewerFormat) {
 			continue // It may be the last good run.
 		}
-		age, committed := now.Sub(timeOf(run.folder)), !errors.Is(run.err, fs.ErrNotExist)
-		expired := age > abandonedAfter
-		if committed {
-			count++
-			expired = pastSpared && (keep.Count > 0 && count > keep.Count || keep.Age > 0 && age > keep.Age)
+		if !run.isCommitted() {
+			err = errors.Join(err, w.removeIfAbandoned(ctx, run))
+			continue
 		}
-		if run.Complete && !haveComplete {
-			haveComplete, expired = true, false
+		count++
+		if w.isExpired(run, count) && (haveComplete || !run.Complete) {
+			removed, err = append(removed, run.ID), errors.Join(err, w.archive.removeRun(ctx, run.ID, run.Files))
 		}
-		if expired {
-			err = errors.Join(err, a.removeRun(ctx, run.folder, run.Files))
-		}
-		if expired && committed {
-			removed = append(removed, run.folder)
-		}
-		pastSpared = pastSpared || run.folder == spared
+		haveComplete = haveComplete || run.Complete
 	}
-	return removed, err
+	return removed, errors.Join(err, store.Sweep(ctx, w.archive, ""), store.Sweep(ctx, w.archive, latestFolder))
+}
+
+// isExpired takes the run's place among the committed ones, from 1.
+func (w *Writer) isExpired(run Run, place int) bool {
+	keep := w.plan.Keep
+	// Until this run is committed, the runs that it follows have the only copy of its state.
+	needed := !w.plan.Supersedes[run.ID] || !w.committed && slices.Contains(w.plan.Follows, run.Link())
+	return !needed && (keep.Count > 0 && place > keep.Count || keep.Age > 0 && w.plan.At.Sub(TimeOf(run.ID)) > keep.Age)
+}
+
+func (w *Writer) removeIfAbandoned(ctx context.Context, run Run) error {
+	if w.plan.At.Sub(TimeOf(run.ID)) <= abandonedAfter {
+		return nil
+	}
+	return w.archive.removeRun(ctx, run.ID, nil)
 }
 
 // removeRun removes the listed files or, with no list, those with a run's own names. The manifest goes first, so that

@@ -1,7 +1,6 @@
 package archive
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -13,7 +12,12 @@ import (
 	"reflect"
 	"slices"
 	"time"
+
+	"github.com/fluxaudit/fluxaudit/cmd/internal/atomicfile"
 )
+
+// ErrEmpty reports an archive that has no run.
+var ErrEmpty = errors.New("it holds no run")
 
 // Verification is what checking an archive showed.
 type Verification struct {
@@ -24,6 +28,8 @@ type Verification struct {
 	NoDigests, Removed []string
 	// Unrecorded are files in a run's folder that the run did not write.
 	Unrecorded []string
+	// Updating is set if latest is between two runs, because one is copying itself there or was killed while it did.
+	Updating bool
 	// Newest is the newest run, and Digests has the SHA-256 of each run's manifest. That of the newest vouches for all.
 	Newest  string
 	Digests map[string]string
@@ -34,126 +40,150 @@ func (v *Verification) fault(format string, args ...any) {
 }
 
 // Verify checks every file against its run's manifest, and every manifest against the run that follows it.
-func (a Archive) Verify(ctx context.Context, now time.Time) (*Verification, error) {
-	runs, err := a.runs(ctx, now)
-	if err != nil {
-		return nil, err
+func (a Archive) Verify(ctx context.Context, now time.Time) (v *Verification, err error) {
+	err = a.Steadily(ctx, now, func(runs Runs) (bool, error) {
+		v, err = a.verify(ctx, runs)
+		return err == nil && len(v.Problems) == 0 && v.Runs > 0, err
+	})
+	if err == nil && v.Runs+len(v.Problems) == 0 {
+		err = fmt.Errorf("%s: %w", a.Locate(""), ErrEmpty)
 	}
-	v := &Verification{Digests: map[string]string{}}
-	var all []manifest
-	for run := range runs {
-		switch {
-		case run.isFault():
-			return nil, run.err
-		case errors.Is(run.err, fs.ErrNotExist):
-			continue // It was killed. If it had counted, the next run names it.
-		case run.err != nil:
-			v.fault("%v", run.err)
-			continue
-		case run.SHA256 == nil:
-			v.NoDigests = append(v.NoDigests, run.ID)
-		}
-		v.Runs, v.Newest, v.Digests[run.ID], all = v.Runs+1, cmp.Or(v.Newest, run.ID), run.digest, append(all, run.manifest)
-		if err := a.verifyFiles(ctx, run.ID, run.manifest, v); err != nil {
-			return nil, err
-		}
-	}
-	v.checkLinks(all)
-	if err := a.verifyLatest(ctx, all, v); err != nil {
-		return nil, err
-	}
-	if v.Runs+len(v.Problems) == 0 {
-		return nil, fmt.Errorf("%s: %w", a.Locate(""), ErrEmpty)
-	}
-	return v, nil
+	return v, err
 }
 
-func (a Archive) verifyFiles(ctx context.Context, folder string, m manifest, v *Verification) error {
+func (a Archive) verify(ctx context.Context, runs Runs) (*Verification, error) {
+	v := &Verification{Digests: map[string]string{}}
+	var sound Runs
+	for _, run := range runs {
+		switch {
+		case mayPass(run.Err):
+			return nil, run.Err
+		case run.Err != nil:
+			v.fault("%v", run.Err)
+		case !run.OnlyInLatest:
+			sound, v.Digests[run.ID] = append(sound, run), run.digest
+			if err := a.verifyFiles(ctx, run.ID, run.Manifest, nil, v); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if v.Runs = len(sound); v.Runs > 0 {
+		v.Newest = sound[0].ID
+	}
+	v.checkLinks(runs)
+	return v, a.verifyLatest(ctx, sound, v)
+}
+
+// verifyFiles lets a file be as it is in one of the other runs, too.
+func (a Archive) verifyFiles(ctx context.Context, folder string, m Manifest, others Runs, v *Verification) error {
 	present, _, err := a.List(ctx, folder)
 	if err != nil {
 		return err
 	}
 	for _, name := range present {
-		if name != ManifestFile && name != unfinishedFile && !slices.Contains(m.Files, name) {
+		if name != ManifestFile && name != unfinishedFile && !atomicfile.IsPending(name) && !slices.Contains(m.Files, name) {
 			v.Unrecorded = append(v.Unrecorded, a.Locate(path.Join(folder, name)))
 		}
 	}
 	for _, name := range m.Files {
-		file, sum := path.Join(folder, name), sha256.New()
-		if !slices.Contains(present, name) {
+		file := path.Join(folder, name)
+		digest, err := a.digestOf(ctx, file)
+		switch {
+		case err != nil:
+			return err
+		case digest != "" && m.SHA256 == nil:
+		case digest != "" && digest == m.SHA256[name]:
+			v.Files++
+		case slices.ContainsFunc(others, func(other Run) bool { return other.SHA256 != nil && other.SHA256[name] == digest }):
+			v.Updating = true
+		case digest == "":
 			v.fault("%s is missing", a.Locate(file))
-			continue
-		} else if m.SHA256 == nil {
-			continue
-		}
-		err := a.read(ctx, file, func(r io.Reader) error {
-			_, err := io.Copy(sum, r)
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		if v.Files++; hex.EncodeToString(sum.Sum(nil)) != m.SHA256[name] {
+		default:
+			v.Files++
 			v.fault("%s was changed: its SHA-256 is not the one that its run recorded", a.Locate(file))
 		}
 	}
 	return nil
 }
 
-// checkLinks takes the runs newest first.
-func (v *Verification) checkLinks(all []manifest) {
-	for i, m := range all {
-		for _, earlier := range m.Follows {
-			switch digest, present := v.Digests[earlier.ID]; {
-			case present && digest != earlier.SHA256:
-				v.fault("%s was changed: its SHA-256 is not the one that the run %s recorded", path.Join(earlier.ID, ManifestFile), m.ID)
-			case present:
-			case runID.MatchString(earlier.ID) && wasDue(earlier, all[:i+1]):
-				v.Removed = append(v.Removed, earlier.ID)
-			default:
-				v.fault("the run %s is missing: %s follows it, and retention did not remove it", earlier.ID, m.ID)
+// digestOf is empty for a file that is not there.
+func (a Archive) digestOf(ctx context.Context, name string) (string, error) {
+	sum := sha256.New()
+	err := a.read(ctx, name, func(r io.Reader) error {
+		_, err := io.Copy(sum, r)
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	}
+	return hex.EncodeToString(sum.Sum(nil)), err
+}
+
+func (v *Verification) checkLinks(runs Runs) {
+	for _, run := range runs {
+		if run.Err == nil && run.SHA256 == nil {
+			v.NoDigests = append(v.NoDigests, run.ID)
+		}
+		for _, earlier := range run.Follows {
+			if digest := v.Digests[earlier.ID]; digest != "" && earlier.SHA256 != "" && digest != earlier.SHA256 {
+				v.fault("%s was changed: its SHA-256 is not the one that the run %s recorded", path.Join(earlier.ID, ManifestFile), run.ID)
 			}
 		}
 	}
-}
-
-// wasDue reports whether the retention of one of the later runs, which are newest first, removed a run.
-func wasDue(gone link, later []manifest) bool {
-	for i, m := range later {
-		newer := max(len(later)-i, m.Sequence-gone.Sequence)
-		if gone.Sequence == 0 {
-			newer = len(later) - i
-		}
-		if m.Keep > 0 && newer >= m.Keep || m.KeepFor > 0 && timeOf(m.ID).Sub(timeOf(gone.ID)) > time.Duration(m.KeepFor)*time.Second {
-			return true
-		}
+	var missing []string
+	v.Removed, missing = runs.Absent()
+	for _, id := range missing {
+		v.fault("the run %s is missing: a later run or %s names it, and retention did not remove it", id, latestFolder)
 	}
-	return false
 }
 
-// verifyLatest checks the copy, which also shows if the newest run was removed or its manifest changed.
-func (a Archive) verifyLatest(ctx context.Context, all []manifest, v *Verification) error {
-	copied, err := a.manifestOf(ctx, latestFolder)
-	i := slices.IndexFunc(all, func(m manifest) bool { return m.ID == copied.ID })
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		if len(all) > 0 && all[0].SHA256 != nil {
-			v.fault("%s is missing, so nothing shows that %s is the newest run", a.Locate(path.Join(latestFolder, ManifestFile)), all[0].ID)
-		}
-		return nil
-	case (entry{err: err}).isFault():
+// verifyLatest checks the copy, which also shows if the newest run's manifest was changed.
+func (a Archive) verifyLatest(ctx context.Context, runs Runs, v *Verification) error {
+	copied, err := a.ManifestOf(ctx, latestFolder)
+	if mayPass(err) {
 		return err
+	}
+	arriving, failure := a.arrivingInLatest(ctx, runs, copied)
+	switch absent := errors.Is(err, fs.ErrNotExist); {
+	case failure != nil:
+		return failure
+	case absent && len(arriving) > 0:
+		v.Updating = true
+	case absent && len(runs) > 0 && runs[0].SHA256 != nil:
+		v.fault("%s is missing, so nothing shows that %s is the newest run", a.Locate(path.Join(latestFolder, ManifestFile)), runs[0].ID)
+	case absent:
 	case err != nil:
 		v.fault("%v", err)
-		return nil
-	case i < 0 && (len(all) == 0 || copied.Sequence >= all[0].Sequence):
-		v.fault("the run %s is missing: %s is a copy of it", copied.ID, a.Locate(latestFolder))
-	case i >= 0:
-		original := all[i].asLatest()
-		if original.digest = copied.digest; !reflect.DeepEqual(original, copied) {
-			v.fault("%s or %s was changed: they differ", a.Locate(path.Join(copied.ID, ManifestFile)),
-				a.Locate(path.Join(latestFolder, ManifestFile)))
+	default:
+		if i := runs.Index(copied.ID); i >= 0 && !copied.isCopyOf(runs[i].Manifest) {
+			v.fault("%s or %s was changed: they differ", a.Locate(path.Join(copied.ID, ManifestFile)), a.Locate(path.Join(latestFolder, ManifestFile)))
+		}
+		return a.verifyFiles(ctx, latestFolder, copied, arriving, v)
+	}
+	return nil
+}
+
+// arrivingInLatest returns the runs of which files may be in latest ahead of their manifest.
+// A run that has not finished may be copying itself, or any newer one.
+func (a Archive) arrivingInLatest(ctx context.Context, runs Runs, copied Manifest) (arriving Runs, err error) {
+	for i, run := range runs {
+		if run.Sequence+1 < copied.Sequence {
+			break // It ended before that run began.
+		}
+		if unfinished, err := a.IsUnfinished(ctx, run.ID); err != nil {
+			return nil, err
+		} else if unfinished {
+			arriving = runs[:i+1]
 		}
 	}
-	return a.verifyFiles(ctx, latestFolder, copied, v)
+	return arriving, nil
+}
+
+func (m Manifest) isCopyOf(original Manifest) bool {
+	if original.Format < 3 {
+		original.digest = m.digest
+		original.Files = slices.DeleteFunc(slices.Clone(original.Files),
+			func(name string) bool { return name == HistoryFile || name == CarriedFile || name == RegisterFile })
+	}
+	return reflect.DeepEqual(m, original)
 }

@@ -2,7 +2,6 @@ package archive
 
 import (
 	"cmp"
-	"compress/gzip"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -15,35 +14,49 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-	"github.com/fluxaudit/fluxaudit/report"
+	"github.com/fluxaudit/fluxaudit/cmd/internal/store"
 )
+
+// Lineage is how a new run stands to the earlier ones.
+type Lineage struct {
+	// These are as in the Manifest.
+	Sequence     int
+	Follows      []Link
+	LastComplete time.Time
+	Retries      bool
+	// Supersedes has the runs whose rows the new run holds too. Retention removes no other.
+	Supersedes map[string]bool
+}
+
+// Plan is what is known of a run before it begins.
+type Plan struct {
+	Lineage
+	At        time.Time
+	Keep      Retention
+	Version   string
+	Arguments []string
+}
 
 // Writer stores the files of one run.
 type Writer struct {
-	archive  Archive
-	manifest manifest
-	at       time.Time
-	// makeRoom is called once, if the volume is full.
-	makeRoom func(context.Context) error
+	archive             Archive
+	plan                Plan
+	manifest            Manifest
+	committed, madeRoom bool
 }
 
-// Begin starts the run that follows the past one. If the volume is full, it first removes what retention would remove after this run.
-func (a Archive) Begin(at time.Time, past *Past, keep Retention, version string, arguments []string) *Writer {
-	w := &Writer{archive: a, at: at, manifest: manifest{
-		Format: formatVersion, ID: at.UTC().Format(idLayout) + "-" + strings.ToLower(rand.Text()[:4]),
-		Sequence: past.sequence + 1, LastComplete: past.LastComplete, SHA256: map[string]string{}, Follows: past.newest,
-		Keep: keep.Count, KeepFor: int64(keep.Age / time.Second), Retries: past.Unfinished, Version: version, Arguments: arguments,
+// Begin starts a run. If the volume is full, it first removes what retention would remove after this run.
+func (a Archive) Begin(plan Plan) *Writer {
+	return &Writer{archive: a, plan: plan, manifest: Manifest{
+		Format: formatVersion, ID: plan.At.UTC().Format(idLayout) + "-" + strings.ToLower(rand.Text()[:4]),
+		Sequence: plan.Sequence, Follows: plan.Follows, LastComplete: plan.LastComplete, Retries: plan.Retries, SHA256: map[string]string{},
+		Keep: plan.Keep.Count, KeepFor: int64(plan.Keep.Age / time.Second), KeepRowsFor: int64(plan.Keep.Rows / time.Second),
+		Version: plan.Version, Arguments: plan.Arguments,
 	}}
-	w.makeRoom = func(ctx context.Context) error {
-		_, err := a.prune(ctx, keep, at, past.id, 1)
-		return err
-	}
-	return w
 }
+
+// Manifest returns the run's manifest as it is so far.
+func (w *Writer) Manifest() Manifest { return w.manifest }
 
 // ID names the run's folder.
 func (w *Writer) ID() string { return w.manifest.ID }
@@ -52,9 +65,10 @@ func (w *Writer) ID() string { return w.manifest.ID }
 func (w *Writer) whenFull(ctx context.Context, write func() error) error {
 	isFull := func(err error) bool { return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) }
 	err := write()
-	if makeRoom := w.makeRoom; isFull(err) && makeRoom != nil {
-		w.makeRoom = nil
-		err = cmp.Or(makeRoom(ctx), write())
+	if isFull(err) && !w.madeRoom {
+		w.madeRoom = true
+		_, err = w.Prune(ctx)
+		err = cmp.Or(err, write())
 	}
 	if isFull(err) {
 		return fmt.Errorf("%w; keep fewer runs, or make the volume larger", err)
@@ -62,61 +76,40 @@ func (w *Writer) whenFull(ctx context.Context, write func() error) error {
 	return err
 }
 
-// Put adds a file. Its Fill may be called twice.
-func (w *Writer) Put(ctx context.Context, file File) error {
-	w.manifest.Files = append(w.manifest.Files, file.Name)
+// Put adds a file, of which the first must be the snapshot. fill may be called more than once.
+func (w *Writer) Put(ctx context.Context, name string, fill func(io.Writer) error) error {
+	w.manifest.Files = append(w.manifest.Files, name)
 	return w.whenFull(ctx, func() error {
-		return w.archive.Put(ctx, path.Join(w.ID(), file.Name), func(out io.Writer) error {
+		return w.archive.Put(ctx, path.Join(w.ID(), name), func(out io.Writer) error {
 			sum := sha256.New()
-			err := file.Fill(io.MultiWriter(out, sum))
-			w.manifest.SHA256[file.Name] = hex.EncodeToString(sum.Sum(nil))
+			err := fill(io.MultiWriter(out, sum))
+			w.manifest.SHA256[name] = hex.EncodeToString(sum.Sum(nil))
 			return err
 		})
 	})
 }
 
-// PutSnapshot adds the snapshot, which must be the run's first file. It returns the file's SHA-256.
-func (w *Writer) PutSnapshot(ctx context.Context, snap *snapshot.Snapshot) (string, error) {
-	err := w.Put(ctx, File{SnapshotFile, func(out io.Writer) error { return snapshot.Write(out, snap) }})
-	return w.manifest.SHA256[SnapshotFile], err
-}
-
-// PutLedger adds the evidence behind the register.
-func (w *Writer) PutLedger(ctx context.Context, ledger *report.Ledger) error {
-	return w.Put(ctx, File{ledgerFile, func(out io.Writer) error {
-		packed := gzip.NewWriter(out)
-		return errors.Join(ledger.Write(packed), packed.Close())
-	}})
-}
-
-// PutPast adds what the next run needs: the history, and the parts of the baseline that were not read again.
-func (w *Writer) PutPast(ctx context.Context, history *report.History, carried *snapshot.Snapshot) error {
-	err := w.Put(ctx, File{historyFile, func(out io.Writer) error {
-		packed := gzip.NewWriter(out)
-		return errors.Join(json.MarshalWrite(packed, history, jsontext.AllowInvalidUTF8(true)), packed.Close())
-	}})
-	if err != nil || len(carried.Contexts) == 0 {
-		return err
+// Commit writes the manifest, from which moment the run counts.
+func (w *Writer) Commit(ctx context.Context, complete bool) error {
+	m := w.manifest
+	if m.Complete = complete; complete {
+		m.LastComplete = w.plan.At.UTC()
 	}
-	return w.Put(ctx, File{carriedFile, func(out io.Writer) error { return snapshot.Write(out, carried) }})
-}
-
-// Commit writes the manifest, from which moment the run counts. It returns the time of the last run with no gap.
-func (w *Writer) Commit(ctx context.Context, complete bool) (time.Time, error) {
-	if w.manifest.Complete = complete; complete {
-		w.manifest.LastComplete = w.at.UTC()
-	}
-	return w.manifest.LastComplete, w.whenFull(ctx, func() error {
-		if err := w.archive.Put(ctx, path.Join(w.ID(), unfinishedFile), func(io.Writer) error { return nil }); err != nil {
+	err := w.whenFull(ctx, func() error {
+		if err := store.WriteFile(ctx, w.archive, path.Join(w.ID(), unfinishedFile), nil); err != nil {
 			return err
 		}
-		return w.archive.Put(ctx, path.Join(w.ID(), ManifestFile), w.manifest.write)
+		return w.archive.Put(ctx, path.Join(w.ID(), ManifestFile), m.write)
 	})
+	if err == nil {
+		w.manifest, w.committed, w.madeRoom = m, true, false
+	}
+	return err
 }
 
 // Publish copies the run to latest, unless a newer one has finished.
 func (w *Writer) Publish(ctx context.Context) error {
-	if err := w.whenFull(ctx, func() error { return w.archive.publish(ctx, w.at) }); err != nil {
+	if err := w.whenFull(ctx, func() error { return w.archive.publish(ctx, w.plan.At) }); err != nil {
 		return fmt.Errorf("the run is archived, but %s was not updated: %w", w.archive.Locate(latestFolder), err)
 	}
 	return nil

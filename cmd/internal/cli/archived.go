@@ -19,6 +19,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/fluxaudit/fluxaudit/cmd/internal/archive"
+	"github.com/fluxaudit/fluxaudit/cmd/internal/state"
 	"github.com/fluxaudit/fluxaudit/cmd/internal/store"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/redact"
@@ -64,7 +65,7 @@ func (s *selection) followArchivedRun(command *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	if s.archived, err = (archive.Archive{Store: runs}).SettingOf(command.Context(), folder, s.Now()); errors.Is(err, fs.ErrNotExist) {
+	if s.archived, err = state.SettingOf(command.Context(), archive.Archive{Store: runs}, folder, s.Now()); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	} else if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/cmd/internal/archive"
 	"github.com/fluxaudit/fluxaudit/cmd/internal/demo"
+	"github.com/fluxaudit/fluxaudit/cmd/internal/state"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/render"
@@ -95,12 +96,11 @@ func (f *registerFlags) register(ctx context.Context, out *outputs) error {
 	}
 	options.Ledger, options.SkipExamined = &report.Ledger{}, true
 	var ledger *report.Ledger
-	var damaged []report.Gap
 	switch {
 	case f.demo:
 		ledger, err = demo.Ledger()
 	case f.location != "":
-		ledger, damaged, err = f.fromArchive(ctx, options)
+		ledger, err = f.fromArchive(ctx, options)
 	case f.namesClusters() || len(f.contexts) > 0:
 		ledger, err = f.fromReading(ctx, options)
 	default:
@@ -110,6 +110,7 @@ func (f *registerFlags) register(ctx context.Context, out *outputs) error {
 		return err
 	}
 	f.query.Namespaces, f.query.Contexts, f.query.Users = f.cluster.Namespaces, asPatterns(f.contexts), asPatterns(f.users)
+	f.query.Policy, f.query.Now = options.Policy, f.Now().UTC()
 	r := report.RegisterOf(ledger, f.query)
 	if len(r.Coverage)+len(f.contexts) == 0 {
 		return fmt.Errorf("%s: there is no run and no audit event to make a register from", cmp.Or(f.location, commaList(f.evidence.auditLogs)))
@@ -117,11 +118,6 @@ func (f *registerFlags) register(ctx context.Context, out *outputs) error {
 		return usageError("the register has no context that matches %s", commaList(f.contexts))
 	}
 	r.Version, r.Notice = version(), f.notice()
-	for i := range r.Coverage {
-		if c := &r.Coverage[i]; damaged != nil {
-			c.Gaps, c.Complete = append(c.Gaps, damaged...), false
-		}
-	}
 	err = out.write(ctx, out.destinations, true, func(w io.Writer, format render.Format, options render.Options) error {
 		return render.Register(w, format, r, options)
 	})
@@ -142,33 +138,36 @@ func asPatterns(texts []string) (patterns []report.Pattern) {
 	return patterns
 }
 
-// fromArchive returns a gap for each run that could not be read.
-func (f *registerFlags) fromArchive(ctx context.Context, options report.Options) (_ *report.Ledger, damaged []report.Gap, err error) {
-	if len(options.Policy.Waivers) > 0 {
-		f.say(slog.LevelWarn,
-			"an archived row keeps the waiver that it had at the time; the next `run` gives these waivers to the rows that are open")
-	}
+func (f *registerFlags) fromArchive(ctx context.Context, options report.Options) (_ *report.Ledger, err error) {
 	runs := archive.Archive{}
 	if runs.Store, err = f.storeAt(f.location); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	recorded, err := runs.LoadLedger(ctx, f.Now(), report.Options{Policy: report.Policy{Managers: options.Policy.Managers}})
+	recorded, err := state.LoadRegister(ctx, runs, f.Now(), report.Options{Policy: report.Policy{Managers: options.Policy.Managers}})
+	if err != nil {
+		return nil, err
+	}
 	for _, damage := range recorded.Damaged {
 		f.say(slog.LevelWarn, damage.Err.Error())
-		damaged = append(damaged, report.Gap{Resource: "the run " + damage.Run, Reason: "it is damaged, and what only it saw is not here"})
 	}
-	if err != nil || len(f.evidence.auditLogs) == 0 {
-		return recorded.Ledger, damaged, err
+	// A period with no end reaches to today, so it shows that runs have stopped.
+	if !f.query.Since.IsZero() && f.query.Until.IsZero() && f.Now().Sub(archive.TimeOf(recorded.Newest.ID)) > report.LongestPause {
+		f.query.Until = f.Now().UTC().Truncate(time.Second)
 	}
-	snap, err := runs.LoadSnapshot(ctx, recorded.Run)
-	if err == nil {
-		err = f.addAuditLogs(ctx, snap)
+	if len(f.evidence.auditLogs) == 0 {
+		return recorded.Ledger, nil
 	}
+	snap, err := recorded.Snapshot(ctx, runs)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	options.Ledger, options.Run = recorded.Ledger, recorded.Run
-	return report.AddLogs(snap, options), damaged, nil
+	f.evidence.logs.Archived = state.Archived(recorded.Ledger, 0)
+	if err := f.addAuditLogs(ctx, snap); err != nil {
+		return nil, err
+	}
+	// The configuration's waivers are given to the rows last, so that they are marked as late.
+	options.Ledger, options.Run, options.Policy.Waivers = recorded.Ledger, recorded.Newest.ID, nil
+	return report.AddLogs(snap, options), nil
 }
 
 func (f *registerFlags) fromReading(ctx context.Context, options report.Options) (*report.Ledger, error) {

@@ -14,6 +14,9 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/cmd/internal/job"
 	"github.com/fluxaudit/fluxaudit/cmd/internal/schedule"
+	"github.com/fluxaudit/fluxaudit/cmd/internal/state"
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/render"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
@@ -44,8 +47,8 @@ func (a *app) runCommand() *cobra.Command {
 	flags.StringVar(&f.location, "archive", "", archiveUsage)
 	flags.IntVar(&j.Keep.Count, "keep", 30, "how many runs to keep; 0 keeps all")
 	ageFlag(command, &j.Keep.Age, "keep-for", "remove runs older than this, such as 90d")
-	j.LedgerLife = defaultLedgerLife
-	ageFlag(command, &j.LedgerLife, "keep-rows-for", "keep a row of the register for this long after it ends; 0 is for ever (default 397d)")
+	j.Keep.Rows = defaultLedgerLife
+	ageFlag(command, &j.Keep.Rows, "keep-rows-for", "keep a row of the register for this long after it ends; 0 is for ever (default 397d)")
 	flags.StringArrayVar(&f.retire, "retire", nil, "no longer expect this context, or a glob of them, that earlier runs had (repeatable)")
 	flags.StringVar(&f.schedule, "schedule", "", "keep running, on this cron schedule")
 	flags.StringVar(&f.zone, "time-zone", "UTC", "the schedule's time zone")
@@ -71,7 +74,8 @@ func (a *app) runCommand() *cobra.Command {
 	markdownLimitFlag(command, &f.markdownLimit)
 
 	command.RunE = func(command *cobra.Command, _ []string) error {
-		if a.startLogging(); flags.Changed("cluster-name") {
+		a.startLogging()
+		if flags.Changed("cluster-name") {
 			j.PushInstance = cmp.Or(j.PushInstance, f.clusterName)
 		}
 		// A flag wins over the environment even if it is empty, which turns that way off.
@@ -96,23 +100,12 @@ func (f *runFlags) complete(j *job.Job) (err error) {
 	if f.location == "" || j.Keep.Count < 0 {
 		return usageError("run needs --archive, and a --keep that is not negative")
 	}
-	for _, address := range []struct {
-		flag, text string
-		into       **url.URL
-	}{
-		{"--pushgateway", f.pushgateway, &j.Pushgateway},
-		{"--notify-webhook", f.webhook, &j.Notifier.Webhook},
-		{"--notify-flux", f.flux, &j.Notifier.Flux},
-	} {
-		// A Secret that was made from a file ends with a line break.
-		if text := strings.TrimSpace(address.text); text != "" {
-			if *address.into, err = httpURL(text); err != nil {
-				return usageError("%s: %v", address.flag, err)
-			}
-		}
+	if err := f.parseAddresses(j); err != nil {
+		return err
 	}
 	namespace, name, _ := strings.Cut(f.root, "/")
-	if j.Notifier.Root = (report.Object{Kind: "Kustomization", Namespace: namespace, Name: name}); namespace == "" || name == "" {
+	j.Notifier.Root = report.Object{Kind: "Kustomization", Namespace: namespace, Name: name}
+	if namespace == "" || name == "" {
 		return usageError("--notify-root takes NAMESPACE/NAME")
 	}
 	if err := f.check(); err != nil {
@@ -126,13 +119,44 @@ func (f *runFlags) complete(j *job.Job) (err error) {
 	}
 	f.files.PassOver = true // One cluster's broken upload must not cost the fleet its report.
 	j.Render, j.Version, j.Notice, j.Log, j.Now = renderOptions(f.markdownLimit, f.showsInfo()), version(), f.notice(), f.log, f.Now
-	j.Read, j.Arguments = f.take, withoutSecrets(f.Args[1:])
+	j.Formats = slices.DeleteFunc(render.Formats(), func(format render.Format) bool { return !format.Info().Archived })
+	j.Arguments, f.wantsFleet = withoutSecrets(f.Args[1:]), true
+	j.Read = func(ctx context.Context, options *report.Options) (*snapshot.Snapshot, error) {
+		f.evidence.logs.Archived = state.Archived(options.Ledger, j.Keep.Rows)
+		defer func() { f.evidence.logs.Archived = nil }() // On a schedule, it would hold the ledger until the next run.
+		return f.take(ctx, options)
+	}
 	j.Options = func(ctx context.Context) (report.Options, []byte, error) {
 		options, err := f.prepare(ctx)
 		for _, pattern := range f.retire {
 			options.Policy.Retired = append(options.Policy.Retired, report.Pattern(pattern))
 		}
 		return options, f.config, cmp.Or(err, checkSplit(j.Split, options.Policy))
+	}
+	return nil
+}
+
+func (f *runFlags) parseAddresses(j *job.Job) (err error) {
+	for _, address := range []struct {
+		flag, text string
+		into       **url.URL
+		// isPrivate is set if plain HTTP must be asked for, because the address or what is sent to it is a secret.
+		isPrivate bool
+	}{
+		{"--pushgateway", f.pushgateway, &j.Pushgateway, strings.Contains(f.pushgateway, "@")},
+		{"--notify-webhook", f.webhook, &j.Notifier.Webhook, true},
+		{"--notify-flux", f.flux, &j.Notifier.Flux, true},
+	} {
+		text := strings.TrimSpace(address.text) // A Secret that was made from a file ends with a line break.
+		if text == "" {
+			continue
+		}
+		if address.isPrivate && !strings.Contains(text, "://") {
+			return usageError("%s: the address must begin with https:// or http://", address.flag)
+		}
+		if *address.into, err = httpURL(text); err != nil {
+			return usageError("%s: %v", address.flag, err)
+		}
 	}
 	return nil
 }

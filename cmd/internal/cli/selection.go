@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/fluxaudit/fluxaudit/cmd/internal/archive"
+	"github.com/fluxaudit/fluxaudit/cmd/internal/state"
 	"github.com/fluxaudit/fluxaudit/collect"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report"
@@ -31,7 +32,9 @@ type selection struct {
 	// config is the text of the configuration, once it has been read.
 	config []byte
 	// archived is set if the input is one run of an archive.
-	archived archive.Setting
+	archived state.Setting
+	// wantsFleet is set if the expected clusters count even when no flag says what to read.
+	wantsFleet bool
 }
 
 func (a *app) selectionFlags(command *cobra.Command) *selection {
@@ -92,6 +95,9 @@ func (s *selection) prepare(ctx context.Context) (options report.Options, err er
 	if options.Policy, err = s.loadPolicy(); err != nil {
 		return options, err
 	}
+	if !s.readsFleet() {
+		options.Policy.Expected = nil
+	}
 	if past := s.archived.Past; past != nil && len(s.baselines) == 0 {
 		options.Baseline, options.History, options.Retries = past.Baseline, past.History, s.archived.Retries
 	}
@@ -99,6 +105,11 @@ func (s *selection) prepare(ctx context.Context) (options report.Options, err er
 		options.Baseline, err = s.readFiles(ctx, s.baselines, collect.FileOptions{WholeCluster: s.files.WholeCluster, Now: s.Now()})
 	}
 	return options, err
+}
+
+// readsFleet reports whether the input is meant to hold every cluster that the configuration expects.
+func (s *selection) readsFleet() bool {
+	return (s.wantsFleet || s.readsFiles() || s.allContexts) && len(s.contexts) == 0 && s.shard.count == 0
 }
 
 // take reads the input, and narrows the options to the contexts that were chosen from it.

@@ -56,6 +56,9 @@ func (a *app) printVerification(v *archive.Verification) error {
 	for _, file := range v.Unrecorded {
 		lines = append(lines, "No run wrote "+file+", so it was not checked.")
 	}
+	if v.Updating {
+		lines = append(lines, "A run is copying itself to latest, or was killed while it did. Each file there is a true copy, and the next run mends it.")
+	}
 	if len(v.Problems) == 0 {
 		lines = append(lines, "The newest run is "+v.Newest+". Keep its digest outside the archive:", v.Digests[v.Newest])
 	}

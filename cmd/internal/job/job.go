@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"iter"
 	"log/slog"
 	"net/url"
 	"slices"
@@ -16,7 +17,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/cmd/internal/metrics"
 	"github.com/fluxaudit/fluxaudit/cmd/internal/notify"
 	"github.com/fluxaudit/fluxaudit/cmd/internal/output"
-	"github.com/fluxaudit/fluxaudit/collect"
+	"github.com/fluxaudit/fluxaudit/cmd/internal/state"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/render"
 	"github.com/fluxaudit/fluxaudit/report"
@@ -26,15 +27,14 @@ import (
 type Job struct {
 	Archive archive.Archive
 	Keep    archive.Retention
-	// LedgerLife is how long a row of the register is kept after it has ended.
-	LedgerLife time.Duration
 	// Options reads the configuration, afresh for each run, and returns its text too.
 	Options func(context.Context) (report.Options, []byte, error)
 	// Arguments are the command line, without its secrets.
 	Arguments []string
-	// Read takes the snapshot, and may narrow the options. With an error it may still return what it has.
+	// Read takes the snapshot, and may narrow the options, which have the ledger. With an error it may still return what it has.
 	Read func(context.Context, *report.Options) (*snapshot.Snapshot, error)
 
+	Formats         []render.Format
 	Split           output.SplitBy
 	Render          render.Options
 	Version, Notice string
@@ -51,32 +51,20 @@ type Job struct {
 // Run audits once. The metrics and the notifications tell of a failed run too.
 func (j *Job) Run(ctx context.Context) (*report.Report, error) {
 	run := metrics.Run{At: j.Now()}
+	last, err := state.Load(ctx, j.Archive, run.At, j.Keep.Rows)
 	var writer *archive.Writer
-	past, err := j.Archive.LoadPast(ctx, run.At)
 	if err == nil {
-		run.LastComplete, writer = &past.LastComplete, j.Archive.Begin(run.At, past, j.Keep, j.Version, j.Arguments)
-		err = j.archive(ctx, past, writer, &run)
+		writer = j.Archive.Begin(archive.Plan{Lineage: last.Lineage, At: run.At, Keep: j.Keep, Version: j.Version, Arguments: j.Arguments})
+		err = j.archive(ctx, last, writer, &run)
+		run.LastComplete = new(writer.Manifest().LastComplete)
 	}
 	if ctx.Err() != nil {
 		return nil, errors.Join(err, ctx.Err())
 	}
 	if !run.Archived && writer != nil {
-		failed := notify.Run{ID: writer.ID(), At: run.At, Coverage: run.Coverage}
-		if !slices.ContainsFunc(failed.Coverage, func(c report.Coverage) bool { return !c.Complete }) {
-			failed.Coverage = []report.Coverage{{Context: "every cluster", Gaps: []report.Gap{{Reason: "the run failed; its log says why"}}}}
-		}
-		err = errors.Join(err, j.Notifier.Queue(ctx, j.Archive, failed))
+		err = errors.Join(err, j.queueFailure(ctx, writer, run))
 	}
-	err = errors.Join(err, j.Notifier.Deliver(ctx, j.Archive))
-	if j.MetricsFile != "" {
-		err = errors.Join(err, atomicfile.Write(ctx, j.MetricsFile, run.Write))
-	}
-	if instance := j.PushInstance; j.Pushgateway != nil {
-		if instance == "" {
-			instance = j.Archive.Instance(ctx)
-		}
-		err = errors.Join(err, run.Push(ctx, j.Pushgateway, j.PushJob, instance))
-	}
+	err = errors.Join(err, j.Notifier.Deliver(ctx, j.outbox()), j.tellPrometheus(ctx, run))
 	if err == nil {
 		if err := writer.Finish(ctx); err != nil {
 			j.Log.Warn("the run could not be marked as finished", "error", err.Error())
@@ -85,8 +73,31 @@ func (j *Job) Run(ctx context.Context) (*report.Report, error) {
 	return run.Report, err
 }
 
-func (j *Job) archive(ctx context.Context, past *archive.Past, writer *archive.Writer, run *metrics.Run) error {
-	if err := j.audit(ctx, past, writer, run); err != nil {
+func (j *Job) outbox() state.Outbox { return state.Outbox{Store: j.Archive} }
+
+func (j *Job) queueFailure(ctx context.Context, writer *archive.Writer, run metrics.Run) error {
+	failed := notify.Run{ID: writer.ID(), At: run.At, Coverage: run.Coverage}
+	if report.IsComplete(failed.Coverage) {
+		failed.Coverage = []report.Coverage{{Context: "every cluster", Gaps: []report.Gap{{Reason: "the run failed; its log says why"}}}}
+	}
+	return j.Notifier.Queue(ctx, j.outbox(), failed)
+}
+
+func (j *Job) tellPrometheus(ctx context.Context, run metrics.Run) (err error) {
+	if j.MetricsFile != "" {
+		err = atomicfile.Write(ctx, j.MetricsFile, run.Write)
+	}
+	if instance := j.PushInstance; j.Pushgateway != nil {
+		if instance == "" {
+			instance = j.Archive.Instance(ctx)
+		}
+		err = errors.Join(err, run.Push(ctx, j.Pushgateway, j.PushJob, instance))
+	}
+	return err
+}
+
+func (j *Job) archive(ctx context.Context, last *state.State, writer *archive.Writer, run *metrics.Run) error {
+	if err := j.audit(ctx, last, writer, run); err != nil {
 		writer.Abandon(ctx)
 		return err
 	}
@@ -97,33 +108,32 @@ func (j *Job) archive(ctx context.Context, past *archive.Past, writer *archive.W
 		fresh = r.Counts.Errors + r.Counts.Warnings + r.Counts.Info // As for the notifications.
 	}
 	j.Log.Info("run archived", "at", j.Archive.Locate(writer.ID()), "complete", r.Complete(), "clusters", len(r.Coverage),
-		"errors", r.Counts.Errors, "warnings", r.Counts.Warnings, "new", fresh, "resolved", len(r.Resolved),
+		"errors", r.Found.Errors, "warnings", r.Found.Warnings, "new", fresh, "resolved", len(r.Resolved),
 		"took", j.Now().Sub(run.At).Round(time.Millisecond).String())
-	// Pruning goes first, so that the copy in latest has room.
-	if removed, err := j.Archive.Prune(ctx, j.Keep, writer.ID()); err != nil {
+	// Old runs go only once latest has a second copy of their rows.
+	if err := writer.Publish(ctx); err != nil {
+		return err
+	}
+	removed, err := writer.Prune(ctx)
+	if err := errors.Join(err, j.outbox().Sweep(ctx)); err != nil {
 		j.Log.Warn("old runs could not be removed", "error", err.Error())
 	} else if len(removed) > 0 {
 		j.Log.Info("old runs removed", "runs", removed)
 	}
-	return writer.Publish(ctx)
+	return nil
 }
 
-// audit reads, judges and commits. It lets go of each snapshot as early as it can, since a fleet's fill most of the memory.
-func (j *Job) audit(ctx context.Context, past *archive.Past, writer *archive.Writer, run *metrics.Run) error {
+// audit reads, judges and commits. A fleet's snapshots fill most of the memory, so nothing here uses them or last once judging has begun.
+func (j *Job) audit(ctx context.Context, last *state.State, writer *archive.Writer, run *metrics.Run) error {
 	options, config, err := j.Options(ctx)
 	if err != nil {
 		return err
 	}
-	if options.Ledger, options.Run, options.LedgerLife = past.Ledger, writer.ID(), j.LedgerLife; past.Ledger == nil {
-		recorded, err := j.Archive.LoadLedger(ctx, run.At, report.Options{})
-		if options.Ledger = recorded.Ledger; err != nil {
-			return err
-		}
-	}
+	options.Ledger, options.Run, options.LedgerLife = last.Ledger, writer.ID(), j.Keep.Rows
 	snap, err := j.Read(ctx, &options)
-	var unread []*snapshot.Context
+	var next state.Next
 	if err == nil {
-		unread = past.Reconcile(snap, options.Policy.Retired, run.At)
+		next = last.Reconcile(snap, options.Policy.Retired, run.At)
 		err = RequireSomething(snap)
 	}
 	if err != nil {
@@ -132,72 +142,66 @@ func (j *Job) audit(ctx context.Context, past *archive.Past, writer *archive.Wri
 		}
 		return err
 	}
-	collect.InheritUsers(snap, past.Baseline)
-	checksum, err := writer.PutSnapshot(ctx, snap)
-	if err == nil && config != nil {
-		err = writer.Put(ctx, archive.File{Name: archive.ConfigFile, Fill: func(w io.Writer) error {
-			_, err := w.Write(config)
-			return err
-		}})
-	}
-	if err != nil {
+	if err := putInputs(ctx, writer, snap, config); err != nil {
 		return err
 	}
-	options.Retries = past.Unfinished
-	options.Baseline, options.History, past.Baseline, past.History = past.Baseline, past.History, nil, nil
-	parts := j.Split.Parts(snap, options)
+	options = last.Options(options)
+	notice, parts := j.notice(last.Damaged), j.Split.Parts(snap, options)
 	r, err := report.BuildContext(ctx, snap, options)
 	if err != nil {
 		return err
 	}
-	r.Version, r.Notice, r.Checksum = j.Version, j.notice(past), checksum
+	r.Version, r.Notice, r.Checksum = j.Version, notice, writer.Manifest().SHA256[archive.SnapshotFile]
+	r, err = next.Save(ctx, writer, r)
 	run.Report, run.Coverage = r, r.Coverage
-	if err := writer.PutPast(ctx, r.History, past.Carried(r, unread)); err != nil {
-		return err
-	}
-	if err := writer.PutLedger(ctx, r.Ledger); err != nil {
-		return err
-	}
-	r.History, r.Carried, r.Ledger, past.Ledger = &report.History{Trend: r.History.Trend}, nil, nil, nil
-	err = j.putReports(ctx, writer, r, func(file string) string { return file })
-	for name, part := range parts(r) {
-		if err != nil {
-			break
-		}
-		err = j.putReports(ctx, writer, part, func(file string) string { return output.WithPart(file, name) })
-	}
-	// The news is queued before the commit, after which no later run would see it as new.
-	if err == nil {
-		err = j.Notifier.Queue(ctx, j.Archive, notify.Run{ID: writer.ID(), At: run.At, Coverage: r.Coverage, Report: r})
-	}
 	if err != nil {
 		return err
 	}
-	lastComplete, err := writer.Commit(ctx, r.Complete())
-	if err == nil {
-		past.LastComplete = lastComplete
+	return j.commit(ctx, writer, *run, parts(r))
+}
+
+func putInputs(ctx context.Context, writer *archive.Writer, snap *snapshot.Snapshot, config []byte) error {
+	if err := state.PutSnapshot(ctx, writer, snap); err != nil || config == nil {
+		return err
 	}
-	return err
+	return writer.Put(ctx, archive.ConfigFile, func(w io.Writer) error {
+		_, err := w.Write(config)
+		return err
+	})
+}
+
+func (j *Job) commit(ctx context.Context, writer *archive.Writer, run metrics.Run, parts iter.Seq2[string, *report.Report]) error {
+	if err := j.putReports(ctx, writer, run.Report, func(file string) string { return file }); err != nil {
+		return err
+	}
+	for name, part := range parts {
+		if err := j.putReports(ctx, writer, part, func(file string) string { return output.WithPart(file, name) }); err != nil {
+			return err
+		}
+	}
+	// The news is queued before the commit, after which no later run would see it as new.
+	news := notify.Run{ID: writer.ID(), Sequence: writer.Manifest().Sequence, At: run.At, Coverage: run.Coverage, Report: run.Report}
+	if err := j.Notifier.Queue(ctx, j.outbox(), news); err != nil {
+		return err
+	}
+	return writer.Commit(ctx, run.Report.Complete())
 }
 
 func (j *Job) putReports(ctx context.Context, writer *archive.Writer, r *report.Report, rename func(string) string) error {
-	for _, format := range render.Formats() {
-		if !format.Info().Archived {
-			continue
-		}
+	for _, format := range j.Formats {
 		fill := func(w io.Writer) error { return output.Writer(ctx, r)(w, format, j.Render) }
-		if err := writer.Put(ctx, archive.File{Name: rename(archive.ReportStem + format.Info().Extensions[0]), Fill: fill}); err != nil {
+		if err := writer.Put(ctx, rename(archive.ReportStem+format.Info().Extensions[0]), fill); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (j *Job) notice(past *archive.Past) string {
+func (j *Job) notice(damaged []archive.Damage) string {
 	notice := j.Notice
-	for _, damage := range past.Damaged {
-		j.Log.Warn("a damaged run was skipped", "run", damage.Run, "error", damage.Err.Error())
-		notice += " The earlier run " + damage.Run + " is damaged, and was skipped."
+	for _, damage := range damaged {
+		j.Log.Warn("an earlier run is damaged or missing", "run", damage.Run, "error", damage.Err.Error())
+		notice += " The earlier run " + damage.Run + " is damaged or missing."
 	}
 	return strings.TrimSpace(notice)
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/cmd/internal/store"
 	"github.com/fluxaudit/fluxaudit/collect"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/render"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
@@ -46,7 +47,7 @@ func (f *faulty) Put(ctx context.Context, name string, fill func(io.Writer) erro
 	switch {
 	case f.readOnly != "" && strings.HasPrefix(name, f.readOnly):
 		return errUnavailable
-	case f.room > 0 && strings.HasSuffix(name, ".xlsx") && len(f.files("2*/report.xlsx")) >= f.room && !strings.HasPrefix(name, "latest"):
+	case f.room > 0 && strings.HasSuffix(name, ".md") && len(f.files("2*/report.md")) >= f.room && !strings.HasPrefix(name, "latest"):
 		return syscall.ENOSPC
 	}
 	return f.Store.Put(ctx, name, fill)
@@ -64,6 +65,7 @@ func nightly(t *testing.T) (*Job, *faulty) {
 	files, now := &faulty{Store: folder}, time.Date(2027, 1, 1, 2, 0, 0, 0, time.UTC)
 	j := &Job{
 		Archive: archive.Archive{Store: files}, Keep: archive.Retention{Count: 3}, Log: slog.New(slog.DiscardHandler),
+		Formats: []render.Format{render.CSV, render.Markdown},
 		Options: func(context.Context) (report.Options, []byte, error) { return report.Options{}, nil, nil },
 		Read: func(ctx context.Context, _ *report.Options) (*snapshot.Snapshot, error) {
 			now = now.Add(24 * time.Hour)

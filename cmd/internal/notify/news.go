@@ -9,6 +9,7 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/fluxaudit/fluxaudit/cmd/internal/state"
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/render"
 	"github.com/fluxaudit/fluxaudit/report"
@@ -28,45 +29,44 @@ type news struct {
 	gaps     []string
 }
 
-// told holds a digest of each finding that was news, and of each gap.
-type told struct {
-	Findings []uint32 `json:"findings"`
-	Gaps     []uint32 `json:"gaps"`
-}
-
 func digestOf(parts ...string) uint32 { return crc32.ChecksumIEEE([]byte(strings.Join(parts, "\x00"))) }
 
-func newsOf(run Run, least report.Severity, before told) (all *news, after told) {
-	all = &news{Run: run, byUser: map[string]int{}}
+// newsOf leaves out what has been told, and adds the rest to that.
+func newsOf(run Run, least report.Severity, told *state.Told) *news {
+	all := &news{Run: run, byUser: map[string]int{}}
+	var gaps, findings []uint32
 	for _, c := range run.Coverage {
 		for _, gap := range c.Gaps {
 			digest := digestOf(c.Context, gap.Resource)
-			if after.Gaps = append(after.Gaps, digest); !slices.Contains(before.Gaps, digest) {
+			if !slices.Contains(told.Gaps, digest) {
 				all.gaps = append(all.gaps, strings.TrimSpace(c.Context+" "+gap.Resource)+": "+gap.Reason)
 			}
+			gaps = append(gaps, digest)
 		}
 	}
+	told.Gaps = gaps
 	if run.Report == nil {
-		return all, told{before.Findings, after.Gaps}
+		return all
 	}
 	for f := range run.Report.Findings {
 		if f.Change == report.Unchanged || f.Waiver != nil || !f.Severity.AtLeast(least) {
 			continue
 		}
-		digest := digestOf(f.ID, string(f.Verdict), f.Time.String(), f.FirstSeen.String(), fmt.Sprint(f.Fields, f.Values))
-		after.Findings = append(after.Findings, digest)
-		if _, repeated := slices.BinarySearch(before.Findings, digest); !repeated {
+		digest := digestOf(f.ID, string(f.Verdict), f.Time.String(), fmt.Sprint(f.Fields, f.Values))
+		if !told.HasFinding(run.Sequence, digest) {
 			all.add(f)
 		}
+		findings = append(findings, digest)
 	}
-	slices.Sort(after.Findings)
-	return all, after
+	told.AddFindings(run.Sequence, findings)
+	return all
 }
 
 var categories = []report.Category{report.Outage, report.Stopped, report.Changed, report.Hazard}
 
 func (n *news) add(f report.Finding) {
-	if n.count++; f.Severity == report.Error {
+	n.count++
+	if f.Severity == report.Error {
 		n.errors++
 	}
 	for _, user := range f.Users {

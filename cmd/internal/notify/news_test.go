@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/fluxaudit/fluxaudit/cmd/internal/state"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
@@ -17,7 +18,7 @@ func TestTextFromAClusterStaysTextAndFitsAnEvent(t *testing.T) {
 		Message: "@here [a](https://example.com)\n\xff`" + strings.Repeat("é", 50_000),
 	}
 	run := Run{Report: &report.Report{Findings: slices.Values(slices.Repeat([]report.Finding{finding}, mostListed))}}
-	all, _ := newsOf(run, report.Warning, told{})
+	all := newsOf(run, report.Warning, &state.Told{})
 	for _, body := range append(webhookBodies(all), Notifier{}.fluxBodies(all)...) {
 		var got struct {
 			Text    string `json:"text"`

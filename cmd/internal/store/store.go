@@ -22,6 +22,7 @@ type Store interface {
 	List(ctx context.Context, folder string) (files, folders []string, err error)
 	// Open fails with fs.ErrNotExist if there is no such file.
 	Open(ctx context.Context, name string) (io.ReadCloser, error)
+	// Put may call fill more than once.
 	Put(ctx context.Context, name string, fill func(io.Writer) error) error
 	// Remove deletes a file, if it is there, and its folder if that is then empty.
 	Remove(ctx context.Context, name string) error
@@ -80,10 +81,17 @@ func (f folder) Open(_ context.Context, name string) (io.ReadCloser, error) {
 }
 
 func (f folder) Put(ctx context.Context, name string, fill func(io.Writer) error) error {
-	if err := os.MkdirAll(f.Locate(path.Dir(name)), 0o777); err != nil {
-		return err
+	const attempts = 5
+	for attempt := 1; ; attempt++ {
+		err := os.MkdirAll(f.Locate(path.Dir(name)), 0o777)
+		if err == nil {
+			err = atomicfile.Write(ctx, f.Locate(name), fill)
+		}
+		// Another run may have removed the folder while it was empty, or swept the pending file.
+		if !errors.Is(err, fs.ErrNotExist) || attempt == attempts {
+			return err
+		}
 	}
-	return atomicfile.Write(ctx, f.Locate(name), fill)
 }
 
 func (f folder) Remove(_ context.Context, name string) error {

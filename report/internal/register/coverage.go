@@ -66,8 +66,8 @@ func (e *evidence) addLogFaults(page *model.Page, query model.RegisterQuery) {
 	}
 }
 
-// longestPause is how long may pass with neither a run nor a logged event. A nightly run may be half a day late.
-const longestPause = 36 * time.Hour
+// LongestPause is how long may pass with neither a run nor a logged event. A nightly run may be half a day late.
+const LongestPause = 36 * time.Hour
 
 // coverage adds the times of a period, whose ends may be open, of which there is no evidence.
 func (e *evidence) coverage(asked model.Period) model.RegisterCoverage {
@@ -75,7 +75,7 @@ func (e *evidence) coverage(asked model.Period) model.RegisterCoverage {
 	if len(e.covered) == 0 {
 		c.Gaps = append(c.Gaps, model.Gap{Reason: "no run and no audit log is from this period"})
 	}
-	uncovered := pausesIn(e.covered, asked, longestPause)
+	uncovered := pausesIn(e.covered, asked, LongestPause)
 	for _, pause := range uncovered {
 		c.Gaps = append(c.Gaps, model.Gap{Resource: wordsFor(pause), Reason: "no run and no audit log is from this time"})
 	}
@@ -150,7 +150,7 @@ func (e *evidence) notes(asked model.Period, uncovered []model.Period) (notes []
 			Resource: "runs", Reason: "there are none, so nothing shows which objects Flux applies, or what became of a write",
 		})
 	}
-	note("runs", "there is none from ", pausesIn(e.runs, asked, longestPause))
+	note("runs", "there is none from ", pausesIn(e.runs, asked, LongestPause))
 	if len(e.AuditLogs) == 0 {
 		return append(notes, model.Gap{
 			Resource: "audit log", Reason: "there is none, so no row names a person, and a change that was undone between two runs is not here",

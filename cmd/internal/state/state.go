@@ -1,0 +1,72 @@
+// Package state holds what goes from run to run: the baseline, the history, the register's ledger, and what people have been told.
+// It decides what each run takes over from the earlier ones. The archive only stores the files.
+package state
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/fluxaudit/fluxaudit/cmd/internal/archive"
+	"github.com/fluxaudit/fluxaudit/report"
+)
+
+// retryWindow is how soon after an unfinished run another is taken for its retry. After that, its report has had its time in latest.
+const retryWindow = 6 * time.Hour
+
+// State is what the runs in an archive hand to the next.
+type State struct {
+	archive.Lineage
+	Past
+	Ledger *report.Ledger
+	// Damaged says what is wrong with the runs that had to be read, unless an earlier run has told of it.
+	Damaged []archive.Damage
+
+	// lost are the runs that may have had rows which the ledger lacks.
+	lost []loss
+}
+
+// Load reads the state, of which the ledger keeps an ended row for that long. Each part comes from the newest runs that have it sound.
+// A run that cannot be fetched is an error, since going on would lose its part.
+func Load(ctx context.Context, files archive.Archive, now time.Time, keepRows time.Duration) (s *State, err error) {
+	err = files.Steadily(ctx, now, func(runs archive.Runs) (bool, error) {
+		s, err = load(ctx, &archive.Reader{Archive: files}, runs, now, keepRows)
+		return err == nil && len(runs) > 0 && len(s.Damaged) == 0, err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("the last run cannot be fetched, so nothing was changed: %w", err)
+	}
+	return s, nil
+}
+
+func load(ctx context.Context, files *archive.Reader, runs archive.Runs, now time.Time, keepRows time.Duration) (*State, error) {
+	past, from, err := newestPast(ctx, files, runs)
+	if err != nil {
+		return nil, err
+	}
+	merged, err := mergeLedgers(ctx, files, runs, keepRows, report.Options{})
+	if err != nil {
+		return nil, err
+	}
+	s := &State{Past: past, Ledger: merged.ledger, lost: merged.lost}
+	s.Damaged = slices.DeleteFunc(files.Damaged, func(d archive.Damage) bool { return merged.ledger.Lost(d.Run) })
+	s.Sequence, s.LastComplete, s.Supersedes = 1, from.LastComplete, merged.held
+	for i, run := range runs {
+		s.Sequence = max(s.Sequence, run.Sequence+1)
+		if i == 0 || run.ID == from.ID || merged.sources[run.ID] {
+			s.Follows = append(s.Follows, run.Link())
+		}
+	}
+	if from.ID != "" && now.Sub(archive.TimeOf(from.ID)) <= retryWindow {
+		s.Retries, err = files.IsUnfinished(ctx, from.ID)
+	}
+	return s, errors.Join(err, ctx.Err())
+}
+
+// Options returns the options with which a run's audit takes the state over.
+func (s *State) Options(options report.Options) report.Options {
+	options.Baseline, options.History, options.Ledger, options.Retries = s.Baseline, s.History, s.Ledger, s.Retries
+	return options
+}
