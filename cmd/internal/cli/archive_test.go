@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -250,5 +251,50 @@ func TestWrongS3CredentialsFailWithoutBeingShown(t *testing.T) {
 	contains(t, got, "s3://audit/refused", `"level":"ERROR"`)
 	if strings.Contains(got, testbed.S3Secret) {
 		t.Error(got)
+	}
+}
+
+func TestOneDamagedFileOfTheOnlyRunCostsNothing(t *testing.T) {
+	t.Parallel()
+	want := registerRows(registerOf(registerArchive(t)))
+	for _, name := range []string{"audit.snapshot", "register.jsonl.gz", "history.json.gz", "run.json"} {
+		n := archiveAt(t, t.TempDir(), nil)
+		for night := range 4 {
+			n.night(0, registerNight(night, registerLog(night), "--keep=1")...)
+			if file := path.Join(n.runs()[0], name); night == 2 {
+				n.put(file, n.file(file)[:len(n.file(file))-5])
+			}
+		}
+		registerSame(t, registerRows(registerOf(n)), want...)
+		if n.expect(t, 0, "verify", "--archive", n.location); len(n.latest().Trend) != 4 || len(n.runs()) != 1 {
+			t.Errorf("%s: a trend of %d, and the runs %v", name, len(n.latest().Trend), n.runs())
+		}
+	}
+}
+
+func TestAnExpectedClusterThatNeverArrivedIsAGap(t *testing.T) {
+	config := "--config=" + writeFile(t, "config.yaml", "{expected: [production, edge, old], aliases: {prod: production}, retired: [old]}")
+	n := archiveAt(t, t.TempDir(), nil)
+	contains(t, n.night(exitIncomplete, registerNight(0, config)...).stderr, "edge: the configuration expects it", "1 of 2 clusters")
+	contains(t, n.expect(t, exitIncomplete, "register", "--archive", n.location).stdout, "edge")
+	n.expect(t, exitIncomplete, append([]string{"report"}, registerNight(0, config)...)...)
+	n.expect(t, 0, append([]string{"report"}, registerNight(0, config, "--context=prod")...)...)
+	n.night(0, registerNight(0)...)
+}
+
+func TestWhatAKilledWriterLeftIsRemoved(t *testing.T) {
+	n := archiveAt(t, t.TempDir(), nil)
+	n.night(0, registerNight(0)...)
+	for _, folder := range []string{"", "latest", "outbox"} {
+		n.put(path.Join(folder, ".fluxaudit-pending-LEFT"), "half")
+	}
+	if got := n.expect(t, 0, "verify", "--archive", n.location).stdout; strings.Contains(got, "pending") {
+		t.Error(got)
+	}
+	n.night(0, registerNight(0)...)
+	for _, pattern := range []string{".flux*", "*/.flux*"} {
+		if left := must(filepath.Glob(n.Locate(pattern))); len(left) > 0 {
+			t.Error(left)
+		}
 	}
 }

@@ -92,7 +92,7 @@ func TestOnlyWhatIsNewIsToldAndAStormIsSummarised(t *testing.T) {
 	inBothArchives(t, func(n *nightly) {
 		chat, flux := receiverAt(n.T, http.StatusOK), receiverAt(n.T, http.StatusAccepted)
 		night := func(i int) {
-			n.night(0, nightDump(i), "--notify-webhook", chat.URL, "--notify-flux", flux.URL,
+			n.night(0, nightDump(i), "--whole-cluster", "--notify-webhook", chat.URL, "--notify-flux", flux.URL,
 				"--audit-log", recorded(fmt.Sprintf("four-nights/audit%d.jsonl", i)))
 		}
 		night(0)
@@ -103,7 +103,7 @@ func TestOnlyWhatIsNewIsToldAndAStormIsSummarised(t *testing.T) {
 		fresh := slices.DeleteFunc(n.latest().Findings, func(f report.Finding) bool { return f.Change != report.New || f.Severity == report.Info })
 		storm, summary := chat.expect(n.T, 1)[0], flux.expect(n.T, 1)[0]
 		contains(n.T, storm.Text, fmt.Sprint(len(fresh), " new findings"), fmt.Sprint("And ", len(fresh)-5, " more"), slices.Max(n.runs()))
-		contains(n.T, storm.Text, "by bob and alice.\n[error] Deployment shop/apps-stopped in prod: bob scaled it to zero. Flux will undo this")
+		contains(n.T, storm.Text, "by alice and bob.\n[error] ", "Deployment shop/apps-stopped in prod: bob scaled it to zero. Flux will undo this")
 		if storm.New != len(fresh) || strings.Count(storm.Text, "\n[") != 5 || summary.Message != storm.Text ||
 			summary.Reason != "AuditSummary" || summary.Object.Name != "flux-system" {
 			n.Errorf("%d new, want %d: %s\n%+v", storm.New, len(fresh), storm.Text, summary)
@@ -145,8 +145,8 @@ func TestNewsIsOfTheChosenSeverityAndNotWaived(t *testing.T) {
 		"--notify-severity=warning": {"out-of-band-change", "stale-applier"}, "--notify-severity=error": nil, waiver: {"out-of-band-change"},
 	} {
 		n, chat := archiveAt(t, t.TempDir(), nil), receiverAt(t, http.StatusOK)
-		n.night(0, nightDump(1))
-		n.night(0, nightDump(2), "--notify-webhook", chat.URL, flag)
+		n.night(0, registerNight(1)...)
+		n.night(0, registerNight(2, "--notify-webhook", chat.URL, flag)...)
 		var got []string
 		for _, message := range chat.expect(t, min(len(want), 1)) {
 			for _, f := range message.Findings {
@@ -278,4 +278,52 @@ func TestArchivesThatShareAPushgatewayKeepTheirOwnMetrics(t *testing.T) {
 	if got[0].path != got[1].path || got[0].path == got[2].path || got[3].path != "/metrics/job/fluxaudit/instance/edge" {
 		t.Error(got)
 	}
+}
+
+func TestNewsThatANarrowedRunLeftOutIsSentByTheNext(t *testing.T) {
+	t.Parallel()
+	for _, narrow := range []string{"--namespace=blog", "--selector=tier=none", "--rule=suspended", "--severity=error", "--exclude-namespace=shop"} {
+		n, chat := archiveAt(t, t.TempDir(), nil), receiverAt(t, http.StatusOK)
+		n.night(0, registerNight(1)...)
+		n.night(0, registerNight(2, "--notify-webhook", chat.URL, narrow)...)
+		chat.expect(t, 0)
+		for _, count := range []int{1, 0} {
+			n.night(0, registerNight(2, "--notify-webhook", chat.URL)...)
+			for _, message := range chat.expect(t, count) {
+				contains(t, message.Text, "2 new findings", "twice")
+			}
+		}
+	}
+}
+
+func TestOverlappingRunsSendAMessageOnce(t *testing.T) {
+	inBothArchives(t, func(n *nightly) {
+		chat := receiverAt(n.T, http.StatusOK)
+		n.night(0, registerNight(1)...)
+		n.now = n.now.Add(24 * time.Hour)
+		var runs sync.WaitGroup
+		for range 3 {
+			runs.Go(func() {
+				got := n.run(n.Context(), append([]string{"run", "--archive", n.location}, registerNight(2, "--notify-webhook", chat.URL)...)...)
+				if got.code != 0 {
+					n.Error(got.stderr)
+				}
+			})
+		}
+		runs.Wait()
+		n.night(0, registerNight(2, "--notify-webhook", chat.URL)...)
+		contains(n.T, chat.expect(n.T, 1)[0].Text, "2 new findings")
+	})
+}
+
+func TestAnAddressThatIsASecretNeedsItsScheme(t *testing.T) {
+	chat := receiverAt(t, http.StatusOK)
+	address := strings.TrimPrefix(chat.URL, "http://") + "/ZQ7"
+	for _, flag := range []string{"--notify-webhook=" + address, "--notify-flux=" + address, "--pushgateway=user:ZQ7@" + address} {
+		got := archiveAt(t, t.TempDir(), nil).night(exitUsage, "--demo", flag).stderr
+		if contains(t, got, "must begin with https://"); strings.Contains(got, "ZQ7") {
+			t.Error(got)
+		}
+	}
+	chat.expect(t, 0)
 }

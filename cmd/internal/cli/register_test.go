@@ -185,7 +185,7 @@ func TestTheRegisterIsNarrowedByPeriodPersonAndStatus(t *testing.T) {
 		"--since=2026-12-25T21:27:30Z":          {second},
 		"--until=2026-12-25T21:27:30Z":          {healed, first},
 		"--since=2026-12-25 --until=2026-12-25": {healed, first, second},
-		"--since=30d":                           {healed, first, second},
+		"--since=4d":                            {healed, first, second},
 		"--user=alice":                          {healed, second},
 		"--user=b*":                             {first},
 		"--user=carol":                          nil,
@@ -327,5 +327,38 @@ func TestASupportBundleIsOneCluster(t *testing.T) {
 	sameFindings(t, got.Findings, want.Findings)
 	if len(got.Coverage) != 1 || got.Coverage[0].Objects != want.Coverage[0].Objects+1 {
 		t.Errorf("coverage: %+v", got.Coverage)
+	}
+}
+
+func TestTimeWithNoEvidenceAndARemovedRunAreGapsInTheRegister(t *testing.T) {
+	t.Parallel()
+	says := func(n *nightly, flags ...string) string {
+		return unwrapped(n.expect(t, exitIncomplete, append([]string{"register", "--archive", n.location}, flags...)...).stdout)
+	}
+	n := registerArchive(t)
+	contains(t, says(n, "--since=2026-10-01"), "2026-10-01 00:00 UTC to 2026-12-25 21:26 UTC", "no run and no audit log")
+	n.now = n.now.AddDate(0, 1, 0)
+	contains(t, says(n, "--since=2026-12-25"), "2026-12-25 21:27 UTC to 2027-01-29")
+	whole := registerRows(registerOf(n))
+	for _, i := range []int{1, 3} {
+		n := registerArchive(t)
+		removed := n.runs()[i]
+		check(os.RemoveAll(n.Locate(removed)))
+		contains(t, says(n), removed+" is missing", "3 of 4 runs")
+		n.night(0, registerNight(3)...)
+		contains(t, says(n), removed+" is missing", "4 of 5 runs")
+		contains(t, n.expect(t, 1, "verify", "--archive", n.location).stderr, removed)
+		var d registerDocument
+		check(json.Unmarshal([]byte(n.expect(t, exitIncomplete, "register", "--archive", n.location, "-o=json").stdout), &d))
+		registerSame(t, registerRows(d), whole...)
+	}
+}
+
+func TestTheRegisterGivesTheConfigurationsWaiversAfterwards(t *testing.T) {
+	t.Parallel()
+	for _, row := range registerOf(registerArchive(t), registerConfig(t, "waivers: [{user: alice, reason: Reviewed.}]")).Changes {
+		if byAlice := slices.Contains(row.Users, "alice"); row.ApprovedAfterwards != byAlice || (row.Waiver != nil) != byAlice {
+			t.Errorf("%+v", row)
+		}
 	}
 }

@@ -43,6 +43,7 @@ func TestVerifyNamesWhatWasEditedOrDeleted(t *testing.T) {
 		{"an edited history", runs[3] + "/history.json.gz", edit},
 		{"an edited register", runs[3] + "/register.jsonl.gz", edit},
 		{"an edited copy", "latest/report.json", edit},
+		{"a copy from an older run", "latest/report.json", func(n *nightly, name string) { n.put(name, n.file(runs[2]+"/report.json")) }},
 		{"an edited manifest", runs[1] + "/run.json", edit},
 		{"a deleted report", runs[2] + "/report.xlsx", remove},
 		{"a deleted register", runs[3] + "/register.jsonl.gz", remove},

@@ -65,8 +65,10 @@ func mergeLedgers(ctx context.Context, files *archive.Reader, runs archive.Runs,
 	return m, nil
 }
 
-// hasNoLedger tells a run of format 1 from one that has lost its ledger.
-func hasNoLedger(run archive.Run) bool { return run.Format == 1 }
+// hasNoLedger tells a run of a format that kept none from one that has lost it.
+func hasNoLedger(run archive.Run) bool {
+	return run.Format > 0 && run.SHA256[archive.RegisterFile] == ""
+}
 
 func (m *mergedLedgers) merge(ctx context.Context, files *archive.Reader, run archive.Run) (sound bool, err error) {
 	if hasNoLedger(run) {
