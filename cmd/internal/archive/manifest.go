@@ -15,7 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/fluxaudit/fluxaudit/render"
+	"github.com/fluxaudit/fluxaudit/cmd/internal/output"
 )
 
 // Manifest commits a run.
@@ -91,7 +91,7 @@ var plainName = regexp.MustCompile(`^\w[\w.-]*$`)
 
 // isOwn reports whether a run writes files of that name. It decides what is removed of a run that has no manifest.
 func isOwn(name string) bool {
-	if _, isFormat := render.FormatOfFile(name); isFormat && (strings.HasPrefix(name, ReportStem+".") || strings.HasPrefix(name, ReportStem+"-")) {
+	if _, isFormat := output.FormatOfFile(name); isFormat && (strings.HasPrefix(name, ReportStem+".") || strings.HasPrefix(name, ReportStem+"-")) {
 		return true
 	}
 	return slices.Contains([]string{SnapshotFile, CarriedFile, HistoryFile, RegisterFile, ConfigFile, ManifestFile}, name)

@@ -112,13 +112,13 @@ func TestOnlyWhatIsNewIsToldAndAStormIsSummarised(t *testing.T) {
 		night(2)
 		message := chat.expect(n.T, 1)[0]
 		i := slices.IndexFunc(message.Findings, func(f report.Finding) bool { return f.Object.Name == "twice" })
-		if i < 0 || message.New != 2 || len(message.Findings[i].Users) == 0 {
+		if i < 0 || message.New != 1 || len(message.Findings[i].Users) == 0 {
 			n.Fatalf("%+v", message)
 		}
 		who, _, _ := strings.Cut(message.Findings[i].Users[0], "@")
-		contains(n.T, message.Text, "2 new findings", who, "twice in prod", "image", "until Kustomization flux-system/frozen is resumed")
+		contains(n.T, message.Text, "1 new finding", who, "twice in prod", "image", "until Kustomization flux-system/frozen is resumed")
 		var subjects []string
-		for _, event := range flux.expect(n.T, 2) {
+		for _, event := range flux.expect(n.T, 1) {
 			about := event.Object
 			subjects = append(subjects, fmt.Sprint(about.APIVersion, " ", about.Kind, " ", about.Namespace, "/", about.Name))
 			if contains(n.T, message.Text, event.Message); event.Severity != "info" || event.Reason != "AuditFinding" ||
@@ -126,9 +126,7 @@ func TestOnlyWhatIsNewIsToldAndAStormIsSummarised(t *testing.T) {
 				n.Errorf("%+v", event)
 			}
 		}
-		if slices.Sort(subjects); !slices.Equal(subjects, []string{
-			"helm.toolkit.fluxcd.io/v2 HelmRelease shop/rollback", "kustomize.toolkit.fluxcd.io/v1 Kustomization flux-system/frozen",
-		}) {
+		if !slices.Equal(subjects, []string{"kustomize.toolkit.fluxcd.io/v1 Kustomization flux-system/frozen"}) {
 			n.Error(subjects)
 		}
 
@@ -140,9 +138,9 @@ func TestOnlyWhatIsNewIsToldAndAStormIsSummarised(t *testing.T) {
 }
 
 func TestNewsIsOfTheChosenSeverityAndNotWaived(t *testing.T) {
-	waiver := "--config=" + writeFile(t, "config.yaml", "waivers: [{rule: stale-applier, reason: Known.}]")
+	waiver := "--config=" + writeFile(t, "config.yaml", "waivers: [{rule: out-of-band-change, reason: Known.}]")
 	for flag, want := range map[string][]string{
-		"--notify-severity=warning": {"out-of-band-change", "stale-applier"}, "--notify-severity=error": nil, waiver: {"out-of-band-change"},
+		"--notify-severity=warning": {"out-of-band-change"}, "--notify-severity=error": nil, waiver: nil,
 	} {
 		n, chat := archiveAt(t, t.TempDir(), nil), receiverAt(t, http.StatusOK)
 		n.night(0, registerNight(1)...)
@@ -197,7 +195,7 @@ func TestAFailedDeliveryIsTriedOnTheNextRunAndItsAddressStaysSecret(t *testing.T
 		for _, count := range []int{1, 0} {
 			logs += n.night(0, nightDump(2), "--notify-webhook="+chat.URL+secret).stderr
 			for _, message := range chat.expect(n.T, count) {
-				contains(n.T, message.Text, "2 new findings", "twice")
+				contains(n.T, message.Text, "1 new finding", "twice")
 			}
 		}
 		for _, run := range n.runs() {
@@ -214,7 +212,7 @@ func TestAMessageThatIsRefusedForItsContentHoldsUpNoLaterOne(t *testing.T) {
 	contains(t, n.night(1, nightDump(1), "--notify-webhook", chat.URL).stderr, "400 Bad Request, so the message is dropped")
 	chat.status.Store(http.StatusOK)
 	n.night(0, nightDump(2), "--notify-webhook", chat.URL)
-	contains(t, chat.expect(t, 1)[0].Text, "2 new findings")
+	contains(t, chat.expect(t, 1)[0].Text, "1 new finding")
 }
 
 func TestARunThatFailsBeforeItReadsAnythingTellsPeopleOnce(t *testing.T) {
@@ -282,7 +280,7 @@ func TestArchivesThatShareAPushgatewayKeepTheirOwnMetrics(t *testing.T) {
 
 func TestNewsThatANarrowedRunLeftOutIsSentByTheNext(t *testing.T) {
 	t.Parallel()
-	for _, narrow := range []string{"--namespace=blog", "--selector=tier=none", "--rule=suspended", "--severity=error", "--exclude-namespace=shop"} {
+	for _, narrow := range []string{"--namespace=flux-system", "--selector=tier=none", "--rule=suspended", "--severity=error", "--exclude-namespace=shop"} {
 		n, chat := archiveAt(t, t.TempDir(), nil), receiverAt(t, http.StatusOK)
 		n.night(0, registerNight(1)...)
 		n.night(0, registerNight(2, "--notify-webhook", chat.URL, narrow)...)
@@ -290,7 +288,7 @@ func TestNewsThatANarrowedRunLeftOutIsSentByTheNext(t *testing.T) {
 		for _, count := range []int{1, 0} {
 			n.night(0, registerNight(2, "--notify-webhook", chat.URL)...)
 			for _, message := range chat.expect(t, count) {
-				contains(t, message.Text, "2 new findings", "twice")
+				contains(t, message.Text, "1 new finding", "twice")
 			}
 		}
 	}
@@ -312,7 +310,7 @@ func TestOverlappingRunsSendAMessageOnce(t *testing.T) {
 		}
 		runs.Wait()
 		n.night(0, registerNight(2, "--notify-webhook", chat.URL)...)
-		contains(n.T, chat.expect(n.T, 1)[0].Text, "2 new findings")
+		contains(n.T, chat.expect(n.T, 1)[0].Text, "1 new finding")
 	})
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/cmd/internal/archive"
 	"github.com/fluxaudit/fluxaudit/cmd/internal/demo"
+	"github.com/fluxaudit/fluxaudit/cmd/internal/output"
 	"github.com/fluxaudit/fluxaudit/cmd/internal/state"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/words"
@@ -51,7 +52,7 @@ with -f, --context or --all-contexts, or the logs alone.`,
 	a.timeFlag(command, &f.query.Until, "until", "the period's end; a date counts to its end, in UTC", 24*time.Hour-time.Second)
 	flags.StringArrayVar(&f.users, "user", nil, "only this user, or a glob of them (repeatable)")
 	choicesFlag(command, &f.query.Statuses, "status", "only this status (repeatable): "+commaList(report.Statuses()), report.Statuses())
-	out := a.outputFlags(command, render.Formats()...)
+	out := a.outputFlags(command, output.Names(false)...)
 	f.selection = a.selectionFlags(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		if err := cmp.Or(f.check(), out.check(f.input)); err != nil {

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fluxaudit/fluxaudit/cmd/internal/job"
+	"github.com/fluxaudit/fluxaudit/cmd/internal/output"
 	"github.com/fluxaudit/fluxaudit/cmd/internal/schedule"
 	"github.com/fluxaudit/fluxaudit/cmd/internal/state"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -119,7 +120,7 @@ func (f *runFlags) complete(j *job.Job) (err error) {
 	}
 	f.files.PassOver = true // One cluster's broken upload must not cost the fleet its report.
 	j.Render, j.Version, j.Notice, j.Log, j.Now = renderOptions(f.markdownLimit, f.showsInfo()), version(), f.notice(), f.log, f.Now
-	j.Formats = slices.DeleteFunc(render.Formats(), func(format render.Format) bool { return !format.Info().Archived })
+	j.Formats = slices.DeleteFunc(output.Names(false), func(name render.Format) bool { return !output.FormatNamed(name).Archived })
 	j.Arguments, f.wantsFleet = withoutSecrets(f.Args[1:]), true
 	j.Read = func(ctx context.Context, options *report.Options) (*snapshot.Snapshot, error) {
 		f.evidence.logs.Archived = state.Archived(options.Ledger, j.Keep.Rows)

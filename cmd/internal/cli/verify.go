@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/fluxaudit/fluxaudit/cmd/internal/archive"
+	"github.com/fluxaudit/fluxaudit/internal/safetext"
 	"github.com/fluxaudit/fluxaudit/internal/words"
-	"github.com/fluxaudit/fluxaudit/render"
 )
 
 func (a *app) verifyCommand() *cobra.Command {
@@ -63,7 +63,7 @@ func (a *app) printVerification(v *archive.Verification) error {
 		lines = append(lines, "The newest run is "+v.Newest+". Keep its digest outside the archive:", v.Digests[v.Newest])
 	}
 	for _, line := range lines {
-		if _, err := fmt.Fprintln(a.Stdout, render.Visible(line)); err != nil {
+		if _, err := fmt.Fprintln(a.Stdout, safetext.Visible(line)); err != nil {
 			return err
 		}
 	}

@@ -190,7 +190,7 @@ func (j *Job) commit(ctx context.Context, writer *archive.Writer, run metrics.Ru
 func (j *Job) putReports(ctx context.Context, writer *archive.Writer, r *report.Report, rename func(string) string) error {
 	for _, format := range j.Formats {
 		fill := func(w io.Writer) error { return output.Writer(ctx, r)(w, format, j.Render) }
-		if err := writer.Put(ctx, rename(archive.ReportStem+format.Info().Extensions[0]), fill); err != nil {
+		if err := writer.Put(ctx, rename(archive.ReportStem+output.FormatNamed(format).Extensions[0]), fill); err != nil {
 			return err
 		}
 	}

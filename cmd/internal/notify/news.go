@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/fluxaudit/fluxaudit/cmd/internal/state"
+	"github.com/fluxaudit/fluxaudit/internal/safetext"
 	"github.com/fluxaudit/fluxaudit/internal/words"
-	"github.com/fluxaudit/fluxaudit/render"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
@@ -139,7 +139,7 @@ func textOf(lines []string) string {
 	const longestLine = 700
 	safe := make([]string, len(lines))
 	for i, line := range lines {
-		safe[i] = inert.Replace(fmt.Sprintf("%.*s", longestLine, render.Visible(line)))
+		safe[i] = inert.Replace(fmt.Sprintf("%.*s", longestLine, safetext.Visible(line)))
 	}
 	return strings.Join(safe, "\n")
 }

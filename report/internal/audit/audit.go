@@ -11,6 +11,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/findings"
 	"github.com/fluxaudit/fluxaudit/report/internal/history"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/policy"
 	"github.com/fluxaudit/fluxaudit/report/internal/register"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
 )
@@ -20,7 +21,7 @@ type audit struct {
 	model.Options
 	now      time.Time
 	clusters []*verdict.Cluster
-	policy   *findings.Policy
+	policy   *policy.Policy
 	// past is nil outside an archive. formerNames are those under which it and the ledger know the clusters.
 	past        *history.Past
 	formerNames map[*verdict.Cluster]string
@@ -34,7 +35,7 @@ func newAudit(snap *snapshot.Snapshot, options model.Options) *audit {
 	if a.Baseline != nil {
 		a.Baseline = new(snapshot.Snapshot) // The clusters hold its contexts, and let go of each once it is judged.
 	}
-	a.policy = findings.NewPolicy(&a.Options, a.now)
+	a.policy = policy.New(&a.Options, a.now)
 	return a
 }
 

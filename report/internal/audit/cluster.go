@@ -14,6 +14,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/findings"
 	"github.com/fluxaudit/fluxaudit/report/internal/history"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/policy"
 	"github.com/fluxaudit/fluxaudit/report/internal/register"
 	"github.com/fluxaudit/fluxaudit/report/internal/rules"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
@@ -139,7 +140,7 @@ func (c *clusterAudit) judgeObject(p *check.Pass, comparison history.Comparison,
 }
 
 func (c *clusterAudit) add(p *check.Pass, f check.Found, objectTaken bool, result *chunk) {
-	at := findings.Circumstances{ContextName: c.cluster.Name, MadeBy: cmp.Or(f.Time, c.now), OutOfScope: !objectTaken}
+	at := policy.Circumstances{ContextName: c.cluster.Name, MadeBy: cmp.Or(f.Time, c.now), OutOfScope: !objectTaken}
 	if c.cluster.Baseline != nil {
 		at.ComparedWith = c.cluster.Baseline.ReadAt
 	}

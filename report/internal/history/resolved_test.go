@@ -14,7 +14,10 @@ import (
 // reportsOf audits each snapshot against the one before, as an archive does.
 func reportsOf(nights ...*snapshot.Snapshot) (reports []*report.Report) {
 	options := report.Options{History: &report.History{}}
-	for _, snap := range nights {
+	for i, night := range nights {
+		context := *night.Contexts[0]
+		context.ReadAt = Noon.AddDate(0, 0, 1+i)
+		snap := &snapshot.Snapshot{TakenAt: context.ReadAt, Contexts: []*snapshot.Context{&context}}
 		r := report.Build(snap, options)
 		options.History, reports = r.History, append(reports, r)
 		if snap.Contexts[0].Failure == "" {

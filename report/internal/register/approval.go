@@ -7,19 +7,19 @@ import (
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-	"github.com/fluxaudit/fluxaudit/report/internal/findings"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/policy"
 )
 
 // approve says whether a row's waiver held for as long as its change was there. A row with none that did may get one from the policy.
-func approve(row *model.Row, page *model.Page, policy *findings.Policy, now time.Time) {
+func approve(row *model.Row, page *model.Page, waivers *policy.Policy, now time.Time) {
 	lastOpen := lastOpen(row, page.Readings, now)
 	if row.Waiver != nil && !model.Expired(row.Waiver, lastOpen) {
 		return
 	}
-	later := policy.WaiverOf(findingOf(row, page.Label), page.Context, row.Time, lastOpen)
+	later := waivers.WaiverOf(findingOf(row, page.Label), page.Context, row.Time, lastOpen)
 	if later == nil && row.Waiver == nil {
-		row.ExpiredWaiver = policy.WaiverOf(findingOf(row, page.Label), page.Context, row.Time, row.Time)
+		row.ExpiredWaiver = waivers.WaiverOf(findingOf(row, page.Label), page.Context, row.Time, row.Time)
 	} else if later == nil {
 		row.ExpiredWaiver = row.Waiver
 	}

@@ -11,8 +11,8 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
-	"github.com/fluxaudit/fluxaudit/report/internal/findings"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/policy"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
 )
 
@@ -20,7 +20,7 @@ import (
 type Recorder struct {
 	page    *model.Page
 	cluster *verdict.Cluster
-	policy  *findings.Policy
+	policy  *policy.Policy
 	names   *advice.StringCache
 	// open are the changes that are still there, by object.
 	open map[snapshot.Ref][]*model.SeenChange
@@ -29,8 +29,8 @@ type Recorder struct {
 }
 
 // NewRecorder takes a cluster's page, which an earlier run may have kept under another name, and closes the changes that are gone.
-func NewRecorder(page *model.Page, cluster *verdict.Cluster, policy *findings.Policy) *Recorder {
-	r := openPage(page, cluster, policy)
+func NewRecorder(page *model.Page, cluster *verdict.Cluster, waivers *policy.Policy) *Recorder {
+	r := openPage(page, cluster, waivers)
 	if cluster.Baseline != nil {
 		r.previous = cluster.Baseline.ReadAt
 	}
@@ -46,12 +46,12 @@ func NewRecorder(page *model.Page, cluster *verdict.Cluster, policy *findings.Po
 	return r
 }
 
-func openPage(page *model.Page, cluster *verdict.Cluster, policy *findings.Policy) *Recorder {
+func openPage(page *model.Page, cluster *verdict.Cluster, waivers *policy.Policy) *Recorder {
 	if page.Context != cluster.Name && page.Context != "" && !slices.Contains(page.FormerNames, page.Context) {
 		page.FormerNames = append(page.FormerNames, page.Context)
 	}
 	page.Context, page.Label = cluster.Name, cluster.Label
-	return &Recorder{page: page, cluster: cluster, policy: policy, names: advice.NewStringCache(), open: map[snapshot.Ref][]*model.SeenChange{}}
+	return &Recorder{page: page, cluster: cluster, policy: waivers, names: advice.NewStringCache(), open: map[snapshot.Ref][]*model.SeenChange{}}
 }
 
 // waive gives an open change the waiver that covers it now, which may have been written or renewed after the change was first seen.
@@ -101,10 +101,10 @@ func (r *Recorder) addLogGaps() {
 
 // AddLogs adds the audit logs of a snapshot that the ledger already has, or that holds no objects.
 func AddLogs(snap *snapshot.Snapshot, options model.Options) *model.Ledger {
-	ledger, policy := model.CopyLedger(options.Ledger), findings.NewPolicy(&options, snap.TakenAt)
+	ledger, waivers := model.CopyLedger(options.Ledger), policy.New(&options, snap.TakenAt)
 	for _, cluster := range verdict.NewFleet(snap, &options).Clusters {
 		if cluster.AuditLog != nil {
-			r := openPage(model.PageOf(ledger, cluster.Name), cluster, policy)
+			r := openPage(model.PageOf(ledger, cluster.Name), cluster, waivers)
 			r.addLog()
 			r.addLogGaps()
 			model.PutPage(ledger, r.page)

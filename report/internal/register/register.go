@@ -6,14 +6,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fluxaudit/fluxaudit/report/internal/findings"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/policy"
 )
 
 // Of returns the register of a period.
 func Of(ledger *model.Ledger, query model.RegisterQuery) *model.Register {
 	r := &model.Register{Scope: scopeOf(query), Changes: []*model.Row{}}
-	policy := findings.NewPolicy(&model.Options{Policy: query.Policy}, query.Now)
+	waivers := policy.New(&model.Options{Policy: query.Policy}, query.Now)
 	var span model.Period
 	var evidence []*evidence
 	for _, name := range model.LedgerContexts(ledger) {
@@ -24,7 +24,7 @@ func Of(ledger *model.Ledger, query model.RegisterQuery) *model.Register {
 		rows, used := rowsOf(page)
 		for _, row := range rows {
 			if overlaps(query, cmp.Or(row.After, row.Time), row.Time) && takes(query, row) {
-				approve(row, page, policy, query.Now)
+				approve(row, page, waivers, query.Now)
 				r.Changes = append(r.Changes, row)
 				widen(&span, row.Time)
 			}

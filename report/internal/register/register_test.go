@@ -2,6 +2,7 @@ package register_test
 
 import (
 	"bytes"
+	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,6 +15,10 @@ import (
 	"github.com/fluxaudit/fluxaudit/report"
 	. "github.com/fluxaudit/fluxaudit/report/internal/fixture"
 )
+
+func init() {
+	_ = flag.Set("rapid.seed", "1") // The command line may still choose another.
+}
 
 const day = 24 * time.Hour
 
