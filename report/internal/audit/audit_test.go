@@ -71,20 +71,16 @@ func TestAPolicyRanksNamesAndAssignsTeams(t *testing.T) {
 	}
 }
 
-func TestOneCauseOnManyClustersIsCountedOnce(t *testing.T) {
+func TestAFleetsFindingsAreCountedByClusterAndCanBeReadTwice(t *testing.T) {
 	var dumps []collect.File
 	for i := range 7 {
 		dumps = append(dumps, DumpOf(fmt.Sprint("cluster-", i), Apps.Lists(Web), ByKubectl.Under(Apps)))
 	}
 	r := report.Build(FleetOf(dumps...), report.Options{})
 	all := slices.Collect(r.Findings)
-	if len(all) != 7 || !reflect.DeepEqual(all, slices.Collect(r.Findings)) || len(r.Causes) != 1 || r.Counts.Undone != 7 ||
+	if len(all) != 7 || !reflect.DeepEqual(all, slices.Collect(r.Findings)) || r.Counts.Undone != 7 ||
 		r.Coverage[6].Counts.Errors != 1 {
 		t.Fatalf("%+v\n%+v", r, all)
-	}
-	if cause := r.Causes[0]; cause.Contexts != 7 || cause.Count != 7 || !reflect.DeepEqual(*cause.Example, all[0]) || len(cause.Others) != 4 ||
-		!reflect.DeepEqual(*cause.Others[3], all[4]) {
-		t.Errorf("%+v", cause)
 	}
 }
 

@@ -96,9 +96,7 @@ func (a *Applier) HasSource() bool {
 }
 
 // ValueOf returns how a field's live value compares with the applier's manifest, or nil if that is not known.
-func (c *Claim) ValueOf(field snapshot.Path) *snapshot.Value {
-	return c.Manifest.ValueOf(c.inManifest(field))
-}
+func (c *Claim) ValueOf(field snapshot.Path) *snapshot.Value { return c.Manifest.ValueOf(c.inManifest(field)) }
 
 // IsAsDeclared reports whether the field is known to have the value that its applier declares.
 func (c *Claim) IsAsDeclared(field snapshot.Path) bool {
