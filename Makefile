@@ -19,7 +19,7 @@ install:
 
 # RACE=1 adds the race detector. CASES and SEED size and vary the differential tests.
 test:
-	@$(call with,kube-apiserver etcd weed kubectl helm promtool chromium) go test $(if $(RACE),-race) -timeout 40m ./...
+	@$(call with,kube-apiserver etcd weed kubectl helm promtool chromium goreleaser) go test $(if $(RACE),-race) -timeout 40m ./...
 
 lint:
 	go vet ./...
@@ -39,9 +39,15 @@ fuzz:
 bench: build
 	@$(call with,kube-apiserver etcd kubectl jq kustomize) go run ./cmd/internal/bench ./fluxaudit $(ONLY)
 
+# goreleaser cannot be told the platforms, so they go into its configuration.
+release: override VERSION := $(VERSION:v%=%)
+release: override BASE_URL := $(BASE_URL:%/=%)
 release:
-	rm -rf dist
-	go run ./cmd/internal/dist dist $(VERSION) $(BASE_URL) $(PLATFORMS)
+	@export VERSION=$(VERSION) BASE_URL=$(BASE_URL) && $(call with,goreleaser) && \
+	  sed 's/targets: .*/targets: [$(foreach platform,$(PLATFORMS),$(subst /,_,$(platform)),)]/' .goreleaser.yaml | \
+	  goreleaser release --snapshot --clean --config - && \
+	  mkdir dist/flux && .ci/flux-plugin <dist/checksums.txt >dist/flux/audit.yaml
+	@du -m dist/fluxaudit_*/* && rm -r dist/*_*/ dist/*.json dist/config.yaml
 
 picture: build
 	@page=$$(mktemp -d)/demo.html && ./fluxaudit report --demo -o $$page && \

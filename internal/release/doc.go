@@ -1,2 +1,2 @@
-// Package release holds only tests of the whole module: its exported API against the last release's, and its layout.
+// Package release holds only tests of the whole module: its layout, and what `make release` builds.
 package release

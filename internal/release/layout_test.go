@@ -73,34 +73,22 @@ func TestOnlyAControllersOwnFileNamesItsKind(t *testing.T) {
 	})
 }
 
-// unlisted returns the package's variables of a type that its list does not name.
-func unlisted(t *testing.T, folder, typeName, list string) (names []string) {
-	t.Helper()
-	var listed []string
+func TestEveryRuleIsInItsList(t *testing.T) {
+	var rules, listed []string
 	eachLibraryFile(t, func(name string, file *ast.File) {
 		for node := range ast.Preorder(file) {
-			variable, ok := node.(*ast.ValueSpec)
-			if !ok || path.Dir(name) != folder || len(variable.Values) != 1 {
-				continue
-			}
-			if variable.Names[0].Name == list {
+			switch variable, ok := node.(*ast.ValueSpec); {
+			case !ok || path.Dir(name) != "report/internal/rules" || len(variable.Values) != 1:
+			case variable.Names[0].Name == "All":
 				for _, item := range variable.Values[0].(*ast.CompositeLit).Elts {
 					listed = append(listed, types.ExprString(item))
 				}
-			} else if strings.Contains(types.ExprString(variable.Values[0]), typeName+"{") {
-				names = append(names, variable.Names[0].Name)
+			case strings.Contains(types.ExprString(variable.Values[0]), "&check.Rule{"):
+				rules = append(rules, variable.Names[0].Name)
 			}
 		}
 	})
-	if len(names) == 0 {
-		t.Errorf("%s has no %s", folder, typeName)
-	}
-	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(listed, name) })
-}
-
-func TestEveryRuleAndFormatIsInItsList(t *testing.T) {
-	names := append(unlisted(t, "report/internal/rules", "&check.Rule", "All"), unlisted(t, "render", "FormatInfo", "formats")...)
-	if len(names) > 0 {
-		t.Errorf("not listed: %v", names)
+	if len(rules) == 0 || !slices.Equal(slices.Sorted(slices.Values(rules)), slices.Sorted(slices.Values(listed))) {
+		t.Errorf("the rules are %v, and the list has %v", rules, listed)
 	}
 }

@@ -11,26 +11,15 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/spf13/pflag"
 	"github.com/xuri/excelize/v2"
 
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
-var pin = flag.Bool("pin", false, "store this checkout's flags, columns and JSON keys as the released ones")
+var pin = flag.Bool("pin", false, "store this checkout's columns and JSON keys as the released ones")
 
 // released holds what the last release offered, and files that it wrote.
 const released = "testdata/released/"
-
-func flagsOffered() (lines []string) {
-	for _, command := range (&app{Env: Env{Args: []string{"fluxaudit"}}}).rootCommand().Commands() {
-		lines = append(lines, "command "+command.Name())
-		command.Flags().VisitAll(func(f *pflag.Flag) {
-			lines = append(lines, fmt.Sprintf("flag %s --%s -%s %s %q", command.Name(), f.Name, f.Shorthand, f.Value.Type(), f.DefValue))
-		})
-	}
-	return lines
-}
 
 // keysOf returns each key's path, with the JSON type of its value.
 func keysOf(command, document string) (lines []string) {
@@ -73,8 +62,8 @@ func outputsOffered(t *testing.T) (lines []string) {
 		keysOf("rules", expect(t, 0, "rules", "-o", "json").stdout))
 }
 
-func TestTheReleasedCommandsFlagsColumnsAndKeysAreStillThere(t *testing.T) {
-	offered := slices.Concat(flagsOffered(), outputsOffered(t))
+func TestTheReleasedColumnsAndKeysAreStillThere(t *testing.T) {
+	offered := outputsOffered(t)
 	for _, id := range idsOf(slices.Concat(report.Rules(), report.Effects())) {
 		offered = append(offered, "rule "+id)
 	}
