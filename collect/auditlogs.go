@@ -100,13 +100,3 @@ func (o AuditLogOptions) read(ctx context.Context, cluster *snapshot.Context, fi
 	}
 	return mistake
 }
-
-// InheritUsers names the users that a baseline knew, for the entries that have not been written since.
-func InheritUsers(snap, baseline *snapshot.Snapshot) {
-	if baseline == nil {
-		return
-	}
-	for now, then := range snapshot.Counterparts(snap.Contexts, baseline.Contexts) {
-		auditlog.Inherit(now, then)
-	}
-}

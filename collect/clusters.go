@@ -8,19 +8,20 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"k8s.io/client-go/rest"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/live"
 	"github.com/fluxaudit/fluxaudit/collect/internal/secrecy"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/internal/kubeconfig"
 )
 
-// Defaults for ClusterOptions.
-const (
-	DefaultParallel = 8
-	DefaultTimeout  = 5 * time.Minute
-	DefaultQPS      = 100
-	DefaultPageSize = 500
-)
+// Kubeconfig is the set of contexts that can be read. Its method Contexts returns their names.
+type Kubeconfig = kubeconfig.Config
+
+// KubeconfigOf returns a Kubeconfig with a context for each configuration, by name.
+func KubeconfigOf(configs map[string]*rest.Config) *Kubeconfig { return kubeconfig.Of(configs) }
 
 // ClusterOptions say what to read of each cluster, and how gently. The zero value reads everything but Secrets.
 type ClusterOptions struct {
@@ -47,15 +48,15 @@ type ClusterOptions struct {
 }
 
 // Clusters reads the named contexts. A context that fails is recorded as such; the error is only ever ctx's.
-func Clusters(ctx context.Context, kubeconfig *Kubeconfig, names []string, options ClusterOptions) (*snapshot.Snapshot, error) {
+func Clusters(ctx context.Context, from *Kubeconfig, names []string, options ClusterOptions) (*snapshot.Snapshot, error) {
 	if options.Progress == nil {
 		options.Progress = func(int, int) {}
 	}
 	each := live.Options{
 		Namespaces: options.Namespaces, IncludeSecrets: options.IncludeSecrets, KeepAll: options.Unrelated, ForSources: options.Values.ForSources,
 		KeepsContent: options.Values.keepsContent(options.Values.HelmReleases),
-		Timeout:      cmp.Or(options.Timeout, DefaultTimeout), QPS: cmp.Or(options.QPS, DefaultQPS),
-		PageSize: cmp.Or(options.PageSize, DefaultPageSize), UserAgent: cmp.Or(options.UserAgent, "fluxaudit"),
+		Timeout:      cmp.Or(options.Timeout, inputs.DefaultTimeout), QPS: cmp.Or(options.QPS, inputs.DefaultQPS),
+		PageSize: cmp.Or(options.PageSize, inputs.DefaultPageSize), UserAgent: cmp.Or(options.UserAgent, "fluxaudit"),
 		Console:  live.Console{Errors: cmp.Or(options.Stderr, io.Discard)},
 		Progress: func(objects int) { options.Progress(objects, 0) },
 	}
@@ -75,14 +76,14 @@ func Clusters(ctx context.Context, kubeconfig *Kubeconfig, names []string, optio
 	}
 	var pool snapshot.Pool
 	var group errgroup.Group
-	group.SetLimit(cmp.Or(options.Parallel, DefaultParallel))
+	group.SetLimit(cmp.Or(options.Parallel, inputs.DefaultParallel))
 	for i, name := range names {
 		group.Go(func() error {
-			if config, err := kubeconfig.restConfig(name); err != nil {
+			if config, err := kubeconfig.RESTConfig(from, name); err != nil {
 				snap.Contexts[i] = &snapshot.Context{Name: name, Origin: snapshot.Live, Failure: err.Error()}
 			} else {
-				snap.Contexts[i], sessions[i] = live.Read(ctx, name, kubeconfig.config.Contexts[name].AuthInfo, config, &pool, each)
-				snap.Contexts[i].InCluster = kubeconfig.given != nil && kubeconfig.given.inCluster
+				snap.Contexts[i], sessions[i] = live.Read(ctx, name, kubeconfig.UserOf(from, name), config, &pool, each)
+				snap.Contexts[i].InCluster = kubeconfig.IsInCluster(from)
 				snap.Contexts[i].Unrelated = options.Unrelated
 				addReleases(i, releasesIn(snap.Contexts[i], false))
 			}

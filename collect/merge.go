@@ -77,13 +77,3 @@ func addMissingShards(merged *snapshot.Snapshot, shard *snapshot.Shard) {
 		}
 	}
 }
-
-// Share returns the contexts that one shard reads, and the Shard to record in its snapshot.
-func Share(contexts []string, index, count int) ([]string, *snapshot.Shard) {
-	shard := &snapshot.Shard{Index: index, Count: count, Fleet: slices.Sorted(slices.Values(contexts))}
-	var share []string
-	for i := index; i < len(shard.Fleet); i += count {
-		share = append(share, shard.Fleet[i])
-	}
-	return share, shard
-}

@@ -23,7 +23,8 @@ func TestAPathStaysOneWordWhileOthersComeAndAreFreed(t *testing.T) {
 				}
 			})
 		}
-		if workers.Wait(); !slices.Equal(made[0], made[1]) {
+		workers.Wait()
+		if !slices.Equal(made[0], made[1]) {
 			t.Fatal("two goroutines got different words for one path")
 		}
 		runtime.GC()

@@ -20,6 +20,7 @@ type Shard struct {
 	Index int `json:"index"`
 	Count int `json:"count"`
 	// Fleet names every context of every shard, so that a shard that never arrives is noticed.
+	// A shard reads every Count-th of them, from its Index on.
 	Fleet []string `json:"fleet"`
 }
 

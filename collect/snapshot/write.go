@@ -25,12 +25,6 @@ func Write(w io.Writer, s *Snapshot) error {
 	return errors.Join(err, compressed.Close())
 }
 
-// Checksum returns the SHA-256 that the snapshot's trailer holds when it is written.
-func Checksum(s *Snapshot) (string, error) {
-	end, err := writeRecords(io.Discard, s)
-	return end.SHA256, err
-}
-
 func writeRecords(w io.Writer, s *Snapshot) (trailer, error) {
 	sum := sha256.New()
 	buffered := bufio.NewWriterSize(io.MultiWriter(w, sum), 64<<10)

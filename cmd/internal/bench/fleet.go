@@ -38,14 +38,7 @@ func (r recording) copies(count int, seed uint64) iter.Seq[string] {
 		var rename *strings.Replacer
 		for i := range count {
 			if i%len(r.objects) == 0 {
-				var pairs []string
-				for _, namespace := range r.namespaces {
-					// The first copy keeps flux-system, where the controller is looked for.
-					if i > 0 || namespace != "flux-system" {
-						pairs = append(pairs, namespace, fmt.Sprintf("%s-%d-%d", namespace, seed, i/len(r.objects)))
-					}
-				}
-				rename = strings.NewReplacer(pairs...)
+				rename = r.renamer(seed, i/len(r.objects))
 			}
 			object := rename.Replace(r.objects[i%len(r.objects)])
 			if label := fmt.Sprintf("example.com/key-%d", random.IntN(20_000)); random.IntN(4) == 0 {
@@ -57,6 +50,17 @@ func (r recording) copies(count int, seed uint64) iter.Seq[string] {
 			}
 		}
 	}
+}
+
+// renamer gives a copy its namespaces. The first keeps flux-system, where the controller is looked for.
+func (r recording) renamer(seed uint64, nth int) *strings.Replacer {
+	var pairs []string
+	for _, namespace := range r.namespaces {
+		if nth > 0 || namespace != "flux-system" {
+			pairs = append(pairs, namespace, fmt.Sprintf("%s-%d-%d", namespace, seed, nth))
+		}
+	}
+	return strings.NewReplacer(pairs...)
 }
 
 // oneInventory yields a Kustomization and that many ConfigMaps of its own, each with a manual change.

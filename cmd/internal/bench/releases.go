@@ -38,7 +38,8 @@ func (b bench) releases() {
 	for text := range chart.installs(true) {
 		var object unstructured.Unstructured
 		check(object.UnmarshalJSON([]byte(text)))
-		if some = append(some, object); object.GetKind() == "Secret" {
+		some = append(some, object)
+		if object.GetKind() == "Secret" {
 			check(cluster.Load(context.Background(), some))
 			some = nil
 		}

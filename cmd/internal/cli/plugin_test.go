@@ -29,7 +29,8 @@ func TestAPluginThatFailsSaysWhy(t *testing.T) {
 		t.TempDir() + "/missing": "is not installed. Install it with brew install sign-in",
 	} {
 		got := expect(t, 1, "report", kubeconfigOf(t, contexts{"prod": withPlugin(server, command)})).stderr
-		if contains(t, got, "prod: credential plugin", want); strings.Contains(got, "opensesame") || strings.Contains(got, "ZQ7") {
+		contains(t, got, "prod: credential plugin", want)
+		if strings.Contains(got, "opensesame") || strings.Contains(got, "ZQ7") {
 			t.Error(got)
 		}
 	}
@@ -56,7 +57,8 @@ func TestAPluginRunsAgainOnlyWhenItsTokenExpiresOrIsRefused(t *testing.T) {
 			front := proxyTo(t, spoke(t), func(w http.ResponseWriter, r *http.Request, _ http.Handler) bool {
 				token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 				refuse := c.refuseAll || token == "" || token == "first" && used.Add(1) > c.goodFor
-				if r.Header.Del("Authorization"); refuse {
+				r.Header.Del("Authorization")
+				if refuse {
 					w.WriteHeader(http.StatusUnauthorized)
 				}
 				return refuse

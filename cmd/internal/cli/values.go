@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/words"
 )
 
@@ -81,6 +82,15 @@ func ageFlag(command *cobra.Command, into *time.Duration, name, usage string) {
 
 // shardChoice is one of count shares, from zero as an Indexed Job counts.
 type shardChoice struct{ index, count int }
+
+// share returns the contexts that the shard reads, and the Shard to record in its snapshot.
+func (s *shardChoice) share(contexts []string) (share []string, shard *snapshot.Shard) {
+	shard = &snapshot.Shard{Index: s.index, Count: s.count, Fleet: slices.Sorted(slices.Values(contexts))}
+	for i := s.index; i < len(shard.Fleet); i += s.count {
+		share = append(share, shard.Fleet[i])
+	}
+	return share, shard
+}
 
 func (s *shardChoice) parse(text string) error {
 	index, count, _ := strings.Cut(text, "/")

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/attribution"
 	"github.com/fluxaudit/fluxaudit/internal/catalogue"
 )
 
@@ -72,7 +73,8 @@ func (m *Matcher) use(e event) {
 	}
 	into.log.Events++
 	into.cover(e.began, e.done)
-	if into.hourOf(e); e.action == "" || m.isRepeated(e) {
+	into.hourOf(e) // Any event shows that its hour is covered.
+	if e.action == "" || m.isRepeated(e) {
 		return
 	}
 	write := snapshot.LoggedWrite{
@@ -106,7 +108,8 @@ func (m *Matcher) isRepeated(e event) bool {
 	}{e.id, e.done.UnixNano(), e.target})
 	seen := m.seen
 	if isRoutine(e) || m.managers.AuthorOf(e.user, e.client) != catalogue.ByPerson {
-		if seen = m.seenRoutine; len(seen) >= mostRemembered {
+		seen = m.seenRoutine
+		if len(seen) >= mostRemembered {
 			clear(seen)
 		}
 	}
@@ -184,7 +187,7 @@ func (m *Matcher) Finish(others []string) error {
 		log.Gaps = append(log.Gaps, snapshot.LogGap{Reason: err.Error()})
 	}
 	for _, object := range m.context.Objects {
-		attribute(object, m.attributionsOf(object, all.matches[object], &log))
+		attribution.Set(object, m.attributionsOf(object, all.matches[object], &log))
 	}
 	log.Writes = slices.SortedFunc(maps.Keys(all.counts), func(a, b snapshot.WriterCount) int {
 		return cmp.Or(strings.Compare(a.Manager, b.Manager), strings.Compare(a.User, b.User))
@@ -213,16 +216,4 @@ func (m *Matcher) attributionsOf(object *snapshot.Object, matches []match, log *
 		}
 	}
 	return attributions
-}
-
-func attribute(object *snapshot.Object, attributions []snapshot.Attribution) {
-	if attributions == nil {
-		return
-	}
-	slices.SortFunc(attributions, func(a, b snapshot.Attribution) int {
-		return cmp.Or(a.Entry-b.Entry, strings.Compare(a.User, b.User), strings.Compare(a.Client, b.Client))
-	})
-	detail := object.Details()
-	detail.Attributions = attributions
-	object.Detail = &detail
 }

@@ -131,7 +131,8 @@ func (k *kubernetesEvent) event() event {
 	if actions[k.Verb] == "" || k.Stage != "" && k.Stage != "ResponseComplete" {
 		return e
 	}
-	if e.action = actions[k.Verb]; code == http.StatusCreated {
+	e.action = actions[k.Verb]
+	if code == http.StatusCreated {
 		e.action = snapshot.Created // A server-side apply creates with a patch.
 	}
 	_, query, _ := strings.Cut(k.RequestURI, "?")

@@ -149,14 +149,18 @@ func (r *reader) takeText(line []byte, _ int) error {
 func (r *reader) count(understood bool) error {
 	if understood {
 		r.events++
-	} else if r.rejected++; r.events == 0 && r.rejected > mostUnreadable {
+		return nil
+	}
+	r.rejected++
+	if r.events == 0 && r.rejected > mostUnreadable {
 		return ErrNoEvents
 	}
 	return nil
 }
 
 func (r *reader) noteEnvelope(text []byte, ended bool) error {
-	if r.envelope = (envelope{}); !ended {
+	r.envelope = envelope{}
+	if !ended {
 		_ = json.Unmarshal(text, &r.envelope, anyCase) // One of another shape says nothing.
 	}
 	return nil

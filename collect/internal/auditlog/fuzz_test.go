@@ -36,7 +36,7 @@ func FuzzAuditLog(f *testing.F) {
 		if len(object.Details().Attributions) > 0 && (period.From.Unix() > ten+1 || period.To.Unix() < ten-1) {
 			t.Fatalf("a log of %s to %s names the user of a write outside it", period.From, period.To)
 		}
-		if _, err := snapshot.Checksum(&snapshot.Snapshot{Contexts: []*snapshot.Context{context}}); err != nil {
+		if _, err := snapshot.FileChecksum(&snapshot.Snapshot{Contexts: []*snapshot.Context{context}}); err != nil {
 			t.Fatalf("what was read cannot be stored: %v", err)
 		}
 	})

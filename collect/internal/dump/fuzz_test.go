@@ -37,7 +37,7 @@ func checksumOf(t *testing.T, text string) string {
 	}
 	context := &snapshot.Context{Origin: snapshot.Dump}
 	builder.Finish(context)
-	sum, err := snapshot.Checksum(&snapshot.Snapshot{Contexts: []*snapshot.Context{context}})
+	sum, err := snapshot.FileChecksum(&snapshot.Snapshot{Contexts: []*snapshot.Context{context}})
 	if err != nil {
 		t.Fatalf("what was read cannot be stored: %v", err)
 	}

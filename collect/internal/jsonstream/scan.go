@@ -61,13 +61,7 @@ func Skip(text []byte, at int) int {
 		at++
 		switch {
 		case c == '"':
-			for at = nextInString(text, at); at+1 < len(text) && text[at] == '\\'; {
-				at = nextInString(text, at+2)
-			}
-			if at == len(text) || text[at] != '"' {
-				return -1
-			}
-			at++
+			at = endOfString(text, at)
 		case c|0x20 == '{':
 			depth++
 		case c|0x20 == '}':
@@ -82,13 +76,24 @@ func Skip(text []byte, at int) int {
 				at++
 			}
 		}
-		if depth < 0 {
+		if depth < 0 || at < 0 {
 			return -1
 		} else if depth == 0 {
 			return at
 		}
 	}
 	return -1
+}
+
+// endOfString returns where the string whose content begins at text[at] ends, or -1 if it does not on that line.
+func endOfString(text []byte, at int) int {
+	for at = nextInString(text, at); at+1 < len(text) && text[at] == '\\'; {
+		at = nextInString(text, at+2)
+	}
+	if at == len(text) || text[at] != '"' {
+		return -1
+	}
+	return at + 1
 }
 
 // skipPlain moves over the text and whole strings that change nothing for scan, which is most of the input.
@@ -110,68 +115,62 @@ func skipPlain(text []byte, at int) int {
 	return at
 }
 
+// next moves to the next byte that matters, and reports whether there is one. One byte of lookahead serves escapes and line ends.
+func (s *Splitter) next(quoted bool, depth int) bool {
+	for {
+		switch {
+		case quoted:
+			s.at = nextInString(s.buffer, s.at)
+		case depth > 0:
+			s.at = skipPlain(s.buffer, s.at)
+		default:
+			for s.at < len(s.buffer) && !structural[s.buffer[s.at]] {
+				s.at++
+			}
+		}
+		if s.at+1 < len(s.buffer) || !s.fill() {
+			return s.at < len(s.buffer)
+		}
+	}
+}
+
 // scan moves to the end of the value that is open at the given depth. With mayEnvelop it stops
 // instead just inside an envelope's array, and reports so.
 func (s *Splitter) scan(depth int, mayEnvelop bool) (enveloping bool, err error) {
 	firstLine, quoted := s.line, false
-	for {
-		buffer, at := s.buffer, s.at
-		switch {
-		case quoted:
-			at = nextInString(buffer, at)
-		case depth > 0:
-			at = skipPlain(buffer, at)
-		default:
-			for at < len(buffer) && !structural[buffer[at]] {
-				at++
-			}
-		}
-		// One byte of lookahead serves escapes and line ends.
-		s.at = at
-		if at+1 >= len(buffer) && s.fill() {
-			continue
-		}
-		if s.at == len(s.buffer) {
-			return false, s.earlyEnd()
-		}
+	for s.next(quoted, depth) {
 		c := s.buffer[s.at]
 		if depth == 0 && !quoted && s.at > s.start && c != '"' {
 			return false, nil // The end of a bare item, such as null.
 		}
 		s.at++
-		switch c {
-		case '"':
+		switch {
+		case c == '"':
 			quoted = !quoted
-		case '\\':
-			if s.at < len(s.buffer) && s.buffer[s.at] != '\n' {
-				s.at++
-			}
-		case '\n':
+		case c == '\\' && s.at < len(s.buffer) && s.buffer[s.at] != '\n':
+			s.at++
+		case c == '\n':
 			s.line++
 			if s.line == firstLine+1 && s.breaksOff(quoted) {
 				return false, nil
 			}
 			s.at = SkipIndent(s.buffer, s.at)
 			quoted = false // No string spans lines, so a lost quote spoils one value and no more.
-		case '{', '[':
+		case c|0x20 == '{' && depth == MaxDepth:
+			return false, fmt.Errorf("line %d: nested deeper than the limit of %d levels", s.line, MaxDepth)
+		case c == '[' && mayEnvelop && depth == 1 && s.atEnvelope():
+			return true, nil
+		case c|0x20 == '{':
 			depth++
-			if depth > MaxDepth {
-				return false, fmt.Errorf("line %d: nested deeper than the limit of %d levels", s.line, MaxDepth)
-			}
-			if mayEnvelop && depth == 2 && c == '[' && s.atEnvelope() {
-				return true, nil
-			}
-		case '}', ']':
+		case c|0x20 == '}' && depth > 1:
 			depth--
-			if depth > 0 {
-				continue
-			}
-			if s.at-s.start > s.MaxSize {
-				return false, s.tooLarge()
-			}
+		case c|0x20 == '}' && s.at-s.start > s.MaxSize:
+			return false, s.tooLarge()
+		case c|0x20 == '}':
 			return false, nil
 		}
 	}
+	return false, s.earlyEnd()
 }
 
 // breaksOff reports whether a value's first line ended unfinished and the next line starts afresh,

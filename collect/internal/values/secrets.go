@@ -30,7 +30,8 @@ func (s *SecretStrings) Add(object map[string]any) {
 			if decoded, err := base64.StdEncoding.DecodeString(text); err == nil && member == "data" {
 				text = string(decoded)
 			}
-			if text = strings.TrimSpace(text); text != "" {
+			text = strings.TrimSpace(text)
+			if text != "" {
 				*s = append(*s, text, base64.StdEncoding.EncodeToString([]byte(text)))
 			}
 		}

@@ -57,36 +57,24 @@ func Compare(manifest map[string]any, declared *snapshot.FieldSet, object *snaps
 	if object == nil || object.Detail == nil || object.Detail.Content == nil {
 		return nil
 	}
-	var live map[string]any
 	fields := fieldsToCompare(manifest, declared, object)
 	notOwn := len(fields)
 	if options.Owned {
 		fields = appendOwned(fields, manifest, declared)
 	}
-	if len(fields) == 0 || utiljson.Unmarshal(object.Detail.Content, &live) != nil {
+	if len(fields) == 0 {
 		return nil
 	}
-	if metadata, isMap := live["metadata"].(map[string]any); isMap {
-		labels := map[string]any{}
-		for _, pair := range object.Labels {
-			labels[pair.Key] = pair.Value
-		}
-		metadata["labels"] = labels
+	live := contentOf(object)
+	if live == nil {
+		return nil
 	}
 	for i, field := range fields {
 		was, is := lookUp(manifest, field), lookUp(live, field)
 		if options.IsUnknown != nil && options.IsUnknown(field, was) || isEncrypted(was) {
 			continue
 		}
-		value := snapshot.Value{Field: field, Is: snapshot.Different}
-		switch {
-		case was == nil:
-			value.Is = snapshot.Undeclared
-		case is == nil && (!IsZero(was) || schema.StoresZero(*object.Type, field)):
-			value.Is = snapshot.Removed
-		case equal(object.GroupKind, field, was, is):
-			value.Is = snapshot.Same
-		}
+		value := snapshot.Value{Field: field, Is: compare(object, field, was, is)}
 		if value.Is != snapshot.Same {
 			options.show(&value, object.GroupKind, was, is)
 		}
@@ -96,6 +84,33 @@ func Compare(manifest map[string]any, declared *snapshot.FieldSet, object *snaps
 	}
 	slices.SortFunc(values, func(a, b snapshot.Value) int { return strings.Compare(a.Field.String(), b.Field.String()) })
 	return values
+}
+
+// contentOf returns a live object with its labels, or nil.
+func contentOf(object *snapshot.Object) (live map[string]any) {
+	if utiljson.Unmarshal(object.Detail.Content, &live) != nil {
+		return nil
+	}
+	if metadata, isMap := live["metadata"].(map[string]any); isMap {
+		labels := map[string]any{}
+		for _, pair := range object.Labels {
+			labels[pair.Key] = pair.Value
+		}
+		metadata["labels"] = labels
+	}
+	return live
+}
+
+func compare(object *snapshot.Object, field snapshot.Path, declared, live any) snapshot.Comparison {
+	switch {
+	case declared == nil:
+		return snapshot.Undeclared
+	case live == nil && (!IsZero(declared) || schema.StoresZero(*object.Type, field)):
+		return snapshot.Removed
+	case equal(object.GroupKind, field, declared, live):
+		return snapshot.Same
+	}
+	return snapshot.Different
 }
 
 // isEncrypted reports whether a declared value holds SOPS' ciphertext, as one from a generator's file or a patch does. The live one is clear.

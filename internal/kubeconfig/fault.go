@@ -1,4 +1,3 @@
-// Package kubeconfig says what is wrong with a kubeconfig. client-go's own errors print the credentials in it.
 package kubeconfig
 
 import (
@@ -18,8 +17,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/internal/redact"
 )
 
-// Fault says which of the files did not load, and why.
-func Fault(rules *clientcmd.ClientConfigLoadingRules) error {
+// loadFault says which of the files did not load, and why. client-go's own errors print the credentials in them.
+func loadFault(rules *clientcmd.ClientConfigLoadingRules) error {
 	for _, path := range rules.GetLoadingPrecedence() {
 		text, err := os.ReadFile(path)
 		switch {
@@ -93,8 +92,8 @@ func member(mapping *yaml.Node, key string) *yaml.Node {
 	return &yaml.Node{}
 }
 
-// ContextFault says why client-go refused a context, and where the cluster or user at fault is defined.
-func ContextFault(config *clientcmdapi.Config, context *clientcmdapi.Context, refusal error) error {
+// contextFault says why client-go refused a context, and where the cluster or user at fault is defined.
+func contextFault(config *clientcmdapi.Config, context *clientcmdapi.Context, refusal error) error {
 	cause := redact.Message(refusal.Error())
 	path, list, name := config.Clusters[context.Cluster].LocationOfOrigin, "clusters", context.Cluster
 	ofCluster := strings.Contains(cause, "proxy-url") || strings.Contains(cause, "certificate-authority") || strings.Contains(cause, "no server")
