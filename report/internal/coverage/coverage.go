@@ -88,7 +88,7 @@ func logGaps(log *snapshot.AuditLog) (gaps []model.Gap) {
 		if gap.Dropped > 0 {
 			reason = "it is past the limit of one run by " + words.Count(gap.Dropped, "write") + period + ", which the next run takes up"
 		}
-		gaps = append(gaps, model.Gap{Resource: "audit log", Reason: reason})
+		gaps = append(gaps, model.Gap{Resource: "audit log", Reason: reason, InLog: true})
 	}
 	return gaps
 }

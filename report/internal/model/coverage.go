@@ -54,6 +54,8 @@ type Gap struct {
 	Reason   string `json:"reason"`
 	// LeftOut is set if nothing failed: the dump was made without it.
 	LeftOut bool `json:"leftOut,omitzero"`
+	// InLog is set if the gap is in an audit log, and not in the objects.
+	InLog bool `json:"-"`
 }
 
 // Period is the time that an audit log covers.

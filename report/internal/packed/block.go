@@ -56,6 +56,7 @@ func eachField(f *model.Finding, c codec, common *[10]*string) {
 	c.text(&f.PartOf)
 	c.text(&f.Summary)
 	c.text(&f.Message)
+	c.text(&f.Detail)
 	first := &f.Steps.First
 	c.texts(append(common[:0], &first.Before, &first.Applier, &first.Place, &first.After, &f.Steps.Caveat, &f.Steps.Prose)...)
 	c.unique(&f.Steps.Command)

@@ -45,7 +45,7 @@ func randomFinding(random *rand.Rand, waiver *model.Waiver) *model.Finding {
 		Values:  anyOf(random, nil, []model.Value{{Field: text(), Declared: text(), Live: text()}}),
 		Applier: anyOf(random, nil, &model.Applier{Context: text(), Kind: text(), Namespace: text(), Name: text(), Path: text(), Revision: text()}),
 		Verdict: anyOf(random, append(model.Verdicts(), "")...), Within: text(), Evidence: list(), Assumptions: list(), Summary: text(),
-		Message: text(), PartOf: text(),
+		Message: text(), PartOf: text(), Detail: text(),
 		Change: anyOf(random, "", model.New, model.Unchanged), FirstSeen: moment(), Waiver: anyOf(random, nil, waiver),
 	}
 	f.Advice, f.Command = f.Steps.Text()
