@@ -139,7 +139,8 @@ func (b *browser) press(keys ...browserParams) {
 func (b *browser) tabTo(t *testing.T, selector string) {
 	t.Helper()
 	for range 100 {
-		if b.press(tabKey); b.evaluate(`document.activeElement.matches("`+selector+`")`) == "true" {
+		b.press(tabKey)
+		if b.evaluate(`document.activeElement.matches("`+selector+`")`) == "true" {
 			return
 		}
 	}

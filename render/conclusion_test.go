@@ -21,7 +21,7 @@ func TestNoFormatIsCleanWhenTheFiltersLeaveFindingsOut(t *testing.T) {
 		Found: report.Counts{Errors: 1, Warnings: 24, Outages: 2}, Coverage: []report.Coverage{{Context: "prod", Read: true, Complete: true}},
 		Findings: slices.Values([]report.Finding{}), Examined: slices.Values([]report.Examined{}),
 	}
-	for _, format := range Formats() {
+	for _, format := range allFormats() {
 		want := "The filters leave out 1 error and 24 warnings, with 2 outages among them."
 		if format == JSON {
 			want = `"found": { "errors": 1, "warnings": 24,`
@@ -35,7 +35,7 @@ func TestNoFormatIsCleanWhenTheFiltersLeaveFindingsOut(t *testing.T) {
 func TestEveryFormatTellsALateOrExpiredApproval(t *testing.T) {
 	r := smallRegister()
 	r.Changes[1].ApprovedAfterwards, r.Changes[2].ExpiredWaiver = true, waiver
-	for _, format := range Formats() {
+	for _, format := range allFormats() {
 		var out strings.Builder
 		must(0, Register(&out, format, r, Options{Width: 300}))
 		text, want := out.String(), []string{"approved afterwards", "expired on 2027-01-01: Sale week"}

@@ -16,12 +16,10 @@ import (
 	"github.com/fluxaudit/fluxaudit/render/internal/document"
 )
 
-var csvFormat = FormatInfo{Format: CSV, Extensions: []string{".csv"}, Archived: true, Previews: true, write: writeCSV}
-
-func writeCSV(out *bufio.Writer, d *document.Document, _ Options) error {
+func writeCSV(out *bufio.Writer, table document.Table) error {
 	fmt.Fprint(out, "\ufeff") // Without it Excel takes UTF-8 for the local code page.
-	names := make([]string, len(d.Flat.Columns))
-	for i, c := range d.Flat.Columns {
+	names := make([]string, len(table.Columns))
+	for i, c := range table.Columns {
 		names[i] = c.Name
 	}
 	err := newCSVWriter(out).WriteAll([][]string{names})
@@ -33,7 +31,7 @@ func writeCSV(out *bufio.Writer, d *document.Document, _ Options) error {
 		slots[turn].Wait()
 		_, err = slots[turn].text.WriteTo(out)
 	}
-	for batch := range d.Flat.Batches(len(slots)) {
+	for batch := range table.Batches(len(slots)) {
 		slot := &slots[turn]
 		slot.Go(func() { encodeCSV(&slot.text, batch, len(names)) })
 		writeNext()

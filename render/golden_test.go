@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"flag"
 	"fmt"
+	"iter"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -34,6 +36,19 @@ var (
 	replicas = []report.Value{{Field: "spec.replicas", Declared: "2", Live: "0"}}
 )
 
+// extensions name the golden files.
+var extensions = map[Format]string{Table: ".txt", JSON: ".json", CSV: ".csv", Markdown: ".md", XLSX: ".xlsx", HTML: ".html", Jira: ".jira"}
+
+func allFormats() []Format { return slices.Sorted(maps.Keys(extensions)) }
+
+// advised words each finding's steps.
+func advised(findings []report.Finding) iter.Seq[report.Finding] {
+	for i := range findings {
+		findings[i].Advice, findings[i].Command = findings[i].Steps.Text()
+	}
+	return slices.Values(findings)
+}
+
 // smallAudit has one item in each section, a resolved finding, a trend, and a cluster that was not read.
 func smallAudit() *report.Report {
 	scaled := report.Finding{
@@ -41,20 +56,21 @@ func smallAudit() *report.Report {
 		Fields: []string{"spec.replicas"}, Managers: []string{"kubectl"}, Users: []string{"alice"}, Values: replicas, Time: night.Add(-time.Hour),
 		Applier: apps, Verdict: report.Reverted, Within: "30m", Evidence: []string{"The source declares it."}, Change: report.New, FirstSeen: night,
 		Summary: "alice scaled it to zero", Message: "alice scaled it to zero. Flux will undo this within 30m.",
-		Advice: "To keep the change, make it in the source (Kustomization flux-system/apps, path ./apps).",
+		Steps: report.Advice{First: report.Step{Before: "To keep the change, make it in the source ", Applier: apps.String(), After: "."}},
 	}
 	inChart := scaled
 	inChart.ID, inChart.Context, inChart.Object, inChart.Applier = "fa02", "edge", cache, chart
 	inChart.Severity, inChart.Verdict, inChart.Within = report.Warning, report.Deferred, ""
 	inChart.Message = "alice scaled it to zero. It stays until the next upgrade."
-	inChart.Advice = "To keep the change, make it in the source (HelmRelease shop/cache)."
+	inChart.Steps.First.Applier, scaled.Steps.First.Place = chart.String(), ", path ./apps"
 	findings := []report.Finding{scaled, {
 		ID: "fa03", Rule: "suspended", Severity: report.Info, Category: report.Stopped, Context: "prod", Team: "money", Object: billing,
 		Users: []string{"bob"}, Verdict: report.Sticks, Change: report.Unchanged, Summary: "bob suspended it", Message: "Flux applies nothing.",
-		Advice: "Resume it: flux resume kustomization billing -n flux-system", Command: "flux resume kustomization billing -n flux-system",
+		Steps: report.Advice{Prose: "Resume it.", Command: "flux resume kustomization billing -n flux-system"},
 	}, {
 		ID: "fa04", Rule: "exemption-ineffective", Severity: report.Warning, Category: report.Hazard, Context: "prod", Object: claim,
-		Change: report.Unchanged, Summary: "not protected from deletion", Message: "prune must be disabled, not false.", Advice: "Correct it.",
+		Change: report.Unchanged, Summary: "not protected from deletion", Message: "prune must be disabled, not false.",
+		Steps: report.Advice{Prose: "Correct it."},
 	}, {
 		ID: "fa05", Rule: "out-of-band-change", Severity: report.Warning, Category: report.Changed, Context: "prod", Object: flags,
 		Users: []string{"bob"}, Verdict: report.Sticks, Waiver: waiver, Summary: "bob changed data.sale", Message: "Flux will not undo this.",
@@ -65,7 +81,7 @@ func smallAudit() *report.Report {
 	counts := report.Counts{Errors: 1, Warnings: 3, Info: 1, Waived: 1, New: 2, Undone: 1, Deferred: 1, CannotTell: 1, DeadOptOuts: 1}
 	return &report.Report{
 		Title: "Audit", TakenAt: night, Version: "1.2.3", Checksum: "c0ffee", HasTeams: true, Compared: true, Explain: "fluxaudit explain deploy/web",
-		Counts: counts, Findings: slices.Values(findings),
+		Counts: counts, Findings: advised(findings),
 		Coverage: []report.Coverage{
 			{Context: "prod", Read: true, Complete: true, Objects: 4, Counts: report.Counts{Errors: 1, Warnings: 1, Undone: 1, DeadOptOuts: 1}},
 			{
@@ -92,7 +108,7 @@ func smallPreview() *report.Report {
 	effect := func(id, rule string, severity report.Severity, object report.Object, summary, advice string) report.Finding {
 		return report.Finding{
 			ID: id, Rule: rule, Severity: severity, Context: "prod", Object: object, Applier: apps,
-			Summary: summary, Message: "It is " + summary + ".", Advice: advice,
+			Summary: summary, Message: "It is " + summary + ".", Steps: report.Advice{Prose: advice},
 		}
 	}
 	return &report.Report{
@@ -100,7 +116,7 @@ func smallPreview() *report.Report {
 		Coverage: []report.Coverage{
 			{Context: "prod", Read: true, Complete: true, Objects: 4, Builds: &report.Builds{Appliers: 1, Built: 1, Manifests: 3}},
 		},
-		Findings: slices.Values([]report.Finding{
+		Findings: advised([]report.Finding{
 			effect("fa11", "object-pruned", report.Error, claim, "deleted", "To keep it, disable pruning first."),
 			effect("fa12", "change-wiped", report.Error, web, "scaled back to 2", "Make the change in the source first."),
 			effect("fa13", "object-pruned", report.Warning, service, "deleted", "To keep it, disable pruning first."),
@@ -161,7 +177,7 @@ var ownFiles = regexp.MustCompile(`(?s)(<style>|<script>|sha256-).*?(</style>|</
 func golden(t *testing.T, name string, formats []Format, write func(Format) string) {
 	for _, format := range formats {
 		t.Run(string(format), func(t *testing.T) {
-			got, path := write(format), filepath.Join("testdata", name+format.Info().Extensions[0])
+			got, path := write(format), filepath.Join("testdata", name+extensions[format])
 			switch format {
 			case XLSX:
 				got, path = cellsOf(got), path+".txt"
@@ -180,14 +196,14 @@ func golden(t *testing.T, name string, formats []Format, write func(Format) stri
 }
 
 func TestGoldenReport(t *testing.T) {
-	golden(t, "report", Formats(), func(format Format) string { return rendered(format, smallAudit(), Options{Width: 80}) })
+	golden(t, "report", allFormats(), func(format Format) string { return rendered(format, smallAudit(), Options{Width: 80}) })
 }
 
 func TestGoldenRegister(t *testing.T) {
-	golden(t, "register", Formats(), func(format Format) string { return renderedRegister(format, smallRegister()) })
+	golden(t, "register", allFormats(), func(format Format) string { return renderedRegister(format, smallRegister()) })
 }
 
 func TestGoldenPreview(t *testing.T) {
-	formats := slices.DeleteFunc(Formats(), func(format Format) bool { return !format.Info().Previews })
+	formats := slices.DeleteFunc(allFormats(), func(format Format) bool { return format == XLSX })
 	golden(t, "preview", formats, func(format Format) string { return rendered(format, smallPreview(), Options{Width: 80}) })
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/fluxaudit/fluxaudit/internal/safetext"
 	"github.com/fluxaudit/fluxaudit/render/internal/page"
 	"github.com/fluxaudit/fluxaudit/report"
 )
@@ -24,7 +25,7 @@ func TestThePageInABrowser(t *testing.T) {
 		}
 		r.Title, r.Findings = texts[4], slices.Values(findings)
 		b.open(t, rendered(HTML, r, Options{}), "")
-		want := Visible(strings.Join(texts, "|"))
+		want := safetext.Visible(strings.Join(texts, "|"))
 		b.expect(t, `text("section:not(#all) summary b")`, want)
 		b.expect(t, `text("section:not(#all) pre")`, want)
 		b.expect(t, `text("#records summary b")`, want)

@@ -13,8 +13,6 @@ import (
 // jiraLimit is under the 32,767 characters of a Jira field.
 const jiraLimit = 32_000
 
-var jiraFormat = FormatInfo{Format: Jira, Extensions: []string{".jira"}, Previews: true, ShowsChecksum: true, write: writeJira}
-
 func writeJira(out *bufio.Writer, d *document.Document, options Options) error {
 	if options.MarkdownLimit < 0 || options.MarkdownLimit > jiraLimit {
 		options.MarkdownLimit = jiraLimit

@@ -63,7 +63,7 @@ func TestJiraFitsAFieldAndCountsWhatItLeftOut(t *testing.T) {
 		findings[i].Category = report.Changed // Two sections are cut, and have one count.
 	}
 	r.Findings = slices.Values(findings)
-	for _, c := range []struct{ asked, most int }{{0, DefaultMarkdownLimit}, {5000, 5000}, {-1, 32_767}, {1 << 20, 32_767}} {
+	for _, c := range []struct{ asked, most int }{{0, safetext.TicketLimit}, {5000, 5000}, {-1, 32_767}, {1 << 20, 32_767}} {
 		text := rendered(Jira, r, Options{MarkdownLimit: c.asked})
 		leftOut := fmt.Sprintf("Left out to fit a ticket: %d actions.", len(texts)-strings.Count(text, "* ☐ "))
 		if len(text) > c.most || len(text) < c.most*2/3 || !strings.Contains(text, leftOut) || !strings.Contains(text, "dead: refused") {

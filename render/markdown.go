@@ -7,10 +7,6 @@ import (
 	"github.com/fluxaudit/fluxaudit/internal/safetext"
 )
 
-var markdownFormat = FormatInfo{
-	Format: Markdown, Extensions: []string{".md", ".markdown"}, Archived: true, Previews: true, ShowsChecksum: true, write: markdown.write,
-}
-
 var markdown = markup{
 	escaped: escaped, id: code, todo: "- [ ] ", bullet: "- ", nested: "  - ", rule: "---",
 	bold:    func(text string) string { return "**" + strings.TrimRight(text, " ") + "**" },

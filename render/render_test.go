@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,10 +56,9 @@ func reportOf(texts ...string) *report.Report {
 		f := report.Finding{
 			ID: fmt.Sprint("fa", i), Rule: "exemption-active", Severity: report.Error, Context: arn,
 			Object: report.Object{Kind: "Pod", Name: text}, Time: at,
-			Fields: []string{text}, Managers: []string{text}, Summary: text, Message: text, Advice: text,
+			Fields: []string{text}, Managers: []string{text}, Summary: text, Message: text, Advice: text, Steps: report.Advice{Prose: text},
 		}
 		findings = append(findings, f)
-		r.Causes = append(r.Causes, report.Cause{Example: &f, Count: 1})
 		r.Managers = append(r.Managers, report.ManagerUse{Name: text})
 	}
 	r.Findings, r.Counts.Errors = slices.Values(findings), len(texts)
@@ -172,7 +172,7 @@ func TestTextStaysTextInMarkdown(t *testing.T) {
 
 func TestMarkdownFitsATicketAndSaysWhatItLeftOut(t *testing.T) {
 	text := rendered(Markdown, reportOf(slices.Repeat(hostile(), 5)...), Options{})
-	if len(text) > DefaultMarkdownLimit || !regexp.MustCompile(`Left out to fit a ticket: \d+ actions`).MatchString(text) ||
+	if len(text) > safetext.TicketLimit || !regexp.MustCompile(`Left out to fit a ticket: \d+ actions`).MatchString(text) ||
 		!strings.Contains(text, "dead: refused") {
 		t.Errorf("%d bytes, ending %s", len(text), text[len(text)-400:])
 	}
@@ -190,7 +190,7 @@ func TestATicketAbridgesItsLastActionsBeforeItLeavesOneOut(t *testing.T) {
 	text := rendered(Markdown, &report.Report{Findings: slices.Values(findings)}, Options{})
 	items := strings.Split(text, "- [ ] ")[1:]
 	const abridged = "The advice for 7 more objects is in the full report. In all: stays."
-	if len(text) > DefaultMarkdownLimit || len(items) != actions ||
+	if len(text) > safetext.TicketLimit || len(items) != actions ||
 		strings.Count(items[0], "\n  - Service") != objects || !strings.Contains(items[actions-1], abridged) {
 		t.Errorf("%d bytes and %d actions:\n%s", len(text), len(items), text)
 	}
@@ -224,7 +224,7 @@ func TestJSONKeepsTextExactlyAndSendsNoEscapes(t *testing.T) {
 }
 
 func TestUnreadIsNeverCleanAndEveryFormatIsRepeatable(t *testing.T) {
-	for _, format := range Formats() {
+	for _, format := range allFormats() {
 		text := rendered(format, reportOf(), Options{})
 		if again := rendered(format, reportOf(), Options{}); again != text {
 			t.Errorf("%s differs from run to run", format)
@@ -243,5 +243,17 @@ func TestColumnsAreAContract(t *testing.T) {
 		"applier,applier_context,path,revision,change,first_seen,waiver,api_version,evidence,assumptions,values"
 	if got := rendered(CSV, reportOf(), Options{}); !strings.HasPrefix(got, want) {
 		t.Error(got)
+	}
+}
+
+func TestCSVKeepsTheOrderOfMoreRowsThanItsWorkersHold(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
+	texts := make([]string, 5*2048)
+	for i := range texts {
+		texts[i] = strconv.Itoa(i / 3)
+	}
+	rows := must(csv.NewReader(strings.NewReader(rendered(CSV, reportOf(texts...), Options{}))).ReadAll())
+	if !slices.EqualFunc(rows[2:], texts, func(row []string, text string) bool { return row[9] == text }) {
+		t.Errorf("%d rows, with other messages", len(rows))
 	}
 }

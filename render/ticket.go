@@ -43,6 +43,9 @@ func (t *ticket) leaveOut(noun string, count int) {
 	}
 }
 
+// longestText bounds each text from a cluster.
+const longestText = 1500
+
 // footerRoom is kept free for the lines that say what was left out.
 const footerRoom = 900
 
@@ -205,7 +208,7 @@ func (t *ticket) footer(b *document.Summary, options Options) {
 		fmt.Fprintf(t, "Left out to fit a ticket: %s. The CSV, XLSX and JSON reports hold everything.\n\n", strings.Join(leftOut, ", "))
 	}
 	if b.HiddenInfo > 0 {
-		hidden := "Left out: " + words.Count(b.HiddenInfo, "info finding") + ". To see them, choose " + options.reworded(inputs.InfoSeverity)
+		hidden := "Left out: " + words.Count(b.HiddenInfo, "info finding") + ". To see them, choose " + inputs.Input(inputs.InfoSeverity).Named(options.Reword)
 		t.WriteString(t.escaped(hidden) + ".\n\n")
 	}
 	t.WriteString(t.escaped(b.Stamp) + ".\n")

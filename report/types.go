@@ -62,8 +62,6 @@ type (
 	SeverityOverride = model.SeverityOverride
 	// Report is the result of an audit or a preview.
 	Report = model.Report
-	// Cause is the findings that say the same thing of different objects.
-	Cause = model.Cause
 	// Counts answer the audit's questions.
 	Counts = model.Counts
 	// ManagerUse is how much one manager name owns, over all examined objects.

@@ -40,6 +40,9 @@ func Shortened(text string, limit int) string {
 	return strings.ToValidUTF8(text[:limit-len(mark)], "") + mark
 }
 
+// TicketLimit leaves room in a Jira field of 32,767 characters for what conversion from Markdown adds.
+const TicketLimit = 28_000
+
 // CellLimit is under a spreadsheet's 32,767 UTF-16 units, which no text has more of than it has bytes.
 const CellLimit = 32_000
 

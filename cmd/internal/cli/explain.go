@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fluxaudit/fluxaudit/cmd/internal/output"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/render"
 	"github.com/fluxaudit/fluxaudit/report"
@@ -87,7 +88,7 @@ func (s *selection) explain(ctx context.Context, q report.Question, out *outputs
 		return notFound(q, options.Filter.Namespaces, s.cluster.IncludeSecrets)
 	}
 	err = out.write(ctx, out.destinations, true, func(w io.Writer, format render.Format, options render.Options) error {
-		return render.Explanation(w, format, explanation, options)
+		return output.Explanation(w, format, explanation, options)
 	})
 	if err != nil {
 		return err

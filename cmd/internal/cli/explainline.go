@@ -17,13 +17,13 @@ import (
 // choosingFlags pick objects or outputs. The explain command that a report prints makes its own choice of those, and repeats every other flag.
 var choosingFlags = []string{"output", "namespace", "all-namespaces", "exclude-namespace", "selector", "context", "all-contexts"}
 
-// explainLine returns the command that explains the example of a report's first cause, from the inputs that the flags gave.
+// explainLine returns the command that explains a report's example, from the inputs that the flags gave.
 // whole is the coverage of all that was read. With an input that cannot be read twice there is no such command.
 func (s *selection) explainLine(flags *pflag.FlagSet, r *report.Report, whole []report.Coverage) string {
-	if len(r.Causes) == 0 || slices.ContainsFunc(slices.Concat(s.from, s.baselines, s.evidence.auditLogs, []string{s.configPath}), isStream) {
+	if r.Example == nil || slices.ContainsFunc(slices.Concat(s.from, s.baselines, s.evidence.auditLogs, []string{s.configPath}), isStream) {
 		return ""
 	}
-	example := r.Causes[0].Example
+	example := r.Example
 	args := append(strings.Fields(s.displayName()), "explain", strings.ToLower(example.Object.Kind)+"/"+example.Object.Name)
 	if example.Object.Namespace != "" {
 		args = append(args, "-n", example.Object.Namespace)

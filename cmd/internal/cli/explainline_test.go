@@ -27,6 +27,7 @@ func TestThePrintedExplainCommandAgreesWithTheReport(t *testing.T) {
 	for _, name := range []string{"night0.json", "night1.json", "night2.json"} {
 		expect(t, 0, "run", "--archive", archive, "--whole-cluster", "-f", night(name), "--config", config)
 	}
+	hubLog := "hub=" + recorded("incidents/hub-audit.jsonl")
 	both := kubeconfigOf(t, contexts{"hub": hub(t).Config, "spoke": spoke(t).Config, "dead": deadServer()})
 	for name, args := range map[string][]string{
 		"every input": {
@@ -35,26 +36,31 @@ func TestThePrintedExplainCommandAgreesWithTheReport(t *testing.T) {
 		},
 		"one object in two clusters": {"-f", night("night1.json"), "-f", "a=" + recorded("four-nights/night0.json"), "--whole-cluster"},
 		"an archived run":            {"-f", filepath.Join(archive, "latest")},
-		"live":                       {both, "--context", "hub", "--context", "spoke", "--audit-log", "hub=" + recorded("incidents/hub-audit.jsonl")},
+		"live":                       {both, "--context", "hub", "--context", "spoke", "--audit-log", hubLog},
 	} {
 		t.Run(name, func(t *testing.T) {
 			args = append([]string{"report", "--rule", "out-of-band-change"}, args...)
-			pasted := pastedExplain(t, expect(t, 0, args...).stdout)
-			findings, agreed := jsonOf(t, 0, args...).Findings, 0
-			for _, answer := range jsonOf(t, 0, pasted...).Answers {
-				for _, f := range findings {
-					if f.Object == answer.Object && slices.Contains(f.Fields, answer.Field) && answer.As != report.AnyOtherManager {
-						agreed++
-						if f.Context != answer.Context || f.Verdict != answer.Verdict {
-							t.Errorf("%q says %s in %s, and the report %s in %s", pasted, answer.Verdict, answer.Context, f.Verdict, f.Context)
-						}
-					}
-				}
-			}
-			if agreed == 0 {
-				t.Errorf("%q says nothing of a field in the report", pasted)
-			}
+			expectAgreement(t, jsonOf(t, 0, args...).Findings, pastedExplain(t, expect(t, 0, args...).stdout))
 		})
+	}
+}
+
+func expectAgreement(t *testing.T, findings []report.Finding, explain []string) {
+	t.Helper()
+	compared := 0
+	for _, answer := range jsonOf(t, 0, explain...).Answers {
+		for _, f := range findings {
+			if f.Object != answer.Object || !slices.Contains(f.Fields, answer.Field) || answer.As == report.AnyOtherManager {
+				continue
+			}
+			compared++
+			if f.Context != answer.Context || f.Verdict != answer.Verdict {
+				t.Errorf("%q says %s in %s, and the report %s in %s", explain, answer.Verdict, answer.Context, f.Verdict, f.Context)
+			}
+		}
+	}
+	if compared == 0 {
+		t.Errorf("%q says nothing of a field in the report", explain)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/cmd/internal/atomicfile"
 	"github.com/fluxaudit/fluxaudit/cmd/internal/output"
+	"github.com/fluxaudit/fluxaudit/internal/safetext"
 	"github.com/fluxaudit/fluxaudit/render"
 )
 
@@ -53,7 +54,7 @@ func (a *app) outputFlags(command *cobra.Command, formats ...render.Format) *out
 }
 
 func markdownLimitFlag(command *cobra.Command, into *int) {
-	command.Flags().IntVar(into, "markdown-limit", render.DefaultMarkdownLimit,
+	command.Flags().IntVar(into, "markdown-limit", safetext.TicketLimit,
 		"the most bytes of Markdown; the default fits a Jira field, and 0 is no limit")
 }
 

@@ -17,7 +17,8 @@ func unwrapped(text string) string { return strings.Join(strings.Fields(text), "
 func TestAPreviewAgainstNothingSaysThatItCannotSeeDeletions(t *testing.T) {
 	file := writeFile(t, "cluster/map.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, namespace: shop}}")
 	got := unwrapped(expect(t, 0, "preview", "--source", filepath.Dir(filepath.Dir(file)), "--root", "cluster").stdout)
-	if contains(t, got, "what is deleted or wiped was not examined"); strings.Contains(got, "Nothing is deleted") {
+	contains(t, got, "what is deleted or wiped was not examined")
+	if strings.Contains(got, "Nothing is deleted") {
 		t.Error(got)
 	}
 }

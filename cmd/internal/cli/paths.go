@@ -71,6 +71,11 @@ func (in *input) filesAt(ctx context.Context, location string, wanted func(strin
 		}
 		return files, nil
 	}
+	return in.filesIn(ctx, location, wanted, nested)
+}
+
+// filesIn lists a folder, or a prefix or an object in a bucket.
+func (in *input) filesIn(ctx context.Context, location string, wanted func(string) bool, nested bool) (files []collect.File, err error) {
 	folder, err := in.storeAt(location)
 	if err != nil {
 		return nil, err
@@ -86,9 +91,10 @@ func (in *input) filesAt(ctx context.Context, location string, wanted func(strin
 	}
 	if nested {
 		below, err := filesBelow(ctx, folder, "", folders)
-		if names = append(names, below...); err != nil {
+		if err != nil {
 			return nil, err
 		}
+		names = append(names, below...)
 	}
 	for _, name := range names {
 		if !strings.HasPrefix(path.Base(name), ".") && wanted(name) || name == "" {
@@ -132,9 +138,10 @@ func filesBelow(ctx context.Context, root store.Store, parent string, folders []
 			all = append(all, path.Join(folder, file))
 		}
 		below, err := filesBelow(ctx, root, folder, inner)
-		if all = append(all, below...); err != nil {
+		if err != nil {
 			return nil, err
 		}
+		all = append(all, below...)
 	}
 	return all, nil
 }

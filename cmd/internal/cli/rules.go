@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fluxaudit/fluxaudit/cmd/internal/output"
 	"github.com/fluxaudit/fluxaudit/render"
 	"github.com/fluxaudit/fluxaudit/report"
 )
@@ -30,7 +31,10 @@ func (a *app) rulesCommand() *cobra.Command {
 					return usageError("there is no rule %q; the rules are %s", args[0], commaList(idsOf(report.Rules())))
 				}
 			}
-			return render.Rules(a.Stdout, format, rules, a.screen())
+			for i := range rules {
+				rules[i].Explanation = withFlags.Replace(rules[i].Explanation)
+			}
+			return output.Rules(a.Stdout, format, rules, a.screen())
 		},
 	}
 	choiceFlag(command, &format, "output", "o", "the format", []render.Format{render.Table, render.Markdown, render.JSON})

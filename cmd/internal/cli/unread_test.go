@@ -26,7 +26,8 @@ func TestAnAuditOfNothingIsNeverClean(t *testing.T) {
 		"not namespaces *":           {dump, "-n", "shop", "--exclude-namespace", "*"},
 	} {
 		got := expect(t, 4, append([]string{"report", "--rule=dropped-field", "-o", "markdown"}, args...)...)
-		if contains(t, got.stderr, "nothing to audit", want); strings.Contains(got.stdout, "no errors or warnings") {
+		contains(t, got.stderr, "nothing to audit", want)
+		if strings.Contains(got.stdout, "no errors or warnings") {
 			t.Error(got.stdout)
 		}
 	}
@@ -119,7 +120,8 @@ func TestAnOutputNeverOverwritesAnInput(t *testing.T) {
 	} {
 		file, env := writeFile(t, "input.json", dump), map[string]string{}
 		env[name] = file
-		if contains(t, invocation{env: env}.expect(t, 2, append(args(file), "-o", file)...).stderr, "would overwrite"); readFile(file) != dump {
+		contains(t, invocation{env: env}.expect(t, 2, append(args(file), "-o", file)...).stderr, "would overwrite")
+		if readFile(file) != dump {
 			t.Errorf("the %s was overwritten", name)
 		}
 	}
@@ -136,7 +138,8 @@ func TestLocationsAndAliasesThatWouldLoseFilesAreRefused(t *testing.T) {
 		{"report", "--demo", "--split-by=context", "-o", "a.csv", "--config", writeFile(t, "config.yaml", "aliases: {hub: spoke}")},
 		{"run", "--demo", "--archive", "a", "--config", writeFile(t, "config.yaml", "aliases: {hub: x, spoke: x}")},
 	} {
-		if expect(t, 2, args...); len(namesIn(".")) > 0 {
+		expect(t, 2, args...)
+		if len(namesIn(".")) > 0 {
 			t.Errorf("%v left %v", args, namesIn("."))
 		}
 	}

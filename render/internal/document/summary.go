@@ -3,7 +3,6 @@ package document
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/fluxaudit/fluxaudit/internal/words"
 )
@@ -64,23 +63,30 @@ type Item struct {
 	// Lead says who did what.
 	Lead string
 	// Objects names the first of Count objects.
-	Objects []string
+	Objects []Object
 	Count   int
 	// Next says what happens next, in a few words.
-	Next  string
-	Parts []*Part
+	Next string
+	// FirstSteps has each first step of the advice once.
+	FirstSteps []string
+	Parts      []*Part
 	// IsAction is set if the first object and part are what someone did, and the others its results.
 	IsAction bool
 	// Cells are the item as a row of a table.
 	Cells []string
 }
 
+// Object is a kind, and the rest of a name.
+type Object struct{ Kind, Name string }
+
+func (o Object) String() string { return o.Kind + " " + o.Name }
+
 // Part is the objects of an item that have one applier and one message.
 type Part struct {
 	Places []Place
 	Count  int
-	// Applier is its applier's kind.
-	Applier, Message, Advice string
+	// Applier is its applier's kind. Detail is the Message without what repeats the item's lead, and is empty if nothing does.
+	Applier, Message, Detail, Advice string
 }
 
 // Place is an object with its finding's or row's id, and the command that carries out the advice on it.
@@ -98,10 +104,11 @@ func (p *Part) Commands() (commands []string) {
 
 // Names names at most that many of the item's objects.
 func (i *Item) Names(most int) string {
-	names := slices.Clone(i.Objects[:min(len(i.Objects), most)])
-	for n := len(names) - 1; n > 0; n-- {
-		if kind, name, _ := strings.Cut(names[n], " "); strings.HasPrefix(names[n-1], kind+" ") {
-			names[n] = name // The kind is said once.
+	var names []string
+	for n, object := range i.Objects[:min(len(i.Objects), most)] {
+		names = append(names, object.String())
+		if n > 0 && object.Kind == i.Objects[n-1].Kind {
+			names[n] = object.Name // The kind is said once.
 		}
 	}
 	if more := i.Count - len(names); more > 0 {
@@ -130,4 +137,22 @@ func (s *Summary) First(few int) (items []*Item) {
 		}
 	}
 	return items
+}
+
+// Abridged returns the item with a few of its names, and the advice on one object for each kind of applier.
+func (i *Item) Abridged() *Item {
+	if i.Count == 1 {
+		return i
+	}
+	const names = 6
+	short := *i
+	short.Objects, short.Parts = i.Objects[:min(len(i.Objects), names)], nil
+	for _, part := range i.Parts {
+		if !slices.ContainsFunc(short.Parts, func(kept *Part) bool { return kept.Applier == part.Applier }) {
+			one := *part
+			one.Places, one.Count = part.Places[:1], 1
+			short.Parts = append(short.Parts, &one)
+		}
+	}
+	return &short
 }

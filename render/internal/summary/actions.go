@@ -77,7 +77,7 @@ func (g *grouper) addAction(action placed, results []placed) {
 			seen[key] = true
 			item.addObject(f, g.clusters)
 		}
-		f.Advice, f.Command = "", "" // The action's advice settles them all.
+		f.Steps, f.Command = report.Advice{}, "" // The action's advice settles them all.
 		item.addPart(f, g.clusters)
 	}
 	item.new *= item.Count

@@ -11,13 +11,13 @@ func TestTheResultsOfAnActionReadAsOneItemUnderIt(t *testing.T) {
 	result := func(kind, summary string, category report.Category) report.Finding {
 		return report.Finding{
 			ID: kind, PartOf: "rollback", Object: report.Object{Kind: kind, Name: "web"}, Severity: report.Error, Category: category,
-			Summary: summary, Message: summary, Advice: "Opt out.", Verdict: report.Reverted,
+			Summary: summary, Message: summary, Steps: report.Advice{Prose: "Opt out."}, Verdict: report.Reverted,
 		}
 	}
 	results := []report.Finding{result("Deployment", "scaled to zero", report.Outage), result("Service", "changed a port", report.Changed)}
 	action := report.Finding{
 		ID: "rollback", Object: report.Object{Kind: "HelmRelease", Name: "web"}, Severity: report.Warning, Category: report.Changed,
-		Summary: "bob rolled it back", Advice: "Revert the commit.",
+		Summary: "bob rolled it back", Steps: report.Advice{Prose: "Revert the commit."},
 	}
 	b := Of(&report.Report{Findings: slices.Values(append(results, action))}, false)
 	item := b.Sections[0].Items[0]
@@ -25,7 +25,7 @@ func TestTheResultsOfAnActionReadAsOneItemUnderIt(t *testing.T) {
 	if len(b.First(5)) != 1 || b.Sections[0].Heading != "Outages" || !slices.Equal(item.Cells, want) {
 		t.Errorf("%d items, and the first is %q", len(b.First(5)), item.Cells)
 	}
-	if item.Parts[0].Advice != action.Advice || item.Parts[1].Advice != "" || item.Parts[2].Places[0].ID != "Service" {
+	if item.Parts[0].Advice != action.Steps.Prose || item.Parts[1].Advice != "" || item.Parts[2].Places[0].ID != "Service" {
 		t.Errorf("%+v %+v %+v", item.Parts[0], item.Parts[1], item.Parts[2])
 	}
 	action.Waiver = new(report.Waiver)

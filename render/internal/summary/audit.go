@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fluxaudit/fluxaudit/internal/unread"
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/render/internal/document"
 	"github.com/fluxaudit/fluxaudit/report"
@@ -13,7 +14,7 @@ import (
 // Of returns the summary of an audit or a preview.
 func Of(r *report.Report, showInfo bool) *document.Summary {
 	b := &builder{document.Summary{
-		Title: r.Title, Alarming: max(r.Counts.Errors, r.Found.Errors) > 0 || !r.Complete(), Coverage: CoverageLine(r.Coverage), Gaps: GapLines(r.Coverage),
+		Title: r.Title, Alarming: max(r.Counts.Errors, r.Found.Errors) > 0 || !r.Complete(), Coverage: unread.CoverageLine(r.Coverage), Gaps: unread.GapLines(r.Coverage),
 		Notices: present(r.Notice, scopeLine(r.Scope)), Columns: []string{"SEVERITY", "WHAT", "NEXT"}, Stamp: "fluxaudit " + r.Version,
 		NamesShown: 3, Facts: severityLines(r), Explain: r.Explain,
 	}}
@@ -30,7 +31,7 @@ func Of(r *report.Report, showInfo bool) *document.Summary {
 	} else {
 		b.audit(r, showInfo)
 	}
-	b.addRemarks(document.Remarks{Heading: "Notes on coverage", Noun: "note", Lines: NoteLines(r.Coverage)})
+	b.addRemarks(document.Remarks{Heading: "Notes on coverage", Noun: "note", Lines: unread.NoteLines(r.Coverage)})
 	return &b.Summary
 }
 
@@ -115,7 +116,7 @@ func (b *builder) audit(r *report.Report, showInfo bool) {
 	}
 	var resolved []string
 	for _, f := range r.Resolved {
-		resolved = append(resolved, placeOf(f.Object, f.Context, len(r.Coverage))+". "+f.Message)
+		resolved = append(resolved, placeOf(f.Object, f.Context, len(r.Coverage)).String()+". "+f.Message)
 	}
 	b.addRemarks(document.Remarks{Heading: "Resolved", Noun: "resolved finding", Lines: resolved})
 	b.addRemarks(document.Remarks{Heading: "Objects", Noun: "line", Lines: present(PopulationLine(r.Coverage))})
@@ -135,7 +136,7 @@ func (b *builder) concludeAudit(r *report.Report, n *news) {
 	}
 	found := present(counted(n.scaled, "workload", "scaled to zero"), counted(n.deleted, "object", "deleted"),
 		counted(len(n.stopped), "Flux applier", "stopped"), counted(n.changes, other, "made by hand"), counted(n.hazards, "hazard", ""))
-	b.sayIf(!r.Complete(), "The audit is not complete: "+CoverageLine(r.Coverage)+".")
+	b.sayIf(!r.Complete(), "The audit is not complete: "+unread.CoverageLine(r.Coverage)+".")
 	waived, filtered, narrowed := max(r.Counts.Waived, r.Found.Waived), FilterLine(r), namespacesLine(r.Coverage)
 	switch {
 	case len(found) > 0:

@@ -50,11 +50,15 @@ func scopeLine(scope string) string {
 }
 
 // placeOf names an object, with its cluster if there are several.
-func placeOf(object report.Object, context string, clusters int) string {
-	if clusters > 1 {
-		return object.String() + " in " + context
+func placeOf(object report.Object, context string, clusters int) document.Object {
+	place := document.Object{Kind: object.Kind, Name: object.Name}
+	if object.Namespace != "" {
+		place.Name = object.Namespace + "/" + place.Name
 	}
-	return object.String()
+	if clusters > 1 {
+		place.Name += " in " + context
+	}
+	return place
 }
 
 // people counts what each person did.

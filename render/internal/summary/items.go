@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/render/internal/document"
 	"github.com/fluxaudit/fluxaudit/report"
 )
@@ -22,11 +23,13 @@ const (
 // group gathers the findings of one item.
 type group struct {
 	document.Item
-	section int
-	worst   *report.Finding
-	rules   []string
-	next    forecasts
-	new     int
+	section      int
+	worst        *report.Finding
+	rules, leads []string
+	// steps has the advice of each part.
+	steps []report.Advice
+	next  forecasts
+	new   int
 	// only is its object, while it has just one.
 	only objectKey
 }
@@ -66,8 +69,8 @@ func (g *grouper) add(f *report.Finding, section int) {
 // open begins an empty group for findings like f.
 func (g *grouper) open(f *report.Finding, section int) *group {
 	opened := &group{
-		Item: document.Item{Lead: f.Summary}, section: section, worst: new(*f), rules: []string{f.Rule}, next: forecasts{},
-		only: objectKey{f.Context, f.Object},
+		section: section, worst: new(*f), rules: []string{f.Rule}, leads: []string{f.Summary},
+		next: forecasts{}, only: objectKey{f.Context, f.Object},
 	}
 	g.all = append(g.all, opened)
 	return opened
@@ -103,16 +106,19 @@ func (g *group) addPart(f *report.Finding, clusters int) {
 	if f.Applier != nil {
 		kind = f.Applier.Kind
 	}
-	advice := f.AdviceProse()
-	i := slices.IndexFunc(g.Parts, func(p *document.Part) bool { return p.Message == f.Message && p.Advice == advice })
-	if i < 0 {
+	steps, i := f.Steps.Run(""), 0
+	for i < len(g.Parts) && (g.Parts[i].Message != f.Message || g.steps[i] != steps) {
+		i++
+	}
+	if i == len(g.Parts) {
 		if len(g.Parts) >= mostParts && slices.ContainsFunc(g.Parts, func(p *document.Part) bool { return p.Applier == kind }) {
 			return
 		}
-		i, g.Parts = len(g.Parts), append(g.Parts, &document.Part{Applier: kind, Message: f.Message, Advice: advice})
+		g.Parts = append(g.Parts, &document.Part{Applier: kind, Message: f.Message, Detail: f.Detail, Advice: steps.Sentences()})
+		g.steps = append(g.steps, steps)
 	}
 	if part := g.Parts[i]; len(part.Places) < mostPlaces {
-		part.Places = append(part.Places, document.Place{Name: placeOf(f.Object, f.Context, clusters), ID: f.ID, Command: f.Command})
+		part.Places = append(part.Places, document.Place{Name: placeOf(f.Object, f.Context, clusters).String(), ID: f.ID, Command: f.Command})
 	}
 	g.Parts[i].Count++
 }
@@ -145,8 +151,8 @@ func (g *grouper) sections(count int, isDone func(section int) bool) [][]*docume
 }
 
 func (g *group) absorb(other *group) {
-	if !strings.Contains(g.Lead, other.Lead) {
-		g.Lead += "; " + other.Lead
+	if !slices.Contains(g.leads, other.leads[0]) {
+		g.leads = append(g.leads, other.leads[0])
 	}
 	if !g.worst.Severity.AtLeast(other.worst.Severity) {
 		g.worst = other.worst
@@ -154,12 +160,12 @@ func (g *group) absorb(other *group) {
 	if !slices.Contains(g.rules, other.rules[0]) {
 		g.rules = append(g.rules, other.rules[0])
 	}
-	g.Parts, g.new = append(g.Parts, other.Parts...), min(g.new+other.new, 1)
+	g.Parts, g.steps, g.new = append(g.Parts, other.Parts...), append(g.steps, other.steps...), min(g.new+other.new, 1)
 	maps.Copy(g.next, other.next)
 }
 
 func (g *group) finish() *document.Item {
-	g.Mark, g.Tags = string(g.worst.Severity), g.rules
+	g.Mark, g.Tags, g.Lead, g.FirstSteps = string(g.worst.Severity), g.rules, strings.Join(g.leads, "; "), g.firstSteps()
 	fresh := ""
 	if g.new >= g.Count {
 		fresh = string(report.New)
@@ -173,4 +179,28 @@ func (g *group) finish() *document.Item {
 	g.Next = g.next.words(g.Count > 1)
 	g.Cells = []string{strings.TrimSpace(g.Mark + " " + fresh), g.Lead + ": " + g.Names(3), g.Next}
 	return &g.Item
+}
+
+// firstSteps gives the first step of each part. Where those differ only in the applier, they are one sentence that names each.
+func (g *group) firstSteps() (sentences []string) {
+	var forms []report.Advice
+	appliers := map[report.Advice][]string{}
+	for _, steps := range g.steps {
+		form := report.Advice{First: report.Step{Before: cmp.Or(steps.First.Before, steps.Prose), After: steps.First.After}, Caveat: steps.Caveat}
+		if form.First.Before != "" && !slices.Contains(forms, form) {
+			forms = append(forms, form)
+		}
+		if applier := steps.First.Applier; applier != "" && !slices.Contains(appliers[form], applier) {
+			appliers[form] = append(appliers[form], applier)
+		}
+	}
+	for _, form := range forms {
+		named := appliers[form]
+		form.First.Applier = words.Some(named, 2)
+		if g.Unlisted() > 0 && len(named) > 0 {
+			form.First.Applier = named[0] + ", for example" // The other objects' appliers were not counted.
+		}
+		sentences = append(sentences, form.Sentences())
+	}
+	return sentences
 }

@@ -13,7 +13,7 @@ func TestObjectsThatShareTheirAdviceEachKeepTheirCommand(t *testing.T) {
 	finding := func(name, command string) report.Finding {
 		return report.Finding{
 			Object: report.Object{Kind: "Kustomization", Name: name}, Rule: "suspended", Severity: report.Warning, Summary: "bob suspended it",
-			Advice: "Resume it: " + command, Command: command,
+			Steps: report.Advice{Prose: "Resume it.", Command: command}, Command: command,
 		}
 	}
 	b := Of(&report.Report{Findings: slices.Values([]report.Finding{
@@ -34,11 +34,14 @@ func TestAppliersAreCountedOnlyIfAllOfThemAreKnown(t *testing.T) {
 		for n := range appliers {
 			findings = append(findings, report.Finding{
 				Object: report.Object{Kind: "Service", Name: strconv.Itoa(n)}, Severity: report.Warning,
-				Advice: fmt.Sprintf("Change it in the source (Kustomization a/%d, path ./apps).", n),
+				Steps: report.Advice{
+					First:  report.Step{Before: "Change it in the source ", Applier: fmt.Sprint("Kustomization a/", n), Place: ", path ./apps", After: "."},
+					Caveat: "It is stalled.", Prose: "Or opt out.",
+				},
 			})
 		}
-		got := Of(&report.Report{Findings: slices.Values(findings)}, false).Sections[0].Items[0].ShortAdvice()
-		if !slices.Equal(got, []string{want}) {
+		got := Of(&report.Report{Findings: slices.Values(findings)}, false).Sections[0].Items[0].FirstSteps
+		if !slices.Equal(got, []string{want + " It is stalled."}) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fluxaudit/fluxaudit/internal/unread"
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/render/internal/document"
 	"github.com/fluxaudit/fluxaudit/report"
@@ -49,7 +50,7 @@ func OfRegister(r *report.Register) *document.Summary {
 			notes = append(notes, c.Context+": "+note.Resource+": "+note.Reason)
 		}
 	}
-	b.Gaps = GapLines(gaps)
+	b.Gaps = unread.GapLines(gaps)
 	b.Coverage = fmt.Sprintf("%d of %s with no gap, %s", whole, words.Count(len(r.Coverage), "cluster"), period)
 	if !r.Complete() {
 		b.Coverage = fmt.Sprintf("Gaps in %d of %s, %s", len(r.Coverage)-whole, words.Count(len(r.Coverage), "cluster"), period)
@@ -157,10 +158,11 @@ func itemOfRow(row *report.Row, clusters int) *document.Item {
 	if !row.After.IsZero() {
 		when = "by " + when
 	}
-	item := &document.Item{Mark: string(row.Status), Tags: []string{when}, Lead: WhatChanged(row), Objects: []string{place}, Count: 1}
-	part := &document.Part{Places: []document.Place{{Name: place, ID: row.ID}}, Count: 1, Message: Result(row)}
+	item := &document.Item{Mark: string(row.Status), Tags: []string{when}, Lead: WhatChanged(row), Objects: []document.Object{place}, Count: 1}
+	part := &document.Part{Places: []document.Place{{Name: place.String(), ID: row.ID}}, Count: 1, Message: Result(row)}
 	if row.Status == report.StatusOpen && row.Waiver == nil {
-		part.Advice = "It has no waiver. Make it in the source, take it back, or have it approved."
+		item.FirstSteps = []string{"It has no waiver."}
+		part.Advice = item.FirstSteps[0] + " Make it in the source, take it back, or have it approved."
 	}
 	switch {
 	case row.Waiver != nil && row.ApprovedAfterwards:
@@ -171,6 +173,6 @@ func itemOfRow(row *report.Row, clusters int) *document.Item {
 		item.Tags = append(item.Tags, "waiver expired")
 	}
 	item.Parts = []*document.Part{part}
-	item.Cells = []string{strings.Join(append([]string{item.Mark}, item.Tags[1:]...), ", "), when, item.Lead + ": " + place}
+	item.Cells = []string{strings.Join(append([]string{item.Mark}, item.Tags[1:]...), ", "), when, item.Lead + ": " + place.String()}
 	return item
 }

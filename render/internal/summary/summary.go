@@ -11,25 +11,6 @@ import (
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
-// CoverageLine reads "38 of 40 clusters read", which every format leads with.
-func CoverageLine(coverage []report.Coverage) string {
-	read, partly, objects := 0, 0, 0
-	for _, c := range coverage {
-		objects += c.Objects
-		if c.Read {
-			read++
-		}
-		if c.Read && !c.Complete {
-			partly++
-		}
-	}
-	line := fmt.Sprintf("%d of %s read", read, words.Count(len(coverage), "cluster"))
-	if partly > 0 {
-		line += fmt.Sprintf(", %d of them only in part", partly)
-	}
-	return line + " (" + words.Count(objects, "object") + ")"
-}
-
 // Question is one of a report's counts.
 type Question struct {
 	Label, Meaning string
@@ -93,11 +74,6 @@ func WaiverLines(r *report.Report) (lines []string) {
 		}
 	}
 	return lines
-}
-
-// VerdictText reads "reverted 30m".
-func VerdictText(verdict report.Verdict, within string) string {
-	return strings.TrimSpace(string(verdict) + " " + within)
 }
 
 const namesShown = 4

@@ -132,7 +132,7 @@ var listedFindings = picked(append([]column[finding]{
 		return text(f.Summary)
 	}},
 	{"object", "", 0, func(f *finding) cell { return text(f.Object.String()) }},
-	{"steps", "What to do", 0, func(f *finding) cell { return text(f.AdviceProse()) }},
+	{"steps", "What to do", 0, func(f *finding) cell { return text(f.Steps.Sentences()) }},
 	{"command", "Command", 0, func(f *finding) cell { return text(f.Command) }},
 }, findingColumns...),
 	"id", "mark", "lead", "object", "context=Cluster", "team", "users=Person", "rule", "verdict", "severity", "change",

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/fluxaudit/fluxaudit/internal/unread"
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/render/internal/document"
 	"github.com/fluxaudit/fluxaudit/render/internal/summary"
@@ -48,7 +49,7 @@ func scopeOf(r *report.Report) document.Block {
 		note("fluxaudit version", r.Version), note("Objects", summary.PopulationLine(r.Coverage)),
 		note("Read as", words.Some(slices.Compact(slices.Sorted(slices.Values(readers))), 4)), note("Snapshot checksum (SHA-256)", r.Checksum),
 	}
-	if notes := summary.NoteLines(r.Coverage); len(notes) > 0 {
+	if notes := unread.NoteLines(r.Coverage); len(notes) > 0 {
 		rows = append(rows, note("Notes on coverage", strings.Join(notes, ". ")))
 	}
 	if r.Compared {

@@ -56,6 +56,7 @@ func Of(cluster *verdict.Cluster) model.Coverage {
 			c.Notes = append(c.Notes, model.Gap{Resource: gap.Resource, Reason: gap.Reason + "; no inventory names this kind"})
 		case unread.Cause == snapshot.Denied:
 			plural, _, _ := strings.Cut(unread.Resource, ".")
+			gap.Denial = gap.Reason
 			gap.Reason += fmt.Sprintf("; %s{apiGroups: [%q], resources: [%q], verbs: [get, list]}", inputs.AddRule, unread.Group, plural)
 			fallthrough
 		default:
@@ -178,6 +179,6 @@ func releaseGaps(cluster *verdict.Cluster) (gaps []model.Gap) {
 func NoteReleases(c *model.Coverage, cluster *verdict.Cluster) {
 	c.Notes = append(c.Notes, model.Gap{
 		Resource: "Helm releases",
-		Reason:   cluster.Fleet.Reword("some verdicts are unknown without " + inputs.HelmReleases + "; to allow reading it, " + inputs.SecretsRule),
+		Reason:   "some verdicts are unknown without " + cluster.Fleet.Ask(inputs.HelmReleases) + "; to allow reading it, " + inputs.SecretsRule,
 	})
 }

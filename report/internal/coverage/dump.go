@@ -33,8 +33,8 @@ func addLacking(c *model.Coverage, cluster *verdict.Cluster) {
 	}
 	reason := fmt.Sprintf("the dump lacks %s that Flux lists; add these kinds to it, from all namespaces", words.Count(len(lacking), "object"))
 	if !cluster.Whole {
-		reason += "; to tell which were deleted takes " + inputs.WholeCluster
+		reason += "; to tell which were deleted takes " + cluster.Fleet.Ask(inputs.WholeCluster)
 	}
-	c.Gaps = append(c.Gaps, model.Gap{Resource: words.Some(slices.Sorted(maps.Keys(kinds)), 8), Reason: cluster.Fleet.Reword(reason), LeftOut: true})
+	c.Gaps = append(c.Gaps, model.Gap{Resource: words.Some(slices.Sorted(maps.Keys(kinds)), 8), Reason: reason, LeftOut: true})
 	c.Complete = false
 }

@@ -3,7 +3,6 @@ package findings
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
@@ -12,9 +11,6 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/packed"
 	"github.com/fluxaudit/fluxaudit/report/internal/policy"
 )
-
-// examplesKept is how many findings of a cause are named: its example, and a few others.
-const examplesKept = 5
 
 // ChunkResult is what judging some neighbouring objects gave. One goroutine fills it.
 type ChunkResult struct {
@@ -44,11 +40,11 @@ type causeKey struct {
 	waived, filtered bool
 }
 
-// tally counts the findings of one cause, and remembers where the first few are.
+// tally counts the findings of one cause, and remembers where the first is.
 type tally struct {
 	causeKey
 	count, new, harms int
-	examples          [examplesKept]packed.Position
+	first             packed.Position
 }
 
 // NewChunkResult returns an empty result.
@@ -70,10 +66,10 @@ func (r *ChunkResult) Add(f check.Found, p *policy.Policy, circumstances policy.
 	}
 	t := r.tallyOf(key)
 	if !key.filtered {
-		r.WantsReleases = r.WantsReleases || f.Verdict == model.Unknown && strings.Contains(f.Message, inputs.HelmReleases)
+		r.WantsReleases = r.WantsReleases || f.Verdict == model.Unknown && f.Needs.Has(inputs.HelmReleases)
 		at := r.findings.Put(f.Finding)
-		if t.count < examplesKept {
-			t.examples[t.count] = at
+		if t.count == 0 {
+			t.first = at
 		}
 	}
 	t.count++

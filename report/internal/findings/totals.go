@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/fluxaudit/fluxaudit/internal/catalogue"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
@@ -19,7 +18,7 @@ import (
 type Totals struct {
 	*model.Report
 	options  *model.Options
-	causes   map[causeKey]*openCause
+	causes   map[causeKey]*cause
 	managers map[string]*model.ManagerUse
 	writes   map[string]map[string]int
 	waived   policy.Uses
@@ -28,17 +27,18 @@ type Totals struct {
 	findings, examined []packed.Blocks
 }
 
-type openCause struct {
-	model.Cause
-	order       int
-	lastCluster *verdict.Cluster
+// cause counts the findings that say the same thing of different objects, and knows where the first is.
+type cause struct {
+	count, order int
+	block        *packed.Block
+	first        packed.Position
 }
 
 // NewTotals returns totals that fill in the report.
 func NewTotals(r *model.Report, options *model.Options) *Totals {
 	r.Harms = map[string]int{}
 	return &Totals{
-		Report: r, options: options, causes: map[causeKey]*openCause{}, managers: map[string]*model.ManagerUse{},
+		Report: r, options: options, causes: map[causeKey]*cause{}, managers: map[string]*model.ManagerUse{},
 		writes: map[string]map[string]int{}, waived: policy.Uses{}, teams: map[string]bool{},
 	}
 }
@@ -51,14 +51,13 @@ func (t *Totals) Add(cluster *verdict.Cluster, coverage *model.Coverage, results
 		if result.examinedBlock != nil {
 			t.examined = append(t.examined, packed.Blocks{result.examinedBlock})
 		}
-		opened := sync.OnceValue(result.findingsBlock.Open)
 		for i := range result.tallies {
 			more := &result.tallies[i]
 			t.Harms[more.rule.ID] += more.harms
 			more.addTo(&t.Found)
 			more.addTo(&coverage.Found)
 			if !more.filtered {
-				t.group(cluster, more, opened)
+				t.addToCause(more, result.findingsBlock)
 				more.addTo(&t.Counts)
 				more.addTo(&coverage.Counts)
 			}
@@ -89,24 +88,11 @@ func (t *Totals) manager(known *catalogue.Catalogue, name string) *model.Manager
 	return t.managers[name]
 }
 
-// group adds a tally to its cause.
-func (t *Totals) group(cluster *verdict.Cluster, more *tally, opened func() *packed.Decoder) {
-	cause := t.causes[more.causeKey]
-	if cause == nil {
-		cause = &openCause{order: len(t.causes)}
-		t.causes[more.causeKey] = cause
+func (t *Totals) addToCause(more *tally, block *packed.Block) {
+	if t.causes[more.causeKey] == nil {
+		t.causes[more.causeKey] = &cause{order: len(t.causes), block: block, first: more.first}
 	}
-	for _, at := range more.examples[:max(0, min(more.count, examplesKept-cause.Count))] {
-		if f := opened().Detached(at); cause.Example == nil {
-			cause.Example = f
-		} else {
-			cause.Others = append(cause.Others, f)
-		}
-	}
-	cause.Count, cause.New = cause.Count+more.count, cause.New+more.new
-	if cause.lastCluster != cluster {
-		cause.Contexts, cause.lastCluster = cause.Contexts+1, cluster
-	}
+	t.causes[more.causeKey].count += more.count
 }
 
 func (t *tally) addTo(c *model.Counts) {
@@ -147,13 +133,12 @@ func (t *tally) addTo(c *model.Counts) {
 func (t *Totals) Finish() {
 	t.Findings = packed.InOrder(t.findings...)
 	t.Examined = asExamined(packed.InOrder(t.examined...))
-	causes := slices.SortedFunc(maps.Values(t.causes), func(a, b *openCause) int {
-		return cmp.Or(model.Urgency(b.Example)-model.Urgency(a.Example), b.Count-a.Count, a.order-b.order)
-	})
-	for _, cause := range causes {
-		t.Causes = append(t.Causes, cause.Cause)
+	if len(t.causes) > 0 {
+		worst := slices.MaxFunc(slices.Collect(maps.Values(t.causes)), func(a, b *cause) int {
+			return cmp.Or(a.first.Urgency-b.first.Urgency, a.count-b.count, b.order-a.order)
+		})
+		t.Example = worst.block.At(worst.first)
 	}
-
 	for _, use := range t.managers {
 		for user, count := range t.writes[use.Name] {
 			use.Writes = append(use.Writes, model.UserWrites{User: user, Count: count})

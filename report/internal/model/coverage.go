@@ -52,6 +52,8 @@ type Builds struct {
 type Gap struct {
 	Resource string `json:"resource"`
 	Reason   string `json:"reason"`
+	// Denial is the start of Reason, if the rest is an RBAC rule to add.
+	Denial string `json:"-"`
 	// LeftOut is set if nothing failed: the dump was made without it.
 	LeftOut bool `json:"leftOut,omitzero"`
 	// InLog is set if the gap is in an audit log, and not in the objects.

@@ -2,7 +2,6 @@ package model
 
 import (
 	"iter"
-	"slices"
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -26,12 +25,12 @@ type Report struct {
 	Harms map[string]int
 	// Findings yields every finding: by context, then worst first.
 	Findings iter.Seq[Finding]
-	// Causes groups the findings, worst first.
-	Causes []Cause
+	// Example is the first finding of the most common cause among the worst. It is nil if there are no findings.
+	Example *Finding
 	// Compared is set if there was a baseline.
 	Compared bool
 	Resolved []*Finding
-	// Explain is a command that explains the first cause's example. It is the caller's to fill.
+	// Explain is a command that explains the Example. It is the caller's to fill.
 	Explain  string
 	HasTeams bool
 	Teams    []string
@@ -52,17 +51,7 @@ func (r *Report) Complete() bool { return IsComplete(r.Coverage) }
 
 // Reaches reports whether an unwaived finding is at or above the severity.
 func (r *Report) Reaches(severity Severity) bool {
-	return slices.ContainsFunc(r.Causes, func(c Cause) bool { return c.Example.Waiver == nil && c.Example.Severity.AtLeast(severity) })
-}
-
-// Cause is the findings that say the same thing of different objects.
-type Cause struct {
-	// Example is the first of them, and Others are the next few.
-	Example  *Finding
-	Others   []*Finding
-	Count    int
-	Contexts int
-	New      int
+	return r.Example != nil && r.Example.Waiver == nil && r.Example.Severity.AtLeast(severity)
 }
 
 // Counts answer the audit's questions. Only Waived counts waived findings.

@@ -23,7 +23,7 @@ type Block struct {
 type span struct{ from, to int }
 
 // Position is where a finding's record begins among those of its urgency.
-type Position struct{ urgency, offset int }
+type Position struct{ Urgency, offset int }
 
 // extra is the part of a finding that is no text.
 type extra struct {
@@ -31,7 +31,7 @@ type extra struct {
 	waiver    *model.Waiver
 }
 
-// codec writes, reads or copies the parts of a finding.
+// codec writes or reads the parts of a finding.
 type codec interface {
 	// texts are repeated together by many findings, text by some, and unique by hardly any.
 	texts(...*string)
@@ -86,7 +86,7 @@ func InOrder(contexts ...Blocks) iter.Seq[model.Finding] {
 
 // worstFirst keeps the order of findings that are equally urgent. It reports whether yield wanted them all.
 func (all Blocks) worstFirst(yield func(model.Finding) bool) bool {
-	opened := make([]*Decoder, len(all))
+	opened := make([]*decoder, len(all))
 	var f model.Finding
 	for rank := model.Urgencies - 1; rank >= 0; rank-- {
 		for i, block := range all {
@@ -95,7 +95,7 @@ func (all Blocks) worstFirst(yield func(model.Finding) bool) bool {
 				continue
 			}
 			if opened[i] == nil {
-				opened[i] = block.Open()
+				opened[i] = block.open()
 			}
 			d := opened[i]
 			for d.at = records.from; d.at < records.to; {

@@ -65,7 +65,7 @@ func TestBlocksGiveBackEveryFindingWorstFirst(t *testing.T) {
 		}
 		all = append(all, encoder.Seal())
 		for i, at := range positions {
-			if got := all[len(all)-1].Open().Detached(at); !reflect.DeepEqual(*got, want[from+i]) {
+			if got := all[len(all)-1].At(at); !reflect.DeepEqual(*got, want[from+i]) {
 				t.Fatalf("got %+v, want %+v", got, want[from+i])
 			}
 		}

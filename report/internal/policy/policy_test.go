@@ -33,7 +33,8 @@ func TestIndexedWaiversMatchAsEachOneTriedInTurnWould(t *testing.T) {
 				want = append(want, i)
 			}
 		}
-		if matches += len(want); !slices.Equal(policy.matching(f, name, time.Time{}), want) {
+		matches += len(want)
+		if !slices.Equal(policy.matching(f, name, time.Time{}), want) {
 			t.Fatalf("%+v matched %v, want %v", f, policy.matching(f, name, time.Time{}), want)
 		}
 	}

@@ -1,4 +1,5 @@
-package render
+// Package terminal writes text that fits a width, and that cannot act on the screen.
+package terminal
 
 import (
 	"bufio"
@@ -14,29 +15,34 @@ import (
 	"github.com/fluxaudit/fluxaudit/internal/safetext"
 )
 
-// terminal writes text that fits a width.
-type terminal struct {
+// Terminal writes to a buffer, which keeps the first error for Flush.
+type Terminal struct {
 	*bufio.Writer
-	Options
+	width  int
+	color  bool
+	reword *strings.Replacer
 }
 
 const (
-	narrowest     = 40
-	columnGap     = 2
-	longestInCell = 1500
-	longestText   = 1500
+	narrowest   = 40
+	columnGap   = 2
+	longestText = 1500
 )
 
-func newTerminal(out *bufio.Writer, options Options) terminal {
-	options.Width = max(options.Width, narrowest)
-	return terminal{out, options}
+// New returns a terminal of that many columns. reword names a program's options, and may be nil.
+func New(out *bufio.Writer, width int, color bool, reword *strings.Replacer) Terminal {
+	return Terminal{out, max(width, narrowest), color, reword}
 }
 
-func (t terminal) blank() { _ = t.WriteByte('\n') }
+// Name returns the words for an input or option.
+func (t Terminal) Name(input inputs.Input) string { return input.Named(t.reword) }
 
-// say writes a paragraph after a lead, and indents its further lines to match.
-func (t terminal) say(lead, text string) {
-	for i, line := range wrapped(safetext.Shortened(safetext.Visible(text), longestText), t.Width-len(lead)) {
+// Blank writes an empty line.
+func (t Terminal) Blank() { _ = t.WriteByte('\n') }
+
+// Say writes a paragraph after a lead, and indents its further lines to match.
+func (t Terminal) Say(lead, text string) {
+	for i, line := range wrapped(safetext.Shortened(safetext.Visible(text), longestText), t.width-len(lead)) {
 		if i == 1 {
 			lead = strings.Repeat(" ", len(lead))
 		}
@@ -44,9 +50,9 @@ func (t terminal) say(lead, text string) {
 	}
 }
 
-// sayPainted is say, with a severity or a status in front.
-func (t terminal) sayPainted(lead, mark, text string) {
-	for i, line := range wrapped("["+mark+"] "+safetext.Shortened(safetext.Visible(text), longestText), t.Width-len(lead)) {
+// SayMarked is Say, with a severity or a status in front.
+func (t Terminal) SayMarked(lead, mark, text string) {
+	for i, line := range wrapped("["+mark+"] "+safetext.Shortened(safetext.Visible(text), longestText), t.width-len(lead)) {
 		if i == 0 {
 			line = strings.Replace(line, mark, t.painted([]string{mark}), 1)
 		} else {
@@ -56,13 +62,13 @@ func (t terminal) sayPainted(lead, mark, text string) {
 	}
 }
 
-// command writes a shell command so that it can be pasted: broken only between words, with a backslash.
-func (t terminal) command(indent, command string) {
+// Command writes a shell command so that it can be pasted: broken only between words, with a backslash.
+func (t Terminal) Command(indent, command string) {
 	line := indent
 	for i, word := range shellWords(safetext.Visible(command)) {
 		switch {
 		case i == 0:
-		case twwidth.Width(line+" "+word+` \`) > t.Width:
+		case twwidth.Width(line+" "+word+` \`) > t.width:
 			fmt.Fprintln(t, line+` \`)
 			line = indent + "  "
 		default:
@@ -111,13 +117,13 @@ func wrapped(text string, width int) (lines []string) {
 
 var colors = map[string]string{"error": "31", "reverted": "31", "warning": "33", "deferred": "33", "unknown": "35", "sticks": "32", "resolved": "32"}
 
-// grid writes rows under a header. Where they are too wide it takes from the widest columns, and wraps.
-func (t terminal) grid(header []string, rows [][]string) error {
-	rows = append([][]string{header}, rows...)
+// fitted makes the cells safe, and returns the columns' widths. Where they are too wide it takes from the widest.
+func (t Terminal) fitted(rows [][]string) []int {
+	header := rows[0]
 	widths, total := make([]int, len(header)), columnGap*(len(header)-1)
 	for _, row := range rows {
 		for i := range row {
-			row[i] = safetext.Shortened(safetext.Visible(row[i]), longestInCell)
+			row[i] = safetext.Shortened(safetext.Visible(row[i]), longestText)
 			grown := max(widths[i], twwidth.Width(row[i]))
 			total, widths[i] = total+grown-widths[i], grown
 		}
@@ -128,7 +134,7 @@ func (t terminal) grid(header []string, rows [][]string) error {
 		}
 		return 2
 	}
-	for ; total > t.Width; total-- {
+	for ; total > t.width; total-- {
 		widest := 0
 		for i, width := range widths {
 			// The column that says what happened gets more than twice the room of the others.
@@ -138,6 +144,13 @@ func (t terminal) grid(header []string, rows [][]string) error {
 		}
 		widths[widest]--
 	}
+	return widths
+}
+
+// Grid writes rows under a header, and wraps the cells that are too wide.
+func (t Terminal) Grid(header []string, rows [][]string) error {
+	rows = append([][]string{header}, rows...)
+	widths := t.fitted(rows)
 	var text strings.Builder
 	table := tablewriter.NewTable(&text,
 		tablewriter.WithRenderer(renderer.NewBlueprint(tw.Rendition{
@@ -161,20 +174,20 @@ func (t terminal) grid(header []string, rows [][]string) error {
 	return err
 }
 
-func (t terminal) painted(lines []string) string {
+func (t Terminal) painted(lines []string) string {
 	word, _, _ := strings.Cut(lines[0], " ")
-	if code := colors[word]; code != "" && t.Color && len(lines) == 1 && strings.Count(lines[0], " ") < 2 {
+	if code := colors[word]; code != "" && t.color && len(lines) == 1 && strings.Count(lines[0], " ") < 2 {
 		return "\x1b[" + code + "m" + lines[0] + "\x1b[0m"
 	}
 	return strings.Join(lines, "\n")
 }
 
-// sayAll writes some lines under one lead, and says how many it left out.
-func (t terminal) sayAll(lead string, lines []string, most int) {
+// SayAll writes some lines under one lead, and says how many it left out.
+func (t Terminal) SayAll(lead string, lines []string, most int) {
 	for _, line := range lines[:min(len(lines), most)] {
-		t.say(lead, line)
+		t.Say(lead, line)
 	}
 	if len(lines) > most {
-		t.say(lead, t.reworded(fmt.Sprintf("and %d more; see %s", len(lines)-most, inputs.JSONReport)))
+		t.Say(lead, fmt.Sprintf("and %d more; see %s", len(lines)-most, t.Name(inputs.JSONReport)))
 	}
 }

@@ -1,4 +1,4 @@
-package summary
+package unread
 
 import (
 	"slices"
@@ -13,7 +13,7 @@ import (
 func TestAFleetsGapsAreFewLinesThatNameEveryCluster(t *testing.T) {
 	denied := func(resources ...string) (gaps []report.Gap) {
 		for _, resource := range resources {
-			gaps = append(gaps, report.Gap{Resource: resource, Reason: "denied; " + inputs.AddRule + resource})
+			gaps = append(gaps, report.Gap{Resource: resource, Reason: "denied; " + inputs.AddRule + resource, Denial: "denied"})
 		}
 		return gaps
 	}

@@ -1,10 +1,10 @@
-package summary
+// Package unread words how much of the clusters was read, and what was not.
+package unread
 
 import (
+	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/report"
 )
@@ -13,8 +13,28 @@ const (
 	// namesInAGap keeps a line short enough that no format cuts off its reason.
 	namesInAGap = 12
 	// mostRules is how many of a cluster's denials each get a line with the rule to add.
-	mostRules = 3
+	mostRules  = 3
+	namesShown = 4
 )
+
+// CoverageLine reads "38 of 40 clusters read", which every format leads with.
+func CoverageLine(coverage []report.Coverage) string {
+	read, partly, objects := 0, 0, 0
+	for _, c := range coverage {
+		objects += c.Objects
+		if c.Read {
+			read++
+		}
+		if c.Read && !c.Complete {
+			partly++
+		}
+	}
+	line := fmt.Sprintf("%d of %s read", read, words.Count(len(coverage), "cluster"))
+	if partly > 0 {
+		line += fmt.Sprintf(", %d of them only in part", partly)
+	}
+	return line + " (" + words.Count(objects, "object") + ")"
+}
 
 // sharing lists the names that have each text, with the texts in the order in which they came.
 type sharing struct {
@@ -62,8 +82,8 @@ func GapLines(coverage []report.Coverage) (lines []string) {
 func withOneDenial(gaps []report.Gap) []report.Gap {
 	merged, denials := slices.Clone(gaps), 0
 	for i, gap := range gaps {
-		if cause, _, denied := strings.Cut(gap.Reason, inputs.AddRule); denied && !strings.Contains(gap.Reason, inputs.SecretsRule) {
-			merged[i].Reason = cause + "an administrator can print the role to add with `fluxaudit rbac`"
+		if gap.Denial != "" {
+			merged[i].Reason = gap.Denial + "; an administrator can print the role to add with `fluxaudit rbac`"
 			denials++
 		}
 	}

@@ -1,45 +1,56 @@
-package render
+package output
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 
+	"github.com/fluxaudit/fluxaudit/internal/safetext"
+	"github.com/fluxaudit/fluxaudit/internal/terminal"
+	"github.com/fluxaudit/fluxaudit/internal/unread"
 	"github.com/fluxaudit/fluxaudit/internal/words"
-	"github.com/fluxaudit/fluxaudit/render/internal/summary"
+	"github.com/fluxaudit/fluxaudit/render"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
 // Explanation writes the answers of `explain`, as a Table or as JSON.
-func Explanation(w io.Writer, format Format, e *report.Explanation, options Options) error {
-	return buffered(w, options, func(out *bufio.Writer, options Options) error {
-		switch format {
-		case JSON:
-			return encodeJSON(out, struct {
-				SchemaVersion int                `json:"schemaVersion"`
-				Notice        string             `json:"notice,omitempty"`
-				Coverage      []report.Coverage  `json:"coverage"`
-				Answers       []report.Answer    `json:"answers"`
-				NextApplies   []report.NextApply `json:"nextApplies,omitempty"`
-			}{schemaVersion, e.Notice, e.Coverage, e.Answers, e.NextApplies})
-		case Table:
-			return newTerminal(out, options).explanation(e)
-		default:
-			return fmt.Errorf("an explanation cannot be written as %s", format)
-		}
-	})
+func Explanation(w io.Writer, format render.Format, e *report.Explanation, options render.Options) error {
+	out := bufio.NewWriter(w)
+	if format != render.JSON {
+		return cmp.Or(explainer{terminal.New(out, options.Width, options.Color, options.Reword)}.explanation(e), out.Flush())
+	}
+	return cmp.Or(safetext.WriteJSON(out, struct {
+		SchemaVersion int                `json:"schemaVersion"`
+		Notice        string             `json:"notice,omitempty"`
+		Coverage      []report.Coverage  `json:"coverage"`
+		Answers       []report.Answer    `json:"answers"`
+		NextApplies   []report.NextApply `json:"nextApplies,omitempty"`
+	}{safetext.SchemaVersion, e.Notice, e.Coverage, e.Answers, e.NextApplies}), out.Flush())
 }
 
-func (t terminal) explanation(e *report.Explanation) error {
+// The most lines of each kind.
+const mostChanges, mostReasons, mostNotes = 200, 50, 8
+
+type explainer struct{ terminal.Terminal }
+
+// verdictText reads "reverted 30m".
+func verdictText(verdict report.Verdict, within string) string {
+	return strings.TrimSpace(string(verdict) + " " + within)
+}
+
+func (t explainer) explanation(e *report.Explanation) error {
 	if !report.IsComplete(e.Coverage) {
-		t.coverage(e.Coverage)
-		t.blank()
+		t.Say("", unread.CoverageLine(e.Coverage))
+		t.SayAll("NOT READ ", unread.GapLines(e.Coverage), mostReasons)
+		t.SayAll("Note: ", unread.NoteLines(e.Coverage), mostNotes)
+		t.Blank()
 	}
 	if e.Notice != "" {
-		t.say("", e.Notice)
-		t.blank()
+		t.Say("", e.Notice)
+		t.Blank()
 	}
 	var objects [][]report.Answer
 	oneField := true
@@ -53,14 +64,14 @@ func (t terminal) explanation(e *report.Explanation) error {
 	}
 	switch {
 	case len(objects) == 0:
-		t.say("", "No object that was read can have that field.")
+		t.Say("", "No object that was read can have that field.")
 		return nil
 	case len(objects) > 1 && oneField && !slices.ContainsFunc(e.Answers, func(a report.Answer) bool { return a.Missing }):
 		return t.fieldAcrossObjects(e)
 	}
 	for i, answers := range objects {
 		if i > 0 {
-			t.blank()
+			t.Blank()
 		}
 		if err := t.object(answers); err != nil {
 			return err
@@ -72,26 +83,26 @@ func (t terminal) explanation(e *report.Explanation) error {
 	return nil
 }
 
-func (t terminal) nextApply(next report.NextApply) {
-	t.blank()
-	t.say("", fmt.Sprintf("When %s next applies (a resume, a repair or an upgrade), it undoes or may undo %s, and creates %s again.",
+func (t explainer) nextApply(next report.NextApply) {
+	t.Blank()
+	t.Say("", fmt.Sprintf("When %s next applies (a resume, a repair or an upgrade), it undoes or may undo %s, and creates %s again.",
 		next.Applier, words.Count(len(next.Undoes), "manual change"), words.Count(len(next.Recreates), "object")))
 	var lines []string
 	for _, f := range slices.Concat(next.Undoes, next.Recreates) {
 		lines = append(lines, f.Object.String()+": "+f.Message)
 	}
-	t.sayAll("  - ", lines, mostRows)
+	t.SayAll("  - ", lines, mostChanges)
 	t.brought(next)
 	if next.NotRead > 0 {
-		t.say("NOT READ ", words.Count(next.NotRead, "object")+" that it lists")
+		t.Say("NOT READ ", words.Count(next.NotRead, "object")+" that it lists")
 	}
 	if next.Unseen != "" {
-		t.say("Note: ", next.Unseen)
+		t.Say("Note: ", next.Unseen)
 	}
 }
 
 // brought says what the next apply takes from the source.
-func (t terminal) brought(next report.NextApply) {
+func (t explainer) brought(next report.NextApply) {
 	var lines []string
 	if next.Revision != "" {
 		lines = append(lines, "revision "+next.Revision+", in place of "+next.Applier.Revision)
@@ -109,8 +120,8 @@ func (t terminal) brought(next report.NextApply) {
 		lines = append(lines, f.Object.String()+": "+f.Message)
 	}
 	if len(lines) > 0 {
-		t.say("", "It also brings:")
-		t.sayAll("  - ", lines, mostRows)
+		t.Say("", "It also brings:")
+		t.SayAll("  - ", lines, mostChanges)
 	}
 }
 
@@ -128,7 +139,7 @@ func ownersText(owners []report.Owner) string {
 	return strings.Join(texts, ", ")
 }
 
-func (t terminal) fieldAcrossObjects(e *report.Explanation) error {
+func (t explainer) fieldAcrossObjects(e *report.Explanation) error {
 	var rows [][]string
 	var assumptions []string
 	for _, a := range e.Answers {
@@ -136,24 +147,24 @@ func (t terminal) fieldAcrossObjects(e *report.Explanation) error {
 		if len(e.Coverage) > 1 {
 			where = a.Context + ": " + where
 		}
-		rows = append(rows, []string{where, a.As, summary.VerdictText(a.Verdict, a.Within), ownersText(a.Owners), a.Applier.String()})
+		rows = append(rows, []string{where, a.As, verdictText(a.Verdict, a.Within), ownersText(a.Owners), a.Applier.String()})
 		assumptions = append(assumptions, a.Assumptions...)
 	}
-	t.say("", "A change to "+e.Answers[0].Field+":")
-	t.blank()
-	err := t.grid([]string{"OBJECT", "AN EDIT BY", "VERDICT", "OWNERS", "APPLIER"}, rows)
-	t.blank()
-	t.sayAll("Assumed for some: ", slices.Compact(slices.Sorted(slices.Values(assumptions))), mostNotes)
-	t.say("", "Name one object for its evidence and advice.")
+	t.Say("", "A change to "+e.Answers[0].Field+":")
+	t.Blank()
+	err := t.Grid([]string{"OBJECT", "AN EDIT BY", "VERDICT", "OWNERS", "APPLIER"}, rows)
+	t.Blank()
+	t.SayAll("Assumed for some: ", slices.Compact(slices.Sorted(slices.Values(assumptions))), mostNotes)
+	t.Say("", "Name one object for its evidence and advice.")
 	return err
 }
 
 // object lists the fields, and gives each distinct set of reasons once, by number.
-func (t terminal) object(answers []report.Answer) error {
+func (t explainer) object(answers []report.Answer) error {
 	first := answers[0]
-	t.say("", first.Object.String()+" in "+first.Context)
+	t.Say("", first.Object.String()+" in "+first.Context)
 	if len(first.Chain) == 0 {
-		t.say("", "No Flux applier applies it.")
+		t.Say("", "No Flux applier applies it.")
 	}
 	for i, applier := range first.Chain {
 		lead, text := "  applied by ", applier.String()
@@ -163,11 +174,11 @@ func (t terminal) object(answers []report.Answer) error {
 		if applier.Context != first.Context {
 			text += " on " + applier.Context
 		}
-		t.say(lead, strings.TrimSuffix(text+", from "+applier.Path, ", from "))
+		t.Say(lead, strings.TrimSuffix(text+", from "+applier.Path, ", from "))
 	}
 	if first.Missing {
-		t.blank()
-		t.say("", "It is missing.")
+		t.Blank()
+		t.Say("", "It is missing.")
 		t.reasons("", first)
 		return nil
 	}
@@ -181,27 +192,27 @@ func (t terminal) object(answers []report.Answer) error {
 		if n < 0 {
 			n, reasons = len(reasons), append(reasons, a)
 		}
-		row := []string{a.Field, ownersText(a.Owners), a.As, summary.VerdictText(a.Verdict, a.Within), fmt.Sprintf("(%d)", n+1)}
+		row := []string{a.Field, ownersText(a.Owners), a.As, verdictText(a.Verdict, a.Within), fmt.Sprintf("(%d)", n+1)}
 		if i > 0 && a.Field == answers[i-1].Field {
 			row[0], row[1] = "", ""
 		}
 		rows = append(rows, row)
 	}
-	t.blank()
-	err := t.grid([]string{"FIELD", "OWNERS", "AN EDIT BY", "VERDICT", "WHY"}, rows)
+	t.Blank()
+	err := t.Grid([]string{"FIELD", "OWNERS", "AN EDIT BY", "VERDICT", "WHY"}, rows)
 	for n, a := range reasons {
-		t.blank()
+		t.Blank()
 		t.reasons(fmt.Sprintf("(%d) ", n+1), a)
 	}
 	return err
 }
 
-func (t terminal) reasons(lead string, a report.Answer) {
-	t.say(lead, a.Message)
-	t.sayAll("    Because: ", a.Evidence, mostGaps)
-	t.sayAll("    Assumed: ", a.Assumptions, mostGaps)
-	t.say("    Next:    ", a.Steps.Sentences())
+func (t explainer) reasons(lead string, a report.Answer) {
+	t.Say(lead, a.Message)
+	t.SayAll("    Because: ", a.Evidence, mostReasons)
+	t.SayAll("    Assumed: ", a.Assumptions, mostReasons)
+	t.Say("    Next:    ", a.Steps.Sentences())
 	if a.Command != "" {
-		t.command("      ", a.Command)
+		t.Command("      ", a.Command)
 	}
 }
