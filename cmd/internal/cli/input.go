@@ -10,6 +10,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/cmd/internal/demo"
 	"github.com/fluxaudit/fluxaudit/cmd/internal/store"
 	"github.com/fluxaudit/fluxaudit/collect"
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/internal/kubeconfig"
 )
 
 // input is the flags that say what to read.
@@ -49,17 +51,17 @@ func (a *app) inputFlags(command *cobra.Command) *input {
 	ageFlag(command, &in.maxAge, "max-age", "with -f, count a cluster whose snapshot is older than this as not read")
 	in.evidence.register(flags)
 	flags.BoolVar(&in.cluster.IncludeSecrets, "include-secrets", false, "read the metadata of Secrets too")
-	flags.IntVar(&in.cluster.Parallel, "parallel", collect.DefaultParallel, "how many contexts to read at once")
-	flags.DurationVar(&in.cluster.Timeout, "timeout", collect.DefaultTimeout, "the deadline for each context")
-	flags.Float64Var(&in.cluster.QPS, "qps", collect.DefaultQPS, "the most requests a second to each cluster")
-	flags.IntVar(&in.cluster.PageSize, "page-size", collect.DefaultPageSize, "how many objects to ask for at once")
+	flags.IntVar(&in.cluster.Parallel, "parallel", inputs.DefaultParallel, "how many contexts to read at once")
+	flags.DurationVar(&in.cluster.Timeout, "timeout", inputs.DefaultTimeout, "the deadline for each context")
+	flags.Float64Var(&in.cluster.QPS, "qps", inputs.DefaultQPS, "the most requests a second to each cluster")
+	flags.IntVar(&in.cluster.PageSize, "page-size", inputs.DefaultPageSize, "how many objects to ask for at once")
 	in.s3Flag(command)
 	cobra.CheckErr(command.RegisterFlagCompletionFunc("context", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		kubeconfig, err := collect.LoadKubeconfig(in.kubeconfig, in.clusterName)
+		clusters, err := kubeconfig.Load(in.kubeconfig, in.clusterName)
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
-		return kubeconfig.Contexts(), cobra.ShellCompDirectiveNoFileComp
+		return clusters.Contexts(), cobra.ShellCompDirectiveNoFileComp
 	}))
 	return in
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/cmd/internal/job"
 	"github.com/fluxaudit/fluxaudit/collect"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/kubeconfig"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
@@ -47,25 +48,25 @@ func (in *input) readFiles(ctx context.Context, arguments []string, options coll
 }
 
 func (in *input) readClusters(ctx context.Context) (*snapshot.Snapshot, error) {
-	kubeconfig, err := collect.LoadKubeconfig(in.kubeconfig, in.clusterName)
+	clusters, err := kubeconfig.Load(in.kubeconfig, in.clusterName)
 	if err != nil {
 		return nil, err
 	}
-	names := kubeconfig.Contexts()
+	names := clusters.Contexts()
 	switch {
 	case len(in.contexts) > 0:
 		if names, err = in.matching(names); err != nil {
 			return nil, err
 		}
 	case in.allContexts:
-	case kubeconfig.Current() == "":
+	case clusters.Current() == "":
 		return nil, usageError("the kubeconfig has no current context; pass --context or --all-contexts")
 	default:
-		names = []string{kubeconfig.Current()}
+		names = []string{clusters.Current()}
 	}
 	var share *snapshot.Shard
 	if in.shard.count > 0 {
-		names, share = collect.Share(names, in.shard.index, in.shard.count)
+		names, share = in.shard.share(names)
 	}
 	options := in.cluster
 	options.Values = in.evidence.values
@@ -78,7 +79,7 @@ func (in *input) readClusters(ctx context.Context) (*snapshot.Snapshot, error) {
 		options.Progress = meter.add
 		defer meter.clear()
 	}
-	snap, err := collect.Clusters(ctx, kubeconfig, names, options)
+	snap, err := collect.Clusters(ctx, clusters, names, options)
 	snap.Shard = share
 	return snap, err
 }
