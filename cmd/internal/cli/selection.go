@@ -20,6 +20,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/cmd/internal/state"
 	"github.com/fluxaudit/fluxaudit/collect"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/attribution"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
@@ -119,7 +120,7 @@ func (s *selection) take(ctx context.Context, options *report.Options) (*snapsho
 		options.Filter.Contexts, err = s.chosen(snap)
 	}
 	if err == nil {
-		collect.InheritUsers(snap, options.Baseline)
+		attribution.Inherit(snap, options.Baseline)
 		err = checkAliases(snap, options.Policy.Aliases)
 	}
 	return snap, err

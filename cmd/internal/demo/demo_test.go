@@ -13,6 +13,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/attribution"
 	"github.com/fluxaudit/fluxaudit/internal/testbed"
 	"github.com/fluxaudit/fluxaudit/report"
 )
@@ -54,7 +55,7 @@ func TestTheDemoIsMadeFromTheRecordings(t *testing.T) {
 	options := report.Options{Ledger: &report.Ledger{}, History: &report.History{}}
 	for n := range 4 {
 		tonight := night(n)
-		collect.InheritUsers(tonight, options.Baseline)
+		attribution.Inherit(tonight, options.Baseline)
 		options.Run = fmt.Sprint("night ", n+1)
 		r := report.Build(tonight, options)
 		options.Ledger, options.History, options.Baseline = r.Ledger, r.History, tonight

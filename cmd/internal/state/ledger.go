@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/cmd/internal/archive"
-	"github.com/fluxaudit/fluxaudit/collect"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/attribution"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
@@ -98,7 +98,7 @@ func (m *mergedLedgers) rebuild(ctx context.Context, files *archive.Reader, runs
 		if snap == nil {
 			continue
 		}
-		collect.InheritUsers(snap, options.Baseline)
+		attribution.Inherit(snap, options.Baseline)
 		options.Run = run.ID
 		r, err := report.BuildContext(ctx, snap, options)
 		if err != nil {

@@ -68,11 +68,13 @@ func (r *Recorder) waive(change *model.SeenChange) {
 // Finish adds the changes that Observe returned, the logged writes and the reading, and returns the page.
 func (r *Recorder) Finish(seen []*model.SeenChange, coverage model.Coverage, now time.Time) *model.Page {
 	r.page.Seen = append(r.page.Seen, seen...)
+	// A gap in a log is kept under its own times, since a later log may fill it.
+	i := slices.IndexFunc(coverage.Gaps, func(gap model.Gap) bool { return !gap.InLog })
 	reading := model.Reading{
-		Run: r.policy.Run, At: cmp.Or(r.cluster.ReadAt, now), Read: coverage.Read, Complete: coverage.Complete, Namespaces: coverage.Namespaces,
+		Run: r.policy.Run, At: cmp.Or(r.cluster.ReadAt, now), Read: coverage.Read, Complete: i < 0, Namespaces: coverage.Namespaces,
 	}
-	if len(coverage.Gaps) > 0 {
-		reading.Gap = strings.TrimPrefix(coverage.Gaps[0].Resource+": "+coverage.Gaps[0].Reason, ": ")
+	if i >= 0 {
+		reading.Gap = strings.TrimPrefix(coverage.Gaps[i].Resource+": "+coverage.Gaps[i].Reason, ": ")
 	}
 	r.page.Readings = append(r.page.Readings, reading)
 	r.addLog()
