@@ -96,7 +96,8 @@ func readFailure(t *snapshot.Trouble, message string) {
 	flux, helm, patched := fluxObject.FindStringSubmatch(message), helmObject.FindStringSubmatch(message), patchedObject.FindStringSubmatch(message)
 	switch invalid := invalidObject.FindStringSubmatch(message); {
 	case flux != nil:
-		if name(flux[1], flux[2], flux[3]); flux[4] != "apply failed" {
+		name(flux[1], flux[2], flux[3])
+		if flux[4] != "apply failed" {
 			t.Step = snapshot.AtDryRun
 		}
 	case failedBefore.MatchString(message) && helm == nil && patched == nil || strings.Contains(message, "pre-upgrade hooks failed"):

@@ -30,6 +30,7 @@ func (r *reading) readFocus(ctx context.Context) {
 	for _, item := range focused {
 		if r.Focus.Applied && item.Object.Details().Applier != nil {
 			r.readApplied(ctx, item.Object)
+			settled = r.readStateOf(ctx, item.Object) && settled
 		}
 		settled = settled && r.followOwners(ctx, item.Object, seen) && (item.Object.IsFlux() || len(seen) > 0)
 	}
@@ -128,17 +129,8 @@ func (r *reading) followOwners(ctx context.Context, object *snapshot.Object, see
 		if !known {
 			owner, _ = r.fetch(ctx, ref)
 			seen[ref] = owner
-			if owner == nil || !r.followOwners(ctx, owner, seen) {
+			if owner == nil || !r.followOwners(ctx, owner, seen) || !r.readStateOf(ctx, owner) {
 				return false
-			}
-			if r.looksIdle(owner) {
-				peers, _ := r.context.Kind(ref.GroupKind)
-				_, _ = r.take(ctx, query{kind: peers, sample: true}) // Without them, the verdict says that it assumed a running controller.
-			}
-			for _, dependency := range owner.Detail.Applier.DependsOn {
-				if _, err := r.fetch(ctx, dependency); err != nil {
-					return false
-				}
 			}
 		}
 		if owner == nil || !slices.Contains(owner.Detail.Applier.Inventory, object.Ref().InventoryID()) {
@@ -146,6 +138,22 @@ func (r *reading) followOwners(ctx context.Context, object *snapshot.Object, see
 		}
 	}
 	return true
+}
+
+// readStateOf reads what shows whether an applier runs, and reports whether its dependencies could be read.
+func (r *reading) readStateOf(ctx context.Context, applier *snapshot.Object) bool {
+	if r.looksIdle(applier) {
+		peers, _ := r.context.Kind(applier.GroupKind)
+		_, _ = r.take(ctx, query{kind: peers, sample: true}) // Without them, the verdict says that it assumed a running controller.
+	}
+	spec := applier.Detail.Applier
+	return !slices.ContainsFunc(slices.Concat(spec.DependsOn, spec.Awaits), func(dependency snapshot.Ref) bool {
+		if !dependency.IsFlux() {
+			return false
+		}
+		_, err := r.fetch(ctx, dependency)
+		return err != nil
+	})
 }
 
 func (r *reading) fetch(ctx context.Context, ref snapshot.Ref) (*snapshot.Object, error) {

@@ -203,7 +203,8 @@ func (r *reading) readControllers(ctx context.Context, kind snapshot.Kind, deplo
 		q := query{kind: kind, namespace: namespace, whole: true}
 		result, err := r.list(ctx, q)
 		result.items = slices.DeleteFunc(result.items, func(item decode.Item) bool { return !decode.MayBeController(item.Object) })
-		if r.keep(q, result, err); err != nil {
+		r.keep(q, result, err)
+		if err != nil {
 			r.builder.Miss(unreadFor(q, err))
 		}
 	}

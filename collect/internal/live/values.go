@@ -32,7 +32,8 @@ func (r *reading) readValues(ctx context.Context) {
 	inParallel(queries, func(q query) {
 		q.wanted = wanted
 		result, err := r.list(ctx, q)
-		if r.keep(q, result, nil); err != nil {
+		r.keep(q, result, nil)
+		if err != nil {
 			r.builder.Miss(snapshot.Unread{
 				GroupKind: snapshot.GroupKind{Kind: "(values)"}, Resource: "values of " + q.kind.Resource(), Cause: snapshot.Failed,
 				Reason: reasonFor(err),
@@ -46,11 +47,13 @@ func (r *reading) queriesCovering(q query, refs []snapshot.Ref) (queries []query
 	namespaces := map[string]bool{}
 	for _, ref := range refs {
 		namespaces[ref.Namespace] = true
-		if q.namespace, q.name = ref.Namespace, ref.Name; len(refs) <= fewObjects {
+		q.namespace, q.name = ref.Namespace, ref.Name
+		if len(refs) <= fewObjects {
 			queries = append(queries, q)
 		}
 	}
-	if q.namespace, q.name = "", ""; queries != nil {
+	q.namespace, q.name = "", ""
+	if queries != nil {
 		return queries
 	}
 	if len(namespaces) > fewLists && len(r.Namespaces) == 0 {

@@ -9,6 +9,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/reconcile"
 )
 
 // KeptManager is the name under which a kubectl edit is not taken over.
@@ -66,8 +67,8 @@ func (a Adviser) Undelivered(applier *verdict.Applier) string {
 		return ""
 	}
 	until := [...]string{
-		verdict.SourceSuspended: " is resumed.", verdict.SourceFails: " is repaired: it fails to fetch.",
-		verdict.SourceUnwatched: " is watched by a controller again.",
+		reconcile.SourceSuspended: " is resumed.", reconcile.SourceFails: " is repaired: it fails to fetch.",
+		reconcile.SourceUnwatched: " is watched by a controller again.",
 	}[stall.Cause]
 	return a.Phrase("A change to the source cannot arrive until ", stall.Source.Ref().String(), until)
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // CommandFor returns a kubectl or flux command aimed at an object's cluster and namespace.
@@ -43,12 +44,12 @@ var fluxNouns = map[string]string{
 
 // HasSuspend reports whether the object is of a kind that has spec.suspend.
 func HasSuspend(object *snapshot.Object) bool {
-	return object.IsFlux() && (fluxNouns[object.Kind] != "" || len(verdict.Owners(object, verdict.Suspend)) > 0)
+	return object.IsFlux() && (fluxNouns[object.Kind] != "" || len(ownership.Owners(object, ownership.Suspend)) > 0)
 }
 
 // ResumeCommand returns the command that lifts a suspension made by hand.
 func (a Adviser) ResumeCommand() string {
-	if field, _ := verdict.SuspendField(a.Object); field != verdict.Suspend {
+	if field, _ := ownership.SuspendField(a.Object); field != ownership.Suspend {
 		return a.Kubectl("annotate", field.Name()+"-")
 	}
 	if fluxNouns[a.Kind] == "" {

@@ -7,11 +7,12 @@ import (
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // Remedy is how to make a change last, or what to do about one that does.
 func (a Adviser) Remedy(outcome *verdict.Outcome, field snapshot.Path) Advice {
-	suspendField, suspended := verdict.SuspendField(a.Object)
+	suspendField, suspended := ownership.SuspendField(a.Object)
 	if suspended && field == suspendField && a.IsFlux() && outcome.Basis != verdict.OwnApplier {
 		return a.suspensionRemedy(outcome, field)
 	}
@@ -60,8 +61,8 @@ func (a Adviser) pause(outcome *verdict.Outcome, field snapshot.Path) Advice {
 			Command: a.Kubectl("annotate", a.Phrase(traits.Freeze.Key, "=", traits.Freeze.Value), "--overwrite"),
 		}
 	}
-	switchField, isSuspended := verdict.SuspendField(claim.Object)
-	if claim.Unread || isSuspended || switchField == verdict.Suspend ||
+	switchField, isSuspended := ownership.SuspendField(claim.Object)
+	if claim.Unread || isSuspended || switchField == ownership.Suspend ||
 		claim.Cluster.Subject(claim.Object).Judge(verdict.By(KeptManager, switchField)).Verdict != model.Sticks {
 		return Advice{}
 	}
@@ -77,7 +78,7 @@ func (a Adviser) suspensionRemedy(outcome *verdict.Outcome, field snapshot.Path)
 	switch {
 	case outcome.Verdict != model.Reverted:
 		return Say("When the work is done, resume it.").Run(a.ResumeCommand())
-	case outcome.Basis == verdict.TakenOver && field == verdict.Suspend && a.Judge(verdict.By("flux", field)).Verdict == model.Sticks:
+	case outcome.Basis == verdict.TakenOver && field == ownership.Suspend && a.Judge(verdict.By("flux", field)).Verdict == model.Sticks:
 		return Say("To make the suspension hold, resume it and suspend it again with `flux suspend`, which Flux does not undo.")
 	}
 	return a.InDeclarer(a.Phrase("To make a suspension hold, remove ", a.FieldName(field), " from "), outcome,

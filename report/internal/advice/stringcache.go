@@ -10,6 +10,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/reconcile"
 )
 
 // StringCache remembers how paths, types and appliers are written, since findings repeat them. One goroutine uses it.
@@ -19,7 +20,7 @@ type StringCache struct {
 	resources    map[*snapshot.Type]string
 	apiVersions  map[*snapshot.Type]string
 	appliers     map[*snapshot.Object]*model.Applier
-	stalls       map[*snapshot.Object]*verdict.Stall
+	stalls       map[*snapshot.Object]*reconcile.Stall
 	phrases      map[string]string
 	needs        map[model.Need]string
 	draft        []byte
@@ -37,7 +38,7 @@ func NewStringCache() *StringCache {
 		resources:   map[*snapshot.Type]string{},
 		apiVersions: map[*snapshot.Type]string{},
 		appliers:    map[*snapshot.Object]*model.Applier{},
-		stalls:      map[*snapshot.Object]*verdict.Stall{},
+		stalls:      map[*snapshot.Object]*reconcile.Stall{},
 		phrases:     make(map[string]string, 1024),
 		needs:       map[model.Need]string{},
 	}
@@ -85,7 +86,8 @@ func (c *StringCache) FieldName(field snapshot.Path) string { return c.alone(fie
 func (c *StringCache) alone(field snapshot.Path) []string {
 	list, known := c.paths[field]
 	if !known {
-		if list = []string{field.String()}; len(c.paths) < mostPaths {
+		list = []string{field.String()}
+		if len(c.paths) < mostPaths {
 			c.paths[field] = list
 		}
 	}

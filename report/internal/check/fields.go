@@ -7,6 +7,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // EntriesWhere returns the object's entries that pass the test.
@@ -38,7 +39,7 @@ func SortedOnce(names []string) []string {
 
 // SubstantialFields returns what an entry owns beyond bookkeeping, and the test accepts.
 func SubstantialFields(entry *snapshot.Entry, test func(snapshot.Path) bool) (fields []snapshot.Path) {
-	for field := range verdict.Substantial(entry) {
+	for field := range ownership.Substantial(entry) {
 		if test == nil || test(field) {
 			fields = append(fields, field)
 		}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
-	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // Remover returns who removed the fields or, with none, who deleted the object, and when. It names no one rather than guess.
@@ -21,7 +21,7 @@ func (p *Pass) Remover(fields []snapshot.Path) (users []string, at time.Time) {
 	}
 	lost := 0
 	for _, field := range fields {
-		if p.Before != nil && len(verdict.Owners(p.Before, field)) > 0 {
+		if p.Before != nil && len(ownership.Owners(p.Before, field)) > 0 {
 			lost++
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/rules"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // Run answers a question for each object that it fits.
@@ -84,7 +85,7 @@ func fitter(q model.Question, cluster *verdict.Cluster) func(*snapshot.Object) b
 
 // kindHas reports whether objects of this one's kind can have the field. For a custom resource, its peers must show it.
 func kindHas(cluster *verdict.Cluster, example *snapshot.Object, field snapshot.Path) bool {
-	if field.Within(verdict.Labels) || field.Within(verdict.Annotations) || field == verdict.Suspend && advice.HasSuspend(example) {
+	if field.Within(ownership.Labels) || field.Within(ownership.Annotations) || field == ownership.Suspend && advice.HasSuspend(example) {
 		return true
 	}
 	if known, builtIn := schema.Lookup(*example.Type, field); builtIn {
@@ -93,7 +94,7 @@ func kindHas(cluster *verdict.Cluster, example *snapshot.Object, field snapshot.
 	steps := field.Steps()
 	section := steps[min(1, len(steps)-1)]
 	return slices.ContainsFunc(cluster.Objects, func(peer *snapshot.Object) bool {
-		return peer.GroupKind == example.GroupKind && len(verdict.Owners(peer, section)) > 0
+		return peer.GroupKind == example.GroupKind && len(ownership.Owners(peer, section)) > 0
 	})
 }
 
@@ -145,13 +146,13 @@ func answerMissing(p *check.Pass) (answers []model.Answer) {
 func hasOuterItem(adviser advice.Adviser, field snapshot.Path) bool {
 	steps := field.Steps()
 	i := slices.IndexFunc(steps, snapshot.Path.IsItem)
-	return i < 0 || i == len(steps)-1 || len(adviser.Entries) == 0 || len(verdict.Owners(adviser.Object, steps[i])) > 0
+	return i < 0 || i == len(steps)-1 || len(adviser.Entries) == 0 || len(ownership.Owners(adviser.Object, steps[i])) > 0
 }
 
 // everyField returns the fields that have an owner or are declared, except status, and the one that suspends the object.
 func everyField(adviser advice.Adviser) []snapshot.Path {
 	var fields []snapshot.Path
-	if field, _ := verdict.SuspendField(adviser.Object); advice.HasSuspend(adviser.Object) || snapshot.ApplierKindOf(adviser.GroupKind) != nil {
+	if field, _ := ownership.SuspendField(adviser.Object); advice.HasSuspend(adviser.Object) || snapshot.ApplierKindOf(adviser.GroupKind) != nil {
 		fields = append(fields, field)
 	}
 	for _, entry := range adviser.Entries {
@@ -161,10 +162,10 @@ func everyField(adviser advice.Adviser) []snapshot.Path {
 		fields = append(fields, removal.Field)
 	}
 	if len(fields) == 0 {
-		fields = append(fields, verdict.Labels)
+		fields = append(fields, ownership.Labels)
 	}
 	return slices.DeleteFunc(slices.Collect(snapshot.NewFieldSet(fields...).Leaves()), func(field snapshot.Path) bool {
-		return field == verdict.Status
+		return field == ownership.Status
 	})
 }
 
@@ -183,7 +184,7 @@ func answer(adviser advice.Adviser, field snapshot.Path, manager, subresource st
 	} else if len(chain) > 0 {
 		a.Applier = chain[0]
 	}
-	for _, entry := range verdict.Owners(adviser.Object, field) {
+	for _, entry := range ownership.Owners(adviser.Object, field) {
 		a.Owners = append(a.Owners, model.Owner{
 			Manager: entry.Manager, Operation: string(entry.Operation), Subresource: entry.Subresource, Class: string(adviser.Class(entry)),
 			Time: entry.Time.UTC(), Users: adviser.UsersOf(entry),
@@ -198,23 +199,23 @@ func answer(adviser advice.Adviser, field snapshot.Path, manager, subresource st
 
 func forecastAdvice(adviser advice.Adviser, outcome *verdict.Outcome, field snapshot.Path) advice.Advice {
 	switch autoscaler := adviser.AutoscalerThatStopsAtZero(); {
-	case field == verdict.Replicas && autoscaler != nil && outcome.Basis != verdict.Declared && adviser.Is(snapshot.ScaledToZero):
+	case field == ownership.Replicas && autoscaler != nil && outcome.Basis != verdict.Declared && adviser.Is(snapshot.ScaledToZero):
 		return advice.Say("The workload is at zero, and stays there: its autoscaler leaves that alone.").
 			Then(adviser.ScaleUp(autoscaler).Sentences()).Run(adviser.ScaleUp(autoscaler).Command)
-	case field == verdict.Replicas && autoscaler != nil && outcome.Verdict == model.Sticks:
+	case field == ownership.Replicas && autoscaler != nil && outcome.Verdict == model.Sticks:
 		return advice.Say("Change the limits of " + autoscaler.Ref().String() + " instead: it overrides any count but zero.").
 			Then("At zero the workload stays down until someone scales it up.")
 	case outcome.Verdict == model.Sticks && outcome.Basis != verdict.Unapplied && outcome.Basis != verdict.OptedOut &&
 		outcome.Basis != verdict.OwnApplier:
 		lead := "The change is safe to make by hand."
-		if field == verdict.Replicas {
+		if field == ownership.Replicas {
 			lead = "Flux leaves the count alone, so at zero the workload stays down."
 		}
 		return advice.Say(lead).Then(adviser.InDeclarer("If it should outlast the cluster, record it in ", outcome, ".").Sentences())
 	case outcome.Basis == verdict.TakenOver && outcome.Verdict != model.Unknown &&
 		adviser.Judge(verdict.By(advice.KeptManager, field)).Verdict == model.Sticks:
 		instead := "pass kubectl --field-manager=" + advice.KeptManager
-		if field == verdict.Suspend && advice.HasSuspend(adviser.Object) && !adviser.Is(snapshot.Suspended) {
+		if field == ownership.Suspend && advice.HasSuspend(adviser.Object) && !adviser.Is(snapshot.Suspended) {
 			instead = "use `flux suspend`"
 		}
 		return adviser.InDeclarer("Make the change in ", outcome, ", or "+instead+", which Flux leaves alone.")

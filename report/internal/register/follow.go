@@ -6,6 +6,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/blame"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // follow closes an open change, as far as this reading shows it gone.
@@ -22,7 +24,7 @@ func (r *Recorder) follow(change *model.SeenChange) {
 	case object == nil:
 	case change.Action == snapshot.Deleted:
 		r.close(change, recreated(r.cluster.Subject(object)))
-	case object.Created.UTC().After(change.To.Add(verdict.ReadingSlack)):
+	case object.Created.UTC().After(change.To.Add(blame.ReadingSlack)):
 		r.close(change, model.StatusClosed)
 	case change.Action == snapshot.Created && len(r.cluster.Subject(object).Claims) > 0:
 		r.close(change, model.StatusAdopted)
@@ -42,14 +44,15 @@ func (r *Recorder) close(change *model.SeenChange, status model.Status) {
 
 // drop takes a field from a change, which ends with its last one.
 func (r *Recorder) drop(change *model.SeenChange, field snapshot.Path, status model.Status) {
-	if change.Held = slices.DeleteFunc(change.Held, func(held snapshot.Path) bool { return held == field }); len(change.Held) == 0 {
+	change.Held = slices.DeleteFunc(change.Held, func(held snapshot.Path) bool { return held == field })
+	if len(change.Held) == 0 {
 		r.close(change, status)
 	}
 }
 
 // recreated tells what ended a deletion, from the object that is there again.
 func recreated(s *verdict.Subject) model.Status {
-	if len(s.Claims) > 0 && verdict.LastApplied(s.Object) != 0 && !wroteByHandSince(s, 0) {
+	if len(s.Claims) > 0 && ownership.LastApplied(s.Object) != 0 && !wroteByHandSince(s, 0) {
 		return model.StatusReverted
 	}
 	return model.StatusClosed
@@ -60,7 +63,7 @@ func wroteByHandSince(s *verdict.Subject, since snapshot.Time) bool {
 }
 
 func statusOfField(s *verdict.Subject, change *model.SeenChange, field snapshot.Path) model.Status {
-	owners := verdict.Owners(s.Object, field)
+	owners := ownership.Owners(s.Object, field)
 	own := slices.IndexFunc(owners, func(e *snapshot.Entry) bool { return isOf(change, e) })
 	seenAt := snapshot.Time(change.To.Unix())
 	if len(s.Claims) == 0 {
@@ -70,7 +73,7 @@ func statusOfField(s *verdict.Subject, change *model.SeenChange, field snapshot.
 		return model.StatusClosed
 	}
 	claim := s.Claims[max(0, slices.IndexFunc(s.Claims, func(c *verdict.Claim) bool { return c.Owns(field) }))]
-	applied, agrees := verdict.LastApplied(s.Object), claim.Owns(field) || claim.IsAsDeclared(field)
+	applied, agrees := ownership.LastApplied(s.Object), claim.Owns(field) || claim.IsAsDeclared(field)
 	switch {
 	case own >= 0 && owners[own].Time > change.Written && (agrees || change.Verdict == model.Reverted && applied > seenAt):
 		return model.StatusClosed // It was put back by hand, or undone and made again.
@@ -79,10 +82,7 @@ func statusOfField(s *verdict.Subject, change *model.SeenChange, field snapshot.
 	case own >= 0:
 		return model.StatusOpen
 	case change.Writer == nil && len(owners) == 0 && !agrees:
-		if claim.Manifest != nil && !claim.Manifest.Fields.Touches(field) && (field != verdict.Replicas || !s.Is(snapshot.ScaledToZero)) {
-			return model.StatusAdopted
-		}
-		return model.StatusOpen
+		return statusOfRemoval(claim, field)
 	case change.Undeclared && claim.Owns(field):
 		return model.StatusAdopted
 	case change.Verdict == model.Sticks || !claim.RanSince(change.To) || wroteByHandSince(s, max(seenAt, change.Written)) ||
@@ -93,6 +93,14 @@ func statusOfField(s *verdict.Subject, change *model.SeenChange, field snapshot.
 		return revertedOrAdopted(claim, change, field)
 	}
 	return model.StatusReverted
+}
+
+// statusOfRemoval is for a field that is still gone. A workload at zero is down, whatever its source declares.
+func statusOfRemoval(claim *verdict.Claim, field snapshot.Path) model.Status {
+	if claim.Manifest == nil || claim.Manifest.Fields.Touches(field) || field == ownership.Replicas && claim.Subject.Is(snapshot.ScaledToZero) {
+		return model.StatusOpen
+	}
+	return model.StatusAdopted
 }
 
 // revertedOrAdopted is for a field that new manifests took over. That looks the same whichever value they have, so only the values tell.

@@ -9,7 +9,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
-	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // present is a change that is on an object now. entry is nil for a removal or a deletion, and finding may be empty.
@@ -33,7 +33,7 @@ func presentOn(p *check.Pass, found []check.Found) (all []present) {
 		return all
 	}
 	creator := p.UnmanagedCreator()
-	if creator == nil && !p.IsFlux() || creator != nil && verdict.IsBootstrap(creator) && !p.IsFlux() {
+	if creator == nil && !p.IsFlux() || creator != nil && ownership.IsBootstrap(creator) && !p.IsFlux() {
 		return nil
 	}
 	for _, entry := range p.EntriesWhere(p.IsByHand) {
@@ -100,7 +100,7 @@ func (r *Recorder) observeEntry(p *check.Pass, now []present, earlier []*model.S
 		}
 	}
 	renewed := entry != nil && len(seen) == 0 && (lastKnown != 0 || written.UTC().After(r.previous)) && written > lastKnown &&
-		!verdict.HasBookkeeping(entry) && !lostAField(p, entry)
+		!ownership.HasBookkeeping(entry) && !lostAField(p, entry)
 	if renewed {
 		// A value was set again, and only with a single field is it known which.
 		now[0].action = snapshot.Updated
@@ -111,6 +111,12 @@ func (r *Recorder) observeEntry(p *check.Pass, now []present, earlier []*model.S
 		}
 		seen = append(seen, again)
 	}
+	r.closeReplaced(seen, holder)
+	return seen
+}
+
+// closeReplaced takes from the earlier changes the fields that the new ones have set again.
+func (r *Recorder) closeReplaced(seen []*model.SeenChange, holder map[snapshot.Path]*model.SeenChange) {
 	for _, change := range seen {
 		for _, field := range change.Held {
 			if replaced := holder[field]; replaced != nil && replaced.Action != snapshot.Created {
@@ -118,7 +124,6 @@ func (r *Recorder) observeEntry(p *check.Pass, now []present, earlier []*model.S
 			}
 		}
 	}
-	return seen
 }
 
 func writtenAt(a advice.Adviser, entry *snapshot.Entry) snapshot.Time {
@@ -148,7 +153,7 @@ func hasOtherValue(p *check.Pass, now present, then *model.SeenChange, field sna
 func lostAField(p *check.Pass, entry *snapshot.Entry) bool {
 	return p.Before != nil && slices.ContainsFunc(p.Before.Entries, func(then snapshot.Entry) bool {
 		return *then.Writer == *entry.Writer && len(check.SubstantialFields(&then, func(field snapshot.Path) bool {
-			return len(verdict.Owners(p.Object, field)) == 0
+			return len(ownership.Owners(p.Object, field)) == 0
 		})) > 0
 	})
 }
@@ -198,22 +203,23 @@ func (r *Recorder) bound(p *check.Pass, c *model.SeenChange) {
 	// More evidence can show a change that the baseline had too.
 	wasThere := before == nil && (p.Missing || p.Created.UTC().Before(r.previous)) || before != nil && (before.Is(snapshot.Carried) ||
 		slices.ContainsFunc(c.Held, func(field snapshot.Path) bool {
-			owners := verdict.Owners(before, field)
+			owners := ownership.Owners(before, field)
 			return c.Writer == nil && len(owners) == 0 || slices.ContainsFunc(owners, func(e *snapshot.Entry) bool {
 				return isOf(c, e) && e.Time.UTC().Equal(c.Time)
 			})
 		}))
-	if c.From, c.Unbounded = r.previous, r.previous.IsZero() || wasThere; c.Unbounded {
+	c.From, c.Unbounded = r.previous, r.previous.IsZero() || wasThere
+	if c.Unbounded {
 		c.From = p.Created.UTC()
 	}
 	// An applier that would have undone it bounds it too.
-	if applied := verdict.LastApplied(p.Object).UTC(); c.Verdict == model.Reverted && applied.After(c.From) && !applied.After(c.Time) {
+	if applied := ownership.LastApplied(p.Object).UTC(); c.Verdict == model.Reverted && applied.After(c.From) && !applied.After(c.Time) {
 		c.From = applied
 	}
 	c.Undeclared = len(p.Claims) > 0 && !slices.ContainsFunc(c.Held, func(field snapshot.Path) bool {
 		if manifest := p.Claims[0].Manifest; manifest != nil {
 			return manifest.Fields.Touches(field)
 		}
-		return c.Unbounded || before == nil || len(verdict.Owners(before, field)) > 0
+		return c.Unbounded || before == nil || len(ownership.Owners(before, field)) > 0
 	})
 }

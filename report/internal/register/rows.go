@@ -8,7 +8,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
-	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/blame"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // joiner makes the rows of one object from what runs saw of it and what the logs show.
@@ -45,52 +46,50 @@ func rowsOf(page *model.Page) ([]*model.Row, map[*model.KeptWrite]string) {
 	return j.rows, j.usedBy
 }
 
-// candidates returns the writes that can have made a change.
-func (j *joiner) candidates(c *model.SeenChange) []*model.KeptWrite {
+// writesBehind returns the writes that made a change. doubtful is set if the logs cannot tell whose it was.
+func (j *joiner) writesBehind(c *model.SeenChange) (writes []*model.KeptWrite, doubtful bool) {
+	free := slices.DeleteFunc(slices.Clone(j.writes), func(w *model.KeptWrite) bool {
+		run, used := j.usedBy[w]
+		return used && run != c.SeenBy
+	})
 	between := func(fits func(*model.KeptWrite) bool) []*model.KeptWrite {
-		return verdict.WritesBetween(j.writes, func(w *model.KeptWrite) time.Time { return w.Time }, c.From, c.To, func(w *model.KeptWrite) bool {
-			run, used := j.usedBy[w]
-			return (!used || run == c.SeenBy) && fits(w)
-		})
+		return blame.WritesBetween(free, func(w *model.KeptWrite) time.Time { return w.Time }, c.From, c.To, fits)
 	}
-	last := func(writes []*model.KeptWrite) []*model.KeptWrite { return writes[max(0, len(writes)-1):] }
 	switch {
-	case c.Action == snapshot.Deleted:
-		return last(between(func(w *model.KeptWrite) bool { return w.Action == snapshot.Deleted }))
+	case c.Writer == nil:
+		return blame.Remover(j.removalOf(c), free, func(w *model.KeptWrite) snapshot.LoggedWrite { return w.LoggedWrite })
 	case c.Action == snapshot.Created:
 		return between(func(w *model.KeptWrite) bool {
 			return w.Action != snapshot.Deleted && w.Time.Sub(c.Time).Abs() < 2*time.Second && (w.Action == snapshot.Created || w.WroteAs(*c.Writer))
-		})
-	case c.Writer != nil && c.Writer.Subresource == "scale":
-		return last(between(func(w *model.KeptWrite) bool { return w.WroteAs(*c.Writer) }))
-	case c.Writer != nil:
-		writes := between(func(w *model.KeptWrite) bool {
-			return w.WroteAs(*c.Writer) && (c.Undated || w.Time.Before(c.Time.Add(2*time.Second)))
-		})
-		if len(writes) > 0 && !c.Undated && c.Time.Sub(writes[len(writes)-1].Time) > time.Second {
-			return nil // The entry's latest write is in no log.
-		}
-		return writes
+		}), false
+	case c.Writer.Subresource == "scale":
+		writes = between(func(w *model.KeptWrite) bool { return w.WroteAs(*c.Writer) })
+		return writes[max(0, len(writes)-1):], false
 	}
-	if slices.Equal(c.Fields, []string{verdict.Replicas.String()}) {
-		if scalings := between(func(w *model.KeptWrite) bool { return w.Subresource == "scale" }); len(scalings) > 0 {
-			return last(scalings)
-		}
+	writes = between(func(w *model.KeptWrite) bool {
+		return w.WroteAs(*c.Writer) && (c.Undated || w.Time.Before(c.Time.Add(2*time.Second)))
+	})
+	if len(writes) > 0 && !c.Undated && c.Time.Sub(writes[len(writes)-1].Time) > time.Second {
+		return nil, false // The entry's latest write is in no log.
 	}
-	if c.Unbounded && !j.isLoggedFrom(c.From) {
-		return nil
+	return writes, false
+}
+
+func (j *joiner) removalOf(c *model.SeenChange) blame.Removal {
+	removal := blame.Removal{
+		Deleted: c.Action == snapshot.Deleted, OnlyReplicas: slices.Equal(c.Fields, []string{ownership.Replicas.String()}),
+		From: c.From, To: c.To, LastRun: c.LastRun.UTC(),
+		Logged: (!c.Unbounded || j.isLoggedFrom(c.From)) &&
+			!slices.ContainsFunc(j.page.LogGaps, func(gap snapshot.LogGap) bool { return gap.Overlaps(c.From, c.To) }),
 	}
-	return between(func(w *model.KeptWrite) bool { return w.Subresource == "" && w.Action == snapshot.Updated })
+	if hours := j.page.Hours; len(hours) > 0 {
+		removal.LogEnd = hours[len(hours)-1].To
+	}
+	return removal
 }
 
 func (j *joiner) isLoggedFrom(at time.Time) bool {
 	return len(j.page.Hours) > 0 && !j.page.Hours[0].From.After(at)
-}
-
-// mayBeRedone reports whether an applier may have undone the write, and someone else may have made the change again after the logs end.
-func (j *joiner) mayBeRedone(c *model.SeenChange, w *model.KeptWrite) bool {
-	hours := j.page.Hours
-	return c.LastRun.UTC().After(w.Time) && (len(hours) == 0 || hours[len(hours)-1].To.Add(verdict.ReadingSlack).Before(c.To))
 }
 
 func usersOf(writes []*model.KeptWrite) (users []string) {
@@ -103,12 +102,11 @@ func usersOf(writes []*model.KeptWrite) (users []string) {
 }
 
 func (j *joiner) addSeen(c *model.SeenChange) {
-	writes := j.candidates(c)
-	users := usersOf(writes)
-	if c.Writer == nil && len(writes) > 0 && (len(users) > 1 || j.mayBeRedone(c, writes[len(writes)-1]) ||
-		slices.ContainsFunc(writes, func(w *model.KeptWrite) bool { return w.ByProgram })) {
-		writes, users, c.Users = nil, nil, nil // Someone else may have removed it.
+	writes, doubtful := j.writesBehind(c)
+	if doubtful {
+		c.Users = nil
 	}
+	users := usersOf(writes)
 	if len(users) == 0 {
 		row := j.rowOf(c, nil)
 		if len(c.Users) > 1 {
@@ -148,7 +146,8 @@ func (j *joiner) rowOf(c *model.SeenChange, writes []*model.KeptWrite) *model.Ro
 		row.After = cmp.Or(c.From, time.Unix(0, 0).UTC())
 	}
 	for _, w := range writes {
-		if j.usedBy[w], row.Time = c.SeenBy, w.Time.Truncate(time.Second); !w.ByProgram {
+		j.usedBy[w], row.Time = c.SeenBy, w.Time.Truncate(time.Second)
+		if !w.ByProgram {
 			row.Writes++
 		}
 		if c.Writer == nil {
@@ -184,31 +183,36 @@ func (j *joiner) addUnseen(seen []*model.SeenChange) {
 		}
 	}
 	for k, writes := range groups {
-		first, w := writes[0], writes[len(writes)-1]
-		row := &model.Row{
-			ID:   idOf(j.page.Context, w.Object.InventoryID(), w.User, string(w.Action), first.Time.String()),
-			Time: w.Time.Truncate(time.Second), Context: j.page.Label, Team: w.Team, Object: objectOf(w), Action: w.Action, Users: []string{w.User},
-			Writes: len(writes), Applier: w.Applier, Waiver: w.Waiver, Status: cmp.Or(w.Status, model.StatusUnknown), ClosedBy: w.ClosedBy,
-			ClosedAt: w.ClosedAt, Outage: w.Action == snapshot.Deleted && w.Applier != nil,
-		}
-		for _, each := range writes {
-			j.usedBy[each], row.Managers = "", check.SortedOnce(append(row.Managers, managersOf(each)...))
-		}
-		if w.Subresource == "scale" && len(row.Managers) == 1 {
-			row.Fields = []string{verdict.Replicas.String()}
-		}
-		if row.Status == model.StatusReverted && j.anyoneWrote(w.Time, w.ClosedAt, writes) {
-			row.Status = model.StatusClosed
-		}
-		if k.reading >= 0 && row.ClosedBy != "" && first.Status != model.StatusOpen && row.Status == model.StatusReverted {
-			row.ClosedBy, row.ClosedAt = j.page.Readings[k.reading].Run, j.page.Readings[k.reading].At // A log may be read long after.
-		}
-		for _, c := range seen {
-			// It may be the write behind a removal that names no one.
-			if c.Writer == nil && c.Action == w.Action && len(c.Users) == 0 && !w.Time.Before(c.From) && w.Time.Before(c.To.Add(time.Second)) {
-				row.PossibleFields, row.Status, row.ClosedBy, row.ClosedAt = c.Fields, model.StatusUnknown, "", time.Time{}
-			}
-		}
-		j.rows = append(j.rows, row)
+		j.rows = append(j.rows, j.unseenRow(writes, k.reading, seen))
 	}
+}
+
+// unseenRow makes one row of the writes. reading is the index of the next one after them, or -1.
+func (j *joiner) unseenRow(writes []*model.KeptWrite, reading int, seen []*model.SeenChange) *model.Row {
+	first, w := writes[0], writes[len(writes)-1]
+	row := &model.Row{
+		ID:   idOf(j.page.Context, w.Object.InventoryID(), w.User, string(w.Action), first.Time.String()),
+		Time: w.Time.Truncate(time.Second), Context: j.page.Label, Team: w.Team, Object: objectOf(w), Action: w.Action, Users: []string{w.User},
+		Writes: len(writes), Applier: w.Applier, Waiver: w.Waiver, Status: cmp.Or(w.Status, model.StatusUnknown), ClosedBy: w.ClosedBy,
+		ClosedAt: w.ClosedAt, Outage: w.Action == snapshot.Deleted && w.Applier != nil,
+	}
+	for _, each := range writes {
+		j.usedBy[each], row.Managers = "", check.SortedOnce(append(row.Managers, managersOf(each)...))
+	}
+	if w.Subresource == "scale" && len(row.Managers) == 1 {
+		row.Fields = []string{ownership.Replicas.String()}
+	}
+	if row.Status == model.StatusReverted && j.anyoneWrote(w.Time, w.ClosedAt, writes) {
+		row.Status = model.StatusClosed
+	}
+	if reading >= 0 && row.ClosedBy != "" && first.Status != model.StatusOpen && row.Status == model.StatusReverted {
+		row.ClosedBy, row.ClosedAt = j.page.Readings[reading].Run, j.page.Readings[reading].At // A log may be read long after.
+	}
+	for _, c := range seen {
+		// It may be the write behind a removal that names no one.
+		if c.Writer == nil && c.Action == w.Action && len(c.Users) == 0 && !w.Time.Before(c.From) && w.Time.Before(c.To.Add(time.Second)) {
+			row.PossibleFields, row.Status, row.ClosedBy, row.ClosedAt = c.Fields, model.StatusUnknown, "", time.Time{}
+		}
+	}
+	return row
 }

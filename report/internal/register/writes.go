@@ -9,6 +9,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // The reasons for which a logged write is in no row.
@@ -84,7 +85,8 @@ func (r *Recorder) settle(w *model.KeptWrite, concerned bool) {
 			w.Applier = cmp.Or(w.Applier, r.names.ApplierOf(s.Claims[0].Applier))
 		}
 		w.APIVersion, w.Team = object.APIVersion(), model.TeamOf(&r.policy.Policy, r.cluster.Context, object)
-		if status = statusOfWrite(s, w); status == "" {
+		status = statusOfWrite(s, w)
+		if status == "" {
 			w.LeftOut = bookkeeping
 			return
 		}
@@ -103,7 +105,8 @@ func (r *Recorder) settle(w *model.KeptWrite, concerned bool) {
 	if !w.Time.Before(r.cluster.ReadAt.Add(time.Second)) {
 		return // The next reading will show.
 	}
-	if w.Status = status; status != model.StatusOpen && status != model.StatusUnknown {
+	w.Status = status
+	if status != model.StatusOpen && status != model.StatusUnknown {
 		w.ClosedBy, w.ClosedAt = r.policy.Run, r.cluster.ReadAt
 	}
 }
@@ -147,7 +150,7 @@ func statusOfWrite(s *verdict.Subject, w *model.KeptWrite) model.Status {
 		return model.StatusUnknown
 	}
 	claim := s.Claims[0]
-	switch undone := verdict.LastApplied(s.Object) >= at; {
+	switch undone := ownership.LastApplied(s.Object) >= at; {
 	case undone && !wroteByHandSince(s, at) && (claim.Spec.Helm != nil || !claim.ManifestsChangedSince(w.Time, revisionBefore(s))):
 		return model.StatusReverted
 	case undone || s.Before != nil || claim.Manifest != nil:
@@ -166,11 +169,11 @@ func revisionBefore(s *verdict.Subject) string {
 }
 
 func statusOfEntry(s *verdict.Subject, entry *snapshot.Entry, at snapshot.Time) model.Status {
-	if entry.Time <= at+1 && (!verdict.IsSubstantial(entry) || verdict.HasBookkeeping(entry)) {
+	if entry.Time <= at+1 && (!ownership.IsSubstantial(entry) || ownership.HasBookkeeping(entry)) {
 		return ""
 	}
 	status := model.StatusClosed
-	for field := range verdict.Substantial(entry) {
+	for field := range ownership.Substantial(entry) {
 		switch {
 		case slices.ContainsFunc(s.Claims, func(c *verdict.Claim) bool { return c.Owns(field) }):
 			status = model.StatusAdopted

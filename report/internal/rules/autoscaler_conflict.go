@@ -7,6 +7,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 var autoscalerConflict = &check.Rule{
@@ -29,7 +30,7 @@ func checkAutoscalerConflict(p *check.Pass) {
 	if len(autoscalers) == 0 {
 		return
 	}
-	managers, outcome := declarersOf(p, verdict.Replicas), p.Judge(verdict.Scaling)
+	managers, outcome := declarersOf(p, ownership.Replicas), p.Judge(verdict.Scaling)
 	if len(managers) == 0 || outcome.Verdict == model.Sticks {
 		return
 	}
@@ -38,7 +39,7 @@ func checkAutoscalerConflict(p *check.Pass) {
 		names = append(names, autoscaler.Ref().String())
 	}
 	p.Report(check.Draft{
-		Severity: model.Warning, Fields: []snapshot.Path{verdict.Replicas}, Managers: managers, Outcome: &outcome,
+		Severity: model.Warning, Fields: []snapshot.Path{ownership.Replicas}, Managers: managers, Outcome: &outcome,
 		Summary: "spec.replicas is declared and autoscaled",
 		Message: "The workload is scaled by " + words.List(names) + ", but spec.replicas is declared by " + words.List(advice.Clipped(managers)) +
 			". " + p.Forecast(&outcome, "each scaling"),

@@ -8,6 +8,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 var controllerConflict = &check.Rule{
@@ -29,7 +30,7 @@ func checkControllerConflict(p *check.Pass) {
 	for _, entry := range p.EntriesWhere(func(e *snapshot.Entry) bool { return p.Class(e).IsRoutine() && !snapshot.IsApplierManager(e.Manager) }) {
 		var groups check.ByVerdict
 		for _, field := range check.SubstantialFields(entry, func(field snapshot.Path) bool {
-			return field != verdict.Replicas && isChangedBy(p, entry, field) &&
+			return field != ownership.Replicas && isChangedBy(p, entry, field) &&
 				slices.ContainsFunc(p.Claims, func(c *verdict.Claim) bool { return c.Declares(field) })
 		}) {
 			if outcome := p.Judge(verdict.Made(entry, field)); outcome.Verdict != model.Sticks {

@@ -3,7 +3,7 @@ package rules
 import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
-	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // declarersOf returns the managers of the appliers, Flux's or not, that are known to declare the field.
@@ -13,8 +13,8 @@ func declarersOf(p *check.Pass, field snapshot.Path) (managers []string) {
 			managers = append(managers, claim.Role.Manager)
 		}
 	}
-	for _, owner := range verdict.Owners(p.Object, field) {
-		if p.IsOtherApplier(owner) && !p.Class(owner).IsRoutine() || len(p.Claims) == 0 && owner.Manager == "helm" && field == verdict.Suspend {
+	for _, owner := range ownership.Owners(p.Object, field) {
+		if p.IsOtherApplier(owner) && !p.Class(owner).IsRoutine() || len(p.Claims) == 0 && owner.Manager == "helm" && field == ownership.Suspend {
 			managers = append(managers, owner.Manager)
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
-	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
 )
 
 var exemptionActive = &check.Rule{
@@ -29,15 +29,15 @@ func checkExemptionActive(p *check.Pass) {
 	}
 }
 
-func stops(effect verdict.Effect) string {
+func stops(effect optout.Effect) string {
 	switch effect {
-	case verdict.StopsApply | verdict.StopsPrune:
+	case optout.StopsApply | optout.StopsPrune:
 		return "applying and pruning the object"
-	case verdict.StopsApply:
+	case optout.StopsApply:
 		return "applying the object again, though not pruning it"
-	case verdict.StopsPrune:
+	case optout.StopsPrune:
 		return "pruning the object; it protects no field"
-	case verdict.StopsTakeover:
+	case optout.StopsTakeover:
 		return "removing fields that kubectl added; declared fields are still forced"
 	default:
 		return "correcting the object's drift; an upgrade still applies it"
@@ -72,7 +72,7 @@ func reportActive(p *check.Pass, m placedMarker) {
 		d.Summary = p.Phrase(m.Key, ": ", m.Value, " was set by hand")
 		d.Opening, d.Message = d.Message, p.Phrase(who, " set it by hand", by, at, ".")
 		d.Advice = p.InSource("If it is meant to last, declare it in ", m.claim.Applier, ".").Then(howToLift(p, m)).Run(remove)
-	case m.Meant == verdict.ReconcileDisabled || m.Meant == verdict.SSAIgnore:
+	case m.Meant == optout.ReconcileDisabled || m.Meant == optout.SSAIgnore:
 		d.Advice = d.Advice.Then("It blocks that very apply, so then remove it from the object too.").Run(remove)
 	}
 	p.Report(d)
@@ -80,7 +80,7 @@ func reportActive(p *check.Pass, m placedMarker) {
 
 // howToLift never advises copying the object into its source, which may be ahead of it.
 func howToLift(p *check.Pass, m placedMarker) string {
-	if held := m.claim.HeldBack(); len(held.Fields) > 0 && m.claim.Effect(m.Marker)&verdict.StopsApply != 0 {
+	if held := m.claim.HeldBack(); len(held.Fields) > 0 && m.claim.Effect(m.Marker)&optout.StopsApply != 0 {
 		return "It holds back the source's " + p.FieldList(held.Fields) +
 			". To apply that, put any change by hand that should stay in the source, and remove the marker."
 	}

@@ -9,6 +9,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 var exemptionIneffective = &check.Rule{
@@ -30,7 +32,7 @@ func ReportNewDeadMarkers(p *check.Pass) { reportDeadMarkers(p, true) }
 func reportDeadMarkers(p *check.Pass, onlyNew bool) {
 	markers := placedMarkers(p)
 	for _, m := range markers {
-		if m.Flaw == verdict.Unresolved || m.claim != nil && m.wiped == nil || onlyNew && m.Live {
+		if m.Flaw == optout.Unresolved || m.claim != nil && m.wiped == nil || onlyNew && m.Live {
 			continue
 		}
 		d := check.Draft{Severity: model.Warning, Entry: m.setter, Fields: []snapshot.Path{m.Path()}, Outcome: m.wiped, Advice: respell(p, m)}
@@ -46,9 +48,9 @@ func reportDeadMarkers(p *check.Pass, onlyNew bool) {
 			d.Message = p.Phrase(m.Key, ": ", m.Value, " has no effect: ", whyIneffective(p, m), ".")
 		}
 		protected := slices.ContainsFunc(markers, func(other placedMarker) bool {
-			return other.claim != nil && other.wiped == nil && other.claim.Effect(other.Marker)&verdict.StopsPrune != 0
+			return other.claim != nil && other.wiped == nil && other.claim.Effect(other.Marker)&optout.StopsPrune != 0
 		})
-		if m.Meant != nil && (m.Meant.Effect == verdict.StopsPrune || m.Flaw == verdict.FluxV1) && !protected && !isKeptByHelm(p) {
+		if m.Meant != nil && (m.Meant.Effect == optout.StopsPrune || m.Flaw == optout.FluxV1) && !protected && !isKeptByHelm(p) {
 			d.Severity = model.Error
 			d.Summary = p.Phrase("not protected from deletion by ", m.Key, ": ", m.Value)
 			d.Opening = "Not protected from deletion."
@@ -63,17 +65,17 @@ func isKeptByHelm(p *check.Pass) bool {
 
 func whyIneffective(p *check.Pass, m placedMarker) string {
 	switch {
-	case m.Flaw == verdict.FluxV1:
+	case m.Flaw == optout.FluxV1:
 		return "only Flux v1 read it"
-	case m.Flaw == verdict.WrongKey:
+	case m.Flaw == optout.WrongKey:
 		return "keys must match exactly, and this is not " + m.Meant.Key
-	case m.Flaw == verdict.WrongValue:
+	case m.Flaw == optout.WrongValue:
 		return "the value must be " + strconv.Quote(m.Meant.Value) + ", not " + strconv.Quote(m.Value)
 	case len(p.Claims) == 0:
 		return "only the applier of an object reads it, and Flux does not apply this object"
 	case m.Meant.Reader != p.Claims[0].Role.Manager:
 		return "only " + m.Meant.Reader + " reads it, and " + p.Claims[0].String() + " applies the object"
-	case m.Meant == verdict.IfNotPresent:
+	case m.Meant == optout.IfNotPresent:
 		return "it counts only in the source, and this one was set by hand"
 	}
 	return "the Flux Operator does not read it on a live object up to 0.58.1; later, only as an annotation"
@@ -83,10 +85,10 @@ func whyIneffective(p *check.Pass, m placedMarker) string {
 func respell(p *check.Pass, m placedMarker) advice.Advice {
 	remove := advice.Say("Remove it.")
 	if m.Meant == nil {
-		return remove.Then("It asked for the default, which in Flux v2 is spelt " + verdict.ReconcileKey + ": enabled.")
+		return remove.Then("It asked for the default, which in Flux v2 is spelt " + optout.ReconcileKey + ": enabled.")
 	}
 	if len(p.Claims) == 0 {
-		if field, _ := verdict.SuspendField(p.Object); field != verdict.Suspend {
+		if field, _ := ownership.SuspendField(p.Object); field != ownership.Suspend {
 			return remove.Then("To stop this object's own reconciliation, annotate it with " + field.Name() + ": disabled.")
 		}
 		return remove.Then("To stop this object's own reconciliation, use `flux suspend`; under a Kustomization, the marker would be " +
@@ -95,7 +97,7 @@ func respell(p *check.Pass, m placedMarker) advice.Advice {
 	claim := p.Claims[0]
 	var working string
 	switch traits := claim.Traits(); {
-	case m.Meant.Effect == verdict.StopsPrune:
+	case m.Meant.Effect == optout.StopsPrune:
 		working = traits.KeepMarker
 	case traits.Freeze == nil:
 		return remove.Then(traits.WithoutFreeze)

@@ -10,7 +10,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
-	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 var fieldFlapping = &check.Rule{
@@ -33,7 +33,7 @@ func checkFieldFlapping(p *check.Pass) {
 		holders := make([]string, len(swing.Holders))
 		for i, holder := range swing.Holders {
 			holders[i] = cmp.Or(words.Clip(holder), "no one")
-			if holder != "" && !verdict.IsOwnerLabel(swing.Field) {
+			if holder != "" && !ownership.IsOwnerLabel(swing.Field) {
 				d.Managers = append(d.Managers, strings.Split(holder, model.HolderSeparator)...)
 			}
 		}
@@ -63,7 +63,7 @@ func returned(s model.Swing) bool {
 	isFlux := func(holder string) bool {
 		return slices.ContainsFunc(strings.Split(holder, model.HolderSeparator), snapshot.IsApplierManager)
 	}
-	if !repeats || verdict.IsOwnerLabel(s.Field) || !slices.ContainsFunc(s.Holders, isFlux) {
+	if !repeats || ownership.IsOwnerLabel(s.Field) || !slices.ContainsFunc(s.Holders, isFlux) {
 		return repeats
 	}
 	// A round begins each time that the field leaves Flux.

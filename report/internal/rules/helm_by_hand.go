@@ -11,6 +11,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 const helmByHandID = "helm-by-hand"
@@ -48,7 +49,7 @@ func checkHelmByHand(p *check.Pass) {
 		}
 	case byHand.Unstored:
 		d.Advice = advice.Say("Check that no one is moving the release, and let Flux install it again over its objects.")
-	case outcome.Verdict == model.Reverted && p.Judge(verdict.By("flux", verdict.Suspend)).Verdict == model.Sticks:
+	case outcome.Verdict == model.Reverted && p.Judge(verdict.By("flux", ownership.Suspend)).Verdict == model.Sticks:
 		d.Advice = d.Advice.Then("Until then, you can suspend the HelmRelease. The audit reports that until you resume it.").Run(p.Flux("suspend"))
 	}
 	d.Advice.Caveat = p.Undelivered(release)

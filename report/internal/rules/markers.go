@@ -8,11 +8,13 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // placedMarker is a marker with how it stands on one object.
 type placedMarker struct {
-	verdict.Marker
+	optout.Marker
 	// claim is the applier that honours it, if any.
 	claim  *verdict.Claim
 	setter *snapshot.Entry
@@ -35,28 +37,28 @@ func placedMarkers(p *check.Pass) (placed []placedMarker) {
 }
 
 // isOwnSwitch reports whether the marker is the operator's suspension of its own kinds, or a stamp of a FluxInstance.
-func isOwnSwitch(p *check.Pass, marker verdict.Marker) bool {
-	if field, isSuspended := verdict.SuspendField(p.Object); marker.Path() == field && (isSuspended || strings.EqualFold(marker.Value, "enabled")) {
+func isOwnSwitch(p *check.Pass, marker optout.Marker) bool {
+	if field, isSuspended := ownership.SuspendField(p.Object); marker.Path() == field && (isSuspended || strings.EqualFold(marker.Value, "enabled")) {
 		return true
 	}
-	return marker.Flaw == verdict.Sound && marker.Declared &&
+	return marker.Flaw == optout.Sound && marker.Declared &&
 		slices.ContainsFunc(p.Claims, func(c *verdict.Claim) bool { return slices.Contains(c.Traits().Stamps, marker.Meant) })
 }
 
-func place(p *check.Pass, marker verdict.Marker) placedMarker {
+func place(p *check.Pass, marker optout.Marker) placedMarker {
 	m := placedMarker{Marker: marker}
-	if owners := verdict.Owners(p.Object, marker.Path()); len(owners) > 0 && marker.Live {
+	if owners := ownership.Owners(p.Object, marker.Path()); len(owners) > 0 && marker.Live {
 		m.setter = owners[max(0, slices.IndexFunc(owners, func(e *snapshot.Entry) bool { return snapshot.IsApplierManager(e.Manager) }))]
 	}
 	for _, claim := range p.Claims {
 		// Each applier has its own view of whether the marker is declared.
-		i := slices.IndexFunc(claim.Markers, func(seen verdict.Marker) bool { return seen.Pair == marker.Pair && seen.Label == marker.Label })
+		i := slices.IndexFunc(claim.Markers, func(seen optout.Marker) bool { return seen.Pair == marker.Pair && seen.Label == marker.Label })
 		if i >= 0 && claim.Honours(claim.Markers[i]) {
 			m.claim, m.Marker = claim, claim.Markers[i]
 			break
 		}
 	}
-	if m.claim != nil && !m.Declared && m.setter != nil && m.Meant.Effect == verdict.StopsPrune && m.claim.TakesOver(m.setter.Writer) {
+	if m.claim != nil && !m.Declared && m.setter != nil && m.Meant.Effect == optout.StopsPrune && m.claim.TakesOver(m.setter.Writer) {
 		if outcome := p.Judge(verdict.Made(m.setter, m.Path())); outcome.Verdict != model.Sticks &&
 			(outcome.Basis == verdict.TakenOver || outcome.Basis == verdict.Declared) {
 			m.wiped = &outcome

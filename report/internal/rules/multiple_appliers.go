@@ -8,6 +8,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
 )
 
 var multipleAppliers = &check.Rule{
@@ -44,6 +45,6 @@ func checkMultipleAppliers(p *check.Pass) {
 		Message: words.List(names) + " each apply the object, so they overwrite each other and one may prune it.",
 		Advice: advice.Say("Keep the object in one of these: " + strings.Join(places, "; ") + ".").
 			Then("Before you remove it from another, protect it there from pruning (" +
-				verdict.PruneDisabled.String() + ", " + verdict.OperatorNoPrune.String() + ", or " + verdict.HelmKeep + " in a chart)."),
+				optout.PruneDisabled.String() + ", " + optout.OperatorNoPrune.String() + ", or " + verdict.HelmKeep + " in a chart)."),
 	})
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/reconcile"
 )
 
 var notApplying = &check.Rule{
@@ -35,29 +37,29 @@ func checkNotApplying(p *check.Pass) {
 	if applier == nil {
 		return
 	}
-	stoppage := applier.Stoppage()
-	if stoppage == nil {
+	stopped := applier.NotApplying()
+	if stopped == nil {
 		return
 	}
 	d := check.Draft{
-		Severity: model.Warning, Category: model.Stopped, Applier: applier, Time: stoppage.Since, Summary: "it " + stoppage.Fault,
-		Message: applier.String() + " " + stoppage.Fault + ".", Evidence: []string{"its Ready condition is " + readiness(applier.Spec)},
+		Severity: model.Warning, Category: model.Stopped, Applier: applier, Time: stopped.Since, Summary: "it " + stopped.String(),
+		Message: applier.String() + " " + stopped.String() + ".", Evidence: []string{"its Ready condition is " + readiness(applier.Spec)},
 		Advice: advice.Say("Repair it.").Then(undoesMeanwhile + " Read its Ready message first.").Run(p.ShowReadyMessage()),
 	}
-	if !stoppage.Since.IsZero() {
-		d.Message += " It has not applied its source in full since " + words.Time(stoppage.Since) + " or earlier."
+	if !stopped.Since.IsZero() {
+		d.Message += " It has not applied its source in full since " + words.Time(stopped.Since) + " or earlier."
 	}
-	if stoppage.Objects > 0 {
-		d.Message += " It does not enforce " + words.Count(stoppage.Objects, "object") + "."
+	if stopped.Unenforced > 0 {
+		d.Message += " It does not enforce " + words.Count(stopped.Unenforced, "object") + "."
 	}
 	switch trouble := applier.Spec.Trouble; {
-	case applier.Spec.Ready != "False" && trouble == nil:
+	case stopped.IsUnwatched():
 		d.Advice = advice.Say("Start " + applier.Role.Manager + ", or give " + applier.String() + " the labels that a running one selects.").
 			Then(undoesMeanwhile)
-	case applier.Spec.Reason == "DependencyNotReady":
-		d.Advice = cmp.Or(endWait(p, applier), d.Advice)
+	case stopped.IsWait() && stopped.Kind != reconcile.Waits:
+		d.Advice = endWait(p, stopped.Cause)
 	case trouble != nil && len(trouble.Objects) > 0 && trouble.Step != snapshot.AfterApply:
-		explainRefusal(p, &d, applier, stoppage)
+		explainRefusal(p, &d, applier, stopped)
 	}
 	p.Report(d)
 }
@@ -69,25 +71,21 @@ func readiness(spec *snapshot.Applier) string {
 	return cmp.Or(spec.Ready, "not set") + " (" + spec.Reason + ")"
 }
 
-// endWait is the advice for an applier that waits for a dependency. It is empty if the cause is not known.
-func endWait(p *check.Pass, applier *verdict.Applier) (next advice.Advice) {
-	if circle := applier.Circle(); circle != nil {
-		var names []string
-		for _, member := range circle {
-			names = append(names, member.String())
-		}
-		next = advice.Say("Break the circle: remove one link from spec.dependsOn, in the source of " + strings.Join(check.SortedOnce(names), " or ") + ".")
-	} else if missing, found := applier.MissingDependency(); found {
-		next = advice.Say("Correct or remove " + missing.Name + " in its spec.dependsOn, or create " + missing.String() + ".")
+// endWait is the advice for an applier that waits for a dependency which is known.
+func endWait(p *check.Pass, cause reconcile.Cause) (next advice.Advice) {
+	switch first := cause.Objects[0]; cause.Kind {
+	case reconcile.WaitsInCircle:
+		members := strings.Join(check.SortedOnce(cause.Names()), " or ")
+		next = advice.Say("Break the circle: remove one link from spec.dependsOn, in the source of " + members + ".")
+	case reconcile.WaitsForMissing:
+		next = advice.Say("Correct or remove " + first.Name + " in its spec.dependsOn, or create " + first.String() + ".")
 		for _, role := range snapshot.ApplierKinds {
-			if other := p.Cluster.Applier(snapshot.Ref{GroupKind: role.GroupKind, Namespace: missing.Namespace, Name: missing.Name}); other != nil {
-				next = next.Then("There is a " + other.String() + ", but a " + applier.Kind + " can depend only on its own kind.")
+			if other := p.Cluster.Applier(snapshot.Ref{GroupKind: role.GroupKind, Namespace: first.Namespace, Name: first.Name}); other != nil {
+				next = next.Then("There is a " + other.String() + ", but a " + p.Kind + " can depend only on its own kind.")
 			}
 		}
-	} else if blocker := applier.Blocker(); blocker != nil {
-		return advice.Say("Repair or resume " + blocker.String() + ".").Then("This one then goes on by itself.")
-	} else {
-		return next
+	default:
+		return advice.Say("Repair or resume " + first.String() + ".").Then("This one then goes on by itself.")
 	}
 	if len(p.Claims) > 0 {
 		next.Caveat = p.Undelivered(p.Claims[0].Applier)
@@ -96,11 +94,11 @@ func endWait(p *check.Pass, applier *verdict.Applier) (next advice.Advice) {
 }
 
 // explainRefusal adds why the API server refuses an object.
-func explainRefusal(p *check.Pass, d *check.Draft, applier *verdict.Applier, stoppage *verdict.Stoppage) {
+func explainRefusal(p *check.Pass, d *check.Draft, applier *verdict.Applier, stopped *verdict.NotApplying) {
 	const more = "The whole reason is in the Ready message."
-	trouble, blocker := applier.Spec.Trouble, stoppage.Blocker
+	trouble, blocker := applier.Spec.Trouble, stopped.Blocker
 	name := words.Clip(trouble.Objects[0].String())
-	if !stoppage.NamesObject {
+	if len(stopped.Objects) == 0 {
 		d.Message += " It failed on " + name + "."
 	}
 	switch {
@@ -155,7 +153,8 @@ func explainImmutable(p *check.Pass, d *check.Draft, applier *verdict.Applier, b
 		causes = append(causes, "changes "+p.FieldList(fields.Changed))
 	}
 	what := cmp.Or(trouble.Field, "the immutable field")
-	switch d.Fields = slices.Concat(fields.Dropped, fields.Changed); {
+	d.Fields = slices.Concat(fields.Dropped, fields.Changed)
+	switch {
 	case len(causes) > 0:
 		d.Message, what = d.Message+" The source "+strings.Join(causes, ", and ")+".", p.FieldList(d.Fields)
 	case strings.Contains(trouble.Field, "."): // It is more exact than "spec".
@@ -178,8 +177,8 @@ func holdersOf(blocker *verdict.Subject, applier *verdict.Applier, refused strin
 		return nil, field
 	}
 	within := snapshot.PathOf(strings.Split(list, ".")...)
-	for _, entry := range verdict.Owners(blocker.Object, within) {
-		if verdict.WrittenBy(applier.Role, entry) || applier.TakesOver(entry.Writer) {
+	for _, entry := range ownership.Owners(blocker.Object, within) {
+		if ownership.WrittenBy(applier.Role, entry) || applier.TakesOver(entry.Writer) {
 			continue
 		}
 		for path := range entry.Fields.Paths() {

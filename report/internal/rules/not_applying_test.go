@@ -34,7 +34,8 @@ func TestAnOldAPIVersionGetsTheCureThatThisFluxHas(t *testing.T) {
 	for version, hasGate := range map[string]bool{"v1.8.3": false, "v1.8.4": true} {
 		snap := Cluster(failing, widget.Under(Apps).Entry("x Update example.com/v0", "spec.a"), Controller("kustomize-controller", version))
 		got := Only(t, snap, report.Options{}, "not-applying")
-		if says(t, got, "example.com/v0", "flux-operator migrate resources"); strings.Contains(got.Advice, "MigrateAPIVersion") != hasGate {
+		says(t, got, "example.com/v0", "flux-operator migrate resources")
+		if strings.Contains(got.Advice, "MigrateAPIVersion") != hasGate {
 			t.Errorf("%s: %s", version, got.Advice)
 		}
 	}
@@ -58,7 +59,8 @@ func TestAnUnknownManagerIsNotCalledAPersonIfItBehavesAsAController(t *testing.T
 		"Someone changed":                many[:2],
 	} {
 		got := Only(t, Cluster(objects...), report.Options{}, "out-of-band-change")
-		if says(t, got, why, "to the configuration"); (got.Severity == report.Info) == (why == "Someone changed") {
+		says(t, got, why, "to the configuration")
+		if (got.Severity == report.Info) == (why == "Someone changed") {
 			t.Errorf("%s: %s", why, got.Severity)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
-	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 var objectMissing = &check.Rule{
@@ -33,7 +33,7 @@ func checkObjectMissing(p *check.Pass) {
 		Message: p.Forecast(&outcome, "the deletion"),
 		Advice:  p.InSource("If it should stay deleted, remove it from ", claim.Applier, "."), PartOf: helmCommandBehind(p, nil),
 	}
-	_, suspended := verdict.SuspendField(claim.Object)
+	_, suspended := ownership.SuspendField(claim.Object)
 	isWellRelease := claim.Spec.Helm != nil && !suspended && claim.Spec.Trouble == nil
 	switch {
 	case outcome.Verdict == model.Reverted:

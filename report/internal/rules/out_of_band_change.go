@@ -11,6 +11,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 var outOfBandChange = &check.Rule{
@@ -57,7 +58,7 @@ func checkOutOfBandChange(p *check.Pass) {
 }
 
 func isOutOfBand(p *check.Pass, entry *snapshot.Entry) bool {
-	return !snapshot.IsApplierManager(entry.Manager) && !p.Class(entry).IsRoutine() && !p.IsReplaced(entry) && !verdict.IsBootstrap(entry)
+	return !snapshot.IsApplierManager(entry.Manager) && !p.Class(entry).IsRoutine() && !p.IsReplaced(entry) && !ownership.IsBootstrap(entry)
 }
 
 // isChangedBy leaves out a field that has the declared value.
@@ -78,8 +79,8 @@ func reportChange(p *check.Pass, entry *snapshot.Entry, group *check.Group) {
 	if len(d.Values) > 0 {
 		forecast = p.Compared(group.Claim, d.Values) + " " + forecast
 	}
-	if slices.Contains(group.Fields, verdict.Replicas) && (p.Is(snapshot.ScaledToZero) ||
-		slices.ContainsFunc(d.Values, func(v model.Value) bool { return v.Field == p.FieldName(verdict.Replicas) && v.Live == "0" })) {
+	if slices.Contains(group.Fields, ownership.Replicas) && (p.Is(snapshot.ScaledToZero) ||
+		slices.ContainsFunc(d.Values, func(v model.Value) bool { return v.Field == p.FieldName(ownership.Replicas) && v.Live == "0" })) {
 		d.Category = model.Outage
 		if autoscaler := p.AutoscalerThatStopsAtZero(); autoscaler != nil && group.Verdict != model.Reverted {
 			forecast, d.Advice = forecast+" "+autoscaler.Ref().String()+" leaves a workload at zero alone.", p.ScaleUp(autoscaler)
@@ -108,7 +109,7 @@ func reportChange(p *check.Pass, entry *snapshot.Entry, group *check.Group) {
 func describeEdit(p *check.Pass, d *check.Draft, forecast string) {
 	users, tool := p.UsersOf(d.Entry), advice.Tool(d.Entry.Manager)
 	did, didBriefly := p.Phrase("changed ", p.FieldList(d.Fields)), p.Phrase("changed ", p.Briefly(d.Fields))
-	if field, suspended := verdict.SuspendField(p.Object); suspended && len(d.Fields) == 1 && d.Fields[0] == field {
+	if field, suspended := ownership.SuspendField(p.Object); suspended && len(d.Fields) == 1 && d.Fields[0] == field {
 		did, didBriefly = "suspended it", "suspended it"
 	} else if d.Category == model.Outage && len(d.Fields) == 1 {
 		did, didBriefly = "scaled it to zero", "scaled it to zero"
@@ -125,7 +126,7 @@ func describeRemoval(p *check.Pass, d *check.Draft, forecast string) {
 	}
 	if d.Category == model.Outage {
 		d.Summary, d.Opening = advice.Who(d.Users)+" scaled it to zero", advice.WhoFirst(d.Users)+" scaled it to zero"
-		if others := slices.DeleteFunc(slices.Clone(d.Fields), func(f snapshot.Path) bool { return f == verdict.Replicas }); len(others) > 0 {
+		if others := slices.DeleteFunc(slices.Clone(d.Fields), func(f snapshot.Path) bool { return f == ownership.Replicas }); len(others) > 0 {
 			d.Opening += ", and removed the declared " + p.FieldList(others)
 		}
 		d.Opening += "."

@@ -12,6 +12,7 @@ import (
 	. "github.com/fluxaudit/fluxaudit/report/internal/fixture"
 	"github.com/fluxaudit/fluxaudit/report/internal/rules"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
 )
 
 func TestEachRuleHasACaseAndALookAlike(t *testing.T) {
@@ -23,7 +24,7 @@ func TestEachRuleHasACaseAndALookAlike(t *testing.T) {
 		"widgets").Says("group: example.com, names: {kind: Widget}, versions: [{name: v1, served: true}, {name: v0}]")
 	template := func(value string) *snapshot.Snapshot {
 		return Cluster(Set.Says(`resourcesTemplate: "{apiVersion: v1, kind: Secret, metadata: {name: s, annotations: {` +
-			verdict.OperatorReconcileKey + ": " + value + `}}}"`))
+			optout.OperatorReconcileKey + ": " + value + `}}}"`))
 	}
 	writtenBy := func(client string) *snapshot.Snapshot {
 		snap := Cluster(Alert.Entry("flux Update", Suspend))
@@ -38,7 +39,7 @@ func TestEachRuleHasACaseAndALookAlike(t *testing.T) {
 	declared := Applied(Apps, Web, Replicas)
 	snap := Applied(Apps, Web.Entry("k9s Update", Replicas))
 	cases := map[string][2]nights{
-		"suspend-declared":   pair(Applied(Apps, Alert, Suspend), Applied(Apps, Alert.Marked("k9s", verdict.ReconcileKey, "Disabled"), Suspend)),
+		"suspend-declared":   pair(Applied(Apps, Alert, Suspend), Applied(Apps, Alert.Marked("k9s", optout.ReconcileKey, "Disabled"), Suspend)),
 		"out-of-band-change": pair(snap, Applied(Apps, Web.Marked("flux", "reconcile.fluxcd.io/requestedAt", "now"))),
 		"shared-field": pair(Applied(Apps, Web.Entry("Terraform Apply", Replicas), Replicas),
 			Applied(Apps, Web.Entry("flux Apply", Replicas), Replicas)),
@@ -51,12 +52,12 @@ func TestEachRuleHasACaseAndALookAlike(t *testing.T) {
 		"stale-api-version": pair(Cluster(widgets, Apps.Lists(widget), widget.Under(Apps).Entry("x Update example.com/v0", "spec.a")),
 			Cluster(widgets, Apps.Lists(widget), widget.Under(Apps))),
 		"no-managed-fields": pair(Cluster(Apps, Alert), Cluster(Apps, Web)),
-		"exemption-active": pair(Applied(Apps, Web.Marked("k9s", verdict.PruneKey, "disabled")),
-			Applied(Apps, Web.Marked("kubectl-annotate", verdict.PruneKey, "disabled"))),
-		"exemption-ineffective": pair(Applied(Set, Web.Annotate(verdict.SSAKey, "Ignore"), Annotation(verdict.SSAKey)),
-			Applied(Applier("FluxInstance", "flux"), Web.Annotate(verdict.SSAKey, "Ignore"), Annotation(verdict.SSAKey))),
+		"exemption-active": pair(Applied(Apps, Web.Marked("k9s", optout.PruneKey, "disabled")),
+			Applied(Apps, Web.Marked("kubectl-annotate", optout.PruneKey, "disabled"))),
+		"exemption-ineffective": pair(Applied(Set, Web.Annotate(optout.SSAKey, "Ignore"), Annotation(optout.SSAKey)),
+			Applied(Applier("FluxInstance", "flux"), Web.Annotate(optout.SSAKey, "Ignore"), Annotation(optout.SSAKey))),
 		"template-disabled": pair(template("disabled"), template("enabled")),
-		"suspended":         pair(Cluster(Set.Marked("k9s", verdict.OperatorReconcileKey, "disabled")), Cluster(Apps.Says("suspend: false"))),
+		"suspended":         pair(Cluster(Set.Marked("k9s", optout.OperatorReconcileKey, "disabled")), Cluster(Apps.Says("suspend: false"))),
 		"anonymous-manager": pair(Cluster(Alert.Entry("node-fetch Update", Suspend)),
 			Cluster(Alert.Entry("manager Update", `metadata.finalizers[="x"]`).Entry("flux Update", Suspend))),
 		"not-applying": pair(Applied(Apps.NotReady("BuildFailed"), Web), Applied(Apps.NotReady("HealthCheckFailed"), Web)),
@@ -127,18 +128,18 @@ func TestNearMissesGetTheSpellingThatWorks(t *testing.T) {
 		key, value, spelt string
 		severity          report.Severity
 	}{
-		{Apps, "kustomize.fluxcd.io/reconcile", "disabled", verdict.ReconcileKey + ": disabled", report.Warning},
-		{Apps, "kustomize.toolkit.fluxdc.io/prune", "disabled", verdict.PruneKey + ": disabled", report.Error},
-		{Apps, "kustomize.toolkit.fluxcd.io/Reconcile", "disabled", verdict.ReconcileKey + ": disabled", report.Warning},
-		{Apps, "kustomize.toolkit.fluxcd.io/reconsile", "disabled", verdict.ReconcileKey + ": disabled", report.Warning},
-		{Apps, verdict.SSAKey, "if-not-present", verdict.SSAKey + ": IfNotPresent", report.Warning},
-		{Apps, verdict.PruneKey, "false", verdict.PruneKey + ": disabled", report.Error},
-		{Apps, "fluxcd.io/ignore", "true", verdict.ReconcileKey + ": disabled", report.Error},
-		{Apps, "flux.weave.works/ignore", "sync_only", verdict.PruneKey + ": disabled", report.Error},
-		{Apps, "fluxcd.io/ignore", "false", verdict.ReconcileKey + ": enabled", report.Warning},
-		{Drifted, "helm.toolkit.fluxcd.io/driftdetection", "disabled", verdict.DriftKey + ": disabled", report.Warning},
-		{Drifted, verdict.PruneKey, "disabled", verdict.HelmKeep, report.Error},
-		{Set, verdict.PruneKey, "disabled", verdict.OperatorPruneKey + ": disabled", report.Error},
+		{Apps, "kustomize.fluxcd.io/reconcile", "disabled", optout.ReconcileKey + ": disabled", report.Warning},
+		{Apps, "kustomize.toolkit.fluxdc.io/prune", "disabled", optout.PruneKey + ": disabled", report.Error},
+		{Apps, "kustomize.toolkit.fluxcd.io/Reconcile", "disabled", optout.ReconcileKey + ": disabled", report.Warning},
+		{Apps, "kustomize.toolkit.fluxcd.io/reconsile", "disabled", optout.ReconcileKey + ": disabled", report.Warning},
+		{Apps, optout.SSAKey, "if-not-present", optout.SSAKey + ": IfNotPresent", report.Warning},
+		{Apps, optout.PruneKey, "false", optout.PruneKey + ": disabled", report.Error},
+		{Apps, "fluxcd.io/ignore", "true", optout.ReconcileKey + ": disabled", report.Error},
+		{Apps, "flux.weave.works/ignore", "sync_only", optout.PruneKey + ": disabled", report.Error},
+		{Apps, "fluxcd.io/ignore", "false", optout.ReconcileKey + ": enabled", report.Warning},
+		{Drifted, "helm.toolkit.fluxcd.io/driftdetection", "disabled", optout.DriftKey + ": disabled", report.Warning},
+		{Drifted, optout.PruneKey, "disabled", verdict.HelmKeep, report.Error},
+		{Set, optout.PruneKey, "disabled", optout.OperatorPruneKey + ": disabled", report.Error},
 	} {
 		got := Only(t, Applied(c.by, Web.Marked("k9s", c.key, c.value)), report.Options{}, "")
 		if got.Rule != "exemption-ineffective" || got.Severity != c.severity || !strings.Contains(got.Advice, c.spelt) {
@@ -149,7 +150,7 @@ func TestNearMissesGetTheSpellingThatWorks(t *testing.T) {
 
 func TestSSAIgnoreStopsPruningOnlyFromItsVersion(t *testing.T) {
 	for version, says := range map[string]string{"v1.8.4": "though not pruning", "v1.8.5": "applying and pruning"} {
-		snap := Cluster(Controller("kustomize-controller", version), Apps.Lists(Web), Web.Under(Apps).Marked("k9s", verdict.SSAKey, "ignore"))
+		snap := Cluster(Controller("kustomize-controller", version), Apps.Lists(Web), Web.Under(Apps).Marked("k9s", optout.SSAKey, "ignore"))
 		if got := Only(t, snap, report.Options{}, "exemption-active"); !strings.Contains(got.Message, says) {
 			t.Errorf("%s: %s", version, got.Message)
 		}
@@ -182,7 +183,7 @@ func TestTheWordsOfAdvice(t *testing.T) {
 
 func TestAStopgapIsOfferedOnlyIfItWouldHold(t *testing.T) {
 	edited := Web.Under(Set).Entry("kubectl-edit Update", Replicas)
-	enabled := Set.Annotate(verdict.OperatorReconcileKey, "enabled").Under(Apps, "spec.interval", Annotation(verdict.OperatorReconcileKey))
+	enabled := Set.Annotate(optout.OperatorReconcileKey, "enabled").Under(Apps, "spec.interval", Annotation(optout.OperatorReconcileKey))
 	free := Only(t, Cluster(Set.Lists(Web), edited), report.Options{}, "out-of-band-change")
 	held := Only(t, Cluster(Apps.Lists(Set), enabled.Lists(Web), edited), report.Options{Filter: report.Filter{Severity: report.Error}},
 		"out-of-band-change")

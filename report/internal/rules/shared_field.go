@@ -9,6 +9,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 var sharedField = &check.Rule{
@@ -25,7 +26,7 @@ var sharedField = &check.Rule{
 func checkSharedField(p *check.Pass) {
 	appliers := p.EntriesWhere(func(entry *snapshot.Entry) bool {
 		return p.IsOtherApplier(entry) && !p.Class(entry).IsRoutine() ||
-			slices.ContainsFunc(p.Claims, func(c *verdict.Claim) bool { return verdict.WrittenBy(c.Role, entry) && c.Writes() })
+			slices.ContainsFunc(p.Claims, func(c *verdict.Claim) bool { return ownership.WrittenBy(c.Role, entry) && c.Writes() })
 	})
 	if len(appliers) < 2 || !p.IsAudited() {
 		return

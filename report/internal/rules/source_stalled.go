@@ -5,7 +5,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
-	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/reconcile"
 )
 
 var sourceStalled = &check.Rule{
@@ -22,7 +22,7 @@ var sourceStalled = &check.Rule{
 
 func checkSourceStalled(p *check.Pass) {
 	stall := p.Cluster.StallOf(p.Object)
-	if stall == nil || stall.Cause == verdict.SourceSuspended || stall.Follows {
+	if stall == nil || stall.Cause == reconcile.SourceSuspended || stall.Follows {
 		return
 	}
 	const then = "All that was committed meanwhile is then applied at once."
@@ -32,7 +32,7 @@ func checkSourceStalled(p *check.Pass) {
 		Advice:   advice.Say("Repair it.").Then(then + " Read its Ready message first.").Run(p.ShowReadyMessage()),
 	}
 	d.Message = p.Ref().String() + " fails to fetch (" + words.Clip(p.Detail.Fetch.NotReady) + ")."
-	if stall.Cause == verdict.SourceUnwatched {
+	if stall.Cause == reconcile.SourceUnwatched {
 		d.Summary, d.Evidence = "no running "+stall.Controller()+" watches it", []string{"nothing has written its status for over an hour"}
 		d.Message = "No running " + stall.Controller() + " watches " + p.Ref().String() + "."
 		d.Advice = advice.Say("Start " + stall.Controller() + ", or give the source the labels that a running one selects.").Then(then)
@@ -45,10 +45,10 @@ func checkSourceStalled(p *check.Pass) {
 }
 
 // describeStarved adds the appliers that get no new revision.
-func describeStarved(d *check.Draft, stall *verdict.Stall) {
+func describeStarved(d *check.Draft, stall *reconcile.Stall) {
 	var names []string
 	for _, applier := range stall.Appliers {
-		names = append(names, applier.String())
+		names = append(names, applier.Ref().String())
 	}
 	if len(names) > 0 {
 		d.Message += " No new revision reaches " + words.Some(names, 20) + "."

@@ -8,7 +8,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report"
 	. "github.com/fluxaudit/fluxaudit/report/internal/fixture"
-	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 const releaseName = "meta.helm.sh/release-name"
@@ -90,7 +91,7 @@ func TestWhatASuspensionOrAnOptOutHoldsBack(t *testing.T) {
 		old := A("ConfigMap", "old")
 		snap := Cluster(append(more, by.Says("prune: true").Lists(Web, old), object.Under(Apps, Replicas, "spec.paused"), old.Under(Apps))...)
 		build := Sourced(snap, Apps, Web, Replicas, `metadata.labels["`+snapshot.Kustomization.NameLabel+`"]`)
-		build.Manifests[0].Values = []snapshot.Value{{Field: verdict.Replicas, Is: snapshot.Different, Declared: "6", Live: "2"}}
+		build.Manifests[0].Values = []snapshot.Value{{Field: ownership.Replicas, Is: snapshot.Different, Declared: "6", Live: "2"}}
 		build.Manifests = append(build.Manifests, snapshot.Manifest{Ref: A("Service", "new").Ref(), Fields: snapshot.NewFieldSet()})
 		return snap
 	}
@@ -98,7 +99,7 @@ func TestWhatASuspensionOrAnOptOutHoldsBack(t *testing.T) {
 	for cause, snap := range map[string]*snapshot.Snapshot{
 		"The suspension of Kustomization shop/apps":  suspended,
 		"The suspension of GitRepository shop/fleet": ahead(fromGit, Web, repository.Says("suspend: true")),
-		verdict.ReconcileDisabled.String():           ahead(fromGit, Web.Marked("k9s", verdict.ReconcileKey, "disabled")),
+		optout.ReconcileDisabled.String():            ahead(fromGit, Web.Marked("k9s", optout.ReconcileKey, "disabled")),
 	} {
 		mentions(t, Only(t, snap, report.Options{}, "held-back").Message, cause, "spec.replicas and spec.paused", "the source says 6")
 	}

@@ -13,6 +13,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 var staleApplier = &check.Rule{
@@ -32,12 +34,12 @@ func checkStaleApplier(p *check.Pass) {
 		reportAbandoned(p, left)
 	}
 	for _, entry := range p.EntriesWhere(p.IsReplaced) {
-		if verdict.IsSubstantial(entry) {
+		if ownership.IsSubstantial(entry) {
 			reportReplaced(p, entry, check.Draft{})
 		}
 	}
 	for _, claim := range p.Claims {
-		marker, stopped := claim.OptOut(verdict.StopsApply)
+		marker, stopped := claim.OptOut(optout.StopsApply)
 		if entry := p.EntryOf(claim.Role); stopped && entry != nil {
 			fields := ownedAlone(p, entry)
 			p.Report(check.Draft{
@@ -64,7 +66,7 @@ func stillOwns(p *check.Pass, entry *snapshot.Entry, fields []snapshot.Path) str
 	if len(fields) == 0 {
 		return " The entry of " + words.Clip(entry.Manager) + " shares all its fields, and would keep any that leaves the source."
 	}
-	metadata := verdict.Labels.Parent()
+	metadata := ownership.Labels.Parent()
 	inMetadata := func(field snapshot.Path) bool { return field.Within(metadata) }
 	ordered := slices.DeleteFunc(slices.Clone(fields), inMetadata)
 	ordered = append(ordered, slices.DeleteFunc(slices.Clone(fields), func(field snapshot.Path) bool { return !inMetadata(field) })...)

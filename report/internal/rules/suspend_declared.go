@@ -9,6 +9,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 var suspendDeclared = &check.Rule{
@@ -24,8 +25,8 @@ var suspendDeclared = &check.Rule{
 }
 
 func checkSuspendDeclared(p *check.Pass) {
-	field, isSuspended := verdict.SuspendField(p.Object)
-	if field == verdict.Suspend && !advice.HasSuspend(p.Object) {
+	field, isSuspended := ownership.SuspendField(p.Object)
+	if field == ownership.Suspend && !advice.HasSuspend(p.Object) {
 		return
 	}
 	managers := declarersOf(p, field)
@@ -36,7 +37,7 @@ func checkSuspendDeclared(p *check.Pass) {
 	if outcome.Verdict == model.Sticks {
 		return
 	}
-	applying := slices.DeleteFunc(verdict.Owners(p.Object, field), func(e *snapshot.Entry) bool {
+	applying := slices.DeleteFunc(ownership.Owners(p.Object, field), func(e *snapshot.Entry) bool {
 		return e.Operation != snapshot.Apply
 	})
 	managers = check.SortedOnce(append(managers, check.ManagersOf(applying)...))
@@ -69,7 +70,7 @@ func liftDeclared(p *check.Pass, what string, outcome *verdict.Outcome) advice.A
 
 // suspendsWith is the manager of the usual way to suspend through that field.
 func suspendsWith(field snapshot.Path) string {
-	if field == verdict.Suspend {
+	if field == ownership.Suspend {
 		return "flux"
 	}
 	return advice.KeptManager

@@ -10,6 +10,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 var suspended = &check.Rule{
@@ -25,11 +27,11 @@ var suspended = &check.Rule{
 }
 
 func checkSuspended(p *check.Pass) {
-	field, isSuspended := verdict.SuspendField(p.Object)
+	field, isSuspended := ownership.SuspendField(p.Object)
 	if !isSuspended || !p.IsFlux() {
 		return
 	}
-	owners, outcome := verdict.Owners(p.Object, field), p.Suspension()
+	owners, outcome := ownership.Owners(p.Object, field), p.Suspension()
 	d := check.Draft{
 		Severity: model.Info, Fields: []snapshot.Path{field}, Managers: check.ManagersOf(owners), Outcome: &outcome,
 		Advice: liftSuspension(p, field, &outcome),
@@ -39,7 +41,7 @@ func checkSuspended(p *check.Pass) {
 		d.Category = categoryOfSuspension(p, owners)
 	}
 	who := d.Users
-	if name := p.Annotations.Get(verdict.SuspendedByKey); name != "" && len(who) == 0 {
+	if name := p.Annotations.Get(optout.SuspendedByKey); name != "" && len(who) == 0 {
 		who = []string{name}
 	}
 	tools, when := "", ""
@@ -101,7 +103,7 @@ func liftSuspension(p *check.Pass, field snapshot.Path, suspension *verdict.Outc
 		return p.Remedy(suspension, field)
 	}
 	declared := suspension.Verdict == model.Sticks && suspension.Basis == verdict.Declared || p.LastApplies(field) ||
-		slices.ContainsFunc(verdict.Owners(p.Object, field), p.IsOtherApplier)
+		slices.ContainsFunc(ownership.Owners(p.Object, field), p.IsOtherApplier)
 	if declared {
 		if lifted := p.Judge(verdict.By("flux", field)); lifted.Verdict != model.Sticks {
 			return liftDeclared(p, "it", &lifted)

@@ -5,7 +5,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
-	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
 )
 
 var templateDisabled = &check.Rule{
@@ -30,9 +30,9 @@ func checkTemplateDisabled(p *check.Pass) {
 	}
 	p.Report(check.Draft{
 		Severity: model.Warning, Evidence: names, Summary: "a template disables objects, which deletes them",
-		Message: "Its templates mark " + words.Some(names, 3) + " with " + verdict.OperatorDisabled.String() +
+		Message: "Its templates mark " + words.Some(names, 3) + " with " + optout.OperatorDisabled.String() +
 			". That leaves them out of the set, so they are deleted and not frozen.",
 		Advice: advice.Say("If they should not exist, nothing needs doing.").Then("To keep one, remove the marker from the templates of " +
-			p.Ref().String() + ", add " + verdict.OperatorNoPrune.String() + ", let that apply, and only then disable it."),
+			p.Ref().String() + ", add " + optout.OperatorNoPrune.String() + ", let that apply, and only then disable it."),
 	})
 }

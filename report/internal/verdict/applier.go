@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -10,6 +9,8 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/reconcile"
 )
 
 // behaviour is what one of Flux's controllers does. Each has a file of its own.
@@ -18,10 +19,8 @@ type behaviour interface {
 	outcomeFor(claim *Claim, edit Edit, given facts) Outcome
 	// takesOver reports whether the controller folds a writer's entry into its own, and so removes its fields.
 	takesOver(applier *Applier, writer *snapshot.Writer) bool
-	// state says whether the applier, suspension aside, will apply again unprompted.
-	state(applier *Applier) reconcileState
 	// honours reports whether an opt-out meant for this controller works where it stands.
-	honours(claim *Claim, marker Marker) bool
+	honours(claim *Claim, marker optout.Marker) bool
 	// unlisted says how the controller stands to an object that has its labels or its entry, and that the applier, which may be nil, does not list.
 	unlisted(subject *Subject, applier *Applier) (Relation, string)
 	traits() *Traits
@@ -60,12 +59,10 @@ type Traits struct {
 	// Orphans is the setting that keeps the objects of an applier that is deleted, if it has one. It then has prune too.
 	Orphans string
 	// Freeze is the opt-out that keeps the controller from undoing changes to one object, and FreezeStops what it stops. There may be none.
-	Freeze      *OptOut
+	Freeze      *optout.OptOut
 	FreezeStops string
 	// WithoutFreeze is the advice if there is no Freeze.
 	WithoutFreeze string
-	// DeclaresByUpdate is set if the controller's Update entries hold declared fields too.
-	DeclaresByUpdate bool
 	// WritesUnlisted is set if the controller also makes objects for itself, which carry no owner labels.
 	WritesUnlisted bool
 	// MayUnlistSkipped is set if some of its releases leave a skipped object out of the inventory.
@@ -77,44 +74,28 @@ type Traits struct {
 	IgnoreSetting string
 	IgnoresSince  *version.Version
 	// Stamps are opt-outs of other controllers that this one puts on its objects itself.
-	Stamps []*OptOut
+	Stamps []*optout.OptOut
 }
 
-// Applier is a Kustomization, HelmRelease, ResourceSet or FluxInstance.
+// Applier is one of Flux's appliers, in its fleet.
 type Applier struct {
-	*snapshot.Object
-	Spec    *snapshot.Applier
-	Role    *snapshot.ApplierKind
+	reconcile.Applier
 	Cluster *Cluster
-	// Unread is set for an applier known only from owner labels.
-	Unread bool
 
 	// previewed makes the applier's Build the truth, and the applier run.
 	previewed  bool
-	title      string
-	knownState atomic.Pointer[reconcileState]
-	runBy      controllerFacts
+	knownState atomic.Pointer[reconcile.State]
 	byHandOnce sync.Once
 	byHand     *HelmByHand
 }
 
-func newApplier(cluster *Cluster, object *snapshot.Object) *Applier {
-	return &Applier{
-		Object: object, Spec: object.Detail.Applier, Role: snapshot.ApplierKindOf(object.GroupKind), Cluster: cluster, title: object.Ref().String(),
-	}
-}
-
 func unreadApplier(cluster *Cluster, ref snapshot.Ref) *Applier {
-	applier := newApplier(cluster, &snapshot.Object{
+	applier := &Applier{Cluster: cluster, Applier: cluster.index().flux.NewApplier(&snapshot.Object{
 		Type: &snapshot.Type{GroupKind: ref.GroupKind}, Namespace: ref.Namespace, Name: ref.Name,
 		Detail: &snapshot.Detail{Applier: &snapshot.Applier{}},
-	})
+	})}
 	applier.Unread = true
-	applier.runBy = cluster.index().controllerOf(applier.Role.Manager, applier.Object)
-	applier.runBy.unwatched = false // Its labels are not known.
-	if ref.Name == "" {
-		applier.title = "an unnamed " + ref.Kind
-	}
+	applier.FindController()
 	return applier
 }
 
@@ -131,9 +112,6 @@ func (a *Applier) behaviour() behaviour { return behaviours[a.Role] }
 // Traits describes the applier's controller.
 func (a *Applier) Traits() *Traits { return a.behaviour().traits() }
 
-// String reads "Kustomization flux-system/apps".
-func (a *Applier) String() string { return a.title }
-
 // takenOverByAll reports whether both kustomize-controller and the operator take the writer over.
 func takenOverByAll(writer *snapshot.Writer) bool {
 	return strings.HasPrefix(writer.Manager, "kubectl") ||
@@ -145,10 +123,7 @@ func (a *Applier) TakesOver(writer *snapshot.Writer) bool {
 	return writer.Subresource == "" && a.behaviour().takesOver(a, writer)
 }
 
-// appliedReasons are the Ready reasons of a reconciliation that got as far as applying everything.
-var appliedReasons = []string{"ReconciliationSucceeded", "HealthCheckFailed", "HealthCheckCanceled", "PruneFailed"}
-
 // inventoryIsCurrent reports whether an object's absence from the inventory shows that the applier dropped it.
 func (a *Applier) inventoryIsCurrent() bool {
-	return a.Spec.Inventory != nil && (a.Spec.Ready == "True" || a.Spec.Ready == "" || slices.Contains(appliedReasons, a.Spec.Reason))
+	return a.Spec.Inventory != nil && (a.Spec.Ready == "True" || a.Spec.Ready == "" || reconcile.HasApplied(a.Spec.Reason))
 }

@@ -94,12 +94,6 @@ func TestEveryRecordedEditIsForeseen(t *testing.T) {
 
 func TestEveryRecordedEditIsReportedWithNoWrongVerdict(t *testing.T) {
 	edits := recordedEdits()
-	takenOver := func(e edit) bool { return strings.HasPrefix(e.Editor, "kubectl") || e.Overridden }
-	sameEitherWay := func(e edit) bool {
-		return !strings.Contains(e.Applier, "client-side") && !slices.ContainsFunc(edits, func(other edit) bool {
-			return other.Applier == e.Applier && other.Marker == e.Marker && takenOver(other) == takenOver(e) && other.Observed != e.Observed
-		})
-	}
 	const rule = "out-of-band-change"
 	before, after, settled := recording(t, "before.json", false), recording(t, "after.json", false), recording(t, "settled.json", false)
 	_, fourthRun := Runs(before, after, settled, settled)
@@ -123,36 +117,44 @@ func TestEveryRecordedEditIsReportedWithNoWrongVerdict(t *testing.T) {
 			return strings.HasPrefix(e.Applier, "kustomization") && e.Applier != "kustomization-failing"
 		}},
 	} {
-		writers, judged, score := map[[2]string]bool{}, 0, accuracy{}
-		for _, object := range Must(testbed.ReadList(recorded("verdicts/" + part.dump))) {
-			for _, entry := range object.GetManagedFields() {
-				writers[[2]string{
-					report.Object{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}.String(), entry.Manager,
-				}] = true
-			}
-		}
-		for _, e := range edits {
-			byFlux := slices.ContainsFunc(snapshot.ApplierKinds, func(k *snapshot.ApplierKind) bool {
-				return strings.HasPrefix(e.Applier, strings.ToLower(k.Kind))
-			})
-			if !byFlux || strings.HasSuffix(e.Applier, "deleted") || strings.HasSuffix(e.Applier, "dropped-object") ||
-				e.Needs == "source" && !part.withSource || !writers[[2]string{e.Object.String(), e.Editor}] {
-				continue
-			}
-			judged++
+		score, judged := accuracy{}, editsUnderFlux(edits, part.dump, part.withSource)
+		for _, e := range judged {
 			got := slices.DeleteFunc(slices.Clone(part.found), func(f report.Finding) bool { return f.Object != e.Object })
-			if len(got) == 1 {
-				score.add(got[0].Verdict, e.Observed)
-			}
-			open := e.Needs == "helm-release" || !part.decided(e) && !sameEitherWay(e)
+			open := e.Needs == "helm-release" || !part.decided(e) && !isSameEitherWay(e, edits)
 			if len(got) != 1 || !slices.Equal(got[0].Fields, []string{e.Field}) ||
 				got[0].Verdict != e.Observed && (!open || got[0].Verdict != report.Unknown) {
-				t.Errorf("%s: said %v of %+v", name, got, e)
+				t.Fatalf("%s: said %v of %+v", name, got, e)
 			}
+			score.add(got[0].Verdict, e.Observed)
 		}
 		t.Logf("%s: %+v", name, score)
-		if judged < 350 {
-			t.Errorf("%s: only %d edits were judged", name, judged)
+		if len(judged) < 350 {
+			t.Errorf("%s: only %d edits were judged", name, len(judged))
 		}
 	}
+}
+
+func isSameEitherWay(e edit, all []edit) bool {
+	takenOver := func(e edit) bool { return strings.HasPrefix(e.Editor, "kubectl") || e.Overridden }
+	return !strings.Contains(e.Applier, "client-side") && !slices.ContainsFunc(all, func(other edit) bool {
+		return other.Applier == e.Applier && other.Marker == e.Marker && takenOver(other) == takenOver(e) && other.Observed != e.Observed
+	})
+}
+
+// editsUnderFlux returns the edits that a dump still shows, on objects that Flux applies.
+func editsUnderFlux(edits []edit, dump string, withSource bool) []edit {
+	writers := map[[2]string]bool{}
+	for _, object := range Must(testbed.ReadList(recorded("verdicts/" + dump))) {
+		name := report.Object{Kind: object.GetKind(), Namespace: object.GetNamespace(), Name: object.GetName()}.String()
+		for _, entry := range object.GetManagedFields() {
+			writers[[2]string{name, entry.Manager}] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(edits), func(e edit) bool {
+		byFlux := slices.ContainsFunc(snapshot.ApplierKinds, func(k *snapshot.ApplierKind) bool {
+			return strings.HasPrefix(e.Applier, strings.ToLower(k.Kind))
+		})
+		return !byFlux || strings.HasSuffix(e.Applier, "deleted") || strings.HasSuffix(e.Applier, "dropped-object") ||
+			e.Needs == "source" && !withSource || !writers[[2]string{e.Object.String(), e.Editor}]
+	})
 }

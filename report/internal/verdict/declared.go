@@ -7,6 +7,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/internal/schema"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // declaration is whether an applier's manifest holds a field, and how that is known.
@@ -32,7 +33,7 @@ const (
 var declarers = func() map[*snapshot.ApplierKind]declarer {
 	all := map[*snapshot.ApplierKind]declarer{}
 	for role, controller := range behaviours {
-		all[role] = declarer{role.Manager, func(entry *snapshot.Entry) bool { return WrittenBy(role, entry) }, controller.traits().Needs}
+		all[role] = declarer{role.Manager, func(entry *snapshot.Entry) bool { return ownership.WrittenBy(role, entry) }, controller.traits().Needs}
 	}
 	return all
 }()
@@ -57,11 +58,11 @@ func (c *Claim) declares(edit *Edit) declaration {
 	if found.fromBaseline && c.revisionMoved() {
 		found.assumption = "the source still says of this field what it did at the baseline, although there has been a new revision since"
 	}
-	inherited := c.Spec.Helm != nil && slices.ContainsFunc(Owners(c.Subject.Object, edit.Field), c.Inherits)
+	inherited := c.Spec.Helm != nil && slices.ContainsFunc(ownership.Owners(c.Subject.Object, edit.Field), c.Inherits)
 	if inherited && found.certainty == maybe {
 		found.declaration = declaration{certainty: yes, evidence: "the entry of helm, from before the release was adopted, owns the field"}
 	}
-	if found.certainty == yes && c.Traits().DeclaresByUpdate && (inherited || isClientSide(c.Subject.Object, c.Role.Manager)) {
+	if found.certainty == yes && c.Role == snapshot.HelmRelease && (inherited || ownership.IsClientSide(c.Subject.Object, c.Role.Manager)) {
 		found.declaration = unlessDefaulted(c.Subject.GroupKind, edit.Field, found.declaration)
 	}
 	if found.certainty == maybe {
@@ -172,14 +173,14 @@ func (d declarer) declares(s *Subject, edit *Edit) (found entryDeclaration) {
 		found.certainty = maybe
 		found.evidence = "the object's managedFields are missing or damaged"
 		found.needs = d.needs
-	case edit.Removed && edit.Field == Replicas && before.applied && s.Before.Is(snapshot.RunsUnowned):
+	case edit.Removed && edit.Field == ownership.Replicas && before.applied && s.Before.Is(snapshot.RunsUnowned):
 		found.evidence, found.fromBaseline = "the field had no owner in the baseline either, when the workload ran", true
-	case edit.Removed && edit.Field == Replicas:
+	case edit.Removed && edit.Field == ownership.Replicas:
 		found.certainty, found.needs = maybe, d.needs
 		found.evidence = "scaling to zero leaves the field with no owner, whether or not it is declared"
 	case !now.others:
 		found.evidence = "no manager owns the field"
-		if len(Owners(s.Object, edit.Field)) > 0 {
+		if len(ownership.Owners(s.Object, edit.Field)) > 0 {
 			found.evidence = "the field is an empty map, and owning that declares nothing inside it"
 		}
 		found.assumption = "the field was not declared and then removed by hand, which leaves no trace"

@@ -11,6 +11,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/schema"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // fieldKind is what a forecast must know of its field, which an edit that was made shows by itself.
@@ -23,14 +24,14 @@ type fieldKind struct {
 
 // ownedField returns the field whose owner decides a change to this one: itself, or the atomic map or list around it.
 func (s *Subject) ownedField(field snapshot.Path) (snapshot.Path, fieldKind) {
-	if field == Suspend || field == Replicas || field.Parent() == Labels || field.Parent() == Annotations {
+	if field == ownership.Suspend || field == ownership.Replicas || field.Parent() == ownership.Labels || field.Parent() == ownership.Annotations {
 		return field, fieldKind{} // The common questions need no schema.
 	}
 	if known, builtIn := schema.Lookup(*s.Type, field); builtIn {
 		return known.Owned, fieldKind{granular: known.Granular}
 	}
-	for at := field; !at.IsRoot() && len(Owners(s.Object, at)) == 0; at = at.Parent() {
-		owners := Owners(s.Object, at.Parent())
+	for at := field; !at.IsRoot() && len(ownership.Owners(s.Object, at)) == 0; at = at.Parent() {
+		owners := ownership.Owners(s.Object, at.Parent())
 		if len(owners) == 0 || slices.ContainsFunc(owners, func(e *snapshot.Entry) bool { return !e.Fields.HasLeaf(at.Parent()) }) {
 			continue
 		}
@@ -66,7 +67,7 @@ func (s *Subject) completeItem(typed snapshot.Path) snapshot.Path {
 		return typed
 	}
 	keys := typed.ItemKeys()
-	matches := slices.DeleteFunc(itemsOf(s.Object, typed.Parent()), func(item snapshot.Path) bool {
+	matches := slices.DeleteFunc(ownership.ItemsOf(s.Object, typed.Parent()), func(item snapshot.Path) bool {
 		if keys == nil {
 			return typed.Key() != "i:0"
 		}
@@ -83,7 +84,7 @@ func (s *Subject) completeItem(typed snapshot.Path) snapshot.Path {
 // position says whether an item is at that index of its list. managedFields keep no order, and only the source has it.
 func (c *Claim) position(item snapshot.Path, segment string) certainty {
 	index, err := strconv.Atoi(segment)
-	items := itemsOf(c.Subject.Object, item.Parent())
+	items := ownership.ItemsOf(c.Subject.Object, item.Parent())
 	if !slices.Contains(items, item) {
 		items = append(items, item)
 	}

@@ -5,12 +5,15 @@ import (
 	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/reconcile"
 )
 
 // Hold is what keeps an applier's manifest from an object: an opt-out, or the suspension of the applier or of its source.
 type Hold struct {
 	// OptOut is nil for a suspension, and Suspended for an opt-out.
-	OptOut    *Marker
+	OptOut    *optout.Marker
 	Suspended *snapshot.Object
 	// Fields are those that the manifest would set or remove, and that no one has changed by hand.
 	Fields   []snapshot.Path
@@ -23,15 +26,15 @@ func (c *Claim) HeldBack() (hold Hold) {
 		return hold
 	}
 	hold.Manifest = c.Manifest
-	_, suspended := SuspendField(c.Object)
-	switch marker, optedOut := c.OptOut(StopsApply); {
+	suspended := ownership.IsSuspended(c.Object)
+	switch marker, optedOut := c.OptOut(optout.StopsApply); {
 	case optedOut:
 		hold.OptOut = &marker
 	case c.buildIsProven() && c.buildWasApplied():
 		return Hold{}
 	case suspended:
 		hold.Suspended = c.Object
-	case c.Stall() != nil && c.Stall().Cause == SourceSuspended:
+	case c.Stall() != nil && c.Stall().Cause == reconcile.SourceSuspended:
 		hold.Suspended, hold.Manifest = c.Stall().Source, c.Built() // The cluster cannot know of a newer commit.
 	default:
 		return Hold{}
@@ -49,7 +52,7 @@ func (c *Claim) fieldsBehind(manifest *snapshot.Manifest, optedOut bool) (fields
 			fields = append(fields, value.Field)
 		}
 	}
-	for field := range Substantial(s.EntryOf(c.Role)) {
+	for field := range ownership.Substantial(s.EntryOf(c.Role)) {
 		if !manifest.Fields.Touches(field) && !slices.ContainsFunc(manifest.Uncertain, field.Within) && !underUnsplitList(manifest.Fields, field) {
 			fields = append(fields, field)
 		}
@@ -59,15 +62,15 @@ func (c *Claim) fieldsBehind(manifest *snapshot.Manifest, optedOut bool) (fields
 	}
 	removals := s.Removals()
 	return slices.DeleteFunc(fields, func(field snapshot.Path) bool {
-		return optedOut && isKeyOf(field, ReconcileKey, SSAKey) || c.ignores(field) == yes ||
+		return optedOut && isKeyOf(field, optout.ReconcileKey, optout.SSAKey) || c.ignores(field) == yes ||
 			slices.ContainsFunc(removals, func(r Removal) bool { return field.Within(r.Field) }) ||
-			slices.ContainsFunc(Owners(s.Object, field), func(owner *snapshot.Entry) bool { return !WrittenBy(c.Role, owner) })
+			slices.ContainsFunc(ownership.Owners(s.Object, field), func(owner *snapshot.Entry) bool { return !ownership.WrittenBy(c.Role, owner) })
 	})
 }
 
 // WaitingRevision returns the revision or chart version that a suspended applier's source has, if the applier has another.
 func (a *Applier) WaitingRevision() string {
-	if _, suspended := SuspendField(a.Object); !suspended || a.Spec.Revision == "" {
+	if !ownership.IsSuspended(a.Object) || a.Spec.Revision == "" {
 		return ""
 	}
 	for _, ref := range a.Upstream() {
@@ -102,7 +105,7 @@ func (a *Applier) Unapplied() (added, dropped []snapshot.Ref) {
 	target, build := a.Target(), a.Spec.Build
 	for i := range build.Manifests {
 		manifest := &build.Manifests[i]
-		if target.Find(manifest.Ref) == nil && !stopsApply(manifest.Metadata) && !slices.Contains(a.Spec.Inventory, manifest.InventoryID()) {
+		if target.Find(manifest.Ref) == nil && !optout.AnyStopsApply(manifest.Metadata) && !slices.Contains(a.Spec.Inventory, manifest.InventoryID()) {
 			added = append(added, manifest.Ref)
 		}
 	}

@@ -1,7 +1,6 @@
 package verdict
 
 import (
-	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/version"
@@ -10,6 +9,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/internal/schema"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 var (
@@ -23,7 +24,7 @@ type helmController struct{}
 func (helmController) outcomeFor(c *Claim, edit Edit, given facts) Outcome {
 	switch {
 	case c.Spec.Helm == nil && given.declared:
-		return unknown(model.Need{Rest: "the HelmRelease itself, to see whether it corrects drift"}, c.title+" was not read")
+		return unknown(model.Need{Rest: "the HelmRelease itself, to see whether it corrects drift"}, c.String()+" was not read")
 	case c.Spec.Helm == nil:
 		return c.leftAlone(&edit)
 	case c.Relation == Generated:
@@ -48,7 +49,7 @@ func (helmController) outcomeFor(c *Claim, edit Edit, given facts) Outcome {
 	case applied && uncorrected == "":
 		return c.atNextUpgrade(&edit, basis, wiped)
 	case clientSide && c.Spec.Helm.Force:
-		return c.atNextUpgrade(&edit, Overwritten, c.title+" has upgrade.force, which replaces the whole object")
+		return c.atNextUpgrade(&edit, Overwritten, c.String()+" has upgrade.force, which replaces the whole object")
 	case !applied:
 		return c.leftAlone(&edit)
 	case clientSide && (!given.declared || !isPatchedAgainstLive(c.Subject.GroupKind) && !edit.Deleted):
@@ -65,7 +66,7 @@ func (c *Claim) upgradesClientSide() bool {
 	case "disabled":
 		return true
 	}
-	return isClientSide(c.Subject.Object, c.Role.Manager) || c.Subject.EntryOf(c.Role) == nil && isClientSide(c.Subject.Object, "helm")
+	return ownership.IsClientSide(c.Subject.Object, c.Role.Manager) || c.Subject.EntryOf(c.Role) == nil && ownership.IsClientSide(c.Subject.Object, "helm")
 }
 
 // isPatchedAgainstLive reports whether client-side Helm looks at the live object of that kind when it upgrades.
@@ -75,19 +76,19 @@ func isPatchedAgainstLive(kind snapshot.GroupKind) bool {
 
 // whyUncorrected says why drift correction does not reach the field, or is empty if it does.
 func (c *Claim) whyUncorrected(edit *Edit, given facts) string {
-	marker, disabled := c.OptOut(StopsDriftCorrection)
+	marker, disabled := c.OptOut(optout.StopsDriftCorrection)
 	switch {
 	case c.Spec.Helm.DriftMode == "warn":
-		return c.title + " only warns of drift"
+		return c.String() + " only warns of drift"
 	case c.Spec.Helm.DriftMode != "enabled":
-		return c.title + " has no drift detection"
+		return c.String() + " has no drift detection"
 	case disabled:
 		return "the object has " + marker.String()
-	case !given.declared && (edit.Field.Parent() == Labels || edit.Field.Parent() == Annotations):
+	case !given.declared && (edit.Field.Parent() == ownership.Labels || edit.Field.Parent() == ownership.Annotations):
 		return "drift correction never removes a label or an annotation"
 	case given.ignored:
-		return "a driftDetection.ignore rule of " + c.title + " covers the field"
-	case edit.Entry == nil && !edit.Removed && isKeyOf(edit.Field, DriftKey):
+		return "a driftDetection.ignore rule of " + c.String() + " covers the field"
+	case edit.Entry == nil && !edit.Removed && isKeyOf(edit.Field, optout.DriftKey):
 		return "the marker itself stops drift correction, if its value is disabled"
 	}
 	return ""
@@ -97,20 +98,10 @@ func (c *Claim) atNextUpgrade(edit *Edit, basis Basis, evidence string) Outcome 
 	if c.HelmByHand() != nil {
 		return c.undone(edit, ReleasedByHand, releasesAgain)
 	}
-	if c.isRetrying() {
+	if c.IsRetrying() {
 		return c.undone(edit, basis, evidence)
 	}
-	return Outcome{Verdict: model.Deferred, Basis: basis, Until: c.title + " is next upgraded", Evidence: appendNew(nil, evidence)}
-}
-
-// isClientSide reports whether Helm, under that manager name, wrote the object without server-side apply.
-func isClientSide(object *snapshot.Object, manager string) bool {
-	wrote := func(operation snapshot.Operation) bool {
-		return slices.ContainsFunc(object.Entries, func(e snapshot.Entry) bool {
-			return e.Manager == manager && e.Operation == operation && e.Subresource == ""
-		})
-	}
-	return wrote(snapshot.Update) && !wrote(snapshot.Apply)
+	return Outcome{Verdict: model.Deferred, Basis: basis, Until: c.String() + " is next upgraded", Evidence: appendNew(nil, evidence)}
 }
 
 func untouchedByClientSideHelm(more string) Outcome {
@@ -124,17 +115,17 @@ func untouchedByClientSideHelm(more string) Outcome {
 // takesOver happens only as a part of drift detection.
 func (helmController) takesOver(a *Applier, writer *snapshot.Writer) bool {
 	return a.Spec.Helm != nil && (a.Spec.Helm.DriftMode == "enabled" || a.Spec.Helm.DriftMode == "warn") &&
-		a.overrides(writer.Manager, strings.HasPrefix) && !a.olderThan(helmHasOverrideManager)
+		a.RunBy.Overrides(writer.Manager, strings.HasPrefix) && !a.RunBy.OlderThan(helmHasOverrideManager)
 }
 
-func (helmController) honours(*Claim, Marker) bool { return true }
+func (helmController) honours(*Claim, optout.Marker) bool { return true }
 
 // HelmKeep protects a chart's object from deletion.
 const HelmKeep = "helm.sh/resource-policy: keep"
 
 var helmTraits = Traits{
 	PathNoun: "chart", Declarer: "the chart", Needs: model.Need{Input: inputs.HelmReleases, Or: inputs.Baseline}, AssumedRelease: "Flux 2.9",
-	KeepMarker: HelmKeep, Freeze: DriftDisabled, FreezeStops: "drift correction", DeclaresByUpdate: true, WritesUnlisted: true,
+	KeepMarker: HelmKeep, Freeze: optout.DriftDisabled, FreezeStops: "drift correction", WritesUnlisted: true,
 	IgnoreSetting: "spec.driftDetection.ignore",
 }
 

@@ -9,6 +9,8 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/blame"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // HelmByHand is what Helm itself has done to a HelmRelease's release. The controller makes a new release at its next turn.
@@ -73,7 +75,7 @@ func (a *Applier) writesToRevision(target *Cluster, version int) []snapshot.Logg
 	name := "sh.helm.release.v1." + helm.Release + ".v" + strconv.Itoa(version)
 	writes := target.AuditLog.WritesTo(snapshot.Ref{GroupKind: snapshot.GroupKind{Kind: "Secret"}, Namespace: helm.StorageNamespace, Name: name})
 	return slices.DeleteFunc(slices.Clone(writes), func(w snapshot.LoggedWrite) bool {
-		return w.ByProgram || w.Time.Before(helm.Deployed.UTC()) || w.Time.After(target.ReadAt.Add(ReadingSlack))
+		return w.ByProgram || w.Time.Before(helm.Deployed.UTC()) || w.Time.After(target.ReadAt.Add(blame.ReadingSlack))
 	})
 }
 
@@ -95,7 +97,7 @@ func (h *HelmByHand) addEntries(a *Applier, target *Cluster) (found bool) {
 			continue
 		}
 		for i := range object.Entries {
-			if entry := &object.Entries[i]; isHelmCLI(entry) && a.isAfterRelease(object, entry) {
+			if entry := &object.Entries[i]; ownership.IsHelmCLI(entry) && a.isAfterRelease(object, entry) {
 				found, h.Time = true, max(h.Time, entry.Time)
 				h.addAttributed(object, i)
 			}
@@ -115,8 +117,8 @@ func (h *HelmByHand) addAttributed(object *snapshot.Object, entry int) {
 // noteHelmWrites remembers an object that Helm's CLI has written, under the name of its release.
 func (c *Cluster) noteHelmWrites(object *snapshot.Object) {
 	for i := range object.Entries {
-		if isHelmCLI(&object.Entries[i]) {
-			release := cmp.Or(object.Annotations.Get(helmReleaseName.Name()), object.Labels.Get(snapshot.HelmRelease.NameLabel))
+		if ownership.IsHelmCLI(&object.Entries[i]) {
+			release := cmp.Or(object.Annotations.Get(ownership.HelmReleaseName.Name()), object.Labels.Get(snapshot.HelmRelease.NameLabel))
 			c.writtenByHelm[release] = append(c.writtenByHelm[release], object)
 			return
 		}
@@ -125,7 +127,7 @@ func (c *Cluster) noteHelmWrites(object *snapshot.Object) {
 
 func (a *Applier) isAfterRelease(object *snapshot.Object, entry *snapshot.Entry) bool {
 	last := a.Spec.Helm.Deployed
-	if own := entryOf(object, a.Role); own != nil && last == 0 {
+	if own := ownership.EntryOf(object, a.Role); own != nil && last == 0 {
 		last = own.Time
 	}
 	return last != 0 && entry.Time > last
@@ -160,7 +162,7 @@ const releasesAgain = "after Helm is run by hand, helm-controller makes a new re
 
 // ReleasingAgain says what becomes of a Helm command that was run by hand on the applier's release.
 func (a *Applier) ReleasingAgain() Outcome {
-	outcome := a.presentState().outcome(ReleasedByHand, releasesAgain)
+	outcome := outcomeIn(a.presentState(), ReleasedByHand, releasesAgain)
 	outcome.Claim = &Claim{Applier: a}
 	outcome.assuming(a.controllerAssumption())
 	return outcome
@@ -168,7 +170,7 @@ func (a *Applier) ReleasingAgain() Outcome {
 
 // IsReleasedByHand reports whether an entry is from a Helm command that came after the controller's last release.
 func (c *Claim) IsReleasedByHand(entry *snapshot.Entry) bool {
-	if c.Spec.Helm == nil || !isHelmCLI(entry) {
+	if c.Spec.Helm == nil || !ownership.IsHelmCLI(entry) {
 		return false
 	}
 	if c.isAfterRelease(c.Subject.Object, entry) {
@@ -183,7 +185,7 @@ func (c *Claim) IsReleasedByHand(entry *snapshot.Entry) bool {
 // IsHelmByHand reports whether the entry is from a Helm command that was run on a HelmRelease's release, whether or not Flux has undone it.
 // An entry from before the HelmRelease existed is that of an adopted release.
 func (s *Subject) IsHelmByHand(entry *snapshot.Entry) bool {
-	return isHelmCLI(entry) && slices.ContainsFunc(s.Claims, func(c *Claim) bool {
+	return ownership.IsHelmCLI(entry) && slices.ContainsFunc(s.Claims, func(c *Claim) bool {
 		return c.IsReleasedByHand(entry) ||
 			c.Spec.Helm != nil && (entry.Time == 0 && entry.Operation == snapshot.Apply || c.Created != 0 && entry.Time > c.Created)
 	})
@@ -199,7 +201,7 @@ func (c *Claim) afterReleaseByHand(edit *Edit, given facts) Outcome {
 
 // mayBeUninstalled reports whether only Helm's Secrets can tell an uninstall, which Flux undoes, from deletions, which it leaves.
 func (c *Claim) mayBeUninstalled() bool {
-	if c.Spec.Helm == nil || c.HasSource() || c.presentState().verdict != model.Reverted || !c.hasLostEveryObject(c.Subject.Cluster) {
+	if c.Spec.Helm == nil || c.HasSource() || c.presentState().Verdict != model.Reverted || !c.hasLostEveryObject(c.Subject.Cluster) {
 		return false
 	}
 	write, logged := c.Subject.LoggedRemoval(nil, false)
@@ -214,7 +216,7 @@ func (s *Subject) WasRemovedByHelm() bool {
 
 // HelmReleaseTookFrom reports whether helm-controller owns a field of the chart that the entry of a Helm command does not.
 func (s *Subject) HelmReleaseTookFrom(entry *snapshot.Entry) bool {
-	for field := range Substantial(cmp.Or(s.EntryOf(snapshot.HelmRelease), entry)) {
+	for field := range ownership.Substantial(cmp.Or(s.EntryOf(snapshot.HelmRelease), entry)) {
 		if !entry.Fields.Touches(field) && !strings.HasPrefix(field.Name(), snapshot.HelmRelease.Group) {
 			return true
 		}

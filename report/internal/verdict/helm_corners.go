@@ -5,6 +5,8 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // This file has what helm-controller does outside a release's ordinary manifest.
@@ -14,7 +16,7 @@ const definitionKind = "CustomResourceDefinition"
 // unlisted finds the hooks and the HelmChart, which no inventory lists.
 func (helmController) unlisted(s *Subject, a *Applier) (Relation, string) {
 	hooks, isHook := s.Annotations.Lookup("helm.sh/hook")
-	isChart := s.IsFlux() && s.Kind == "HelmChart" && !s.Annotations.Has(helmReleaseName.Name())
+	isChart := s.IsFlux() && s.Kind == "HelmChart" && !s.Annotations.Has(ownership.HelmReleaseName.Name())
 	switch {
 	case !isHook && !isChart:
 		return Applied, ""
@@ -32,12 +34,9 @@ func (c *Claim) onGeneratedChart(edit *Edit, given facts) Outcome {
 	if !given.declared {
 		return sticks(Undeclared, "helm-controller takes no entry over on the HelmChart that it makes")
 	}
-	evidence := "helm-controller makes the HelmChart from " + c.title + ", and applies it at each turn"
-	_, waits := c.waitsForDependency()
-	trouble, controller := c.Spec.Trouble, c.controller()
-	if trouble != nil && !trouble.Stalled && !waits && !c.Is(snapshot.Suspended) && !c.runBy.unwatched &&
-		(controller == nil || !controller.ScaledToZero) {
-		return Outcome{Verdict: model.Reverted, Basis: Declared, Within: duration(c.Spec.Interval), Evidence: []string{evidence}}
+	evidence := "helm-controller makes the HelmChart from " + c.String() + ", and applies it at each turn"
+	if trouble := c.Spec.Trouble; trouble != nil && !trouble.Stalled && !c.IsWaiting() && !c.Is(snapshot.Suspended) && !c.RunBy.IsOff() {
+		return Outcome{Verdict: model.Reverted, Basis: Declared, Within: c.Interval(), Evidence: []string{evidence}}
 	}
 	return c.undone(edit, Declared, evidence)
 }
@@ -51,7 +50,7 @@ func (c *Claim) isFromCRDsFolder() bool {
 	if c.Spec.Helm == nil || c.Subject.Kind != definitionKind {
 		return false
 	}
-	release, annotated := c.Subject.Annotations.Lookup(helmReleaseName.Name())
+	release, annotated := c.Subject.Annotations.Lookup(ownership.HelmReleaseName.Name())
 	return !annotated || c.Spec.Helm.Release != "" && release != c.Spec.Helm.Release
 }
 
@@ -59,7 +58,7 @@ func (c *Claim) isFromCRDsFolder() bool {
 func (c *Claim) upgradesCRDs() bool {
 	helm, own := c.Spec.Helm, c.Subject.EntryOf(c.Role)
 	serverSide := helm.ServerSideApply == "enabled" || own != nil && !c.upgradesClientSide()
-	return helm.ReplacesCRDs || !helm.SkipsCRDs && serverSide && !c.atLeast(helmLeavesCRDs)
+	return helm.ReplacesCRDs || !helm.SkipsCRDs && serverSide && !c.RunBy.AtLeast(helmLeavesCRDs)
 }
 
 func (c *Claim) onCRDsFolder(edit *Edit, given facts) Outcome {
@@ -77,11 +76,11 @@ func (c *Claim) onCRDsFolder(edit *Edit, given facts) Outcome {
 
 // Inherits reports whether the entry is that of Helm's CLI, on a release that was adopted client-side. Upgrades still change its fields.
 func (c *Claim) Inherits(entry *snapshot.Entry) bool {
-	return c.Spec.Helm != nil && isHelmCLI(entry) && entry.Operation == snapshot.Update && c.upgradesClientSide() && !c.IsReleasedByHand(entry)
+	return c.Spec.Helm != nil && ownership.IsHelmCLI(entry) && entry.Operation == snapshot.Update && c.upgradesClientSide() && !c.IsReleasedByHand(entry)
 }
 
 // Writes reports whether the applier ever writes the object again. One that only lists it fights no one over it.
 func (c *Claim) Writes() bool {
-	_, skips := c.OptOut(StopsApply)
+	_, skips := c.OptOut(optout.StopsApply)
 	return !skips && (!c.isFromCRDsFolder() || c.upgradesCRDs())
 }

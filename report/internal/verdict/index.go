@@ -3,11 +3,9 @@ package verdict
 import (
 	"slices"
 	"sync"
-	"time"
-
-	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/reconcile"
 )
 
 // index is made when a cluster is first consulted, and can be dropped to save memory.
@@ -17,10 +15,7 @@ type index struct {
 	inOrder     []*Applier
 	listedBy    map[string][]*Applier
 	autoscalers map[snapshot.Ref][]*snapshot.Object
-	controllers []deployedController
-	sources     []*snapshot.Object
-	// reportedVersions are those that a controller reports of itself, by its name.
-	reportedVersions map[string]*version.Version
+	flux        *reconcile.Cluster
 	// kinds holds a version of each kind that has an object, not counting the Secrets of Helm's releases.
 	kinds    map[snapshot.GroupKind]string
 	absences func() *absences
@@ -28,11 +23,7 @@ type index struct {
 	applied    func() map[string]bool
 	kindsIn    map[kindIn]bool
 	namespaces map[string]bool
-	unlisted   func() map[string]habits
-	stalls     func() *stalls
-
-	// lastActivity is the newest timestamp on anything of Flux's, up to the reading.
-	lastActivity snapshot.Time
+	unlisted   func() map[string]managerActivity
 }
 
 type kindIn struct {
@@ -48,47 +39,49 @@ func (c *Cluster) index() *index {
 	defer c.mu.Unlock()
 	x := c.indexed.Load()
 	if x == nil {
-		x = &index{
-			autoscalers: map[snapshot.Ref][]*snapshot.Object{},
-			listedBy:    make(map[string][]*Applier, len(c.Objects)), kinds: map[snapshot.GroupKind]string{},
-			absences: sync.OnceValue(c.findAbsences), applied: sync.OnceValue(c.findAppliedNamespaces),
-			kindsIn: map[kindIn]bool{}, namespaces: map[string]bool{}, unlisted: sync.OnceValue(c.studyUnlisted),
-			stalls: sync.OnceValue(c.findStalls),
-		}
-		var appliers []*Applier
-		for _, object := range c.Objects {
-			if applierSpec(object) != nil {
-				appliers = append(appliers, newApplier(c, object))
-			}
-		}
-		// Every worker waits for the index, so its two halves are made side by side.
-		var inventories sync.WaitGroup
-		inventories.Go(func() {
-			for _, applier := range appliers {
-				x.addInventory(applier)
-			}
-		})
-		x.inOrder, x.appliers = appliers, make(map[snapshot.Ref]*Applier, len(appliers))
-		for _, applier := range appliers {
-			x.appliers[applier.Ref()] = applier
-		}
-		// Writes go on while a cluster is read, but a time far past that is wrong.
-		latest := snapshot.Time(c.ReadAt.Add(time.Hour).Unix())
-		for i, object := range c.Objects {
-			if (i == 0 || object.Type != c.Objects[i-1].Type || object.Namespace != c.Objects[i-1].Namespace || object.IsSecret()) &&
-				!object.IsHelmStorage() {
-				x.kinds[object.GroupKind] = object.Version
-				x.kindsIn[kindIn{object.GroupKind, object.Namespace}], x.namespaces[object.Namespace] = true, true
-			}
-			x.add(object, latest)
-		}
-		for _, applier := range appliers {
-			applier.runBy = x.controllerOf(applier.Role.Manager, applier.Object)
-		}
-		inventories.Wait()
-		x.addUnscoped(appliers)
+		x = c.newIndex()
 		c.indexed.Store(x)
 	}
+	return x
+}
+
+func (c *Cluster) newIndex() *index {
+	x := &index{
+		flux: reconcile.NewCluster(c.Context, c.ShowsAbsence), autoscalers: map[snapshot.Ref][]*snapshot.Object{},
+		listedBy: make(map[string][]*Applier, len(c.Objects)), kinds: map[snapshot.GroupKind]string{},
+		absences: sync.OnceValue(c.findAbsences), applied: sync.OnceValue(c.findAppliedNamespaces),
+		kindsIn: map[kindIn]bool{}, namespaces: map[string]bool{}, unlisted: sync.OnceValue(c.studyUnlisted),
+	}
+	for _, object := range c.Objects {
+		if applierSpec(object) != nil {
+			x.inOrder = append(x.inOrder, &Applier{Applier: x.flux.NewApplier(object), Cluster: c})
+		}
+	}
+	// Every worker waits for the index, so its two halves are made side by side.
+	var inventories sync.WaitGroup
+	inventories.Go(func() {
+		for _, applier := range x.inOrder {
+			x.addInventory(applier)
+		}
+	})
+	for i, object := range c.Objects {
+		if (i == 0 || object.Type != c.Objects[i-1].Type || object.Namespace != c.Objects[i-1].Namespace || object.IsSecret()) &&
+			!object.IsHelmStorage() {
+			x.kinds[object.GroupKind] = object.Version
+			x.kindsIn[kindIn{object.GroupKind, object.Namespace}], x.namespaces[object.Namespace] = true, true
+		}
+		if detail := object.Detail; detail != nil && detail.Scales != nil {
+			x.autoscalers[*detail.Scales] = append(x.autoscalers[*detail.Scales], object)
+		}
+		x.flux.Add(object)
+	}
+	x.appliers = make(map[snapshot.Ref]*Applier, len(x.inOrder))
+	for _, applier := range x.inOrder {
+		x.appliers[applier.Ref()] = applier
+		applier.FindController()
+	}
+	inventories.Wait()
+	x.addUnscoped(x.inOrder)
 	return x
 }
 
@@ -117,24 +110,6 @@ func (c *Cluster) Forget() {
 func (c *Cluster) dropObjects() {
 	emptied := *c.Context
 	emptied.Objects, c.Context = nil, &emptied
-}
-
-func (x *index) add(object *snapshot.Object, latest snapshot.Time) {
-	if object.IsFlux() || slices.ContainsFunc(object.Entries, func(e snapshot.Entry) bool { return snapshot.IsApplierManager(e.Manager) }) {
-		x.lastActivity = max(x.lastActivity, object.Newest(latest))
-	}
-	switch detail := object.Detail; {
-	case object.IsSource():
-		x.sources = append(x.sources, object)
-	case detail == nil:
-	case detail.Scales != nil:
-		x.autoscalers[*detail.Scales] = append(x.autoscalers[*detail.Scales], object)
-	case detail.Controller != nil:
-		x.controllers = append(x.controllers, newDeployedController(object))
-	case detail.OperatorVersion != "":
-		reported, _ := version.ParseGeneric(detail.OperatorVersion) // One that does not parse tells nothing.
-		x.reportedVersions = map[string]*version.Version{snapshot.ResourceSet.Manager: reported}
-	}
 }
 
 func (x *index) addInventory(applier *Applier) {

@@ -8,6 +8,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // Edit is a write to a field that was made, or that might be.
@@ -38,7 +40,7 @@ func By(manager string, field snapshot.Path) Edit {
 
 // Judge says what becomes of a change to the subject.
 func (s *Subject) Judge(edit Edit) Outcome {
-	if edit.Field.Within(Status) {
+	if edit.Field.Within(ownership.Status) {
 		return unknown(model.Need{Rest: "the object's own controller, which writes its status"}, "no applier declares status")
 	}
 	s.prepare(&edit)
@@ -56,7 +58,7 @@ func (s *Subject) Judge(edit Edit) Outcome {
 			worst = outcome
 		}
 	}
-	if worst.Verdict == model.Sticks && edit.Field == Replicas {
+	if worst.Verdict == model.Sticks && edit.Field == ownership.Replicas {
 		if autoscaler := s.AutoscalerThatStopsAtZero(); autoscaler != nil {
 			worst.because(autoscaler.Ref().String() + " overrides any count but zero, and leaves a workload at zero alone")
 			return worst
@@ -78,7 +80,7 @@ func (s *Subject) prepare(edit *Edit) {
 	if edit.Entry == nil && !edit.Removed {
 		edit.Field, edit.kind = s.ownedField(edit.Field)
 	}
-	if field, suspended := SuspendField(s.Object); edit.Field == field && applierSpec(s.Object) != nil && !edit.Removed {
+	if field, suspended := ownership.SuspendField(s.Object); edit.Field == field && applierSpec(s.Object) != nil && !edit.Removed {
 		// An edit that was made left the applier as it is now, and one to come turns it the other way.
 		if suspended == (edit.Entry != nil) {
 			edit.suspended = append(slices.Clip(edit.suspended), s.Object)
@@ -98,9 +100,9 @@ func (s *Subject) unapplied() Outcome {
 func (a Abandonment) String() string {
 	switch {
 	case a.Applier != nil && a.Applier.Spec.Remote:
-		return a.Applier.title + " no longer applies the object to this cluster"
+		return a.Applier.String() + " no longer applies the object to this cluster"
 	case a.Applier != nil:
-		return a.Applier.title + " no longer lists the object in its inventory"
+		return a.Applier.String() + " no longer lists the object in its inventory"
 	case a.Ref.Name == "":
 		return "no " + a.Ref.Kind + " lists the object in its inventory"
 	}
@@ -141,7 +143,7 @@ func (c *Claim) judge(edit *Edit) Outcome {
 		outcome = unknown(declared.needs, declared.evidence)
 	case !agreed:
 		outcome = unknown(model.Need{Input: inputs.Source, Rest: ", which gives the order of the list's items"},
-			"an ignore rule of "+c.title+" may or may not cover the field")
+			"an ignore rule of "+c.String()+" may or may not cover the field")
 	case outcome.Basis == OptedOut || outcome.Basis == OwnApplier:
 	case declared.certainty == maybe:
 		outcome.because("the outcome is the same whether or not the field is declared")
@@ -167,15 +169,15 @@ func (c *Claim) doubts() model.Need {
 		return model.Need{Input: inputs.Source, Rest: ", because " + c.doubt}
 	case c.doubt != "":
 		return model.Need{Rest: c.doubt}
-	case slices.ContainsFunc(c.Markers, func(m Marker) bool { return m.Flaw == Unresolved && m.Meant.Effect != StopsPrune }):
+	case slices.ContainsFunc(c.Markers, func(m optout.Marker) bool { return m.Flaw == optout.Unresolved && m.Meant.Effect != optout.StopsPrune }):
 		return model.Need{Rest: "the value of the variable in the source's opt-out marker"}
 	case c.Role == snapshot.Kustomization && c.Manifest == nil && c.seemsToSkip():
-		return model.Need{Input: inputs.Source, Rest: ", because " + c.title + " has been skipping the object, as it does when the source opts it out"}
+		return model.Need{Input: inputs.Source, Rest: ", because " + c.String() + " has been skipping the object, as it does when the source opts it out"}
 	}
 	return model.Need{}
 }
 
 // Scaling is what an autoscaler does.
 var Scaling = Edit{
-	Field: Replicas, Writer: &snapshot.Writer{Manager: "kube-controller-manager", Operation: snapshot.Update, Subresource: "scale"},
+	Field: ownership.Replicas, Writer: &snapshot.Writer{Manager: "kube-controller-manager", Operation: snapshot.Update, Subresource: "scale"},
 }

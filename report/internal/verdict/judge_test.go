@@ -10,7 +10,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report"
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	. "github.com/fluxaudit/fluxaudit/report/internal/fixture"
-	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
 )
 
 // The recordings cover what was seen under the real controllers. These are the cases that they do not hold.
@@ -20,7 +20,7 @@ func TestForecasts(t *testing.T) {
 		return Cluster(other, by.Lists(o), o.Under(by, fields...))
 	}
 	ignoring := func(rule string) Object { return Apps.Says("ignore: [" + rule + "]") }
-	frozen := Web.Marked("k9s", verdict.OperatorReconcileKey, "disabled")
+	frozen := Web.Marked("k9s", optout.OperatorReconcileKey, "disabled")
 	instance, operatorAt := Applier("FluxInstance", "flux"), func(version string) Object {
 		return A("FluxReport", "flux").Says("operator: {version: " + version + "}")
 	}
@@ -67,10 +67,10 @@ func TestForecasts(t *testing.T) {
 			Applied(ignoring("{paths: [/spec/template/spec/containers/0]}"), Web, App+".image", Sidecar+".image"), App + ".image", "k9s", "unknown",
 		},
 		"an opt-out in commonMetadata": {
-			Applied(Apps.Says("commonMetadata: {labels: {"+verdict.SSAKey+": ifnotpresent}}"), Web, Replicas), Replicas, "k9s", "sticks",
+			Applied(Apps.Says("commonMetadata: {labels: {"+optout.SSAKey+": ifnotpresent}}"), Web, Replicas), Replicas, "k9s", "sticks",
 		},
 		"an opt-out's value is not trimmed": {
-			Applied(Apps, Web.Marked("k9s", verdict.ReconcileKey, "disabled "), Replicas), Replicas, "k9s", "reverted 10m",
+			Applied(Apps, Web.Marked("k9s", optout.ReconcileKey, "disabled "), Replicas), Replicas, "k9s", "reverted 10m",
 		},
 		"a key in an atomic map": {Applied(Apps, Web, "spec.selector"), "spec.selector.matchLabels.track", "k9s", "reverted 10m"},
 		"a key in an empty map":  {Applied(Apps, Web, App+".resources"), App + ".resources.limits.cpu", "k9s", "sticks"},
@@ -109,7 +109,7 @@ func TestForecasts(t *testing.T) {
 		},
 		"operator 0.58 freezes nothing":  {beside(operatorAt("v0.58.1"), Set, frozen, Replicas), Replicas, "k9s", "reverted 1h"},
 		"operator 0.59 does":             {beside(operatorAt("v0.59.0"), Set, frozen, Replicas), Replicas, "k9s", "sticks"},
-		"a FluxInstance takes over flux": {Applied(instance, Web.Annotate(verdict.SSAKey, "Ignore")), Replicas, "flux", "reverted 1h"},
+		"a FluxInstance takes over flux": {Applied(instance, Web.Annotate(optout.SSAKey, "Ignore")), Replicas, "flux", "reverted 1h"},
 		"absent from the inventory of a failure": {
 			Cluster(Apps.Lists().NotReady("ReconciliationFailed"), Web.Under(Apps, Replicas)), Replicas, "k9s", "unknown",
 		},

@@ -6,35 +6,10 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/catalogue"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/blame"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/reconcile"
 )
-
-// ReadingSlack is how long after its time a reading may still show a write: a cluster takes time to read, and a removal does not date a dump.
-const ReadingSlack = 5 * time.Minute
-
-// WritesBetween returns the writes that one reading can show and the one before it cannot, if they fit. It prefers those that surely came in time.
-func WritesBetween[W any](writes []W, timeOf func(W) time.Time, from, to time.Time, fits func(W) bool) (between []W) {
-	for _, end := range []time.Time{to.Add(time.Second), to.Add(ReadingSlack)} {
-		for _, write := range writes {
-			if at := timeOf(write); !at.Before(from) && at.Before(end) && fits(write) {
-				between = append(between, write)
-			}
-		}
-		if len(between) > 0 {
-			break
-		}
-	}
-	return between
-}
-
-// LastApplied returns when one of Flux's appliers last wrote the object, or zero.
-func LastApplied(object *snapshot.Object) (latest snapshot.Time) {
-	for i := range object.Entries {
-		if entry := &object.Entries[i]; snapshot.IsApplierManager(entry.Manager) && IsSubstantial(entry) {
-			latest = max(latest, entry.Time)
-		}
-	}
-	return latest
-}
 
 // LoggedRemoval returns the person's write that removed the fields or, with none, deleted the object. Neither leaves an entry.
 // sinceBaseline is set if the baseline still had one of the fields.
@@ -44,45 +19,22 @@ func (s *Subject) LoggedRemoval(fields []snapshot.Path, sinceBaseline bool) (wri
 	if len(writes) == 0 {
 		return write, false
 	}
-	var from time.Time
-	if before := s.Cluster.Baseline; sinceBaseline || s.Missing && before != nil && before.Find(s.Ref()) != nil {
-		from = before.ReadAt
+	removal := blame.Removal{
+		Deleted: s.Missing, OnlyReplicas: len(fields) == 1 && fields[0] == ownership.Replicas, To: s.Cluster.ReadAt, LogEnd: log.To, LastRun: s.LastRun().UTC(),
 	}
-	between := func(fits func(snapshot.LoggedWrite) bool) []snapshot.LoggedWrite {
-		return WritesBetween(writes, func(w snapshot.LoggedWrite) time.Time { return w.Time }, from, s.Cluster.ReadAt, fits)
+	switch before := s.Cluster.Baseline; {
+	case sinceBaseline:
+		removal.From, removal.Earlier = before.ReadAt, s.Before.Entries
+	case !s.Missing:
+		removal.From = ownership.LastApplied(s.Object).UTC()
+	case before != nil && before.Find(s.Ref()) != nil:
+		removal.From = before.ReadAt
 	}
-	var direct []snapshot.LoggedWrite
-	if s.Missing {
-		direct = between(func(w snapshot.LoggedWrite) bool { return w.Action == snapshot.Deleted })
-	} else if !sinceBaseline {
-		from = LastApplied(s.Object).UTC()
+	removal.Logged = (sinceBaseline || !log.From.After(removal.From)) && !log.HasGapBetween(removal.From, removal.To)
+	if by, _ := blame.Remover(removal, writes, func(w snapshot.LoggedWrite) snapshot.LoggedWrite { return w }); len(by) > 0 {
+		return by[len(by)-1], true
 	}
-	if len(fields) == 1 && fields[0] == Replicas {
-		direct = between(func(w snapshot.LoggedWrite) bool { return w.Subresource == "scale" })
-	}
-	if len(direct) > 0 {
-		write = direct[len(direct)-1]
-		return write, !write.ByProgram && !s.mayBeRedone(write)
-	}
-	if s.Missing || !sinceBaseline && log.From.After(from) || log.HasGapBetween(from, s.Cluster.ReadAt) {
-		return write, false // The removal may be older than the log, or in a gap of it.
-	}
-	all := between(func(w snapshot.LoggedWrite) bool {
-		return w.Subresource == "" && (!sinceBaseline || !slices.ContainsFunc(s.Before.Entries, func(e snapshot.Entry) bool {
-			return w.WroteAs(*e.Writer) && w.Time.Unix() <= int64(e.Time)
-		}))
-	})
-	if len(all) == 0 || slices.ContainsFunc(all, func(w snapshot.LoggedWrite) bool { return w.ByProgram || w.User != all[0].User }) {
-		return write, false
-	}
-	write = all[len(all)-1]
-	return write, !s.mayBeRedone(write)
-}
-
-// mayBeRedone reports whether an applier may have undone the write, and someone else may have made it again after the log ends.
-func (s *Subject) mayBeRedone(write snapshot.LoggedWrite) bool {
-	log, readAt := s.Cluster.AuditLog, s.Cluster.ReadAt
-	return (log.To.Add(ReadingSlack).Before(readAt) || log.HasGapBetween(write.Time, readAt)) && s.LastRun().UTC().After(write.Time)
+	return write, false
 }
 
 // LastRun returns when an applier is last known to have applied to the object, or zero.
@@ -94,9 +46,9 @@ func (s *Subject) LastRun() (latest snapshot.Time) {
 }
 
 func (c *Claim) lastRun() snapshot.Time {
-	latest := LastApplied(c.Subject.Object)
+	latest := ownership.LastApplied(c.Subject.Object)
 	for _, run := range c.Spec.History {
-		if slices.Contains(appliedReasons, run.Status) {
+		if reconcile.HasApplied(run.Status) {
 			latest = max(latest, run.Ended)
 		}
 	}
@@ -126,7 +78,7 @@ func (s *Subject) UnmanagedCreator() *snapshot.Entry {
 	}
 	maker, creator := s.Cluster.Fleet.Catalogue.MakerOf(s.Object)
 	if maker != catalogue.ByPerson || slices.ContainsFunc(s.Entries, func(e snapshot.Entry) bool {
-		return e.Subresource == "" && s.Class(&e).IsApplier() && IsSubstantial(&e)
+		return e.Subresource == "" && s.Class(&e).IsApplier() && ownership.IsSubstantial(&e)
 	}) || s.Namespace != "" && !s.Cluster.AppliesIn(s.Namespace) {
 		return nil
 	}

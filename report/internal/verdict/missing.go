@@ -8,6 +8,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // absences are the objects that appliers list and that a reading does not hold.
@@ -82,7 +84,7 @@ func (c *Cluster) findAbsences() *absences {
 	}
 	for _, ref := range slices.SortedFunc(maps.Keys(all.listers), snapshot.Ref.Compare) {
 		slices.SortFunc(all.listers[ref], func(a, b *Applier) int { return a.Ref().Compare(b.Ref()) })
-		all.missing = append(all.missing, c.standIn(ref, all.listers[ref][0]))
+		all.missing = append(all.missing, c.placeholderFor(ref, all.listers[ref][0]))
 	}
 	return all
 }
@@ -101,8 +103,8 @@ func (a *Applier) changedWhileReading(target *Cluster) bool {
 	return a.Spec.Ready == "Unknown"
 }
 
-// standIn names a missing object, in the version that its manifest, its peers or the cluster use.
-func (c *Cluster) standIn(ref snapshot.Ref, lister *Applier) *snapshot.Object {
+// placeholderFor names a missing object, in the version that its manifest, its peers or the cluster use.
+func (c *Cluster) placeholderFor(ref snapshot.Ref, lister *Applier) *snapshot.Object {
 	object := &snapshot.Object{Type: &snapshot.Type{GroupKind: ref.GroupKind, Version: c.index().kinds[ref.GroupKind]}, Namespace: ref.Namespace,
 		Name: ref.Name}
 	if kind, known := c.Kind(ref.GroupKind); known && len(kind.Versions) > 0 {
@@ -111,7 +113,7 @@ func (c *Cluster) standIn(ref snapshot.Ref, lister *Applier) *snapshot.Object {
 	if manifest := lister.manifestOf(ref); manifest != nil {
 		object.Version, object.Labels = manifest.Version, manifest.Labels
 		if lister.Spec.Helm != nil {
-			object.Annotations = snapshot.Pairs{{Key: helmReleaseName.Name(), Value: lister.Spec.Helm.Release}}
+			object.Annotations = snapshot.Pairs{{Key: ownership.HelmReleaseName.Name(), Value: lister.Spec.Helm.Release}}
 		}
 	}
 	return object
@@ -160,7 +162,7 @@ func (s *Subject) Recreation() (worst Outcome, deleted bool) {
 		}
 		edit := Edit{Writer: remover, Removed: true, Deleted: true}
 		ignored := slices.ContainsFunc(claim.Spec.Ignore, func(rule snapshot.IgnoreRule) bool {
-			return claim.Spec.Helm != nil && slices.Contains(rule.Paths, "") && selects(rule.Target, s.Object)
+			return claim.Spec.Helm != nil && slices.Contains(rule.Paths, "") && optout.Selects(rule.Target, s.Object)
 		})
 		outcome := claim.behaviour().outcomeFor(claim, edit, facts{declared: true, ignored: ignored})
 		if helm := claim.Spec.Helm; helm != nil && s.Kind == definitionKind && !claim.HasSource() && helm.DriftMode == "enabled" &&
@@ -171,7 +173,7 @@ func (s *Subject) Recreation() (worst Outcome, deleted bool) {
 			outcome = unknown(model.Need{Input: inputs.HelmReleases, Rest: ", to see whether the release was uninstalled"}, "all objects of the release are gone")
 		}
 		outcome.Claim = claim
-		outcome.because(claim.title + " lists the object")
+		outcome.because(claim.String() + " lists the object")
 		if !deleted || outcome.outranks(&worst) {
 			worst, deleted = outcome, true
 		}
@@ -186,18 +188,18 @@ func (s *Subject) Recreation() (worst Outcome, deleted bool) {
 // before is the object in the baseline, and may be nil.
 func (c *Claim) expectsAbsence(before *snapshot.Object) bool {
 	s, helm := c.Subject, c.Spec.Helm
-	_, skipped := c.OptOut(StopsApply)
+	_, skipped := c.OptOut(optout.StopsApply)
 	switch {
 	case skipped || c.Is(snapshot.Deleting) || c.HasSource() && c.Manifest == nil && helm == nil && c.Spec.Build.Unnamed+len(c.Spec.Build.Lacks) == 0:
 		return true
-	case before != nil && c.Manifest == nil && slices.ContainsFunc(markersOf(before, nil), func(m Marker) bool {
-		return c.Honours(Marker{Pair: m.Pair, Meant: m.Meant, Flaw: m.Flaw, Live: true, Declared: true}) && m.Meant.Effect&StopsApply != 0
+	case before != nil && c.Manifest == nil && slices.ContainsFunc(markersOf(before, nil), func(m optout.Marker) bool {
+		return c.Honours(optout.Marker{Pair: m.Pair, Meant: m.Meant, Flaw: m.Flaw, Live: true, Declared: true}) && m.Meant.Effect&optout.StopsApply != 0
 	}):
 		return true
 	case s.Kind == "Job" && c.Manifest != nil:
 		return c.Manifest.Fields.Has(jobTTL)
 	case s.Kind == "Job":
-		return before == nil || len(Owners(before, jobTTL)) > 0
+		return before == nil || len(ownership.Owners(before, jobTTL)) > 0
 	case helm == nil || before != nil:
 		return false
 	case c.isFromCRDsFolder():

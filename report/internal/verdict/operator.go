@@ -1,14 +1,12 @@
 package verdict
 
 import (
-	"cmp"
-	"time"
-
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
 )
 
 var (
@@ -20,7 +18,7 @@ var (
 type fluxOperator struct{ instance bool }
 
 func (fluxOperator) outcomeFor(c *Claim, edit Edit, given facts) Outcome {
-	if marker, stopped := c.OptOut(StopsApply); stopped {
+	if marker, stopped := c.OptOut(optout.StopsApply); stopped {
 		outcome := optedOut(marker)
 		outcome.assuming("the Flux Operator obeys this marker on a live object from 0.59, as is reported but not recorded")
 		return outcome
@@ -38,46 +36,34 @@ func (fluxOperator) outcomeFor(c *Claim, edit Edit, given facts) Outcome {
 }
 
 func (o fluxOperator) takesOver(a *Applier, writer *snapshot.Writer) bool {
-	return takenOverByAll(writer) || a.overrides(writer.Manager, func(manager, argument string) bool { return manager == argument }) ||
+	return takenOverByAll(writer) || a.RunBy.Overrides(writer.Manager, func(manager, argument string) bool { return manager == argument }) ||
 		writer.Manager == snapshot.Kustomization.Manager && writer.Operation == snapshot.Apply ||
 		writer.Manager == "helm" && writer.Operation == snapshot.Update ||
-		writer.Manager == "flux" && o.instance && (writer.Operation == snapshot.Apply || !a.olderThan(operatorTakesOverFluxUpdates))
-}
-
-func (fluxOperator) state(a *Applier) reconcileState {
-	if a.Unread {
-		return a.running(0)
-	}
-	interval := a.Annotations.Get("fluxcd.controlplane.io/reconcileEvery")
-	if _, err := time.ParseDuration(interval); err != nil {
-		interval = "1h"
-	}
-	timeout := cmp.Or(duration(a.Annotations.Get("fluxcd.controlplane.io/reconcileTimeout")), 5*time.Minute)
-	return a.stateByReadiness(timing{interval, duration(interval), timeout})
+		writer.Manager == "flux" && o.instance && (writer.Operation == snapshot.Apply || !a.RunBy.OlderThan(operatorTakesOverFluxUpdates))
 }
 
 func (fluxOperator) unlisted(*Subject, *Applier) (Relation, string) { return Applied, "" }
 
-func (fluxOperator) honours(c *Claim, marker Marker) bool {
-	if marker.Meant != OperatorDisabled {
+func (fluxOperator) honours(c *Claim, marker optout.Marker) bool {
+	if marker.Meant != optout.OperatorDisabled {
 		return true
 	}
-	known := c.version()
+	known := c.RunBy.Version
 	return c.Role == snapshot.ResourceSet && marker.Live && !marker.Label && known != nil && known.AtLeast(operatorFreezesObjects)
 }
 
-const operatorHasNoFreeze = "The Flux Operator has no marker that skips one object, and " + OperatorReconcileKey +
+const operatorHasNoFreeze = "The Flux Operator has no marker that skips one object, and " + optout.OperatorReconcileKey +
 	": disabled in a template deletes the object. To stop all applies, put that annotation on the applier itself."
 
 var (
 	resourceSetTraits = Traits{
 		PathNoun: "path", Declarer: "the source", Needs: model.Need{Input: inputs.Baseline, Rest: ", or a look at the ResourceSet's templates"},
 		AssumedRelease: "Flux Operator 0.58",
-		KeepMarker:     OperatorNoPrune.String(), WithoutFreeze: operatorHasNoFreeze, WritesUnlisted: true,
+		KeepMarker:     optout.OperatorNoPrune.String(), WithoutFreeze: operatorHasNoFreeze, WritesUnlisted: true,
 	}
 	fluxInstanceTraits = Traits{
 		PathNoun: "path", Declarer: "the source", Needs: model.Need{Input: inputs.Baseline}, AssumedRelease: "Flux Operator 0.58",
-		KeepMarker: OperatorNoPrune.String(), WithoutFreeze: operatorHasNoFreeze, WritesUnlisted: true, Stamps: []*OptOut{SSAIgnore, PruneDisabled},
+		KeepMarker: optout.OperatorNoPrune.String(), WithoutFreeze: operatorHasNoFreeze, WritesUnlisted: true, Stamps: []*optout.OptOut{optout.SSAIgnore, optout.PruneDisabled},
 	}
 )
 

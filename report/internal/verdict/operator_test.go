@@ -6,7 +6,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/report"
 	. "github.com/fluxaudit/fluxaudit/report/internal/fixture"
-	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
 )
 
 func TestWhomTheOperatorAndHelmControllerTakeOver(t *testing.T) {
@@ -33,7 +33,7 @@ func TestWhomTheOperatorAndHelmControllerTakeOver(t *testing.T) {
 }
 
 func TestAnAnnotationSuspendsTheKindsThatHaveNoSpecSuspend(t *testing.T) {
-	for key, o := range map[string]Object{verdict.OperatorReconcileKey: Set, "source.extensions.fluxcd.io/reconcile": A("ArtifactGenerator", "g")} {
+	for key, o := range map[string]Object{optout.OperatorReconcileKey: Set, "source.extensions.fluxcd.io/reconcile": A("ArtifactGenerator", "g")} {
 		Only(t, Cluster(o.Marked("k9s", key, "disabled")), report.Options{}, "suspended")
 		declared := Applied(Apps, o.Annotate(key, "enabled"), Annotation(key))
 		if got := Only(t, declared, report.Options{}, "suspend-declared"); !strings.Contains(got.Message, key) {

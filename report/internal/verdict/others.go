@@ -4,6 +4,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 const clientSideApply = "kubectl-client-side-apply"
@@ -18,7 +19,7 @@ func (s *Subject) judgeOtherAppliers(edit *Edit) (outcomes []Outcome) {
 			if outcome, matters := s.judgeServerSide(entry, edit); matters {
 				outcomes = append(outcomes, outcome)
 			}
-		case len(s.Claims) == 0 && entry.Subresource == "" && isHelmCLI(entry) && isClientSide(s.Object, entry.Manager):
+		case len(s.Claims) == 0 && entry.Subresource == "" && ownership.IsHelmCLI(entry) && ownership.IsClientSide(s.Object, entry.Manager):
 			outcomes = append(outcomes, s.judgeClientSideHelm(entry, edit))
 		}
 	}

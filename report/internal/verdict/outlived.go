@@ -1,11 +1,10 @@
 package verdict
 
 import (
-	"slices"
-
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/reconcile"
 )
 
 // weighTime overrules a verdict if the change has already survived an apply.
@@ -16,7 +15,7 @@ func (c *Claim) weighTime(edit *Edit, outcome *Outcome) {
 	}
 	// With the source in hand no hidden opt-out can have spared a kubectl entry, so one that has since been lifted did.
 	if began, outlived := c.outlivedBy(entry); outlived && (c.Manifest == nil || !c.TakesOver(entry.Writer) || outcome.Verdict == model.Unknown) {
-		*outcome = sticks(Outlived, c.title+" began a successful apply at "+words.Time(began.UTC())+", after the change, and left it in place")
+		*outcome = sticks(Outlived, c.String()+" began a successful apply at "+words.Time(began.UTC())+", after the change, and left it in place")
 		outcome.assuming("the source, and the object's opt-outs, are as they were at that apply")
 		return
 	}
@@ -37,7 +36,7 @@ func (c *Claim) outlivedBy(entry *snapshot.Entry) (snapshot.Time, bool) {
 	for _, run := range c.Spec.History {
 		// An apply that ended after the object was read may have removed the entry since.
 		seen := cluster.Origin != snapshot.Live || !run.Ended.UTC().After(cluster.ReadAt)
-		if seen && run.Began > entry.Time && slices.Contains(appliedReasons, run.Status) {
+		if seen && run.Began > entry.Time && reconcile.HasApplied(run.Status) {
 			return run.Began, true
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // Preview makes verdicts predict an apply of the applier's Build, whatever its state and revision.
@@ -44,10 +46,10 @@ func (c *Claim) Omits(field snapshot.Path) bool {
 // FailsOnUnsetVariables reports whether a variable with no value fails the applier's build.
 func (a *Applier) FailsOnUnsetVariables() bool {
 	const gate = "StrictPostBuildSubstitutions"
-	if controller := a.controller(); controller != nil && slices.Contains(controller.DisabledGates, gate) {
+	if controller := a.RunBy.Deployment; controller != nil && slices.Contains(controller.DisabledGates, gate) {
 		return false
 	}
-	return a.hasGate(gate) || !a.olderThan(strictByDefault)
+	return a.RunBy.HasGate(gate) || !a.RunBy.OlderThan(strictByDefault)
 }
 
 // IsForced reports whether the applier deletes the object when the API server calls its manifest invalid.
@@ -61,14 +63,14 @@ var strictByDefault = version.MustParseGeneric("1.9.0")
 
 // KeepsOnDeletion says why deleting the applier would delete nothing that it applied, or is empty.
 func (a *Applier) KeepsOnDeletion() string {
-	_, suspended := SuspendField(a.Object)
+	suspended := ownership.IsSuspended(a.Object)
 	switch policy := a.Spec.DeletionPolicy; {
 	case suspended:
-		return a.title + " is suspended"
+		return a.String() + " is suspended"
 	case policy == "Orphan":
-		return a.title + " has deletionPolicy: Orphan"
+		return a.String() + " has deletionPolicy: Orphan"
 	case a.Role == snapshot.Kustomization && !a.Spec.Prune && (policy == "" || policy == "MirrorPrune"):
-		return a.title + " has prune: false"
+		return a.String() + " has prune: false"
 	}
 	return ""
 }
@@ -76,7 +78,7 @@ func (a *Applier) KeepsOnDeletion() string {
 // Protection says why the applier would not prune the object, or is empty if it would. seen tells whether the object was read.
 func (c *Claim) Protection(seen bool) string {
 	if !c.Spec.Prune {
-		return c.title + " has prune: false"
+		return c.String() + " has prune: false"
 	}
 	return c.OwnProtection(seen)
 }
@@ -88,21 +90,21 @@ func (c *Claim) OwnProtection(seen bool) string {
 	}
 	// Pruning looks at the live object alone.
 	for _, marker := range c.Markers {
-		if marker.Live && c.Honours(marker) && c.Effect(marker)&StopsPrune != 0 {
+		if marker.Live && c.Honours(marker) && c.Effect(marker)&optout.StopsPrune != 0 {
 			return "it has " + marker.String()
 		}
 	}
 	if owner, _ := c.Role.NamedBy(c.Subject.Labels); seen && owner != c.Ref() {
-		return "its owner labels no longer name " + c.title
+		return "its owner labels no longer name " + c.String()
 	}
 	return ""
 }
 
 func (c *Claim) protectionFromHelm(seen bool) string {
 	key, keep, _ := strings.Cut(HelmKeep, ": ")
-	owners := Owners(c.Subject.Object, Annotations.Field(key))
+	owners := ownership.Owners(c.Subject.Object, ownership.Annotations.Field(key))
 	// An uninstall goes by the release's manifest, so a policy that was set by hand does not count.
-	isDeclared := len(owners) == 0 || slices.ContainsFunc(owners, func(e *snapshot.Entry) bool { return WrittenBy(c.Role, e) || isHelmCLI(e) })
+	isDeclared := len(owners) == 0 || slices.ContainsFunc(owners, func(e *snapshot.Entry) bool { return ownership.WrittenBy(c.Role, e) || ownership.IsHelmCLI(e) })
 	switch {
 	case c.Manifest == nil && c.isFromCRDsFolder() && (seen || c.HasSource()):
 		return "Helm never deletes what a chart's crds folder holds"

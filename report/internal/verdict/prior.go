@@ -5,6 +5,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // PriorDeclaration is what a baseline showed of a field before someone changed it. The next baseline has the change too,
@@ -88,7 +89,7 @@ func (s *Subject) edits() (edits []Edit) {
 		if snapshot.IsApplierManager(entry.Manager) {
 			continue
 		}
-		for field := range Substantial(entry) {
+		for field := range ownership.Substantial(entry) {
 			edits = append(edits, Made(entry, field))
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/internal/schema"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // Removal is a declared field that no one owns any more, with what becomes of that.
@@ -31,7 +33,7 @@ func (s *Subject) Removals() (removals []Removal) {
 	for _, claim := range s.Claims {
 		for _, missing := range claim.missingFields() {
 			field := s.outermostUnownedItem(missing.field)
-			if IsBookkeeping(field) || slices.ContainsFunc(removals, func(r Removal) bool { return r.Field == field }) {
+			if ownership.IsBookkeeping(field) || slices.ContainsFunc(removals, func(r Removal) bool { return r.Field == field }) {
 				continue
 			}
 			outcome := s.Judge(removalOf(field))
@@ -47,7 +49,7 @@ func (s *Subject) Removals() (removals []Removal) {
 // outermostUnownedItem returns the field, or the list item around it that is gone as a whole.
 func (s *Subject) outermostUnownedItem(field snapshot.Path) snapshot.Path {
 	for at := field; !at.IsRoot(); at = at.Parent() {
-		if at.IsItem() && len(Owners(s.Object, at)) == 0 {
+		if at.IsItem() && len(ownership.Owners(s.Object, at)) == 0 {
 			field = at
 		}
 	}
@@ -62,7 +64,7 @@ type missingField struct {
 
 func (c *Claim) missingFields() (missing []missingField) {
 	s, own := c.Subject, c.Subject.EntryOf(c.Role)
-	if _, skipped := c.OptOut(StopsApply); own != nil && c.Manifest != nil && c.buildWasApplied() && !skipped {
+	if _, skipped := c.OptOut(optout.StopsApply); own != nil && c.Manifest != nil && c.buildWasApplied() && !skipped {
 		missing = c.missingFromSource(own)
 	}
 	for r := range declarers[c.Role].priorDeclarations(s) {
@@ -75,7 +77,7 @@ func (c *Claim) missingFields() (missing []missingField) {
 	}
 	// Nothing but a scaling sets replicas to zero and leaves them with no owner. Some autoscalers do that.
 	if s.Is(snapshot.ScaledToZero) && own != nil && !s.autoscalesToZero() {
-		missing = append(missing, missingField{field: Replicas})
+		missing = append(missing, missingField{field: ownership.Replicas})
 	}
 	// An apply that changes no value is skipped, so a field may be unowned and still as declared.
 	return slices.DeleteFunc(missing, func(m missingField) bool { return c.IsAsDeclared(m.field) })
@@ -83,14 +85,14 @@ func (c *Claim) missingFields() (missing []missingField) {
 
 // lacks reports whether no one owns a field that the source may still declare.
 func (c *Claim) lacks(field snapshot.Path) bool {
-	return !isOwned(c.Subject.Object, field) && (c.Manifest == nil || c.Manifest.Fields.Touches(field))
+	return !ownership.IsOwned(c.Subject.Object, field) && (c.Manifest == nil || c.Manifest.Fields.Touches(field))
 }
 
 func (c *Claim) missingSinceBaseline(own *snapshot.Entry) (missing []missingField) {
 	s := c.Subject
 	for i := range s.Before.Entries {
 		then := &s.Before.Entries[i]
-		if !WrittenBy(c.Role, then) || then.Fields.Equal(own.Fields) {
+		if !ownership.WrittenBy(c.Role, then) || then.Fields.Equal(own.Fields) {
 			continue
 		}
 		var needs model.Need
@@ -113,14 +115,14 @@ func (c *Claim) missingFromSource(own *snapshot.Entry) (missing []missingField) 
 	// That cannot be so if these manifests are the only ones ever applied, or were written to the object.
 	written := len(history) == 1 || len(history) > 1 && own.Time > history[1].Ended
 	for field := range manifest.Fields.Leaves() {
-		if own.Fields.Touches(field) || slices.Contains(manifest.Empty, field) || isOwned(c.Subject.Object, field) ||
+		if own.Fields.Touches(field) || slices.Contains(manifest.Empty, field) || ownership.IsOwned(c.Subject.Object, field) ||
 			slices.ContainsFunc(manifest.Uncertain, field.Within) || c.ignores(field) != no && c.Spec.Helm == nil {
 			continue
 		}
 		switch defaulted, known := schema.IsDefaulted(c.Subject.GroupKind, field); {
-		case c.Spec.Helm != nil || c.ValueOf(field) != nil || written || known && !defaulted || field == Replicas && !manifest.OneReplica:
+		case c.Spec.Helm != nil || c.ValueOf(field) != nil || written || known && !defaulted || field == ownership.Replicas && !manifest.OneReplica:
 			missing = append(missing, missingField{field: field})
-		case !known || field == Replicas:
+		case !known || field == ownership.Replicas:
 			missing = append(missing, missingField{field, model.Need{
 				Rest: "the field's live value, since one declared with its default value has no owner either",
 			}})
@@ -129,29 +131,10 @@ func (c *Claim) missingFromSource(own *snapshot.Entry) (missing []missingField) 
 	return missing
 }
 
-// isOwned reports whether anyone owns the field, or an atomic value that holds it.
-func isOwned(object *snapshot.Object, field snapshot.Path) bool {
-	if slices.ContainsFunc(object.Entries, func(e snapshot.Entry) bool { return e.Fields.Touches(field) }) {
-		return true
-	}
-	if known, builtIn := schema.Lookup(*object.Type, field); builtIn {
-		return len(Owners(object, known.Owned)) > 0
-	}
-	if field == Suspend {
-		return false
-	}
-	for at := field.Parent(); !at.IsRoot() && at != Labels && at != Annotations; at = at.Parent() {
-		if owners := Owners(object, at); len(owners) > 0 {
-			return !at.IsItem() && !slices.ContainsFunc(owners, func(e *snapshot.Entry) bool { return !e.Fields.HasLeaf(at) })
-		}
-	}
-	return false
-}
-
 // mayHaveDropped: on a client-side write, the API server silently drops a field that the CRD lacks. Any owner shows that the CRD has it.
 func (c *Claim) mayHaveDropped(field snapshot.Path) bool {
 	s := c.Subject
-	if schema.IsBuiltIn(s.GroupKind) || !isClientSide(s.Object, c.Role.Manager) || field.Within(Labels.Parent()) {
+	if schema.IsBuiltIn(s.GroupKind) || !ownership.IsClientSide(s.Object, c.Role.Manager) || field.Within(ownership.Labels.Parent()) {
 		return false
 	}
 	holds := func(o *snapshot.Object) bool {

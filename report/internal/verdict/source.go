@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/reconcile"
 )
 
 // Built returns the object's manifest in the applier's build, whatever revision that is of, or nil.
@@ -27,7 +29,7 @@ func (c *Claim) consultSource() {
 	case manifest == nil:
 	case c.previewed || c.SourceMismatch() == "":
 		c.Manifest = manifest
-	case stopsApply(manifest.Metadata) && !stopsApply(snapshot.Metadata{Labels: c.Subject.Labels, Annotations: c.Subject.Annotations}):
+	case optout.AnyStopsApply(manifest.Metadata) && !optout.AnyStopsApply(snapshot.Metadata{Labels: c.Subject.Labels, Annotations: c.Subject.Annotations}):
 		c.doubt = "a checkout of the applied revision, since the one given opts the object out"
 	}
 }
@@ -43,7 +45,7 @@ func (a *Applier) buildWasApplied() bool {
 		return a.Spec.Helm.Status == "deployed"
 	}
 	return a.Spec.Ready != "False" && !a.Is(snapshot.Suspended) && a.Spec.Build.Revision == "" ||
-		a.buildIsProven() && slices.Contains(appliedReasons, a.Spec.History[0].Status) || sameRevision(a.Spec.Build.Revision, a.Spec.Revision)
+		a.buildIsProven() && reconcile.HasApplied(a.Spec.History[0].Status) || sameRevision(a.Spec.Build.Revision, a.Spec.Revision)
 }
 
 // SourceMismatch says how the applier's build differs in revision from what it applies, or is empty.
@@ -96,7 +98,9 @@ func (a *Applier) HasSource() bool {
 }
 
 // ValueOf returns how a field's live value compares with the applier's manifest, or nil if that is not known.
-func (c *Claim) ValueOf(field snapshot.Path) *snapshot.Value { return c.Manifest.ValueOf(c.inManifest(field)) }
+func (c *Claim) ValueOf(field snapshot.Path) *snapshot.Value {
+	return c.Manifest.ValueOf(c.inManifest(field))
+}
 
 // IsAsDeclared reports whether the field is known to have the value that its applier declares.
 func (c *Claim) IsAsDeclared(field snapshot.Path) bool {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/schema"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // stamps are the annotations that a tool sets to record its own act. No source holds one.
@@ -27,7 +28,7 @@ func (c *Claim) byStructure(field snapshot.Path, open declaration) declaration {
 	}
 	// An edit takes a value from the applier, but leaves it the item's key.
 	for item := field; !item.IsRoot(); item = item.Parent() {
-		if strings.HasPrefix(item.Key(), "k:") && !c.Owns(item) && !slices.ContainsFunc(Owners(c.Subject.Object, item), c.Inherits) {
+		if strings.HasPrefix(item.Key(), "k:") && !c.Owns(item) && !slices.ContainsFunc(ownership.Owners(c.Subject.Object, item), c.Inherits) {
 			return declaration{
 				certainty: no, evidence: "the entry of " + c.Role.Manager + " has no part of " + item.String() + ", so someone else added that",
 				assumption: "the item was not declared, removed by hand and added again",

@@ -5,6 +5,8 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/words"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // Subject is an object with its links to Flux's appliers.
@@ -35,7 +37,7 @@ type Claim struct {
 	// Manifest is the object in the source, if that was built and is the revision that the applier applies.
 	Manifest *snapshot.Manifest
 	// Markers are the opt-outs, working or not, on the object and in its source.
-	Markers []Marker
+	Markers []optout.Marker
 
 	assumption string
 	// doubt is the evidence without which no one can say that the applier will touch the object.
@@ -145,27 +147,27 @@ func (s *Subject) settleUnlisted(role *snapshot.ApplierKind, ref snapshot.Ref, a
 		gone, abandonment.Assumption = s.Cluster.rulesOut(ref)
 		if !gone || s.appliedAfterReading(applier, entry) {
 			unread := unreadApplier(s.Cluster, ref)
-			s.claim(Claim{Applier: unread, assumption: unread.title + " was not read, so it is assumed to exist and to run"})
+			s.claim(Claim{Applier: unread, assumption: unread.String() + " was not read, so it is assumed to exist and to run"})
 			return
 		}
 	case applier.Spec.Remote && applier.Cluster == s.Cluster:
 		if s.Cluster.mayTargetItself(ref) {
-			s.claim(Claim{Applier: applier, doubt: "the context that the spec.kubeConfig of " + applier.title + " points to"})
+			s.claim(Claim{Applier: applier, doubt: "the context that the spec.kubeConfig of " + applier.String() + " points to"})
 			return
 		}
 	case applier.Spec.Inventory == nil && role == snapshot.HelmRelease:
 		s.claim(Claim{
-			Applier: applier, assumption: applier.title + " has no inventory, so the object's labels and its helm-controller entry stand in for one",
+			Applier: applier, assumption: applier.String() + " has no inventory, so the object's labels and its helm-controller entry stand in for one",
 		})
 		return
 	case s.appliedAfterReading(applier, entry):
 		s.claim(Claim{
-			Applier: applier, assumption: "the object was applied after " + applier.title + " was read, so it is taken to be in its inventory",
+			Applier: applier, assumption: "the object was applied after " + applier.String() + " was read, so it is taken to be in its inventory",
 		})
 		return
 	case !applier.inventoryIsCurrent():
 		s.claim(Claim{
-			Applier: applier, doubt: "a finished apply of " + applier.title + ", whose inventory does not list the object and may be out of date",
+			Applier: applier, doubt: "a finished apply of " + applier.String() + ", whose inventory does not list the object and may be out of date",
 		})
 		return
 	}
@@ -175,7 +177,7 @@ func (s *Subject) settleUnlisted(role *snapshot.ApplierKind, ref snapshot.Ref, a
 
 // whyStillManaged says what may still manage an object that its applier has left.
 func (s *Subject) whyStillManaged(left Abandonment) string {
-	other := slices.IndexFunc(s.Entries, func(e snapshot.Entry) bool { return s.IsOtherApplier(&e) || isHelmCLI(&e) })
+	other := slices.IndexFunc(s.Entries, func(e snapshot.Entry) bool { return s.IsOtherApplier(&e) || ownership.IsHelmCLI(&e) })
 	switch {
 	case s.Is(snapshot.Owned):
 		return "another object owns it"
@@ -185,7 +187,7 @@ func (s *Subject) whyStillManaged(left Abandonment) string {
 		return "an applier in a cluster that was not read may apply it"
 	case !s.Cluster.Whole:
 		return "an applier that is not in this dump may list it"
-	case left.Applier.version() == nil && left.Applier.Traits().MayUnlistSkipped:
+	case left.Applier.RunBy.Version == nil && left.Applier.Traits().MayUnlistSkipped:
 		return "the version of " + left.Role.Manager + " is not known, and some versions do not list an object that they skip"
 	case s.Kind == definitionKind || s.GroupKind == Namespace:
 		return "deleting it deletes all that it holds, which Flux may manage"

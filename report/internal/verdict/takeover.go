@@ -6,6 +6,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/schema"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // wipe is why the takeover removes an undeclared field. Its evidence is empty if it does not.
@@ -35,8 +37,8 @@ func (c *Claim) wipes(edit *Edit) wipe {
 		}
 	}
 	// An edit to come takes the field from its present owners, but one that was made may share it.
-	if !c.TakesOver(edit.Writer) || edit.Entry != nil && slices.ContainsFunc(Owners(object, edit.Field), func(e *snapshot.Entry) bool {
-		return kept(e) && !WrittenBy(c.Role, e)
+	if !c.TakesOver(edit.Writer) || edit.Entry != nil && slices.ContainsFunc(ownership.Owners(object, edit.Field), func(e *snapshot.Entry) bool {
+		return kept(e) && !ownership.WrittenBy(c.Role, e)
 	}) {
 		return wipe{}
 	}
@@ -51,8 +53,8 @@ func (c *Claim) wipedAround(field snapshot.Path, test func(part snapshot.Path) b
 		if !test(part) || c.Manifest != nil && c.Manifest.Fields.Touches(part) || c.Manifest == nil && c.Owns(part) {
 			continue
 		}
-		creators := slices.DeleteFunc(Owners(c.Subject.Object, part), func(e *snapshot.Entry) bool {
-			return !e.Fields.Has(part) || WrittenBy(c.Role, e)
+		creators := slices.DeleteFunc(ownership.Owners(c.Subject.Object, part), func(e *snapshot.Entry) bool {
+			return !e.Fields.Has(part) || ownership.WrittenBy(c.Role, e)
 		})
 		if len(creators) > 0 && !slices.ContainsFunc(creators, func(e *snapshot.Entry) bool { return !c.TakesOver(e.Writer) }) {
 			return part, creators[0]
@@ -65,7 +67,7 @@ func (c *Claim) wipedAround(field snapshot.Path, test func(part snapshot.Path) b
 func (c *Claim) leftAlone(edit *Edit) Outcome {
 	if kind := c.Subject.GroupKind; !kind.IsFlux() && !schema.IsBuiltIn(kind) && !edit.Removed {
 		if part, creator := c.wipedAround(edit.Field,
-			func(part snapshot.Path) bool { return part != Labels && part != Annotations }); creator != nil {
+			func(part snapshot.Path) bool { return part != ownership.Labels && part != ownership.Annotations }); creator != nil {
 			return unknown(model.Need{Rest: "the kind's CRD, since " + part.String() + " goes with all that it holds unless the schema names it"},
 				c.Role.Manager+" takes over the entry of "+creator.Manager+", which created "+part.String())
 		}
@@ -85,7 +87,7 @@ func untracked() Outcome {
 		"ownership is not tracked; the next real apply will file what is there under before-first-apply, which is then taken over")
 }
 
-func optedOut(marker Marker) Outcome {
+func optedOut(marker optout.Marker) Outcome {
 	where := "the object has "
 	if !marker.Live {
 		where = "the source has "

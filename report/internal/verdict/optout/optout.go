@@ -1,8 +1,7 @@
-package verdict
+// Package optout knows the labels, annotations and rules that keep Flux from an object, and their misspellings.
+package optout
 
-import (
-	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-)
+import "github.com/fluxaudit/fluxaudit/collect/snapshot"
 
 // The keys that Flux's controllers read on the objects they apply.
 const (

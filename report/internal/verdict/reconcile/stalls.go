@@ -1,4 +1,4 @@
-package verdict
+package reconcile
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // StallCause is why a source fetches nothing.
@@ -25,7 +26,7 @@ type Stall struct {
 	// Since is when it began, and may be zero.
 	Since snapshot.Time
 	// Appliers are those that get no new revision, in order.
-	Appliers []*Applier
+	Appliers []*snapshot.Object
 	// Follows is set if the source reads another that is stalled, which is then the one to repair.
 	Follows bool
 }
@@ -55,28 +56,15 @@ func (c *Cluster) StallOf(source *snapshot.Object) *Stall {
 	if !source.IsSource() {
 		return nil
 	}
-	return c.index().stalls().bySource[source.Ref()]
+	return c.stalls().bySource[source.Ref()]
 }
 
 // Stall returns the source that keeps new revisions from the applier, or nil.
-func (a *Applier) Stall() *Stall { return a.Cluster.index().stalls().byApplier[a.Object] }
-
-// StallAbove is Stall, or that of the applier that applies this one: a release's values and a set's templates are in their own spec.
-func (a *Applier) StallAbove() *Stall {
-	if stall := a.Stall(); stall != nil || a.Spec.Source != nil || len(a.Cluster.index().stalls().bySource) == 0 {
-		return stall
-	}
-	for _, parent := range a.Cluster.Subject(a.Object).Chain() {
-		if parent.Spec.Source != nil {
-			return parent.Stall()
-		}
-	}
-	return nil
-}
+func (a *Applier) Stall() *Stall { return a.cluster.stalls().byApplier[a.Object] }
 
 func (c *Cluster) findStalls() *stalls {
 	all := &stalls{map[snapshot.Ref]*Stall{}, map[*snapshot.Object]*Stall{}, map[snapshot.Ref]snapshot.Ref{}}
-	for _, source := range c.index().sources {
+	for _, source := range c.sources {
 		if stall := c.stallOf(source); stall != nil {
 			all.bySource[source.Ref()] = stall
 		}
@@ -91,11 +79,11 @@ func (c *Cluster) findStalls() *stalls {
 	for _, stall := range all.bySource {
 		stall.Follows = slices.ContainsFunc(all.above(c, stall.Source), func(other *Stall) bool { return other.Cause != SourceSuspended })
 	}
-	for _, applier := range c.index().inOrder {
-		for _, stall := range all.above(c, applier.Object) {
+	for _, applier := range c.appliers {
+		for _, stall := range all.above(c, applier) {
 			stall.Appliers = append(stall.Appliers, applier)
-			if all.byApplier[applier.Object] == nil || !stall.Follows {
-				all.byApplier[applier.Object] = stall
+			if all.byApplier[applier] == nil || !stall.Follows {
+				all.byApplier[applier] = stall
 			}
 		}
 	}
@@ -114,7 +102,7 @@ func (all *stalls) above(c *Cluster, object *snapshot.Object) (found []*Stall) {
 		if stall := all.bySource[ref]; stall != nil {
 			found = append(found, stall)
 		}
-		if source := c.Find(ref); source != nil {
+		if source := c.context.Find(ref); source != nil {
 			pending = append(pending, source.Upstream()...)
 		}
 		if generator, generated := all.generators[ref]; generated {
@@ -126,21 +114,21 @@ func (all *stalls) above(c *Cluster, object *snapshot.Object) (found []*Stall) {
 
 func (c *Cluster) stallOf(source *snapshot.Object) *Stall {
 	fetch := source.Details().Fetch
-	if _, suspended := SuspendField(source); suspended && (fetch != nil || source.Kind != "HelmRepository") {
+	if ownership.IsSuspended(source) && (fetch != nil || source.Kind != "HelmRepository") {
 		return &Stall{Source: source, Cause: SourceSuspended}
 	}
 	if fetch == nil || source.Is(snapshot.Deleting) {
 		return nil
 	}
-	isLong := func(since snapshot.Time) bool { return since != 0 && c.ReadAt.Sub(since.UTC()) > longFailure }
-	lastWrite := source.Newest(snapshot.Time(c.ReadAt.Unix()))
-	runBy := c.index().controllerOf(controllerOfSource(source), source)
-	controller := cmp.Or(runBy.controller, &snapshot.Controller{})
+	isLong := func(since snapshot.Time) bool { return since != 0 && c.context.ReadAt.Sub(since.UTC()) > longFailure }
+	lastWrite := source.Newest(snapshot.Time(c.context.ReadAt.Unix()))
+	runBy := c.controllerOf(controllerOfSource(source), source)
+	controller := cmp.Or(runBy.Deployment, &snapshot.Controller{})
 	// Any controller may make an ExternalArtifact.
 	switch watched := source.Kind != "ExternalArtifact"; {
 	case watched && isLong(controller.UnavailableSince):
 		return &Stall{Source: source, Cause: SourceUnwatched, Since: controller.UnavailableSince}
-	case watched && isLong(lastWrite) && (runBy.unwatched || controller.ScaledToZero || fetch.Unobserved && fetch.NotReady == ""):
+	case watched && isLong(lastWrite) && (runBy.IsOff() || fetch.Unobserved && fetch.NotReady == ""):
 		return &Stall{Source: source, Cause: SourceUnwatched}
 	case isLong(fetch.Since):
 		return &Stall{Source: source, Cause: SourceFails, Since: fetch.Since}

@@ -8,47 +8,45 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/schema"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/reconcile"
 )
 
-// Stoppage is why an applier does not enforce its objects.
-type Stoppage struct {
-	// Fault ends a sentence that begins with the applier.
-	Fault string
-	// NamesObject is set if that names the object on which the applier fails.
-	NamesObject bool
+// NotApplying is why an applier does not enforce its objects.
+type NotApplying struct {
+	reconcile.Cause
 	// Since is when it last applied everything or, failing that, when its Ready condition last changed. It may be zero.
 	Since time.Time
-	// Objects counts those of its inventory that no try is known to reach.
-	Objects int
+	// Unenforced counts those of its inventory that no try is known to reach.
+	Unenforced int
 	// Blocker is the object that its Ready message names, if that was read.
 	Blocker *Subject
 }
 
-// Stoppage returns why the applier is not applying, or nil. A suspension is no stoppage, nor is a failed health check.
-func (a *Applier) Stoppage() *Stoppage {
-	if _, suspended := SuspendField(a.Object); suspended || a.Is(snapshot.Deleting) {
+// NotApplying returns why the applier is not applying, or nil. A suspension does not count, nor does a failed health check.
+func (a *Applier) NotApplying() *NotApplying {
+	if ownership.IsSuspended(a.Object) || a.Is(snapshot.Deleting) {
 		return nil
 	}
-
 	state := a.presentState()
-	if state.fault == "" {
+	if state.Fault.Kind == 0 {
 		return nil
 	}
-	s, trouble := &Stoppage{Fault: state.fault, NamesObject: state.reaches != nil}, cmp.Or(a.Spec.Trouble, &snapshot.Trouble{})
+	s, trouble := &NotApplying{Cause: state.Fault}, cmp.Or(a.Spec.Trouble, &snapshot.Trouble{})
 	s.Since = trouble.Since.UTC()
-	if i := slices.IndexFunc(a.Spec.History, func(run snapshot.Reconciliation) bool { return slices.Contains(appliedReasons, run.Status) }); i >= 0 {
+	if i := slices.IndexFunc(a.Spec.History, func(run snapshot.Reconciliation) bool { return reconcile.HasApplied(run.Status) }); i >= 0 {
 		s.Since = a.Spec.History[i].Ended.UTC()
 	}
 	for _, id := range a.Spec.Inventory {
 		ref, _ := snapshot.ParseInventoryID(id)
 		listed := &snapshot.Object{Type: &snapshot.Type{GroupKind: ref.GroupKind}, Namespace: ref.Namespace, Name: ref.Name}
-		if state.on(listed).verdict != model.Reverted {
-			s.Objects++
+		if state.On(listed).Verdict != model.Reverted {
+			s.Unenforced++
 		}
 	}
 	if target := a.Target(); target != nil && len(trouble.Objects) > 0 && trouble.Step != snapshot.AfterApply {
 		for _, object := range target.Objects {
-			if isNamed(object, trouble.Objects[0]) && (s.Blocker == nil || slices.Contains(a.Spec.Inventory, object.Ref().InventoryID())) {
+			if reconcile.IsNamed(object, trouble.Objects[0]) && (s.Blocker == nil || slices.Contains(a.Spec.Inventory, object.Ref().InventoryID())) {
 				s.Blocker = target.Subject(object)
 			}
 		}
@@ -75,7 +73,7 @@ func (c *Claim) ImmutableFields() (fields ImmutableFields) {
 		case manifest == nil:
 		case slices.ContainsFunc(manifest.Values, differs):
 			fields.Changed = append(fields.Changed, field)
-		case c.Owns(field) && !manifest.Fields.Touches(field) && len(Owners(c.Subject.Object, field)) == 1:
+		case c.Owns(field) && !manifest.Fields.Touches(field) && len(ownership.Owners(c.Subject.Object, field)) == 1:
 			fields.Dropped = append(fields.Dropped, field)
 		}
 	}

@@ -1,4 +1,4 @@
-package verdict_test
+package reconcile_test
 
 import (
 	"strings"

@@ -1,4 +1,4 @@
-package verdict
+package reconcile
 
 import (
 	"cmp"
@@ -10,41 +10,38 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
-// state is that of drift correction, which runs only while the release is deployed and in step with its spec, or else of its retries.
-func (helmController) state(a *Applier) reconcileState {
+// helmState is that of drift correction, which runs only while the release is deployed and in step with its spec, or else of its retries.
+func (a *Applier) helmState() State {
 	helm, trouble := a.Spec.Helm, cmp.Or(a.Spec.Trouble, &snapshot.Trouble{})
 	if helm == nil {
-		return a.running(0)
-	}
-	if waiting, waits := a.waitsForDependency(); waits {
-		return waiting
+		return a.Running(0)
 	}
 	switch {
-	case a.isRetrying():
+	case a.IsRetrying():
 		return a.retries(trouble)
 	case a.Spec.Reason == "StateError" && trouble.Step == snapshot.AtDryRun:
-		state := a.failing("cannot check " + trouble.Objects[0].String() + " for drift, because its dry run fails")
-		state.retry = duration(a.Spec.Interval)
-		state.reaches = func(object *snapshot.Object) certainty { return certainlyIf(!isNamed(object, trouble.Objects[0])) }
+		state := a.failing(Cause{Kind: FailsDriftCheck, Objects: trouble.Objects[:1]})
+		state.Retry = duration(a.Spec.Interval)
+		state.reaches = func(object *snapshot.Object) model.Verdict { return revertedIf(!IsNamed(object, trouble.Objects[0])) }
 		return state
 	case a.Spec.Ready == "False" && strings.HasPrefix(a.Spec.Reason, "Rollback"):
-		return a.failing("failed to upgrade, was rolled back, and has given up")
+		return a.failing(Cause{Kind: RolledBack})
 	case a.Spec.Ready == "False" && (trouble.Stalled || slices.Contains(releaseFailures, a.Spec.Reason)):
-		return a.failing("has failed (" + a.Spec.Reason + "), and has no retry left")
+		return a.failing(Cause{Kind: NoRetryLeft, Detail: a.Spec.Reason})
 	case a.Spec.Ready == "False":
-		return a.failing("fails before it applies (" + a.Spec.Reason + ")")
+		return a.failing(Cause{Kind: FailsBeforeApply, Detail: a.Spec.Reason})
 	case helm.Status != "" && helm.Status != "deployed" && a.Spec.Ready != "Unknown":
-		return a.failing("has a release that is " + helm.Status)
+		return a.failing(Cause{Kind: NotDeployed, Detail: helm.Status})
 	}
 	state := a.every(a.Spec.Interval)
-	state.correctsDrift = state.verdict == model.Reverted
+	state.CorrectsDrift = state.Verdict == model.Reverted
 	return state
 }
 
 var releaseFailures = []string{"InstallFailed", "UpgradeFailed", "TestFailed"}
 
-// isRetrying reports whether the last release failed, and the controller will make another by itself.
-func (a *Applier) isRetrying() bool {
+// IsRetrying reports whether the last release failed, and the controller will make another by itself.
+func (a *Applier) IsRetrying() bool {
 	helm, trouble := a.Spec.Helm, cmp.Or(a.Spec.Trouble, &snapshot.Trouble{})
 	between := a.Spec.Ready == "False" && slices.Contains(releaseFailures, a.Spec.Reason)
 	// During a try, only the Released condition tells of the failure.
@@ -59,51 +56,51 @@ func (a *Applier) isRemediated() bool {
 
 // retryInterval is empty unless the strategy is RetryOnFailure.
 func (a *Applier) retryInterval() string {
-	if !a.Spec.Helm.HasStrategy && a.Spec.Helm.RetryEvery == "" && a.hasGate("DefaultToRetryOnFailure") {
+	if !a.Spec.Helm.HasStrategy && a.Spec.Helm.RetryEvery == "" && a.RunBy.HasGate("DefaultToRetryOnFailure") {
 		return "5m"
 	}
 	return a.Spec.Helm.RetryEvery
 }
 
 // retries is the state of a release that fails, and is tried again and again.
-func (a *Applier) retries(trouble *snapshot.Trouble) reconcileState {
+func (a *Applier) retries(trouble *snapshot.Trouble) State {
 	every := duration(a.retryInterval())
 	// A chart that does not render stores no release, so nothing is rolled back. A hook that fails does.
 	stored := trouble.Step != snapshot.BeforeApply || a.isRemediated() || a.Spec.Helm.Status == "failed"
 	switch rollsBack := every == 0 && a.Spec.Helm.Retries != 0 && stored; {
 	case !rollsBack && trouble.Step == snapshot.BeforeApply || !rollsBack && a.Spec.Helm.Status == "deployed" && a.Spec.Reason == "UpgradeFailed":
-		return a.failing("tries again and again, but fails before it applies: its chart does not render, or a hook fails")
+		return a.failing(Cause{Kind: RetriesBeforeApply})
 	case rollsBack:
-		state := a.running(0)
-		state.fault = "fails to upgrade, and is rolled back again and again"
-		state.evidence = a.title + " " + state.fault + ", which applies the last good release"
+		state := a.Running(0)
+		state.Fault = Cause{Kind: RollsBackForEver}
+		state.Evidence = a.title + " " + state.Fault.String() + ", which applies the last good release"
 		return state
 	case trouble.Step == snapshot.AfterApply || cmp.Or(trouble.Released, a.Spec.Reason) == "TestFailed":
-		state := a.running(0)
+		state := a.Running(0)
 		if every > 0 {
-			state.within = every + cmp.Or(duration(a.Spec.Timeout), 5*time.Minute)
+			state.Within = every + cmp.Or(duration(a.Spec.Timeout), 5*time.Minute)
 		}
-		state.evidence = a.title + " applies everything, fails its health check or a test, and tries again"
+		state.Evidence = a.title + " applies everything, fails its health check or a test, and tries again"
 		return state
 	case len(trouble.Objects) == 0:
-		state := a.failing("tries again and again, and fails")
-		state.verdict, state.needs = model.Unknown, model.Need{Rest: "the Ready message of " + a.title + ", to see whether each try gets as far as this object"}
+		state := a.failing(Cause{Kind: Retries})
+		state.Verdict, state.Needs = model.Unknown, model.Need{Rest: "the Ready message of " + a.title + ", to see whether each try gets as far as this object"}
 		return state
 	}
 	failed := trouble.Objects[0]
-	state := a.failing("tries again and again, and fails on " + failed.String())
-	state.retry, state.reaches = every, func(object *snapshot.Object) certainty {
+	state := a.failing(Cause{Kind: RetriesOnObject, Objects: trouble.Objects[:1]})
+	state.Retry, state.reaches = every, func(object *snapshot.Object) model.Verdict {
 		switch order := compareHelmKinds(object.Kind, failed.Kind); {
-		case isNamed(object, failed):
-			return no
+		case IsNamed(object, failed):
+			return model.Deferred
 		case order < 0:
-			return yes
+			return model.Reverted
 		case order > 0 && trouble.Step == snapshot.AtCreate:
-			return no
+			return model.Deferred
 		case trouble.Step == snapshot.AtWrite:
-			return yes // Helm stops at an object that it cannot create, and goes on past one that it cannot change.
+			return model.Reverted // Helm stops at an object that it cannot create, and goes on past one that it cannot change.
 		}
-		return maybe
+		return model.Unknown
 	}
 	return state
 }
