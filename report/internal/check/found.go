@@ -5,7 +5,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
-	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
@@ -22,6 +21,8 @@ type Found struct {
 	// Entry and Paths are what the rule reported.
 	Entry *snapshot.Entry
 	Paths []snapshot.Path
+	// said are the messages and advice of the findings that were combined into it.
+	said []string
 }
 
 // Kept returns the finding for good.
@@ -62,15 +63,20 @@ func combined(a, b Found) Found {
 	if b.Time.After(a.Time) {
 		a.Time = b.Time
 	}
-	if !strings.Contains(a.Message, b.Message) {
+	if a.said == nil {
+		a.said = []string{a.Message, a.Steps.Sentences()}
+	}
+	if !slices.Contains(a.said, b.Message) {
 		a.Message += " " + b.Message
 		if a.Detail != "" {
 			a.Detail += " " + b.Message
 		}
 	}
-	if !strings.Contains(a.Steps.Sentences(), b.Steps.Sentences()) {
+	steps := b.Steps.Sentences()
+	if !slices.Contains(a.said, steps) {
 		a.Steps = b.Steps.Then(a.Steps.Sentences()).Run(a.Steps.Command)
 	}
+	a.said = slices.Concat(a.said, b.said, []string{b.Message, steps})
 	a.PartOf = cmp.Or(a.PartOf, b.PartOf)
 	return a
 }

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"strings"
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -98,16 +97,6 @@ type Finding struct {
 	Detail string `json:"-"`
 	// Steps are what Advice and Command are made from.
 	Steps Advice `json:"-"`
-}
-
-// AdviceProse returns the advice without its command.
-func (f *Finding) AdviceProse() string { return proseOf(f.Advice, f.Command) }
-
-func proseOf(advice, command string) string {
-	if command == "" {
-		return advice
-	}
-	return strings.TrimSuffix(advice, ": "+command) + "."
 }
 
 // FamilyOf returns a rule's family. Package report sets it, because the rules import this package.
