@@ -141,7 +141,8 @@ func (runs Runs) equal(other Runs) bool {
 func (runs Runs) Absent() (removed, missing []string) {
 	named := map[string]bool{}
 	for _, run := range runs {
-		if named[run.ID] = true; run.OnlyInLatest {
+		named[run.ID] = true
+		if run.OnlyInLatest {
 			missing = append(missing, run.ID)
 		}
 	}

@@ -67,7 +67,8 @@ func (a Archive) verify(ctx context.Context, runs Runs) (*Verification, error) {
 			}
 		}
 	}
-	if v.Runs = len(sound); v.Runs > 0 {
+	v.Runs = len(sound)
+	if v.Runs > 0 {
 		v.Newest = sound[0].ID
 	}
 	v.checkLinks(runs)

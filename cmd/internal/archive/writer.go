@@ -92,7 +92,8 @@ func (w *Writer) Put(ctx context.Context, name string, fill func(io.Writer) erro
 // Commit writes the manifest, from which moment the run counts.
 func (w *Writer) Commit(ctx context.Context, complete bool) error {
 	m := w.manifest
-	if m.Complete = complete; complete {
+	m.Complete = complete
+	if complete {
 		m.LastComplete = w.plan.At.UTC()
 	}
 	err := w.whenFull(ctx, func() error {

@@ -266,7 +266,8 @@ func TestOneDamagedFileOfTheOnlyRunCostsNothing(t *testing.T) {
 			}
 		}
 		registerSame(t, registerRows(registerOf(n)), want...)
-		if n.expect(t, 0, "verify", "--archive", n.location); len(n.latest().Trend) != 4 || len(n.runs()) != 1 {
+		n.expect(t, 0, "verify", "--archive", n.location)
+		if len(n.latest().Trend) != 4 || len(n.runs()) != 1 {
 			t.Errorf("%s: a trend of %d, and the runs %v", name, len(n.latest().Trend), n.runs())
 		}
 	}

@@ -34,7 +34,8 @@ func TestOneTimeInTheFutureDatesNothing(t *testing.T) {
 	config := "--config=" + writeFile(t, "config.yaml", "waivers: [{rule: suspended, reason: Known., expires: 2030-01-01}]")
 	today := invocation{now: time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)}
 	got := today.expect(t, 0, "report", future, config, "-o", "json")
-	if contains(t, got.stdout, `"takenAt": "2026-12-25`, "is in the future"); got.stderr != "" {
+	contains(t, got.stdout, `"takenAt": "2026-12-25`, "is in the future")
+	if got.stderr != "" {
 		t.Error(got.stderr)
 	}
 	sameFindings(t, parsed(got.stdout).Findings, jsonOf(t, 0, "report", dumpAs("hub", "incidents/hub.json")).Findings)
@@ -44,7 +45,8 @@ func TestAnOlderDumpAfterANewerOneResolvesNothing(t *testing.T) {
 	n, older, newer := archiveAt(t, t.TempDir(), nil), dumpAs("prod", "verdicts/before.json"), dumpAs("prod", "verdicts/after.json")
 	other := dumpAs("other", "incidents/spoke.json")
 	n.night(0, newer, other)
-	if contains(t, n.night(4, older, other).stderr, "is older than the archived one"); len(n.latest().Resolved) > 0 {
+	contains(t, n.night(4, older, other).stderr, "is older than the archived one")
+	if len(n.latest().Resolved) > 0 {
 		t.Errorf("it resolved %d findings", len(n.latest().Resolved))
 	}
 	n.night(0, newer, other)

@@ -164,20 +164,25 @@ func TestEachFaultEndsInTheRightReportOrANamedGap(t *testing.T) {
 				sameFindings(t, got.Findings, want.Findings)
 				return
 			}
-			if gaps := fmt.Sprint(got.Coverage[0].Gaps); !regexp.MustCompile(`kustomizations.kustomize.toolkit.fluxcd.io [^}]*(` + c.gap +
-				")").MatchString(gaps) {
-				t.Errorf("no gap says %q: %s", c.gap, gaps)
-			}
-			for _, effect := range effectsOf(got) {
-				if strings.HasPrefix(effect, "stale-applier") && !slices.Contains(effectsOf(want), effect) || effect == "stale-applier orphan" {
-					t.Errorf("an applier that was not read is called gone: %s", effect)
-				}
-			}
-			if all := gist(got.Findings); len(slices.Compact(slices.Sorted(slices.Values(all)))) != len(all) ||
-				!slices.Contains(effectsOf(got), "out-of-band-change payments") {
-				t.Errorf("findings are doubled or lost: %v", all)
-			}
+			checkUnreadAppliers(t, got, want, c.gap)
 		})
+	}
+}
+
+func checkUnreadAppliers(t *testing.T, got, want document, gap string) {
+	t.Helper()
+	if gaps := fmt.Sprint(got.Coverage[0].Gaps); !regexp.MustCompile(`kustomizations.kustomize.toolkit.fluxcd.io [^}]*(` + gap +
+		")").MatchString(gaps) {
+		t.Errorf("no gap says %q: %s", gap, gaps)
+	}
+	for _, effect := range effectsOf(got) {
+		if strings.HasPrefix(effect, "stale-applier") && !slices.Contains(effectsOf(want), effect) || effect == "stale-applier orphan" {
+			t.Errorf("an applier that was not read is called gone: %s", effect)
+		}
+	}
+	if all := gist(got.Findings); len(slices.Compact(slices.Sorted(slices.Values(all)))) != len(all) ||
+		!slices.Contains(effectsOf(got), "out-of-band-change payments") {
+		t.Errorf("findings are doubled or lost: %v", all)
 	}
 }
 

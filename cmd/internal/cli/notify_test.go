@@ -121,7 +121,8 @@ func TestOnlyWhatIsNewIsToldAndAStormIsSummarised(t *testing.T) {
 		for _, event := range flux.expect(n.T, 1) {
 			about := event.Object
 			subjects = append(subjects, fmt.Sprint(about.APIVersion, " ", about.Kind, " ", about.Namespace, "/", about.Name))
-			if contains(n.T, message.Text, event.Message); event.Severity != "info" || event.Reason != "AuditFinding" ||
+			contains(n.T, message.Text, event.Message)
+			if event.Severity != "info" || event.Reason != "AuditFinding" ||
 				event.Controller != "fluxaudit" || !event.Timestamp.Equal(n.now) || event.Message == "" {
 				n.Errorf("%+v", event)
 			}
@@ -259,7 +260,8 @@ func TestARetriedJobKeepsFindingsNewAndTellsOfThemOnce(t *testing.T) {
 			args := []string{"run", "--archive", n.location, nightDump(2), "--pushgateway", gateway.URL, "--notify-webhook", chat.URL}
 			n.expect(n.T, attempt.code, append(args, "--only-new", "--fail-on=warning")...)
 			fresh := slices.DeleteFunc(n.latest().Findings, func(f report.Finding) bool { return f.Change != report.New })
-			if chat.expect(n.T, attempt.messages); len(fresh) != attempt.fresh {
+			chat.expect(n.T, attempt.messages)
+			if len(fresh) != attempt.fresh {
 				n.Errorf("attempt %d has as new %v", i, gist(fresh))
 			}
 		}
@@ -319,7 +321,8 @@ func TestAnAddressThatIsASecretNeedsItsScheme(t *testing.T) {
 	address := strings.TrimPrefix(chat.URL, "http://") + "/ZQ7"
 	for _, flag := range []string{"--notify-webhook=" + address, "--notify-flux=" + address, "--pushgateway=user:ZQ7@" + address} {
 		got := archiveAt(t, t.TempDir(), nil).night(exitUsage, "--demo", flag).stderr
-		if contains(t, got, "must begin with https://"); strings.Contains(got, "ZQ7") {
+		contains(t, got, "must begin with https://")
+		if strings.Contains(got, "ZQ7") {
 			t.Error(got)
 		}
 	}

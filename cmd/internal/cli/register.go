@@ -80,7 +80,8 @@ func (a *app) timeFlag(command *cobra.Command, into *time.Time, name, usage stri
 		}
 		for _, layout := range []string{time.DateOnly, time.RFC3339, "2006-01-02T15:04:05", time.DateTime, "2006-01-02T15:04", "2006-01-02 15:04"} {
 			if at, err := time.Parse(layout, text); err == nil {
-				if *into = at.UTC(); layout == time.DateOnly {
+				*into = at.UTC()
+				if layout == time.DateOnly {
 					*into = at.Add(timeOfDay)
 				}
 				return nil
@@ -188,7 +189,8 @@ func (f *registerFlags) fromLogs(ctx context.Context, options report.Options) (*
 	snap := &snapshot.Snapshot{}
 	for _, argument := range f.evidence.auditLogs {
 		name, _ := splitName(argument)
-		if name = cmp.Or(name, "cluster"); !slices.ContainsFunc(snap.Contexts, func(c *snapshot.Context) bool { return c.Name == name }) {
+		name = cmp.Or(name, "cluster")
+		if !slices.ContainsFunc(snap.Contexts, func(c *snapshot.Context) bool { return c.Name == name }) {
 			snap.Contexts = append(snap.Contexts, &snapshot.Context{Name: name, Origin: snapshot.Dump})
 		}
 	}

@@ -132,7 +132,8 @@ func TestTheRegisterAccountsForEachLoggedWriteOnce(t *testing.T) {
 	for line := range strings.Lines(readFile(recorded("four-nights/audit3.jsonl"))) {
 		var e event
 		check(json.Unmarshal([]byte(line), &e, json.MatchCaseInsensitiveNames(true)))
-		if logged++; e.ObjectRef.Resource == "secrets" {
+		logged++
+		if e.ObjectRef.Resource == "secrets" {
 			releases++
 		} else if !slices.ContainsFunc(d.Changes, func(row report.Row) bool {
 			return row.Object.Name == e.ObjectRef.Name && slices.Equal(row.Users, []string{e.User.Username})

@@ -56,7 +56,8 @@ func (n Notifier) fluxBodies(all *news) (bodies []jsontext.Value) {
 	lines := map[report.Object][]string{}
 	for _, f := range all.findings {
 		subject := n.subjectOf(f)
-		if lines[subject] = append(lines[subject], lineOf(f)); len(lines[subject]) == 1 {
+		lines[subject] = append(lines[subject], lineOf(f))
+		if len(lines[subject]) == 1 {
 			subjects = append(subjects, subject)
 		}
 	}

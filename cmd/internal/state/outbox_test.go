@@ -84,7 +84,8 @@ func TestRunsTakeTurnsHoweverLongADeliveryTakes(t *testing.T) {
 				}))
 			})
 		}
-		if runs.Wait(); len(sent) != 2 {
+		runs.Wait()
+		if len(sent) != 2 {
 			t.Errorf("%d messages were sent", len(sent))
 		}
 	})

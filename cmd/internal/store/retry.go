@@ -78,7 +78,8 @@ func (d *download) Read(p []byte) (n int, err error) {
 		}
 		n, err = d.body.Read(p)
 		d.offset += int64(n)
-		if ended = errors.Is(err, io.EOF); ended || err == nil {
+		ended = errors.Is(err, io.EOF)
+		if ended || err == nil {
 			return nil
 		}
 		_ = d.Close() // The connection is broken already.
@@ -95,7 +96,8 @@ func (d *download) Read(p []byte) (n int, err error) {
 
 func (d *download) Close() error {
 	body := d.body
-	if d.body = nil; body == nil {
+	d.body = nil
+	if body == nil {
 		return nil
 	}
 	return body.Close()

@@ -64,26 +64,7 @@ func oneOf[S ~string](r *reader, node yaml.Node, allowed []S) S {
 }
 
 func (r *reader) policy(f *file) (policy model.Policy) {
-	if typed := r.text(f.Require.LongestLife); typed != "" {
-		var err error
-		if policy.LongestWaiver, err = words.ParseAge(typed); err != nil {
-			r.failAt(f.Require.LongestLife.Line, "%w", err)
-		}
-	}
-	switches := []string{"true", "false"}
-	needsApprover, needsTicket := oneOf(r, f.Require.Approver, switches) == "true", oneOf(r, f.Require.Ticket, switches) == "true"
-	for _, written := range f.Waivers {
-		w := r.waiver(written)
-		switch {
-		case needsApprover && w.Approver == "":
-			r.failAt(r.line, "this waiver has no approver, and requireOfWaivers asks for one")
-		case needsTicket && w.Ticket == "":
-			r.failAt(r.line, "this waiver has no ticket, and requireOfWaivers asks for one")
-		case policy.LongestWaiver > 0 && w.Expires.IsZero():
-			r.failAt(r.line, "this waiver never expires, and requireOfWaivers sets a longest life")
-		}
-		policy.Waivers = append(policy.Waivers, w)
-	}
+	policy.Waivers, policy.LongestWaiver = r.waivers(f)
 	for _, written := range f.Managers {
 		r.line = 0
 		m := model.Manager{Name: r.text(written.Name), Match: r.text(written.Match), Class: r.text(written.Class), Product: r.text(written.Product)}
@@ -118,6 +99,30 @@ func (r *reader) policy(f *file) (policy model.Policy) {
 		r.failAt(f.TeamLabel.Line, "%.100q is not a label's key", policy.TeamLabel)
 	}
 	return policy
+}
+
+func (r *reader) waivers(f *file) (waivers []*model.Waiver, longestLife time.Duration) {
+	if typed := r.text(f.Require.LongestLife); typed != "" {
+		var err error
+		if longestLife, err = words.ParseAge(typed); err != nil {
+			r.failAt(f.Require.LongestLife.Line, "%w", err)
+		}
+	}
+	switches := []string{"true", "false"}
+	needsApprover, needsTicket := oneOf(r, f.Require.Approver, switches) == "true", oneOf(r, f.Require.Ticket, switches) == "true"
+	for _, written := range f.Waivers {
+		w := r.waiver(written)
+		switch {
+		case needsApprover && w.Approver == "":
+			r.failAt(r.line, "this waiver has no approver, and requireOfWaivers asks for one")
+		case needsTicket && w.Ticket == "":
+			r.failAt(r.line, "this waiver has no ticket, and requireOfWaivers asks for one")
+		case longestLife > 0 && w.Expires.IsZero():
+			r.failAt(r.line, "this waiver never expires, and requireOfWaivers sets a longest life")
+		}
+		waivers = append(waivers, w)
+	}
+	return waivers, longestLife
 }
 
 func (r *reader) waiver(written waiver) *model.Waiver {

@@ -47,7 +47,8 @@ func (c Comparison) Compare(now *verdict.Subject, found []check.Found, rules []*
 				earlier = append(earlier, stateOf(then.Finding))
 			}
 		}
-		if f.Change = model.New; earlier != nil && !isRenewed(f, stateOf(f.Finding), earlier) {
+		f.Change = model.New
+		if earlier != nil && !isRenewed(f, stateOf(f.Finding), earlier) {
 			f.Change = model.Unchanged
 		}
 	}

@@ -18,7 +18,8 @@ func stateOf(f *model.Finding) (state model.FindingState) {
 		}
 		state.Marks = append(state.Marks, mark)
 	}
-	if state.Users = f.Users; !f.Time.IsZero() {
+	state.Users = f.Users
+	if !f.Time.IsZero() {
 		state.Time = snapshot.Time(f.Time.Unix())
 	}
 	return state
