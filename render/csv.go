@@ -5,10 +5,10 @@ import (
 	"bytes"
 	"encoding/csv"
 	"fmt"
-	"io"
 	"iter"
 	"runtime"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -22,7 +22,7 @@ func writeCSV(out *bufio.Writer, table document.Table) error {
 	for i, c := range table.Columns {
 		names[i] = c.Name
 	}
-	err := newCSVWriter(out).WriteAll([][]string{names})
+	_, err := out.WriteString(strings.Join(names, ",") + "\r\n")
 
 	// Batches are encoded on every core, and written in turn as their slot comes round again.
 	slots, turn := make([]csvSlot, 2*runtime.GOMAXPROCS(0)), 0
@@ -50,27 +50,28 @@ type csvSlot struct {
 	text bytes.Buffer
 }
 
-func newCSVWriter(w io.Writer) *csv.Writer {
-	rows := csv.NewWriter(w)
-	rows.UseCRLF = true
-	return rows
-}
-
+// encodeCSV quotes each cell alone, and only if it differs from the one above, which most do not.
 func encodeCSV(text *bytes.Buffer, rows iter.Seq[document.Row], columns int) {
-	out, record, above := newCSVWriter(text), make([]string, columns), make([]document.Cell, columns)
+	var line bytes.Buffer
+	quoter, quoted := csv.NewWriter(&line), make([][]byte, columns)
+	cells, above := make([]document.Cell, columns), make([]document.Cell, columns)
 	for row := range rows {
-		for i := range record {
-			// Most cells repeat the one above.
-			if c, last := row(i), &above[i]; c.Text != last.Text || !c.Time.Equal(last.Time) || !slices.Equal(c.Items, last.Items) {
-				record[i], *last = csvCell(c), c
+		row(cells)
+		record := text.AvailableBuffer()
+		for i := range cells {
+			if c, last := &cells[i], &above[i]; c.Text != last.Text || c.Time != last.Time || !slices.Equal(c.Items, last.Items) {
+				_ = quoter.WriteAll([][]string{{csvCell(c)}}) // A buffer takes every write.
+				quoted[i] = append(quoted[i][:0], line.Bytes()[:line.Len()-1]...)
+				line.Reset()
 			}
+			record = append(append(record, quoted[i]...), ',')
 		}
-		_ = out.Write(record) // A buffer takes every write.
+		text.Write(append(record[:len(record)-1], "\r\n"...))
+		cells, above = above, cells
 	}
-	out.Flush()
 }
 
-func csvCell(c document.Cell) string {
+func csvCell(c *document.Cell) string {
 	if c.Time.IsZero() {
 		return safetext.NoFormula(safetext.Cell(c.String()))
 	}

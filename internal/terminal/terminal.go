@@ -41,24 +41,19 @@ func (t Terminal) Name(input inputs.Input) string { return input.Named(t.reword)
 func (t Terminal) Blank() { _ = t.WriteByte('\n') }
 
 // Say writes a paragraph after a lead, and indents its further lines to match.
-func (t Terminal) Say(lead, text string) {
-	for i, line := range wrapped(safetext.Shortened(safetext.Visible(text), longestText), t.width-len(lead)) {
-		if i == 1 {
-			lead = strings.Repeat(" ", len(lead))
-		}
-		fmt.Fprintln(t, strings.TrimRight(lead+line, " "))
-	}
-}
+func (t Terminal) Say(lead, text string) { t.SayMarked(lead, "", text) }
 
 // SayMarked is Say, with a severity or a status in front.
 func (t Terminal) SayMarked(lead, mark, text string) {
-	for i, line := range wrapped("["+mark+"] "+safetext.Shortened(safetext.Visible(text), longestText), t.width-len(lead)) {
-		if i == 0 {
-			line = strings.Replace(line, mark, t.painted([]string{mark}), 1)
-		} else {
-			lead = strings.Repeat(" ", len(lead))
-		}
+	text = safetext.Shortened(safetext.Visible(text), longestText)
+	if mark != "" {
+		text = "[" + mark + "] " + text
+	}
+	lines := wrapped(text, t.width-len(lead))
+	lines[0] = strings.Replace(lines[0], mark, t.painted([]string{mark}), 1)
+	for _, line := range lines {
 		fmt.Fprintln(t, strings.TrimRight(lead+line, " "))
+		lead = strings.Repeat(" ", len(lead))
 	}
 }
 

@@ -95,21 +95,16 @@ func withOneDenial(gaps []report.Gap) []report.Gap {
 
 // NoteLines names what else was left out. What was left out alike, in any cluster, shares a line.
 func NoteLines(coverage []report.Coverage) (lines []string) {
-	var reasons []string
-	resources, contexts := map[string][]string{}, map[string][]string{}
+	var contexts, resources sharing
 	for _, c := range coverage {
 		for _, note := range c.Notes {
-			if contexts[note.Reason] == nil {
-				reasons = append(reasons, note.Reason)
-			}
-			resources[note.Reason] = append(resources[note.Reason], note.Resource)
-			contexts[note.Reason] = append(contexts[note.Reason], c.Context)
+			contexts.add(note.Reason, c.Context)
+			resources.add(note.Reason, note.Resource)
 		}
 	}
-	for _, reason := range reasons {
-		lines = append(lines, words.Some(slices.Compact(contexts[reason]), namesShown)+": "+
-			words.Some(slices.Compact(slices.Sorted(slices.Values(resources[reason]))), namesShown)+
-			": "+reason)
+	for _, reason := range contexts.texts {
+		what := slices.Compact(slices.Sorted(slices.Values(resources.names[reason])))
+		lines = append(lines, words.Some(slices.Compact(contexts.names[reason]), namesShown)+": "+words.Some(what, namesShown)+": "+reason)
 	}
 	return lines
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -65,13 +66,15 @@ const (
 
 // Parts returns what yields the parts of a report, by name. It holds on to the snapshot only if there will be parts.
 func (by SplitBy) Parts(snap *snapshot.Snapshot, options report.Options) func(whole *report.Report) iter.Seq2[string, *report.Report] {
-	split := map[SplitBy]func(*snapshot.Snapshot, report.Options, *report.Report) iter.Seq2[string, *report.Report]{
-		ByTeam: report.ByTeam, ByContext: report.ByContext,
-	}[by]
-	if split == nil {
-		return func(*report.Report) iter.Seq2[string, *report.Report] {
-			return func(func(string, *report.Report) bool) {}
+	switch by {
+	case ByTeam:
+		return func(whole *report.Report) iter.Seq2[string, *report.Report] {
+			return report.ByTeam(snap, options, whole)
+		}
+	case ByContext:
+		return func(whole *report.Report) iter.Seq2[string, *report.Report] {
+			return report.ByContext(snap, options, whole)
 		}
 	}
-	return func(whole *report.Report) iter.Seq2[string, *report.Report] { return split(snap, options, whole) }
+	return func(*report.Report) iter.Seq2[string, *report.Report] { return maps.All(map[string]*report.Report{}) }
 }

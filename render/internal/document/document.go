@@ -64,8 +64,8 @@ type Column struct {
 	Width       float64
 }
 
-// Row makes the cell of a column. It is valid until the next row.
-type Row func(column int) Cell
+// Row makes its first cells, as many as there is room for. It is valid until the next row.
+type Row func(into []Cell)
 
 // Table is rows that are made as they are read, since a large report never holds them all.
 type Table struct {
@@ -88,10 +88,9 @@ func (t Table) Rows(yield func(Row) bool) {
 	}
 }
 
-// List is a table to search. Its first columns are an id, a mark, a lead and an object, and the next few are Filters.
+// List is a table to search. Its first columns are an id, a mark, a lead and an object, and the next few can be filtered by.
 type List struct {
 	Table
-	Filters int
 	// Ranks counts the rows of each rank, the one that matters most first. A row's rank is the Number of its mark.
 	Ranks []int
 }
@@ -100,6 +99,7 @@ type List struct {
 const (
 	MarkColumn   = 1
 	FirstColumns = 4
+	Filters      = 7
 )
 
 // Block is a small table in an overview.

@@ -35,7 +35,7 @@ type recordData struct {
 
 // recordsOf keeps the rows that matter most, where there are too many.
 func recordsOf(list document.List) *records {
-	all := &records{Noun: list.Name, numbers: map[string]int{}, Data: recordData{Filters: list.Filters, Texts: []string{}}}
+	all := &records{Noun: list.Name, numbers: map[string]int{}, Data: recordData{Filters: document.Filters, Texts: []string{}}}
 	for _, column := range list.Columns[document.FirstColumns:] {
 		all.Data.Labels = append(all.Data.Labels, column.Title)
 	}
@@ -45,15 +45,18 @@ func recordsOf(list document.List) *records {
 		left -= room[rank]
 	}
 	byRank := make([][][]int, len(room))
+	cells := make([]document.Cell, len(list.Columns))
 	for row := range list.Rows {
-		rank := row(document.MarkColumn).Number
+		row(cells[:document.MarkColumn+1])
+		rank := cells[document.MarkColumn].Number
 		if len(byRank[rank]) == room[rank] {
 			all.LeftOut++
 			continue
 		}
+		row(cells)
 		record := make([]int, len(list.Columns))
 		for i := range record {
-			record[i] = all.numberOf(textOf(row(i)))
+			record[i] = all.numberOf(textOf(cells[i]))
 		}
 		byRank[rank] = append(byRank[rank], record)
 	}
@@ -75,9 +78,12 @@ func textOf(cell document.Cell) string {
 	if !cell.Time.IsZero() {
 		return words.Time(cell.Time)
 	}
+	if cell.Items == nil {
+		return safetext.Visible(cell.Text)
+	}
 	lines := make([]string, len(cell.Items))
 	for i, item := range cell.Items {
 		lines[i] = safetext.Visible(item)
 	}
-	return safetext.Visible(cell.Text) + strings.Join(lines, "\n")
+	return strings.Join(lines, "\n")
 }

@@ -71,23 +71,23 @@ func (n *news) add(f *report.Finding) {
 func (b *builder) sortAudit(r *report.Report, showInfo bool) *news {
 	g, n := &grouper{clusters: len(r.Coverage), at: map[groupKey]*group{}}, &news{stopped: map[objectKey]bool{}, by: people{}}
 	waived, suspended, done := len(auditOrder), suspensions{}, actions{results: map[string][]placed{}}
-	for f := range borrowed(r.Findings) {
-		suspended.see(f)
-		done.see(f)
+	for f := range r.Findings {
+		suspended.see(&f)
+		done.see(&f)
 	}
-	for f := range borrowed(r.Findings) {
-		repeats := suspended.join(f)
-		section, matters := slices.Index(auditOrder, cmp.Or(f.Category, report.Hazard)), isNews(f) && !repeats
+	for f := range r.Findings {
+		repeats := suspended.join(&f)
+		section, matters := slices.Index(auditOrder, cmp.Or(f.Category, report.Hazard)), isNews(&f) && !repeats
 		switch {
 		case !matters && !showInfo:
 			b.HiddenInfo++
 		case f.Waiver != nil:
-			g.add(f, waived)
-		case !done.hold(f, section):
-			g.add(f, section)
+			g.add(&f, waived)
+		case !done.hold(&f, section):
+			g.add(&f, section)
 		}
 		if matters && f.Waiver == nil {
-			n.add(f)
+			n.add(&f)
 		}
 	}
 	done.addTo(g)

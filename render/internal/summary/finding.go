@@ -2,7 +2,6 @@ package summary
 
 import (
 	"cmp"
-	"iter"
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/render/internal/document"
@@ -19,18 +18,6 @@ func WaiverText(w *report.Waiver) string {
 		parts = append(parts, "until "+w.Expires.Format(time.DateOnly))
 	}
 	return document.Cell{Items: present(parts...)}.String()
-}
-
-// borrowed yields each finding at one address, so that a million of them leave no garbage.
-func borrowed(findings iter.Seq[report.Finding]) iter.Seq[*report.Finding] {
-	return func(yield func(*report.Finding) bool) {
-		var current report.Finding
-		for current = range findings {
-			if !yield(&current) {
-				return
-			}
-		}
-	}
 }
 
 // ValueTexts gives each value with its field.

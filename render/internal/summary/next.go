@@ -19,21 +19,16 @@ type forecast struct {
 // Next words a finding's verdict briefly.
 func Next(f *report.Finding) string { return forecast{f.Verdict, f.Within}.String() }
 
+var verdictWords = map[report.Verdict]string{
+	report.Reverted: "Flux will undo it", report.Deferred: "stays until the next apply", report.Sticks: "stays",
+	report.Unknown: "cannot tell if it stays",
+}
+
 func (f forecast) String() string {
-	switch f.verdict {
-	case report.Reverted:
-		if f.within == "" {
-			return "Flux will undo it"
-		}
+	if f.verdict == report.Reverted && f.within != "" {
 		return "Flux undoes it within " + f.within
-	case report.Deferred:
-		return "stays until the next apply"
-	case report.Sticks:
-		return "stays"
-	case report.Unknown:
-		return "cannot tell if it stays"
 	}
-	return ""
+	return verdictWords[f.verdict]
 }
 
 // forecasts counts an item's findings.

@@ -56,13 +56,13 @@ func (b *builder) preview(r *report.Report) {
 func (b *builder) sortPreview(r *report.Report) (harms []string) {
 	g := &grouper{clusters: len(r.Coverage), at: map[groupKey]*group{}}
 	harmless, counts := len(previewSections)-1, make([]int, len(previewSections))
-	for f := range borrowed(r.Findings) {
+	for f := range r.Findings {
 		section := slices.IndexFunc(previewSections, func(own previewSection) bool { return own.rule == f.Rule || own.rule == "" })
 		if f.Severity == report.Info || f.Waiver != nil {
 			section = harmless
 		}
 		f.Verdict = "" // All of it happens at the merge.
-		g.add(f, section)
+		g.add(&f, section)
 		counts[section]++
 	}
 	for i, items := range g.sections(len(counts), func(int) bool { return true }) {

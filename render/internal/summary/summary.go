@@ -2,9 +2,8 @@
 package summary
 
 import (
+	"cmp"
 	"fmt"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/internal/words"
@@ -80,30 +79,17 @@ const namesShown = 4
 
 // PopulationLine accounts for the objects of every cluster. It is empty outside an audit.
 func PopulationLine(coverage []report.Coverage) string {
-	parts := []struct {
-		words string
-		count func(*report.Population) int
-	}{
-		{"applied by Flux", func(p *report.Population) int { return p.Applied }},
-		{"owned by controllers", func(p *report.Population) int { return p.ByControllers }},
-		{"made by people", func(p *report.Population) int { return p.ByPeople }},
-		{"made by other tools", func(p *report.Population) int { return p.ByOthers }},
-		{"missing", func(p *report.Population) int { return p.Missing }},
-		{"listed by Flux and not read", func(p *report.Population) int { return p.NotRead }},
-	}
-	var texts []string
+	var sums [6]int
 	total := 0
-	for _, part := range parts {
-		sum := 0
-		for _, c := range coverage {
-			if c.Population != nil {
-				sum += part.count(c.Population)
-			}
+	for _, c := range coverage {
+		p := cmp.Or(c.Population, new(report.Population))
+		for i, count := range [...]int{p.Applied, p.ByControllers, p.ByPeople, p.ByOthers, p.Missing, p.NotRead} {
+			sums[i], total = sums[i]+count, total+count
 		}
-		total, texts = total+sum, append(texts, strconv.Itoa(sum)+" "+part.words)
 	}
 	if total == 0 {
 		return ""
 	}
-	return words.Count(total, "object") + " in all: " + strings.Join(texts, ", ")
+	return fmt.Sprintf("%s in all: %d applied by Flux, %d owned by controllers, %d made by people, %d made by other tools, %d missing, "+
+		"%d listed by Flux and not read", words.Count(total, "object"), sums[0], sums[1], sums[2], sums[3], sums[4], sums[5])
 }

@@ -22,7 +22,7 @@ func OfRegister(r *report.Register) *document.Document {
 		Overview: func(s *document.Summary) []document.Block { return overviewOfRegister(r, s) },
 		Flat:     tableOf("", joined(slices.Values(remarksOnRegister(r)), valuesOf(r.Changes)), changeColumns),
 		Tables:   []document.Table{tableOf("Changes", valuesOf(r.Changes), changeColumns, printedChanges...), evidenceOf(r), writesOf(r)},
-		List:     document.List{Table: tableOf("change", valuesOf(newestFirst), listedChanges), Filters: filters, Ranks: []int{len(r.Changes)}},
+		List:     document.List{Table: tableOf("change", valuesOf(newestFirst), listedChanges), Ranks: []int{len(r.Changes)}},
 	}
 }
 

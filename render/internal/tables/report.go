@@ -11,9 +11,6 @@ import (
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
-// filters is how many columns of a list can be filtered by.
-const filters = 7
-
 // OfReport returns the document of an audit or a preview.
 func OfReport(r *report.Report) *document.Document {
 	columns := slices.DeleteFunc(slices.Clone(findingColumns), func(c column[finding]) bool { return c.name == "team" && !r.HasTeams })
@@ -28,7 +25,7 @@ func OfReport(r *report.Report) *document.Document {
 			exemptionsOf(r, columns), tableOf("Waivers", slices.Values(r.Waivers), waiverUseColumns), coverageOf(r), examinedOf(r),
 		},
 		List: document.List{
-			Table: tableOf("finding", all, listedFindings), Filters: filters,
+			Table: tableOf("finding", all, listedFindings),
 			Ranks: []int{r.Counts.Errors, r.Counts.Warnings, r.Counts.Info, r.Counts.Waived, len(r.Resolved)},
 		},
 	}

@@ -56,7 +56,11 @@ func tableOf[T any](name string, rows iter.Seq[T], columns []column[T], printed 
 func rowsOf[T any](batch []T, columns []column[T]) iter.Seq[document.Row] {
 	return func(yield func(document.Row) bool) {
 		var current *T
-		row := func(column int) cell { return columns[column].cell(current) }
+		row := func(into []cell) {
+			for i := range into {
+				into[i] = columns[i].cell(current)
+			}
+		}
 		for i := range batch {
 			current = &batch[i]
 			if !yield(row) {

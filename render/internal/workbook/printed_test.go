@@ -13,7 +13,7 @@ import (
 )
 
 func TestALongSheetPrintsItsFirstRowsAndSaysSo(t *testing.T) {
-	row := document.Row(func(int) document.Cell { return document.Cell{Items: []string{"text"}} })
+	row := document.Row(func(into []document.Cell) { copy(into, slices.Repeat([]document.Cell{{Items: []string{"text"}}}, 2)) })
 	d := &document.Document{
 		Summary:  func(bool) *document.Summary { return new(document.Summary) },
 		Overview: func(*document.Summary) []document.Block { return nil },

@@ -12,7 +12,7 @@ import (
 // stream writes a table under a frozen, filterable header, and goes on in another sheet when one is full.
 func (b *workbook) stream(table document.Table) {
 	sheet, count, part := b.openSheet(table.Name, table.Columns), 0, 1
-	cells := make([]any, len(table.Columns))
+	cells, values := make([]document.Cell, len(table.Columns)), make([]any, len(table.Columns))
 	for row := range table.Rows {
 		if count == b.rowLimit {
 			b.closeSheet(sheet, table, count)
@@ -22,31 +22,34 @@ func (b *workbook) stream(table document.Table) {
 		if b.err != nil {
 			return
 		}
-		lines := b.fillRow(cells, table, row, count < mostPrinted)
+		made := cells
+		if count >= mostPrinted {
+			made = cells[:len(cells)-table.Printed]
+		}
+		row(made)
+		lines := b.fillRow(values, table, made)
 		count++
-		b.check(sheet.SetRow(cellName(1, count+1), cells, excelize.RowOpts{Height: float64(lineHeight*lines + rowGap)}))
+		b.check(sheet.SetRow(cellName(1, count+1), values, excelize.RowOpts{Height: float64(lineHeight*lines + rowGap)}))
 	}
 	b.closeSheet(sheet, table, count)
 }
 
 // fillRow makes a row as excelize takes it, and returns how many lines it needs.
-func (b *workbook) fillRow(cells []any, table document.Table, row document.Row, isPrinted bool) (lines int) {
-	clear(cells)
-	for i, column := range table.Columns {
-		var made excelize.Cell
+func (b *workbook) fillRow(values []any, table document.Table, cells []document.Cell) (lines int) {
+	clear(values)
+	for i, cell := range cells {
+		made := excelize.Cell{StyleID: b.styleOf(cell)}
 		if i < len(table.Columns)-table.Printed {
-			cell := row(i)
-			made = excelize.Cell{StyleID: b.styleOf(cell), Value: valueOf(cell)}
-		} else if isPrinted {
-			made = b.printedCell(row(i))
+			made.Value = valueOf(cell)
+		} else {
+			made = b.printedCell(cell)
 		}
 		text, isText := made.Value.(string)
-		if made.Value == nil || isText && text == "" {
-			continue
+		if !isText || text != "" {
+			values[i] = made
 		}
-		cells[i] = made
 		if isText && made.StyleID != b.top {
-			lines = max(lines, linesOf(text, column.Width))
+			lines = max(lines, linesOf(text, table.Columns[i].Width))
 		}
 	}
 	return max(lines, 1)
