@@ -3,6 +3,7 @@ package cli
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -106,4 +107,17 @@ func TestAnUpgradeByHandIsAChangeThatTheControllersNextReleaseUndoes(t *testing.
 	c.objects[1].Object["data"] = map[string]any{"mode": "calm", "level": "info"}
 	c.release("--server-side=false")
 	f.expect()
+}
+
+func TestACommitThatASuspensionHoldsBackIsSeenLive(t *testing.T) {
+	const space = "held-back"
+	appliedDeployment(t, playground(t), space)
+	source := filepath.Dir(writeFile(t, "web.yaml", `{apiVersion: apps/v1, kind: Deployment, metadata: {name: web, namespace: held-back},
+  spec: {replicas: 6, selector: {matchLabels: {app: web}},
+    template: {metadata: {labels: {app: web}}, spec: {containers: [{name: app, image: "app:1"}]}}}}`))
+	kubectl(t, playground(t), "patch", "kustomization/apps", "-n", space, "--type=merge", "-p", `{"spec":{"suspend":true,"path":"./"}}`)
+	input := []string{kubeconfigOf(t, contexts{"prod": playground(t).Config}), "-n", space, "--source", space + "/fleet=" + source}
+	const held = "holds back a change to spec.replicas that the source has. Now replicas is 2, and the source says 6."
+	contains(t, messagesOf(jsonOf(t, 0, append([]string{"report"}, input...)...).Findings), held)
+	contains(t, expect(t, 0, append([]string{"explain", "ks/apps"}, input...)...).stdout, "It also brings:", "Deployment held-back/web: The suspension")
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report"
 	. "github.com/fluxaudit/fluxaudit/report/internal/fixture"
 )
@@ -87,4 +88,16 @@ func TestAppliersThatWaitInAChainNameTheOneToRepair(t *testing.T) {
 		}
 		says(t, found[i], "waits for Kustomization "+want, "Repair or resume Kustomization "+name)
 	}
+}
+
+func TestAnImmutableFieldIsNamed(t *testing.T) {
+	claim := A("PersistentVolumeClaim", "data")
+	const message = `PersistentVolumeClaim/shop/data dry-run failed (Invalid): PersistentVolumeClaim "data" is invalid: ` +
+		"spec: Forbidden: spec is immutable after creation except resources.requests"
+	snap := Applied(Apps.Fails("ReconciliationFailed", message), claim, "spec.volumeName", "spec.accessModes")
+	says(t, Only(t, snap, report.Options{}, "not-applying"), "Flux has set spec.accessModes and spec.volumeName")
+	build := Sourced(snap, Apps, claim, "spec.accessModes")
+	says(t, Only(t, snap, report.Options{}, "not-applying"), "no longer declares spec.volumeName,", "Declare spec.volumeName of")
+	build.Manifests[0].Values = []snapshot.Value{{Field: snapshot.PathOf("spec", "accessModes"), Is: snapshot.Different}}
+	says(t, Only(t, snap, report.Options{}, "not-applying"), "and changes spec.accessModes")
 }

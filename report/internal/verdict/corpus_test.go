@@ -49,14 +49,16 @@ func TestMain(m *testing.M) {
 
 func recorded(name string) string { return filepath.Join(corpusDir, name) }
 
-func recordedEdits() (edits []edit) {
-	for line := range bytes.Lines(Must(os.ReadFile(recorded("verdicts/cases.jsonl")))) {
-		var e edit
-		Must(0, json.Unmarshal(line, &e, json.MatchCaseInsensitiveNames(true)))
-		edits = append(edits, e)
+func linesOf[T any](name string) (values []T) {
+	for line := range bytes.Lines(Must(os.ReadFile(recorded(name)))) {
+		var value T
+		Must(0, json.Unmarshal(line, &value, json.MatchCaseInsensitiveNames(true)))
+		values = append(values, value)
 	}
-	return edits
+	return values
 }
+
+func recordedEdits() []edit { return linesOf[edit]("verdicts/cases.jsonl") }
 
 // accuracy counts verdicts against what was observed. `go test -v` prints the figures that the docs give.
 type accuracy struct{ right, unknown, wrong int }
