@@ -102,7 +102,7 @@ func TestAnUpgradeByHandIsAChangeThatTheControllersNextReleaseUndoes(t *testing.
 	if failure := c.helm(c.target.Config, "--server-side=false"); failure != "" {
 		t.Fatal(failure)
 	}
-	f.expect("out-of-band-change reverted")
+	f.expect("out-of-band-change reverted", "helm-by-hand reverted")
 	contains(t, messagesOf(c.report(0, "--helm-releases", "--show-values").Findings), "reverted [{data.mode calm loud}]")
 	c.objects[1].Object["data"] = map[string]any{"mode": "calm", "level": "info"}
 	c.release("--server-side=false")
