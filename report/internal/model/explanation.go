@@ -62,6 +62,7 @@ type Answer struct {
 	Subresource string   `json:"subresource,omitempty"`
 	Owners      []Owner  `json:"owners"`
 	Applier     *Applier `json:"applier"`
+	DeclaredAt  []Place  `json:"declaredAt,omitempty"`
 	// Chain is the object's applier, that applier's applier, and so on.
 	Chain       []*Applier `json:"chain"`
 	Verdict     Verdict    `json:"verdict"`

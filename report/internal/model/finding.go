@@ -1,6 +1,7 @@
 package model
 
 import (
+	"strconv"
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -42,6 +43,33 @@ type Value struct {
 	Field    string `json:"field"`
 	Declared string `json:"declared"`
 	Live     string `json:"live"`
+}
+
+// Place is the last place in a source that sets a field.
+type Place struct {
+	Field string `json:"field"`
+	// Source reads "Kind namespace/name". File is relative to its root.
+	Source string `json:"source"`
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	// Key is the key under a HelmRelease's values, the variable or the input, if one sets the field.
+	Key string `json:"key"`
+	// IsDefault is set if the chart's default for Key sets the field. The place is then where to add the key.
+	IsDefault bool `json:"isDefault,omitzero"`
+	// URL shows the line on GitHub or GitLab, at the applied commit.
+	URL string `json:"url,omitempty"`
+}
+
+// String reads "apps/web.yaml:21 (replicaCount)".
+func (p Place) String() string {
+	text := p.File + ":" + strconv.Itoa(p.Line)
+	switch {
+	case p.IsDefault:
+		return text + " (add " + p.Key + " to the values)"
+	case p.Key != "":
+		return text + " (" + p.Key + ")"
+	}
+	return text
 }
 
 // Category is what kind of news a finding is. A reader sees them in this order.
@@ -91,6 +119,10 @@ type Finding struct {
 	Change    Change    `json:"change,omitempty"`
 	FirstSeen time.Time `json:"firstSeen,omitzero"`
 	Waiver    *Waiver   `json:"waiver,omitzero"`
+	// DeclaredAt has the places that are known, for those of its fields that are declared.
+	DeclaredAt []Place `json:"declaredAt,omitempty"`
+	// Undo is the command that takes the change back now. Advice has it too.
+	Undo string `json:"undo,omitempty"`
 	// PartOf is the id of the finding that names the one action which caused this one, such as a Helm command run by hand.
 	PartOf string `json:"partOf,omitempty"`
 	// Detail is the rest of a Message whose first sentence says what Summary does. For any other it is empty.

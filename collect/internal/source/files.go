@@ -1,0 +1,46 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/fluxaudit/fluxaudit/collect/internal/buildspec"
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+// Text is one object as Flux would send it, in JSON, with the file that it came from if that is known.
+type Text struct {
+	JSON []byte
+	File string
+}
+
+// RenderFiles builds the job's Kustomization from these files alone, in place of those of its tree. The job needs no Live.
+func RenderFiles(ctx context.Context, job Job, files map[string][]byte) (texts []Text, err error) {
+	spec, err := buildspec.Of(job.Kustomization.Detail.Applier.Recipe)
+	if err != nil {
+		return nil, err
+	}
+	original, tree := job.Tree, *job.Tree
+	if tree.Dir, err = os.MkdirTemp("", "fluxaudit-source-"); err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, tree.Remove()) }()
+	if len(tree.remotes) > 0 {
+		err = os.CopyFS(filepath.Join(tree.Dir, remotesFolder), os.DirFS(filepath.Join(original.Dir, remotesFolder)))
+	}
+	for name, text := range files {
+		name = filepath.Join(tree.Dir, local(name))
+		err = errors.Join(err, os.MkdirAll(filepath.Dir(name), 0o700), os.WriteFile(name, text, 0o600))
+	}
+	if err != nil {
+		return nil, err
+	}
+	job.Tree = &tree
+	manifests, err := job.render(ctx, spec, job.variables(spec.PostBuild), new(snapshot.Build))
+	for _, manifest := range manifests {
+		texts = append(texts, Text{manifest.text, manifest.file})
+	}
+	return texts, err
+}
