@@ -48,7 +48,7 @@ func withoutSecrets(args []string) []string {
 }
 
 // recordedFlags are those of an archived run that shape its report.
-var recordedFlags = []string{"namespace", "exclude-namespace", "selector", "rule", "severity", "verdict", "only-new", "show-values"}
+var recordedFlags = []string{"namespace", "exclude-namespace", "selector", "rule", "category", "severity", "verdict", "only-new", "show-values"}
 
 // followArchivedRun takes over the flags, configuration and past of an archived run, if that is the one input. The user's own flags win.
 func (s *selection) followArchivedRun(command *cobra.Command) error {

@@ -19,34 +19,33 @@ const everything = ^check.Evidence(0)
 // Finish gives the next history the cluster's records, with what this run could not look at again. It returns the findings that have ended.
 // judged tells the objects that the rules ran on.
 func (c *Cluster) Finish(parts []*Records, judged func(snapshot.Ref) bool) (resolved []Resolved) {
-	next, said := model.ClusterHistory{}, compress(nil)
-	next.Sightings = slices.Grow(next.Sightings, len(c.Sightings))
+	var packed, said []byte
+	var own []covered
 	for _, part := range parts {
-		extend(&next, &part.ClusterHistory)
-		said = append(said, part.said...)
+		packed, said, own = append(packed, part.packed...), append(said, part.said.frames...), append(own, part.covered)
 	}
-	ended, carried := carry(&c.ClusterHistory, &next, c.past.now, func(s model.Sighting) check.Evidence {
+	next, ended := carry(&c.ClusterHistory, own, c.past.now, func(s model.Sighting) check.Evidence {
 		if !judged(s.Object) {
 			return everything
 		}
 		return c.missingFor(s)
 	})
-	if len(ended)+len(carried) > 0 {
-		var kept []byte
+	var kept findingLines
+	if len(ended)+len(next.Sightings) > 0 {
+		carried := setOf(coveredBy(&next).findings)
 		for id, text := range findingsIn(c.past.last.Findings[c.formerName]) {
 			id = cmp.Or(c.renamedIDs[id], id)
 			if carried[id] {
-				kept = appendLine(kept, id, text)
+				kept.add(id, text)
 			} else if ended[id] && c.cluster.Baseline != nil {
 				resolved = append(resolved, resolvedFrom(id, text, c.sightings[id][0]))
 			}
 		}
-		said = append(said, compress(kept)...)
 	}
-	c.past.Next.Packed[c.cluster.Name] = pack(&next)
+	c.past.Next.Packed[c.cluster.Name] = slices.Concat(packed, pack(&next))
 	// A cluster that was not read may still hold findings of an older format, which only its baseline can tell.
 	if c.cluster.Failure == "" || c.HasFindings() {
-		c.past.Next.Findings[c.cluster.Name] = said
+		c.past.Next.Findings[c.cluster.Name] = slices.Concat(said, kept.finish())
 	}
 	return resolved
 }
@@ -83,14 +82,43 @@ func isStillRemoved(s *verdict.Subject, field snapshot.Path) bool {
 	})
 }
 
-// carry adds each item of one context's past that next lacks, and whose evidence is missing.
-// Of the findings that next lacked, it returns the ids of those that have ended, and of those that it added.
-func carry(past, next *model.ClusterHistory, now time.Time, missing func(model.Sighting) check.Evidence) (ended, carried map[string]bool) {
-	open := make(map[string]bool, len(next.Sightings))
-	for _, sighting := range next.Sightings {
-		open[sighting.ID] = true
+// covered has the ids of a history's findings, and the objects that have swings or declarations in it.
+type covered struct {
+	findings             []string
+	swings, declarations []snapshot.Ref
+}
+
+func coveredBy(h *model.ClusterHistory) (c covered) {
+	for _, s := range h.Sightings {
+		c.findings = append(c.findings, s.ID)
 	}
-	ended, carried = map[string]bool{}, map[string]bool{}
+	for _, s := range h.Swings {
+		c.swings = append(c.swings, s.Object)
+	}
+	for _, d := range h.Declarations {
+		c.declarations = append(c.declarations, d.Object)
+	}
+	c.swings, c.declarations = slices.Clone(slices.Compact(c.swings)), slices.Clone(slices.Compact(c.declarations))
+	return c
+}
+
+func setOf[T comparable](items []T) map[T]bool {
+	set := make(map[T]bool, len(items))
+	for _, item := range items {
+		set[item] = true
+	}
+	return set
+}
+
+// carry returns each item of one context's past that this run's own records lack, and whose evidence is missing.
+// ended has the ids of the findings that they lack although the evidence was read again.
+func carry(past *model.ClusterHistory, own []covered, now time.Time,
+	missing func(model.Sighting) check.Evidence) (next model.ClusterHistory, ended map[string]bool) {
+	var all covered
+	for _, c := range own {
+		all = covered{append(all.findings, c.findings...), append(all.swings, c.swings...), append(all.declarations, c.declarations...)}
+	}
+	open, ended := setOf(all.findings), map[string]bool{}
 	for _, s := range past.Sightings {
 		// A sighting of format 1 does not say what it rests on.
 		restsOn := cmp.Or(check.Evidence(s.Evidence), check.Object|check.Appliers)
@@ -99,29 +127,22 @@ func carry(past, next *model.ClusterHistory, now time.Time, missing func(model.S
 		case check.WasReadAgain(restsOn, missing(s)):
 			ended[s.ID] = true
 		case now.Sub(s.Last) < unreadFor:
-			next.Sightings, carried[s.ID] = append(next.Sightings, s), true
+			next.Sightings = append(next.Sightings, s)
 		}
 	}
 	unjudged := func(ref snapshot.Ref) bool {
 		return missing(model.Sighting{Object: ref})&(check.Object|check.Appliers) != 0
 	}
-	next.Swings = carryByObject(past.Swings, next.Swings, func(s model.Swing) snapshot.Ref { return s.Object },
-		func(s model.Swing) bool { return now.Sub(s.Changed) <= swingMemory && unjudged(s.Object) })
-	next.Declarations = carryByObject(past.Declarations, next.Declarations, func(d model.Declaration) snapshot.Ref { return d.Object },
-		func(d model.Declaration) bool { return now.Sub(d.Last) < unreadFor && unjudged(d.Object) })
-	return ended, carried
-}
-
-// carryByObject adds the past's items that still hold, for the objects of which next has none.
-func carryByObject[T any](past, next []T, objectOf func(T) snapshot.Ref, holds func(T) bool) []T {
-	renewed := map[snapshot.Ref]bool{}
-	for _, item := range next {
-		renewed[objectOf(item)] = true
-	}
-	for _, item := range past {
-		if !renewed[objectOf(item)] && holds(item) {
-			next = append(next, item)
+	swung, declared := setOf(all.swings), setOf(all.declarations)
+	for _, s := range past.Swings {
+		if !swung[s.Object] && now.Sub(s.Changed) <= swingMemory && unjudged(s.Object) {
+			next.Swings = append(next.Swings, s)
 		}
 	}
-	return next
+	for _, d := range past.Declarations {
+		if !declared[d.Object] && now.Sub(d.Last) < unreadFor && unjudged(d.Object) {
+			next.Declarations = append(next.Declarations, d)
+		}
+	}
+	return next, ended
 }

@@ -104,8 +104,8 @@ func (p *Past) CarryAbsent(retired []model.Pattern) {
 		if p.attached[name] || model.MatchesAny(retired, name) {
 			continue
 		}
-		past, next := p.of(name), model.ClusterHistory{}
-		carry(&past, &next, p.now, func(model.Sighting) check.Evidence { return everything })
+		past := p.of(name)
+		next, _ := carry(&past, nil, p.now, func(model.Sighting) check.Evidence { return everything })
 		if len(next.Sightings)+len(next.Swings)+len(next.Declarations) == 0 {
 			continue
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
+// pack makes a part of a context's history. Parts may be joined.
 func pack(part *model.ClusterHistory) []byte {
 	var packed bytes.Buffer
 	writer := s2.NewWriter(&packed, s2.WriterConcurrency(1), s2.WriterBlockSize(64<<10))
@@ -23,7 +24,13 @@ func pack(part *model.ClusterHistory) []byte {
 // of returns a copy of all that is known of a context.
 func (p *Past) of(context string) (part model.ClusterHistory) {
 	// The file that holds a history has a checksum, so these bytes are none or what pack made.
-	_ = json.UnmarshalRead(s2.NewReader(bytes.NewReader(p.last.Packed[context])), &part)
+	for parts := jsontext.NewDecoder(s2.NewReader(bytes.NewReader(p.last.Packed[context]))); ; {
+		var more model.ClusterHistory
+		if json.UnmarshalDecode(parts, &more) != nil {
+			break
+		}
+		extend(&part, &more)
+	}
 	if plain := p.unpacked[context]; plain != nil {
 		extend(&part, plain)
 	}

@@ -12,9 +12,11 @@ import (
 
 // Records are what the next run must know of some objects. One goroutine fills them.
 type Records struct {
+	// After Seal, packed has the ClusterHistory, and covered says what is in it.
 	model.ClusterHistory
-	// said has a line for each finding, until Seal compresses it.
-	said []byte
+	packed  []byte
+	covered covered
+	said    findingLines
 }
 
 // Prepare gives the pass its object's swings, and records what the next run must know of the object's fields.
@@ -72,10 +74,12 @@ func (r *Records) Add(p *check.Pass, f check.Found, age Age, reported bool) {
 	} else if f.Entry == nil && f.Category.IsChange() {
 		sighting.Removed = f.Paths
 	}
-	r.Sightings, r.said = append(r.Sightings, sighting), appendFinding(r.said, *f.Finding)
+	r.Sightings = append(r.Sightings, sighting)
+	r.said.addFinding(*f.Finding)
 }
 
-// Seal ends the filling. The records wait for the whole cluster, and so give up the room that they grew.
+// Seal ends the filling. The records wait for the whole cluster, and so are packed now.
 func (r *Records) Seal() {
-	r.Sightings, r.Declarations, r.said = slices.Clone(r.Sightings), slices.Clone(r.Declarations), compress(r.said)
+	r.packed, r.covered, r.said = pack(&r.ClusterHistory), coveredBy(&r.ClusterHistory), findingLines{frames: r.said.finish()}
+	r.ClusterHistory = model.ClusterHistory{}
 }

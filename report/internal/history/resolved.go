@@ -25,28 +25,48 @@ type Resolved struct {
 	Ref snapshot.Ref
 }
 
-// A context's open findings are stored as lines of an id, a space and JSON, so that only those that have ended are parsed.
-
-func appendLine(lines []byte, id string, text []byte) []byte {
-	return append(append(append(append(lines, id...), ' '), text...), '\n')
+// findingLines are a context's open findings, each as an id, a space and JSON, so that only those that have ended are parsed.
+// They are compressed in frames, which may be joined.
+type findingLines struct {
+	frames  []byte
+	pending bytes.Buffer
 }
 
-// appendFinding leaves out what resolvedFrom gives the finding again.
-func appendFinding(lines []byte, f model.Finding) []byte {
-	id := f.ID
+func (l *findingLines) add(id string, text []byte) {
+	l.pending.WriteString(id + " ")
+	l.pending.Write(text)
+	l.endLine()
+}
+
+// addFinding leaves out what a resolved finding gets again.
+func (l *findingLines) addFinding(f model.Finding) {
+	l.pending.WriteString(f.ID + " ")
 	f.ID, f.Context, f.Message, f.Change, f.FirstSeen, f.Waiver = "", "", "", "", time.Time{}, nil
-	text, _ := json.Marshal(&f, jsontext.AllowInvalidUTF8(true)) // Its types all encode.
-	return appendLine(lines, id, text)
+	_ = json.MarshalWrite(&l.pending, &f, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) // Its types all encode.
+	l.endLine()
+}
+
+const frameSize = 256 << 10
+
+func (l *findingLines) endLine() {
+	l.pending.WriteByte('\n')
+	if l.pending.Len() >= frameSize {
+		l.finish()
+	}
 }
 
 var compressor = sync.OnceValue(func() *zstd.Encoder {
-	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<19),
+	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(frameSize),
 		zstd.WithZeroFrames(true)) // The options are valid.
 	return encoder
 })
 
-// compress makes a frame, even of nothing. Frames may be joined.
-func compress(lines []byte) []byte { return bytes.Clone(compressor().EncodeAll(lines, nil)) }
+// finish returns the frames, of which there is at least one.
+func (l *findingLines) finish() []byte {
+	l.frames = compressor().EncodeAll(l.pending.Bytes(), l.frames)
+	l.pending.Reset()
+	return l.frames
+}
 
 // findingsIn yields each id, with text that is valid until the next.
 func findingsIn(frames []byte) iter.Seq2[string, []byte] {
@@ -66,7 +86,7 @@ func findingsIn(frames []byte) iter.Seq2[string, []byte] {
 
 func resolvedFrom(id string, text []byte, last model.Sighting) Resolved {
 	var f model.Finding
-	_ = json.Unmarshal(text, &f) // appendFinding made it.
+	_ = json.Unmarshal(text, &f) // addFinding made it.
 	f.ID = id
 	return resolvedSince(f, last.Object, last.Last)
 }

@@ -88,7 +88,9 @@ type RegisterCoverage struct {
 	Complete bool      `json:"complete"`
 	Nights   []Reading `json:"nights"`
 	// AuditLogs are the runs of hours in which the logs have events.
-	AuditLogs []Period       `json:"auditLogs"`
+	AuditLogs []Period `json:"auditLogs"`
+	// Uncovered are the stretches with no run and no log that are gaps.
+	Uncovered []Period       `json:"uncovered,omitempty"`
 	Gaps      []Gap          `json:"gaps"`
 	Notes     []Gap          `json:"notes,omitempty"`
 	Writes    Reconciliation `json:"writes"`

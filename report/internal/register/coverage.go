@@ -75,11 +75,11 @@ func (e *evidence) coverage(asked model.Period) model.RegisterCoverage {
 	if len(e.covered) == 0 {
 		c.Gaps = append(c.Gaps, model.Gap{Reason: "no run and no audit log is from this period"})
 	}
-	uncovered := pausesIn(e.covered, asked, LongestPause)
-	for _, pause := range uncovered {
+	c.Uncovered = pausesIn(e.covered, asked, LongestPause)
+	for _, pause := range c.Uncovered {
 		c.Gaps = append(c.Gaps, model.Gap{Resource: wordsFor(pause), Reason: "no run and no audit log is from this time"})
 	}
-	c.Complete, c.Notes = len(c.Gaps) == 0, append(e.notes(asked, uncovered), c.Notes...)
+	c.Complete, c.Notes = len(c.Gaps) == 0, append(e.notes(asked, c.Uncovered), c.Notes...)
 	return c
 }
 
