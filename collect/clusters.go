@@ -5,11 +5,13 @@ import (
 	"cmp"
 	"context"
 	"io"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
 
+	"github.com/fluxaudit/fluxaudit/collect/internal/helmrelease"
 	"github.com/fluxaudit/fluxaudit/collect/internal/live"
 	"github.com/fluxaudit/fluxaudit/collect/internal/secrecy"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -30,6 +32,10 @@ type ClusterOptions struct {
 	// Unrelated keeps the objects that have nothing to do with Flux, too.
 	Unrelated bool
 	Values    ValueOptions
+	// TryHelmReleases reads the stored releases that the credentials may list. One that cannot be read is no gap.
+	TryHelmReleases bool
+	// Artifacts lets AddSources and Propose fetch each source's artifact from its cluster. It implies Values.ForSources.
+	Artifacts bool
 	// Kind and Name narrow the reading to one object and what its verdicts need. Kind is any name that kubectl takes.
 	Kind, Name string
 	// Applied widens that, for an applier, to the objects that it applies.
@@ -52,56 +58,94 @@ func Clusters(ctx context.Context, from *Kubeconfig, names []string, options Clu
 	if options.Progress == nil {
 		options.Progress = func(int, int) {}
 	}
-	each := live.Options{
-		Namespaces: options.Namespaces, IncludeSecrets: options.IncludeSecrets, KeepAll: options.Unrelated, ForSources: options.Values.ForSources,
-		KeepsContent: options.Values.keepsContent(options.Values.HelmReleases),
-		Timeout:      cmp.Or(options.Timeout, inputs.DefaultTimeout), QPS: cmp.Or(options.QPS, inputs.DefaultQPS),
-		PageSize: cmp.Or(options.PageSize, inputs.DefaultPageSize), UserAgent: cmp.Or(options.UserAgent, "fluxaudit"),
-		Console:  live.Console{Errors: cmp.Or(options.Stderr, io.Discard)},
-		Progress: func(objects int) { options.Progress(objects, 0) },
-	}
-	if len(names) == 1 {
-		each.Console.Input = options.Terminal
-	}
-	if options.Name != "" {
-		each.Focus = &live.Focus{Kind: options.Kind, Name: options.Name, AllAppliers: len(names) > 1, Applied: options.Applied}
-	}
+	options.Values.ForSources = options.Values.ForSources || options.Artifacts
+	each := options.forEach(names)
+	each.InCluster = kubeconfig.IsInCluster(from)
 	snap := &snapshot.Snapshot{TakenAt: time.Now().UTC().Truncate(time.Second), Contexts: make([]*snapshot.Context, len(names))}
 	sessions := make([]*live.Session, len(names))
-	addReleases := func(i int, releases []*snapshot.Object) {
-		if options.Values.HelmReleases && len(releases) > 0 {
-			store, unread := sessions[i].ReadReleases(ctx, releases)
-			options.Values.addReleases(ctx, releases, snap.Contexts[i], store, unread)
-		}
-	}
 	var pool snapshot.Pool
 	var group errgroup.Group
 	group.SetLimit(cmp.Or(options.Parallel, inputs.DefaultParallel))
 	for i, name := range names {
 		group.Go(func() error {
-			if config, err := kubeconfig.RESTConfig(from, name); err != nil {
-				snap.Contexts[i] = &snapshot.Context{Name: name, Origin: snapshot.Live, Failure: err.Error()}
-			} else {
-				snap.Contexts[i], sessions[i] = live.Read(ctx, name, kubeconfig.UserOf(from, name), config, &pool, each)
-				snap.Contexts[i].InCluster = kubeconfig.IsInCluster(from)
-				snap.Contexts[i].Unrelated = options.Unrelated
-				addReleases(i, releasesIn(snap.Contexts[i], false))
-			}
-			options.Progress(0, 1)
+			defer options.Progress(0, 1)
+			snap.Contexts[i], sessions[i] = options.read(ctx, from, name, &pool, each)
 			return nil
 		})
 	}
 	_ = group.Wait() // No task fails.
 	// Only now is it known which cluster a hub's release is in.
 	remote := options.Values.remoteReleases(snap.Contexts)
-	for i, context := range snap.Contexts {
+	for i, cluster := range snap.Contexts {
 		group.Go(func() error {
-			addReleases(i, remote[context])
+			options.readReleases(ctx, sessions[i], cluster, remote[cluster])
 			return nil
 		})
 	}
 	_ = group.Wait()
-	options.Values.dropReleaseContent(snap.Contexts)
+	if !options.Values.ForSources {
+		options.Values.dropReleaseContent(snap.Contexts)
+	}
 	secrecy.Withhold(snap.Contexts)
 	return snap, ctx.Err()
+}
+
+func (o ClusterOptions) read(ctx context.Context, from *Kubeconfig, name string, pool *snapshot.Pool, each live.Options,
+) (*snapshot.Context, *live.Session) {
+	config, err := kubeconfig.RESTConfig(from, name)
+	if err != nil {
+		return &snapshot.Context{Name: name, Origin: snapshot.Live, Failure: err.Error()}, nil
+	}
+	cluster, session := live.Read(ctx, name, kubeconfig.UserOf(from, name), config, pool, each)
+	cluster.InCluster, cluster.Unrelated = each.InCluster, o.Unrelated
+	if o.Artifacts && cluster.Failure == "" {
+		cluster.OpenArtifact = session.OpenArtifact
+	}
+	o.readReleases(ctx, session, cluster, slices.DeleteFunc(releasesIn(cluster, false), func(r *snapshot.Object) bool { return !cluster.Concerns(r) }))
+	return cluster, session
+}
+
+func (o ClusterOptions) forEach(names []string) live.Options {
+	each := live.Options{
+		Namespaces: o.Namespaces, IncludeSecrets: o.IncludeSecrets, KeepAll: o.Unrelated, ForSources: o.Values.ForSources,
+		KeepsContent: o.Values.keepsContent(o.Values.HelmReleases || o.TryHelmReleases || o.Artifacts),
+		Timeout:      cmp.Or(o.Timeout, inputs.DefaultTimeout), QPS: cmp.Or(o.QPS, inputs.DefaultQPS),
+		PageSize: cmp.Or(o.PageSize, inputs.DefaultPageSize), UserAgent: cmp.Or(o.UserAgent, "fluxaudit"),
+		Console:  live.Console{Errors: cmp.Or(o.Stderr, io.Discard)},
+		Progress: func(objects int) { o.Progress(objects, 0) },
+	}
+	if len(names) == 1 {
+		each.Console.Input = o.Terminal
+	}
+	if o.Name != "" {
+		each.Focus = &live.Focus{Kind: o.Kind, Name: o.Name, AllAppliers: len(names) > 1, Applied: o.Applied}
+	}
+	return each
+}
+
+// readReleases builds HelmReleases from what the cluster that they apply to stores.
+// One that was only tried for, and is not had, is left with no build, so that its chart can give one.
+func (o ClusterOptions) readReleases(ctx context.Context, session *live.Session, target *snapshot.Context, releases []*snapshot.Object) {
+	if len(releases) == 0 || !o.Values.HelmReleases && !o.TryHelmReleases {
+		return
+	}
+	store, unread := session.ReadReleases(ctx, releases)
+	o.Values.addReleases(ctx, releases, target, store, func(id helmrelease.ID) string {
+		_, reason := unread(id)
+		return reason
+	})
+	for _, release := range releases {
+		spec := release.Detail.Applier
+		cause, reason := unread(helmrelease.IDOf(release))
+		switch {
+		case o.Values.HelmReleases || spec.Build != nil && spec.Build.Failure == "":
+			continue
+		case spec.Build != nil:
+			cause, reason, spec.Build = snapshot.Malformed, spec.Build.Failure, nil
+		case reason == "":
+			cause, reason = snapshot.Failed, "there is no Secret of the revision that Flux made"
+		}
+		target.Missed = append(target.Missed, snapshot.Missed{Evidence: snapshot.StoredRelease, Of: release.Ref(), Cause: cause, Reason: reason})
+	}
+	slices.SortStableFunc(target.Missed, func(a, b snapshot.Missed) int { return a.Of.Compare(b.Of) })
 }

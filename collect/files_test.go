@@ -43,12 +43,11 @@ func TestOfOverlappingDumpsTheNewerCopyWins(t *testing.T) {
 
 func TestShardsMergeAndWhatIsMissingOrOldIsAFailure(t *testing.T) {
 	now := time.Date(2026, 12, 25, 2, 0, 0, 0, time.UTC)
-	fleet := []string{"d", "c", "b", "a"}
+	fleet := []string{"a", "b", "c", "d"}
 	shard := func(index int, age time.Duration) collect.File {
-		names, part := collect.Share(fleet, index, 3)
-		snap := &snapshot.Snapshot{TakenAt: now.Add(-age), Shard: part}
-		for _, name := range names {
-			snap.Contexts = append(snap.Contexts, &snapshot.Context{Name: name})
+		snap := &snapshot.Snapshot{TakenAt: now.Add(-age), Shard: &snapshot.Shard{Index: index, Count: 3, Fleet: fleet}}
+		for i := index; i < len(fleet); i += 3 {
+			snap.Contexts = append(snap.Contexts, &snapshot.Context{Name: fleet[i]})
 		}
 		return FileOf("shard", Stored(snap))
 	}

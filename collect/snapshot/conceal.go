@@ -1,13 +1,14 @@
 package snapshot
 
 import (
-	"bytes"
 	"regexp"
 	"slices"
 )
 
 // secrecyVersion is the first format version whose values were checked along the whole chain of appliers.
 const secrecyVersion = 3
+
+var patchesLabels = regexp.MustCompile(`"patches":.*labels`)
 
 // distrust takes out of an object from an earlier format what may be secret. Those formats do not say who decrypts, so any applier may.
 func distrust(object *Object) {
@@ -19,7 +20,7 @@ func distrust(object *Object) {
 		return
 	}
 	applier.Decrypts = object.GroupKind == Kustomization.GroupKind
-	if recipe := applier.Recipe; recipe != nil && object.Is(MayHoldSecrets) && bytes.Contains(recipe.Redacted, []byte("labels")) {
+	if recipe := applier.Recipe; recipe != nil && object.Is(MayHoldSecrets) && patchesLabels.Match(recipe.Redacted) {
 		recipe.Exact, recipe.Redacted = recipe.Redacted, []byte("{}") // Its patches still serve a build, and are not stored again as they are.
 	}
 	if applier.Build != nil {

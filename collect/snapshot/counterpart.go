@@ -8,8 +8,8 @@ func Counterparts(now, earlier []*Context) map[*Context]*Context {
 	pairs, unpaired := map[*Context]*Context{}, slices.Clone(earlier)
 	for _, fits := range []func(a, b *Context) bool{
 		// A context that could not be read has only its name, and a second context for its cluster must not take its place.
-		func(a, b *Context) bool { return a.Name == b.Name && (a.SameCluster(b) || a.Failure != "") },
-		func(a, b *Context) bool { return a.SameCluster(b) && a.Failure == "" && b.Failure == "" },
+		func(a, b *Context) bool { return a.Name == b.Name && (a.isSameCluster(b) || a.Failure != "") },
+		func(a, b *Context) bool { return a.isSameCluster(b) && a.Failure == "" && b.Failure == "" },
 		func(a, b *Context) bool { return a.Name == b.Name },
 		// A dump is named after its file, often by date, so a lone one pairs whatever its name.
 		func(a, b *Context) bool {
@@ -27,6 +27,14 @@ func Counterparts(now, earlier []*Context) map[*Context]*Context {
 		}
 	}
 	return pairs
+}
+
+// isSameCluster reports whether both contexts are known to have read one cluster.
+func (c *Context) isSameCluster(other *Context) bool {
+	if c.ClusterUID != "" && other.ClusterUID != "" {
+		return c.ClusterUID == other.ClusterUID
+	}
+	return c.Server != "" && c.Server == other.Server
 }
 
 func (c *Context) isOtherCluster(other *Context) bool {

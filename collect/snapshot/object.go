@@ -94,6 +94,8 @@ type Detail struct {
 	// Scales is the workload of an autoscaler, and ScalesToZero is set by its minReplicas: 0.
 	Scales       *Ref `json:"scales,omitzero"`
 	ScalesToZero bool `json:"scalesToZero,omitzero"`
+	// Role is what a RoleBinding or ClusterRoleBinding gives, such as "ClusterRole view".
+	Role string `json:"role,omitempty"`
 	// OperatorVersion comes from a FluxReport.
 	OperatorVersion string `json:"operatorVersion,omitempty"`
 	// ProviderStatus is the status of a ResourceSetInputProvider. It is never stored.
@@ -148,6 +150,8 @@ type Artifact struct {
 	Path     string `json:"path"`
 	Revision string `json:"revision"`
 	Digest   string `json:"digest"`
+	// URL is never stored.
+	URL string `json:"-"`
 	// Ignore is the source's spec.ignore, which replaces the default exclusions.
 	Ignore *string `json:"ignore,omitzero"`
 }

@@ -56,6 +56,13 @@ type Context struct {
 	Kinds      []Kind    `json:"kinds,omitempty"`
 	Unread     []Unread  `json:"unread,omitempty"`
 	AuditLog   *AuditLog `json:"auditLog,omitzero"`
+	// Version is that of the API server.
+	Version string `json:"version,omitempty"`
+	// Missed is the evidence of the desired state that could not be had. It is ordered by Of.
+	Missed []Missed `json:"missed,omitempty"`
+	// Focus holds the appliers of the one object that was asked about, if one was. OpenArtifact is set while the cluster can be asked.
+	Focus        map[Ref]bool   `json:"-"`
+	OpenArtifact ArtifactOpener `json:"-"`
 	// Omitted counts the objects that were read and not kept, because no rule needs them.
 	Omitted Omitted `json:"omitted,omitzero"`
 	// Objects is ordered by Ref.Compare, and holds each Ref once.
@@ -124,14 +131,6 @@ func (c *Context) Put(object *Object) {
 	} else {
 		c.Objects = slices.Insert(c.Objects, i, object)
 	}
-}
-
-// SameCluster reports whether both contexts are known to have read one cluster.
-func (c *Context) SameCluster(other *Context) bool {
-	if c.ClusterUID != "" && other.ClusterUID != "" {
-		return c.ClusterUID == other.ClusterUID
-	}
-	return c.Server != "" && c.Server == other.Server
 }
 
 // Predates reports whether c shows its cluster at an earlier time than other does.

@@ -18,7 +18,7 @@ import (
 //go:embed testdata/corpus.tar.gz
 var corpus []byte
 
-// UnpackCorpus writes the recordings into a folder, as verdicts/, incidents/, four-nights/ and one-merge/.
+// UnpackCorpus writes the recordings into a folder, as verdicts/, incidents/, four-nights/, one-merge/ and hand-edits/.
 func UnpackCorpus(dir string) error {
 	unzipped, err := gzip.NewReader(bytes.NewReader(corpus))
 	if err != nil {

@@ -76,7 +76,10 @@ func measure(runs int, program string, args ...string) (c cost) {
 	c.time = median(runs, func() {
 		command := exec.Command(program, args...)
 		command.Stderr = os.Stderr
-		check(command.Run())
+		// A benchmark's made-up fleet may have gaps, which is exit 4.
+		if err := command.Run(); command.ProcessState.ExitCode() != 4 {
+			check(err)
+		}
 		if usage, ok := command.ProcessState.SysUsage().(*syscall.Rusage); ok && runtime.GOOS == "linux" {
 			c.peak = max(c.peak, usage.Maxrss>>10)
 		}

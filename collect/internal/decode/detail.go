@@ -21,7 +21,28 @@ var (
 )
 
 // NeedsSpec reports whether every object of the kind must be read whole.
-func NeedsSpec(kind snapshot.GroupKind) bool { return kind.IsFlux() || IsAutoscaler(kind) }
+func NeedsSpec(kind snapshot.GroupKind) bool {
+	return kind.IsFlux() || IsAutoscaler(kind) || isBinding(kind)
+}
+
+func isBinding(kind snapshot.GroupKind) bool {
+	return kind.Group == "rbac.authorization.k8s.io" && (kind.Kind == "RoleBinding" || kind.Kind == "ClusterRoleBinding")
+}
+
+func (d *Decoder) readRole(object *snapshot.Object) error {
+	i := slices.IndexFunc(d.content, func(member namedValue) bool { return string(member.name) == "roleRef" })
+	if i < 0 {
+		return nil
+	}
+	role, err := unmarshal[struct {
+		Kind string `json:"kind"`
+		Name string `json:"name"`
+	}](d.content[i].value)
+	if role.Name != "" {
+		detailOf(object).Role = role.Kind + " " + role.Name
+	}
+	return err
+}
 
 // IsAutoscaler reports whether objects of the kind scale a workload.
 func IsAutoscaler(kind snapshot.GroupKind) bool { return kind == hpa || kind == scaledObject }
@@ -54,6 +75,8 @@ func (d *Decoder) readDetail(item *Item, p *parts) (err error) {
 		d.cursor = cursor{text: p.spec}
 		_ = d.pick(member{"minReplicas", &least}) // A spec that is malformed has given its error.
 		object.Detail.ScalesToZero = string(least) == "0"
+	case isBinding(object.GroupKind):
+		err = d.readRole(object)
 	case MayBeController(object):
 		err = d.readController(object, p)
 	case object.GroupKind == Definition:
@@ -65,7 +88,19 @@ func (d *Decoder) readDetail(item *Item, p *parts) (err error) {
 }
 
 type sourceStatus struct {
-	Artifact *snapshot.Artifact `json:"artifact"`
+	Artifact *struct {
+		snapshot.Artifact `json:",inline"`
+		Address           string `json:"url"`
+	} `json:"artifact"`
+}
+
+func readArtifact(object *snapshot.Object, statusJSON []byte, ignore *string) error {
+	status, err := unmarshal[sourceStatus](statusJSON)
+	if artifact := status.Artifact; artifact != nil {
+		artifact.URL, artifact.Ignore = artifact.Address, ignore
+		detailOf(object).Artifact = &artifact.Artifact
+	}
+	return err
 }
 
 func (d *Decoder) readFluxObject(item *Item, p *parts) error {
@@ -103,12 +138,9 @@ func (d *Decoder) readFluxObject(item *Item, p *parts) error {
 		detailOf(object).Source = readGenerator(object, p.spec)
 	case slices.Contains([]string{"GitRepository", "OCIRepository", "Bucket", "ExternalArtifact"}, object.Kind):
 		detailOf(object).Source = readSource(p.spec, ignore)
-		var status sourceStatus
-		status, err = unmarshal[sourceStatus](p.status)
-		if status.Artifact != nil {
-			status.Artifact.Ignore = ignore
-			detailOf(object).Artifact = status.Artifact
-		}
+		err = readArtifact(object, p.status, ignore)
+	case object.Kind == "HelmChart":
+		err = readArtifact(object, p.status, nil)
 	}
 	return err
 }

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/time/rate"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/transport"
 
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/internal/redact"
@@ -28,6 +29,10 @@ type client struct {
 	server    *url.URL
 	http      *http.Client
 	transport *retryTransport
+	// unbuffered neither retries nor holds a response in memory.
+	unbuffered *http.Client
+	// ownWrapper is the one that the configuration came with, if any.
+	ownWrapper transport.WrapperFunc
 }
 
 func newClient(ctx context.Context, config *rest.Config, options Options) (*client, error) {
@@ -38,6 +43,7 @@ func newClient(ctx context.Context, config *rest.Config, options Options) (*clie
 	config.UserAgent = options.UserAgent
 	config.QPS = -1
 	config.WarningHandler = rest.NoWarnings{}
+	ownWrapper := config.WrapTransport
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return readOnly{next} })
 	if address := net.ParseIP(server.Hostname()); address != nil && address.IsLoopback() {
 		config.DisableCompression = true // It would only cost both sides time.
@@ -46,13 +52,17 @@ func newClient(ctx context.Context, config *rest.Config, options Options) (*clie
 	if err != nil {
 		return nil, err
 	}
-	transport := &retryTransport{
+	retrying := &retryTransport{
 		next: authenticated, stall: min(longestStall, options.Timeout/2),
 		limiter: rate.NewLimiter(rate.Limit(options.QPS), max(1, int(options.QPS))),
 	}
-	noRedirects := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &client{config, server, &http.Client{Transport: transport, CheckRedirect: noRedirects}, transport}, nil
+	return &client{
+		config: config, server: server, http: &http.Client{Transport: retrying, CheckRedirect: noRedirects}, transport: retrying,
+		unbuffered: &http.Client{Transport: authenticated, CheckRedirect: noRedirects}, ownWrapper: ownWrapper,
+	}, nil
 }
+
+func noRedirects(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 
 // refusal is an answer other than 200.
 type refusal struct {

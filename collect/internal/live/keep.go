@@ -25,9 +25,8 @@ func (d decoders) decode(text []byte, listed snapshot.Type) (decode.Item, error)
 }
 
 func concernsFlux(object *snapshot.Object) bool {
-	return decode.NeedsSpec(object.GroupKind) || object.GroupKind == decode.Namespace || object.Details().Controller != nil ||
-		decode.MayBeController(object) ||
-
+	return object.IsFlux() || decode.IsAutoscaler(object.GroupKind) || object.GroupKind == decode.Namespace ||
+		object.Details().Controller != nil || decode.MayBeController(object) ||
 		slices.ContainsFunc(object.Entries, func(e snapshot.Entry) bool { return snapshot.IsApplierManager(e.Manager) }) ||
 		slices.ContainsFunc(snapshot.ApplierKinds, func(k *snapshot.ApplierKind) bool { return object.Labels.Has(k.NameLabel) })
 }
@@ -39,7 +38,7 @@ func appliedSince(object *snapshot.Object, start time.Time) bool {
 	})
 }
 
-// inventories are the ids that a cluster's appliers list, and the namespaces in those.
+// inventories are the ids that a cluster's appliers list or take values from, and the namespaces in which they apply something.
 type inventories struct{ ids, namespaces map[string]bool }
 
 func (r *reading) readInventories() inventories {
@@ -48,6 +47,9 @@ func (r *reading) readInventories() inventories {
 	listed := inventories{map[string]bool{}, map[string]bool{"": true}}
 	for _, item := range r.items {
 		if applier := item.Object.Details().Applier; applier != nil {
+			for _, ref := range configMapsOf(item.Object) {
+				listed.ids[ref.InventoryID()] = listed.ids[ref.InventoryID()] || r.ForSources
+			}
 			for _, id := range applier.Inventory {
 				namespace, _, _ := strings.Cut(id, "_")
 				listed.ids[id], listed.namespaces[namespace] = true, true

@@ -3,13 +3,11 @@ package live
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"net/http"
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"golang.org/x/sync/errgroup"
 	"k8s.io/client-go/rest"
 
@@ -30,8 +28,10 @@ type Options struct {
 	KeepAll bool
 	// KeepsContent picks the objects whose values will be compared.
 	KeepsContent func(*snapshot.Object) bool
-	// ForSources also keeps the content of objects that a Kustomization may be holding a commit back from.
+	// ForSources also reads what the desired state is made from, and keeps the content of objects that a commit may be held back from.
 	ForSources bool
+	// InCluster is set if this runs in the cluster, and so can reach its Services.
+	InCluster bool
 	// Focus, if set, narrows the reading to one object and what its verdicts need.
 	Focus     *Focus
 	Timeout   time.Duration
@@ -72,7 +72,7 @@ func Read(ctx context.Context, name, user string, config *rest.Config, pool *sna
 	if err := r.read(ctx, rest.CopyConfig(config), user); err != nil {
 		r.context.Failure = reasonFor(err)
 	}
-	return r.context, &Session{options, r.client}
+	return r.context, &Session{options: options, client: r.client}
 }
 
 func (r *reading) read(ctx context.Context, config *rest.Config, user string) (err error) {
@@ -99,6 +99,7 @@ func (r *reading) read(ctx context.Context, config *rest.Config, user string) (e
 	reads.Go(func() { r.readClusterUID(ctx) })
 	if r.Focus != nil {
 		r.readFocus(ctx)
+		r.context.Focus = r.focusedAppliers()
 	} else {
 		r.readAll(ctx)
 		r.readDefinitionsOfStaleKinds(ctx)
@@ -106,6 +107,8 @@ func (r *reading) read(ctx context.Context, config *rest.Config, user string) (e
 
 	}
 	if r.ForSources {
+		reads.Go(func() { r.readVersion(ctx) })
+		r.readInputs(ctx)
 		r.keepHeldBackContent()
 	}
 	r.readValues(ctx)
@@ -137,16 +140,12 @@ func (r *reading) keepHeldBackContent() {
 
 // readClusterUID leaves the UID empty if it may not be read: the server's address identifies the cluster then.
 func (r *reading) readClusterUID(ctx context.Context) {
-	body, err := r.client.get(ctx, "api/v1/namespaces/kube-system", nil, acceptWhole)
-	if err != nil {
-		return
-	}
 	var namespace struct {
 		Metadata struct {
 			UID string `json:"uid"`
 		} `json:"metadata"`
 	}
-	if errors.Join(json.UnmarshalRead(body, &namespace), body.Close()) == nil {
+	if r.client.getJSON(ctx, "api/v1/namespaces/kube-system", nil, &namespace) == nil {
 		r.context.ClusterUID = namespace.Metadata.UID
 	}
 }

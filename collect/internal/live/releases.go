@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/helmrelease"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -17,6 +18,8 @@ import (
 type Session struct {
 	options Options
 	client  *client
+	// artifactServers holds an *artifactServer by its endpoint.
+	artifactServers sync.Map
 }
 
 const (
@@ -30,7 +33,8 @@ var secrets = snapshot.Kind{GroupKind: snapshot.GroupKind{Kind: "Secret"}, Plura
 
 // ReadReleases reads each HelmRelease's own release and any later one, and no Secret that is not Helm's.
 // unread says why one could not be read, and is empty if the store has all that there is.
-func (s *Session) ReadReleases(ctx context.Context, releases []*snapshot.Object) (store helmrelease.Store, unread func(helmrelease.ID) string) {
+func (s *Session) ReadReleases(ctx context.Context, releases []*snapshot.Object,
+) (store helmrelease.Store, unread func(helmrelease.ID) (snapshot.Cause, string)) {
 	ctx, cancel := context.WithTimeout(ctx, s.options.Timeout)
 	defer cancel()
 	r := &reading{Options: s.options, client: s.client, pool: new(snapshot.Pool)}
@@ -68,14 +72,14 @@ func (s *Session) ReadReleases(ctx context.Context, releases []*snapshot.Object)
 		}
 	}
 	inParallel(others, read)
-	return store, func(id helmrelease.ID) string {
+	return store, func(id helmrelease.ID) (snapshot.Cause, string) {
 		switch err := failures[id.Namespace]; {
 		case err == nil:
-			return ""
+			return "", ""
 		case refusedWith(err, http.StatusForbidden):
-			return "access denied (403 Forbidden); in namespace " + id.Namespace + ", " + inputs.SecretsRule
+			return snapshot.Denied, "access denied (403 Forbidden); in namespace " + id.Namespace + ", " + inputs.SecretsRule
 		default:
-			return reasonFor(err)
+			return snapshot.Failed, reasonFor(err)
 		}
 	}
 }

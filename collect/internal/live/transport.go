@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"regexp"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -27,10 +28,22 @@ type readOnly struct{ next http.RoundTripper }
 // tunnel matches the subresources through which even a GET can act.
 var tunnel = regexp.MustCompile(`/(pods|services|nodes)/[^/]+/(exec|attach|portforward|proxy)(/|$)`)
 
+// proxiedArtifact matches the one use of a proxy that only reads.
+var proxiedArtifact = regexp.MustCompile(`/api/v1/namespaces/[a-z0-9-]+/services/` + serverName + `:\d+/proxy` + artifactPath + `$`)
+
+func isTunnel(path string) bool {
+	first := tunnel.FindStringIndex(path)
+	if first == nil {
+		return false
+	}
+	artifact := proxiedArtifact.FindStringIndex(path)
+	return artifact == nil || artifact[0] > first[0] || strings.Contains(path, "/../")
+}
+
 var errNotReadOnly = failure("fluxaudit only reads")
 
 func (t readOnly) RoundTrip(request *http.Request) (*http.Response, error) {
-	if request.Method != http.MethodGet || request.Header.Get("Upgrade") != "" || tunnel.MatchString(request.URL.Path) {
+	if request.Method != http.MethodGet || request.Header.Get("Upgrade") != "" || isTunnel(request.URL.Path) {
 		return nil, fmt.Errorf("%w: refused %s %s", errNotReadOnly, request.Method, request.URL.Path)
 	}
 	return t.next.RoundTrip(request)

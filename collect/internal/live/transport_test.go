@@ -34,9 +34,12 @@ func TestTheTransportRefusesWhateverCouldChangeSomething(t *testing.T) {
 		}
 		return response.Body.Close()
 	}
-	const pod = "/api/v1/namespaces/shop/pods/web"
+	const pod, flux = "/api/v1/namespaces/shop/pods/web", "/api/v1/namespaces/flux-system/services/"
 	for _, request := range [][2]string{
 		{"POST", pod}, {"PUT", pod}, {"PATCH", pod}, {"DELETE", pod}, {"GET", pod + "/exec"}, {"GET", pod + "/proxy/restart"},
+		{"GET", pod + "/portforward"}, {"POST", flux + "source-controller:80/proxy/a.tgz"}, {"GET", flux + "source-controller:80/proxy/restart"},
+		{"GET", flux + "web:80/proxy/a.tgz"}, {"GET", pod + "/proxy" + flux + "source-controller:80/proxy/a.tgz"},
+		{"GET", flux + "source-controller:80/proxy/../../web:80/proxy/a.tgz"},
 	} {
 		if err := send(request[0], request[1]); !errors.Is(err, errNotReadOnly) {
 			t.Errorf("%v gave %v", request, err)
