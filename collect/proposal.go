@@ -24,13 +24,13 @@ type ProposalOptions struct {
 	Bases []Checkout
 	// File, if set, is the file that Only was defined from. If a build holds that file, its definition is used instead.
 	File string
-	// Timeout bounds the builds together. Zero means DefaultTimeout.
+	// Timeout bounds the builds together. Zero means five minutes.
 	Timeout time.Duration
 }
 
 // deadline returns a context for the builds, and the function that ends it and words its error.
 func (o ProposalOptions) deadline(ctx context.Context) (context.Context, func(*error)) {
-	timeout := cmp.Or(o.Timeout, DefaultTimeout)
+	timeout := cmp.Or(o.Timeout, inputs.DefaultTimeout)
 	bounded, cancel := context.WithTimeout(ctx, timeout)
 	return bounded, func(err *error) {
 		if errors.Is(*err, context.DeadlineExceeded) && ctx.Err() == nil {

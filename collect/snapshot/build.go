@@ -1,6 +1,10 @@
 package snapshot
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
+)
 
 // UnknownValue stands in for a value that is not at hand. It is valid as a name, a key and a label value.
 const UnknownValue = "fluxaudit-unknown"
@@ -15,6 +19,10 @@ type Build struct {
 	Digest string `json:"digest,omitempty"`
 	// Superseded is set if someone has made a newer Helm release by hand.
 	Superseded bool `json:"superseded,omitzero"`
+	// Rendered is set if this is a HelmRelease's chart or a ResourceSet's templates, rendered for an audit. Its failure is no gap.
+	Rendered bool `json:"rendered,omitzero"`
+	// Inputs is a digest of all that the rendering depends on, by which a later run knows that it still holds.
+	Inputs string `json:"inputs,omitempty"`
 	// Failure is why there are no manifests.
 	Failure string `json:"failure,omitempty"`
 	// Unresolved names the variables whose values were not known.
@@ -26,10 +34,36 @@ type Build struct {
 	Encrypted []string `json:"-"`
 	// Lacks says what was left out of the build, so that an object which it does not hold may still be declared.
 	Lacks []string `json:"lacks,omitempty"`
+	// Gaps are the same, with the input that would close each.
+	Gaps []Gap `json:"-"`
 	// Inexact is set if the manifests cannot be the very ones that Flux builds, so that Digest proves no difference.
 	Inexact bool `json:"-"`
 	// Manifests is ordered by Ref.Compare.
 	Manifests []Manifest `json:"manifests,omitempty"`
+}
+
+// Gap is something that a build went without.
+type Gap struct {
+	Reason string
+	// Needs is empty if no input closes it.
+	Needs inputs.Input
+}
+
+// Named words the gap, with what a program calls the input.
+func (g Gap) Named(name func(inputs.Input) string) string {
+	if g.Needs == "" {
+		return g.Reason
+	}
+	return g.Reason + "; give " + name(g.Needs)
+}
+
+func (g Gap) Error() string { return g.Named(func(input inputs.Input) string { return string(input) }) }
+
+// AddGaps records what the build went without.
+func (b *Build) AddGaps(gaps ...Gap) {
+	for _, gap := range gaps {
+		b.Gaps, b.Lacks = append(b.Gaps, gap), append(b.Lacks, gap.Error())
+	}
 }
 
 // Manifest is one object as its source declares it, after normalisation.

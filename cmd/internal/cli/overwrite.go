@@ -76,7 +76,8 @@ func isInside(path, folder string) bool {
 
 // ownOutput matches how fluxaudit's files begin, so that a report can replace the last one in a checkout.
 var ownOutput = regexp.MustCompile(`^(\x{feff}id,severity,|\{\s*"schemaVersion"|` +
-	`(?s:<!doctype html>.*base-uri &#39;none&#39;; form-action)|# (Flux field|Preview|HELP fluxaudit_)|\d+ of \d+ clusters? read|PK\x03\x04|$)`)
+	`(?s:<!doctype html>.*base-uri &#39;none&#39;; form-action)|(#|h1\.) (Flux field|Preview|HELP fluxaudit_)|` +
+	`\d+ of \d+ (clusters? read|appliers? built)|PK\x03\x04|$)`)
 
 func isOwnOutput(path string) bool {
 	file, err := os.Open(path)

@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"sync"
 
 	ssautils "github.com/fluxcd/pkg/ssa/utils"
 	"github.com/go-json-experiment/json"
@@ -208,4 +209,26 @@ func (r *renderer) add(document *yaml.Node, output []byte, isTemplate bool) erro
 		r.kept[ref] = true
 	}
 	return nil
+}
+
+// Of returns nil for an object that is no ResourceSet, or whose templates are not at hand.
+func Of(object *snapshot.Object) *Set {
+	var content struct {
+		Spec jsontext.Value `json:"spec"`
+	}
+	if object.GroupKind != snapshot.ResourceSet.GroupKind ||
+		json.Unmarshal(object.Details().Content, &content, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) != nil {
+		return nil
+	}
+	return &Set{Object: object, Spec: content.Spec}
+}
+
+// FindDisabled records on each ResourceSet of a context what its templates disable.
+func FindDisabled(context *snapshot.Context) {
+	providers := sync.OnceValue(func() []*Provider { return Providers(context) })
+	for _, object := range context.Objects {
+		if set := Of(object); set != nil && object.Detail.Applier != nil && set.MayDisable() {
+			object.Detail.Applier.Templates = set.Render(providers())
+		}
+	}
 }
