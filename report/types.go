@@ -74,6 +74,10 @@ type (
 	Family = model.Family
 	// Rule describes one check.
 	Rule = model.Rule
+	// Place is where a source sets a field.
+	Place = model.Place
+	// DesiredState counts appliers by whether it is known what they declare.
+	DesiredState = model.DesiredState
 	// Value is a field's declared and live value.
 	Value = model.Value
 	// Population accounts for a cluster's objects.

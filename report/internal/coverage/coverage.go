@@ -64,6 +64,7 @@ func Of(cluster *verdict.Cluster) model.Coverage {
 		}
 	}
 	c.Gaps = slices.Concat(c.Gaps, releaseGaps(cluster), logGaps(cluster.AuditLog))
+	addDesiredState(&c, cluster)
 	c.Complete = len(c.Gaps) == 0
 	c.Notes = slices.Concat(scopeNotes(cluster), c.Notes, evidenceNotes(cluster))
 	if log := cluster.AuditLog; log != nil {
@@ -177,6 +178,9 @@ func releaseGaps(cluster *verdict.Cluster) (gaps []model.Gap) {
 
 // NoteReleases says how to settle the verdicts that need Helm's stored releases.
 func NoteReleases(c *model.Coverage, cluster *verdict.Cluster) {
+	if hasTriedReleases(cluster) {
+		return
+	}
 	c.Notes = append(c.Notes, model.Gap{
 		Resource: "Helm releases",
 		Reason:   "some verdicts are unknown without " + cluster.Fleet.Ask(inputs.HelmReleases) + "; to allow reading it, " + inputs.SecretsRule,

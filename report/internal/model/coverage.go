@@ -16,11 +16,12 @@ type Coverage struct {
 	Objects  int   `json:"objects"`
 	Gaps     []Gap `json:"gaps"`
 	// Notes are what else was left out or could not be used. They are no gaps.
-	Notes    []Gap     `json:"notes,omitempty"`
-	Server   string    `json:"server,omitempty"`
-	Reader   string    `json:"reader,omitempty"`
-	ReadAt   time.Time `json:"readAt,omitzero"`
-	AuditLog *Period   `json:"auditLog,omitzero"`
+	Notes        []Gap        `json:"notes,omitempty"`
+	Server       string       `json:"server,omitempty"`
+	Reader       string       `json:"reader,omitempty"`
+	ReadAt       time.Time    `json:"readAt,omitzero"`
+	AuditLog     *Period      `json:"auditLog,omitzero"`
+	DesiredState DesiredState `json:"desiredState"`
 	// Population is nil outside an audit.
 	Population *Population `json:"population,omitzero"`
 	// Builds is set in a preview, for the context of its appliers.

@@ -39,6 +39,7 @@ type codec interface {
 	unique(*string)
 	list(*[]string)
 	values(*[]model.Value)
+	places(*[]model.Place)
 	applier(**model.Applier)
 	rest(*model.Finding)
 }
@@ -66,6 +67,8 @@ func eachField(f *model.Finding, c codec, common *[10]*string) {
 	c.list(&f.Evidence)
 	c.list(&f.Assumptions)
 	c.values(&f.Values)
+	c.places(&f.DeclaredAt)
+	c.unique(&f.Undo)
 	c.applier(&f.Applier)
 	c.rest(f)
 }

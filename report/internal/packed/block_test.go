@@ -44,6 +44,9 @@ func randomFinding(random *rand.Rand, waiver *model.Waiver) *model.Finding {
 		Fields:   list(), Managers: list(), Users: list(), Time: moment(),
 		Values:  anyOf(random, nil, []model.Value{{Field: text(), Declared: text(), Live: text()}}),
 		Applier: anyOf(random, nil, &model.Applier{Context: text(), Kind: text(), Namespace: text(), Name: text(), Path: text(), Revision: text()}),
+		Undo:    text(), DeclaredAt: anyOf(random, nil, []model.Place{
+			{Field: text(), Source: text(), File: text(), Key: text(), URL: text(), Line: random.IntN(900), IsDefault: anyOf(random, false, true)},
+		}),
 		Verdict: anyOf(random, append(model.Verdicts(), "")...), Within: text(), Evidence: list(), Assumptions: list(), Summary: text(),
 		Message: text(), PartOf: text(), Detail: text(),
 		Change: anyOf(random, "", model.New, model.Unchanged), FirstSeen: moment(), Waiver: anyOf(random, nil, waiver),

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+	"strconv"
 
 	"github.com/klauspost/compress/s2"
 
@@ -87,6 +88,16 @@ func (d *decoder) values(values *[]model.Value) {
 	*values = nil
 	for parts := range slices.Chunk(d.lists[at.from:at.to], 3) {
 		*values = append(*values, model.Value{Field: parts[0], Declared: parts[1], Live: parts[2]})
+	}
+}
+
+func (d *decoder) places(places *[]model.Place) {
+	at := d.span()
+	*places = nil
+	for parts := range slices.Chunk(d.lists[at.from:at.to], 7) {
+		line, _ := strconv.Atoi(parts[5]) // The encoder wrote it.
+		*places = append(*places,
+			model.Place{Field: parts[0], Source: parts[1], File: parts[2], Key: parts[3], URL: parts[4], Line: line, IsDefault: parts[6] == "true"})
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"hash/maphash"
 	"slices"
+	"strconv"
 	"sync"
 
 	"github.com/klauspost/compress/s2"
@@ -168,6 +169,14 @@ func (e *Encoder) values(values *[]model.Value) {
 	e.joined = e.joined[:0]
 	for _, v := range *values {
 		e.joined = append(e.joined, v.Field, v.Declared, v.Live)
+	}
+	e.list(&e.joined)
+}
+
+func (e *Encoder) places(places *[]model.Place) {
+	e.joined = e.joined[:0]
+	for _, p := range *places {
+		e.joined = append(e.joined, p.Field, p.Source, p.File, p.Key, p.URL, strconv.Itoa(p.Line), strconv.FormatBool(p.IsDefault))
 	}
 	e.list(&e.joined)
 }
