@@ -82,6 +82,8 @@ type Draft struct {
 	// Opening, if set, is a sentence before Message that says what Summary does.
 	Summary, Opening, Message string
 	Advice                    advice.Advice
+	Headline                  model.Headline
+	Harm                      model.Harm
 	// PartOf is the id of the finding that names the action behind this one.
 	PartOf string
 }
@@ -100,7 +102,7 @@ func (p *Pass) Report(d Draft) {
 		Category: cmp.Or(d.Category, model.Hazard),
 		Context:  p.Cluster.Label, Object: p.ObjectOf(p.Object), Fields: p.FieldNames(d.Fields), Managers: d.Managers, Users: d.Users, Time: d.Time,
 		Values: d.Values, Evidence: d.Evidence, Assumptions: d.Assumptions, Summary: d.Summary, Message: d.Message,
-		Steps: d.Advice, PartOf: d.PartOf,
+		Steps: d.Advice, PartOf: d.PartOf, Headline: d.Headline, Harm: d.Harm,
 	}
 	if d.Opening != "" {
 		found.Message, found.Detail = p.Phrase(d.Opening, " ", d.Message), d.Message

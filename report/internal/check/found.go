@@ -78,6 +78,9 @@ func combined(a, b Found) Found {
 	}
 	a.said = slices.Concat(a.said, b.said, []string{b.Message, steps})
 	a.PartOf = cmp.Or(a.PartOf, b.PartOf)
+	if a.Harm == "" && b.Harm != "" {
+		a.Harm, a.Headline = b.Harm, b.Headline
+	}
 	return a
 }
 

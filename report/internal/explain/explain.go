@@ -46,6 +46,9 @@ func explainCluster(into *model.Explanation, p *check.Pass, cluster *verdict.Clu
 		}
 		p.Reset(cluster, object)
 		into.Answers = append(into.Answers, answerAll(p.Adviser, q)...)
+		if q.Name != "" {
+			into.Changes = append(into.Changes, changesOn(p, q.Field)...)
+		}
 		if applier := p.AsApplier(); applier != nil && q.Name != "" && q.Field.IsRoot() {
 			into.NextApplies = append(into.NextApplies, nextApply(applier, p.Now, p.StringCache))
 		}
@@ -120,6 +123,18 @@ func answerAll(adviser advice.Adviser, q model.Question) (answers []model.Answer
 		}
 	}
 	return answers
+}
+
+// changesOn returns what people have changed at, in or around a field of the pass's object.
+func changesOn(p *check.Pass, typed snapshot.Path) (changes []*model.Finding) {
+	field := p.Resolve(typed)
+	touches := func(changed snapshot.Path) bool { return changed.Within(field) || field.Within(changed) }
+	for _, f := range p.Run(rules.All) {
+		if f.Category.IsChange() && (typed.IsRoot() || slices.ContainsFunc(f.Paths, touches)) {
+			changes = append(changes, f.Kept())
+		}
+	}
+	return changes
 }
 
 func chainOf(adviser advice.Adviser) (chain []*model.Applier) {

@@ -22,6 +22,8 @@ type Explanation struct {
 	Notice   string
 	Coverage []Coverage
 	Answers  []Answer
+	// Changes are the findings on what people have changed of the objects that were asked for by name.
+	Changes []*Finding
 	// NextApplies is set if the question was about a whole applier.
 	NextApplies []NextApply
 }

@@ -125,6 +125,11 @@ type Finding struct {
 	Undo string `json:"undo,omitempty"`
 	// PartOf is the id of the finding that names the one action which caused this one, such as a Helm command run by hand.
 	PartOf string `json:"partOf,omitempty"`
+	Harm   Harm   `json:"harm,omitempty"`
+	// Headline is what Summary says, for a sentence that names the objects. A rule may give none.
+	Headline Headline `json:"-"`
+	// Contested is set if Counts counts the finding by its verdict.
+	Contested bool `json:"-"`
 	// Detail is the rest of a Message whose first sentence says what Summary does. For any other it is empty.
 	Detail string `json:"-"`
 	// Steps are what Advice and Command are made from.

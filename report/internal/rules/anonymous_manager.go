@@ -44,6 +44,7 @@ func checkAnonymousManager(p *check.Pass) {
 		p.Report(check.Draft{
 			Severity: model.Warning, Entry: entry, Fields: fields, Advice: next,
 			Evidence: []string{"the catalogue classes the name as " + string(known.Class)},
+			Headline: model.Headline{Before: "A tool wrote to ", After: " under the name " + name + ", which identifies no one"},
 			Summary:  "written with " + name + ", a name that identifies no one",
 			Message:  p.FieldList(fields) + ": written with " + name + " (" + known.Product + "); the object does not record the author.",
 		})

@@ -40,7 +40,8 @@ func checkAutoscalerConflict(p *check.Pass) {
 	}
 	p.Report(check.Draft{
 		Severity: model.Warning, Fields: []snapshot.Path{ownership.Replicas}, Managers: managers, Outcome: &outcome,
-		Summary: "spec.replicas is declared and autoscaled",
+		Headline: model.Headline{Before: "Both the source and an autoscaler set the replicas of "},
+		Summary:  "spec.replicas is declared and autoscaled",
 		Message: "The workload is scaled by " + words.List(names) + ", but spec.replicas is declared by " + words.List(advice.Clipped(managers)) +
 			". " + p.Forecast(&outcome, "each scaling"),
 		Advice: p.InDeclarer("Remove spec.replicas from ", &outcome, ".").

@@ -32,6 +32,7 @@ func checkBorrowedManager(p *check.Pass) {
 		p.Report(check.Draft{
 			Severity: model.Warning, Entry: entry, Fields: check.SubstantialFields(entry, nil),
 			Evidence: []string{"the audit log shows the write with the User-Agent " + client},
+			Headline: model.Headline{Before: client + " wrote to ", After: " under the name " + name},
 			Summary:  client + " wrote as " + name,
 			Message: words.Clip(by.User) + " wrote under the name " + name +
 				", which is that of " + p.Cluster.Fleet.Catalogue.Lookup(entry.Manager).Product + ", with the client " + client + ".",

@@ -46,7 +46,8 @@ func checkControllerConflict(p *check.Pass) {
 			p.Report(check.Draft{
 				Severity: model.Warning, Entry: entry, Fields: group.Fields, Values: p.Values(group.Claim, group.Fields),
 				Outcome: &group.Outcome, Advice: next,
-				Summary: name + " and Flux overwrite each other's " + p.Briefly(group.Fields),
+				Headline: model.Headline{Before: name + " and Flux overwrite each other in "},
+				Summary:  name + " and Flux overwrite each other's " + p.Briefly(group.Fields),
 				Message: name + " has rewritten " + p.FieldList(group.Fields) + ", which the source declares. " +
 					p.Forecast(&group.Outcome, "that") + " " + name + " then writes it again.",
 			})

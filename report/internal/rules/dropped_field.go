@@ -59,6 +59,7 @@ func ReportDropped(p *check.Pass, claim *verdict.Claim) {
 		d.Assumptions = []string{"the applied revision has the same fault: " + claim.SourceMismatch()}
 	}
 	d.Summary = p.Briefly(d.Fields) + " is silently dropped"
+	d.Headline = model.Headline{Before: "The API server drops " + p.Briefly(d.Fields) + " from "}
 	d.Message += " declares " + p.FieldList(d.Fields) + ", which a " + p.Kind + " does not have there. Flux drops that and reports success."
 	d.Advice = p.InSource(where, claim.Applier, ", "+words.Some(fixes, 5)+".")
 	p.Report(d)

@@ -47,7 +47,8 @@ func stops(effect optout.Effect) string {
 func reportActive(p *check.Pass, m placedMarker) {
 	d := check.Draft{
 		Severity: model.Info, Entry: m.setter, Fields: []snapshot.Path{m.Path()}, Applier: m.claim.Applier,
-		Summary: p.Phrase(m.Key, ": ", m.Value, " is declared"),
+		Headline: model.Headline{Before: p.Phrase("The source sets ", m.Key, ": ", m.Value, " on ")},
+		Summary:  p.Phrase(m.Key, ": ", m.Value, " is declared"),
 	}
 	d.Message = p.Phrase(m.Key, ": ", m.Value, " stops ", m.claim.String(), " from ", stops(m.claim.Effect(m.Marker)), ".")
 	d.Advice = p.InSource("When it is no longer needed, remove it from ", m.claim.Applier, ".")
@@ -70,6 +71,7 @@ func reportActive(p *check.Pass, m placedMarker) {
 		}
 		d.Severity, d.Category = model.Warning, model.Changed
 		d.Summary = p.Phrase(m.Key, ": ", m.Value, " was set by hand")
+		d.Headline = model.Headline{Verb: "set", Before: p.Phrase(m.Key, ": ", m.Value, " on "), After: " by hand"}
 		d.Opening, d.Message = d.Message, p.Phrase(who, " set it by hand", by, at, ".")
 		d.Advice = p.InSource("If it is meant to last, declare it in ", m.claim.Applier, ".").Then(howToLift(p, m)).Run(remove)
 	case m.Meant == optout.ReconcileDisabled || m.Meant == optout.SSAIgnore:

@@ -41,10 +41,12 @@ func reportDeadMarkers(p *check.Pass, onlyNew bool) {
 		}
 		if m.wiped != nil {
 			d.Summary = "Flux will remove " + m.String()
+			d.Headline = model.Headline{Verb: "set", Before: m.String() + " on ", After: " by hand"}
 			d.Message = advice.WhoFirst(p.UsersOf(m.setter)) + " set " + m.String() + " with " + advice.Tool(m.setter.Manager) + ". " +
 				p.Forecast(m.wiped, "this")
 		} else {
 			d.Summary = p.Phrase("no effect: ", m.Key, ": ", m.Value)
+			d.Headline = model.Headline{Before: p.Phrase(m.Key, ": ", m.Value, " has no effect on ")}
 			d.Message = p.Phrase(m.Key, ": ", m.Value, " has no effect: ", whyIneffective(p, m), ".")
 		}
 		protected := slices.ContainsFunc(markers, func(other placedMarker) bool {
@@ -53,6 +55,7 @@ func reportDeadMarkers(p *check.Pass, onlyNew bool) {
 		if m.Meant != nil && (m.Meant.Effect == optout.StopsPrune || m.Flaw == optout.FluxV1) && !protected && !isKeptByHelm(p) {
 			d.Severity = model.Error
 			d.Summary = p.Phrase("not protected from deletion by ", m.Key, ": ", m.Value)
+			d.Headline = model.Headline{Before: p.Phrase(m.Key, ": ", m.Value, " does not protect "), After: " from deletion"}
 			d.Opening = "Not protected from deletion."
 		}
 		p.Report(d)

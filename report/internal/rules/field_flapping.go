@@ -46,6 +46,7 @@ func checkFieldFlapping(p *check.Pass) {
 	d.Severity = model.Warning
 	d.Managers = check.SortedOnce(d.Managers)
 	d.Summary = p.Briefly(d.Fields) + " goes back and forth"
+	d.Headline = model.Headline{Before: p.Briefly(d.Fields) + " goes back and forth in "}
 	d.Message = "Over the archived runs, " + p.FieldList(d.Fields) + " went back and forth (" + d.Evidence[0] + ")."
 	d.Advice = advice.Say("Agree on one writer for these fields, and stop the other.")
 	if len(p.Claims) > 0 {

@@ -42,6 +42,7 @@ func reportHeldFields(p *check.Pass, claim *verdict.Claim, hold verdict.Hold) {
 	d := check.Draft{
 		Severity: model.Info, Applier: claim.Applier, Fields: hold.Fields, Values: p.ValuesIn(hold.Manifest, hold.Fields),
 		Evidence: []string{"the source differs from the object in fields that no one else has written"},
+		Headline: model.Headline{Before: brief + " holds back a change to "},
 		Summary:  brief + " holds back a change to " + p.Briefly(hold.Fields),
 		Message:  cause + " holds back a change to " + p.FieldList(hold.Fields) + " that the source has.",
 		Advice:   advice.Say("To apply it, " + lift + ".").Then("Do not copy the live value into the source: that would take the change back."),
@@ -66,6 +67,7 @@ func reportHeldRevision(p *check.Pass, applier *verdict.Applier) {
 	}
 	if len(held) > 0 {
 		p.Report(check.Draft{
+			Headline: model.Headline{Before: "The suspension of ", After: " holds back a change"},
 			Severity: model.Info, Applier: applier, Summary: "its suspension holds back a change",
 			Message: "Its suspension holds back " + words.List(held) + ".",
 			Advice:  advice.Say("Check what has changed before you resume it: a resume applies all of it at once."),

@@ -34,10 +34,12 @@ func checkHelmByHand(p *check.Pass) {
 		return
 	}
 	byHand, outcome := release.HelmByHand(), release.ReleasingAgain()
-	did := describeHelmByHand(byHand)
+	verb, how := describeHelmByHand(byHand)
+	did := verb + " the release" + how
 	d := check.Draft{
 		Severity: model.Warning, Category: model.Changed, Outcome: &outcome, Managers: []string{"helm"}, Users: byHand.Users, Time: byHand.Time.UTC(),
-		Summary: advice.Who(byHand.Users) + " " + did, Opening: advice.WhoFirst(byHand.Users) + " " + did + ".",
+		Headline: model.Headline{Verb: verb, Before: "the release of ", After: how},
+		Summary:  advice.Who(byHand.Users) + " " + did, Opening: advice.WhoFirst(byHand.Users) + " " + did + ".",
 		Message: describeRevisions(release.Spec.Helm, byHand) + p.Forecast(&outcome, "this"),
 		Advice:  advice.Say("To keep the change, make it in the values or the chart version of the HelmRelease, in its source."),
 	}
@@ -60,7 +62,7 @@ var helmVerbs = map[snapshot.HelmAction]string{
 	snapshot.HelmInstall: "reinstalled", snapshot.HelmUpgrade: "upgraded", snapshot.HelmRollback: "rolled back", snapshot.HelmUninstall: "uninstalled",
 }
 
-func describeHelmByHand(byHand *verdict.HelmByHand) string {
+func describeHelmByHand(byHand *verdict.HelmByHand) (did, how string) {
 	var verbs []string
 	for _, revision := range byHand.Revisions {
 		if verb := helmVerbs[revision.Action]; !slices.Contains(verbs, verb) {
@@ -69,13 +71,13 @@ func describeHelmByHand(byHand *verdict.HelmByHand) string {
 	}
 	switch {
 	case len(verbs) > 0:
-		return words.List(verbs) + " the release with Helm"
+		return words.List(verbs), " with Helm"
 	case byHand.Uninstalled:
-		return "uninstalled the release with Helm"
+		return "uninstalled", " with Helm"
 	case byHand.Unstored:
-		return "uninstalled the release with Helm, or deleted its Secrets"
+		return "uninstalled", " with Helm, or deleted its Secrets"
 	}
-	return "upgraded or rolled back the release with Helm"
+	return "upgraded or rolled back", " with Helm"
 }
 
 // describeRevisions reads "Flux made revision 2, and Helm then made revision 3 (upgrade, failed) and 4 (rollback). ".

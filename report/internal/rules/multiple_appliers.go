@@ -41,8 +41,9 @@ func checkMultipleAppliers(p *check.Pass) {
 	}
 	p.Report(check.Draft{
 		Severity: model.Error, Managers: check.SortedOnce(managers), Evidence: evidence,
-		Summary: "applied by " + words.List(names),
-		Message: words.List(names) + " each apply the object, so they overwrite each other and one may prune it.",
+		Headline: model.Headline{Before: words.List(names) + " each apply "},
+		Summary:  "applied by " + words.List(names),
+		Message:  words.List(names) + " each apply the object, so they overwrite each other and one may prune it.",
 		Advice: advice.Say("Keep the object in one of these: " + strings.Join(places, "; ") + ".").
 			Then("Before you remove it from another, protect it there from pruning (" +
 				optout.PruneDisabled.String() + ", " + optout.OperatorNoPrune.String() + ", or " + verdict.HelmKeep + " in a chart)."),

@@ -26,6 +26,7 @@ func checkNoManagedFields(p *check.Pass) {
 		next = p.InSource("Make any change to it, such as a new annotation, in ", p.Claims[0].Applier, ", so that it is applied again.")
 	}
 	p.Report(check.Draft{
+		Headline: model.Headline{Before: "There are no managedFields on "},
 		Severity: model.Warning, Summary: "it has no managedFields",
 		Message: "The object has no managedFields, so no write to it can be traced.",
 		Advice:  next.Then("Tracking starts again with that apply."),

@@ -42,6 +42,7 @@ func checkNotApplying(p *check.Pass) {
 		return
 	}
 	d := check.Draft{
+		Headline: model.Headline{Before: "Flux has stopped applying ", After: ": it " + stopped.String()},
 		Severity: model.Warning, Category: model.Stopped, Applier: applier, Time: stopped.Since, Summary: "it " + stopped.String(),
 		Message: applier.String() + " " + stopped.String() + ".", Evidence: []string{"its Ready condition is " + readiness(applier.Spec)},
 		Advice: advice.Say("Repair it.").Then(undoesMeanwhile + " Read its Ready message first.").Run(p.ShowReadyMessage()),

@@ -28,6 +28,7 @@ func checkObjectMissing(p *check.Pass) {
 	claim := outcome.Claim
 	users, at := p.Remover(nil)
 	d := check.Draft{
+		Headline: model.Headline{Verb: "deleted"},
 		Severity: model.Warning, Category: model.Outage, Outcome: &outcome, Users: users, Time: at, Summary: advice.Who(users) + " deleted it",
 		Opening: advice.WhoFirst(users) + " deleted it: " + claim.String() + " lists it, and it is not there.",
 		Message: p.Forecast(&outcome, "the deletion"),
@@ -48,5 +49,6 @@ func checkObjectMissing(p *check.Pass) {
 	default:
 		d.Advice = d.Advice.Then("It comes back when " + outcome.Until + ".")
 	}
+	rankDeletion(p, &d)
 	p.Report(d)
 }

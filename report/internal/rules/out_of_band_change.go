@@ -106,16 +106,22 @@ func reportChange(p *check.Pass, entry *snapshot.Entry, group *check.Group) {
 	p.Report(d)
 }
 
+var scaledToZero = model.Headline{Verb: "scaled", After: " to zero"}
+
 func describeEdit(p *check.Pass, d *check.Draft, forecast string) {
 	users, tool := p.UsersOf(d.Entry), advice.Tool(d.Entry.Manager)
 	did, didBriefly := p.Phrase("changed ", p.FieldList(d.Fields)), p.Phrase("changed ", p.Briefly(d.Fields))
+	d.Headline = model.Headline{FieldVerb: "changed"}
 	if field, suspended := ownership.SuspendField(p.Object); suspended && len(d.Fields) == 1 && d.Fields[0] == field {
 		did, didBriefly = "suspended it", "suspended it"
+		d.Headline = model.Headline{Verb: "suspended", After: p.Phrase(" with ", tool)}
 	} else if d.Category == model.Outage && len(d.Fields) == 1 {
 		did, didBriefly = "scaled it to zero", "scaled it to zero"
+		d.Headline = scaledToZero
 	}
 	d.Summary = p.Phrase(advice.Who(users), " ", didBriefly, " with ", tool)
 	d.Opening, d.Message = p.Phrase(advice.WhoFirst(users), " ", did, " with ", tool, "."), forecast
+	rankEdit(p, d)
 }
 
 func describeRemoval(p *check.Pass, d *check.Draft, forecast string) {
@@ -126,6 +132,7 @@ func describeRemoval(p *check.Pass, d *check.Draft, forecast string) {
 	}
 	if d.Category == model.Outage {
 		d.Summary, d.Opening = advice.Who(d.Users)+" scaled it to zero", advice.WhoFirst(d.Users)+" scaled it to zero"
+		d.Headline = scaledToZero
 		if others := slices.DeleteFunc(slices.Clone(d.Fields), func(f snapshot.Path) bool { return f == ownership.Replicas }); len(others) > 0 {
 			d.Opening += ", and removed the declared " + p.FieldList(others)
 		}
@@ -137,6 +144,7 @@ func describeRemoval(p *check.Pass, d *check.Draft, forecast string) {
 		removed = p.Briefly(d.Fields)
 	}
 	d.Summary = advice.Who(d.Users) + " removed " + p.Briefly(d.Fields)
+	d.Headline = model.Headline{FieldVerb: "removed"}
 	d.Opening = advice.WhoFirst(d.Users) + " removed the declared " + removed + ", or set it to 0 or false."
 }
 
@@ -145,11 +153,13 @@ func describeRestart(p *check.Pass, d *check.Draft) {
 	case d.Entry == nil:
 	case d.Outcome.Basis == verdict.TakenOver && d.Outcome.Verdict == model.Reverted:
 		d.Summary = advice.Who(p.UsersOf(d.Entry)) + " restarted it, and Flux will restart it again"
+		d.Headline = model.Headline{Verb: "restarted", After: ", which Flux will do again"}
 		d.Opening, d.Message = "", d.Opening+" "+d.Message+" Removing the annotation restarts the pods a second time."
 		d.Advice = advice.Say("Expect the second restart.").Then("Next time, restart under a manager that Flux leaves alone.").
 			Run(advice.CommandFor(p.Cluster, p.Object, "kubectl", "rollout", "restart", p.TypeAndName(p.Object), "--field-manager="+advice.KeptManager))
 	case d.Outcome.Verdict == model.Sticks:
 		d.Severity, d.Summary = model.Info, advice.Who(p.UsersOf(d.Entry))+" restarted it"
+		d.Headline = model.Headline{Verb: "restarted"}
 		d.Opening, d.Message = "", d.Opening+" "+d.Message
 		d.Advice = advice.Say("There is nothing to do: the annotation only records the restart.")
 	}
@@ -161,6 +171,7 @@ func weighUnknownWriter(p *check.Pass, d *check.Draft) {
 	name := words.Clip(d.Entry.Manager)
 	if why := p.SeemsController(d.Entry); why != "" {
 		d.Summary = p.Phrase(name, ", most likely a controller, changed ", p.Briefly(d.Fields))
+		d.Headline = model.Headline{Before: p.Phrase(name, ", most likely a controller, changed ", p.Briefly(d.Fields), " of ")}
 		d.Message = p.Phrase(name, " changed ", p.FieldList(d.Fields), ". It is most likely a controller: ", why, ". ", p.Forecast(d.Outcome, "this"))
 		d.Severity, d.Category, d.Opening = model.Info, model.Hazard, ""
 		if v := d.Outcome.Verdict; v == model.Reverted || v == model.Deferred {
@@ -177,6 +188,7 @@ func weighUnknownWriter(p *check.Pass, d *check.Draft) {
 // reportAbsentFields is for declared fields of a custom resource that no object of its kind has.
 func reportAbsentFields(p *check.Pass, group *check.Group) {
 	p.Report(check.Draft{
+		Headline: model.Headline{Before: "The declared " + p.Briefly(group.Fields) + " is not in "},
 		Severity: model.Info, Fields: group.Fields, Outcome: &group.Outcome, Summary: "it lacks the declared " + p.Briefly(group.Fields),
 		Opening: "It lacks the declared " + p.FieldList(group.Fields) + ".",
 		Message: "Either someone removed that, or the CRD has no such field and " +

@@ -50,7 +50,8 @@ func checkSharedField(p *check.Pass) {
 	}
 	managers := check.ManagersOf(sharing)
 	d := check.Draft{Severity: model.Warning, Fields: fields, Managers: managers,
-		Summary: words.List(advice.Clipped(managers)) + " declare the same fields"}
+		Headline: model.Headline{Before: words.List(advice.Clipped(managers)) + " declare the same fields of "},
+		Summary:  words.List(advice.Clipped(managers)) + " declare the same fields"}
 	d.Opening = words.List(advice.Clipped(managers)) + " each declare " + p.FieldList(fields) + "."
 	d.Message = "When one changes a value they will overwrite each other, and none can remove these fields alone."
 	d.Advice = advice.Say("Choose one applier, and remove these fields from the others' manifests.")

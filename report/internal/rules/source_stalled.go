@@ -27,6 +27,7 @@ func checkSourceStalled(p *check.Pass) {
 	}
 	const then = "All that was committed meanwhile is then applied at once."
 	d := check.Draft{
+		Headline: model.Headline{Before: "Flux cannot fetch ", After: " (" + words.Clip(p.Detail.Fetch.NotReady) + ")"},
 		Severity: model.Warning, Time: stall.Since.UTC(), Summary: "it fails to fetch (" + words.Clip(p.Detail.Fetch.NotReady) + ")",
 		Evidence: []string{"its Ready condition is not true"},
 		Advice:   advice.Say("Repair it.").Then(then + " Read its Ready message first.").Run(p.ShowReadyMessage()),
@@ -34,6 +35,7 @@ func checkSourceStalled(p *check.Pass) {
 	d.Message = p.Ref().String() + " fails to fetch (" + words.Clip(p.Detail.Fetch.NotReady) + ")."
 	if stall.Cause == reconcile.SourceUnwatched {
 		d.Summary, d.Evidence = "no running "+stall.Controller()+" watches it", []string{"nothing has written its status for over an hour"}
+		d.Headline = model.Headline{Before: "No running " + stall.Controller() + " watches "}
 		d.Message = "No running " + stall.Controller() + " watches " + p.Ref().String() + "."
 		d.Advice = advice.Say("Start " + stall.Controller() + ", or give the source the labels that a running one selects.").Then(then)
 	}

@@ -36,6 +36,7 @@ func checkStaleAPIVersion(p *check.Pass) {
 		d := check.Draft{
 			Severity: model.Error, Entry: entry, Fields: check.SubstantialFields(entry, nil), Advice: p.Migrate(),
 			Evidence: []string{"the cluster serves " + p.Kind + " as " + words.List(kind.Versions)},
+			Headline: model.Headline{Before: "The managedFields of ", After: " name " + words.Clip(entry.APIVersion) + ", which is not served"},
 			Summary:  "an entry names " + words.Clip(entry.APIVersion) + ", which is not served",
 			Message:  "The entry of " + words.Clip(entry.Manager) + " names " + words.Clip(entry.APIVersion) + ", which is no longer served.",
 		}

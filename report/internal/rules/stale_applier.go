@@ -44,8 +44,9 @@ func checkStaleApplier(p *check.Pass) {
 			fields := ownedAlone(p, entry)
 			p.Report(check.Draft{
 				Severity: model.Info, Entry: entry, Fields: fields, Applier: claim.Applier,
-				Summary: "the entry of " + entry.Manager + " is idle under an opt-out",
-				Message: p.Phrase(claim.String(), " no longer applies the object, because of ", marker.String(), ".", stillOwns(p, entry, fields)),
+				Headline: model.Headline{Before: "An opt-out keeps " + entry.Manager + " from writing to "},
+				Summary:  "the entry of " + entry.Manager + " is idle under an opt-out",
+				Message:  p.Phrase(claim.String(), " no longer applies the object, because of ", marker.String(), ".", stillOwns(p, entry, fields)),
 				Advice: advice.Say("Nothing needs doing while the opt-out is meant.").
 					Then(p.Phrase("Changes in ", p.SourceOf(claim.Applier), " do not reach the object.")),
 			})
@@ -91,8 +92,10 @@ func reportAbandoned(p *check.Pass, left verdict.Abandonment) {
 	d.Fields = ownedAlone(p, entry)
 	d.Applier = left.Applier
 	d.Summary = "its " + left.Role.Kind + " is gone"
+	d.Headline = model.Headline{Before: "The " + left.Role.Kind + " that applied ", After: " is gone"}
 	if left.Applier != nil {
 		d.Summary = "its " + left.Role.Kind + " dropped it"
+		d.Headline = model.Headline{Before: "A " + left.Role.Kind + " dropped ", After: " without pruning"}
 	}
 	d.Message = "Nothing applies the object: " + left.String() + "." + stillOwns(p, entry, d.Fields)
 	adopt := "add it to a source that Flux applies"
@@ -114,11 +117,13 @@ func reportReplaced(p *check.Pass, entry *snapshot.Entry, d check.Draft) {
 	claim := p.Claims[0]
 	d.Severity, d.Entry, d.Fields = model.Warning, entry, ownedAlone(p, entry)
 	d.Summary = words.Clip(entry.Manager) + " was replaced and its entry remains"
+	d.Headline = model.Headline{Before: words.Clip(entry.Manager) + " was replaced, and still owns fields of "}
 	d.Message = claim.String() + " has replaced " + words.Clip(entry.Manager) + "." + stillOwns(p, entry, d.Fields)
 	d.Advice = p.InSource("Put the fields that you still need in ", claim.Applier, ".")
 	byHand := p.IsHelmByHand(entry)
 	if byHand {
 		d.Summary = "a Helm command run by hand left its entry"
+		d.Headline = model.Headline{Before: "A Helm command run by hand still owns fields of "}
 		d.Message = "Someone ran Helm on the release of " + claim.String() + ", and Flux has made a new one since." + stillOwns(p, entry, d.Fields)
 	}
 	switch {

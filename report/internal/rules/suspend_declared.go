@@ -56,10 +56,11 @@ func checkSuspendDeclared(p *check.Pass) {
 	}
 	p.Report(check.Draft{
 		Severity: model.Warning, Fields: []snapshot.Path{field}, Managers: managers, Outcome: &outcome,
-		Summary: name + " is declared",
-		Opening: name + " is declared by " + words.List(advice.Clipped(managers)) + ".",
-		Message: p.Forecast(&outcome, "a manual "+manual),
-		Advice:  next,
+		Headline: model.Headline{Before: "The source declares " + name + " for "},
+		Summary:  name + " is declared",
+		Opening:  name + " is declared by " + words.List(advice.Clipped(managers)) + ".",
+		Message:  p.Forecast(&outcome, "a manual "+manual),
+		Advice:   next,
 	})
 }
 

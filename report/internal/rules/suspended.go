@@ -49,6 +49,7 @@ func checkSuspended(p *check.Pass) {
 		tools = p.Phrase(" with ", words.List(mapped(d.Managers, advice.Tool)))
 	}
 	d.Summary = p.Phrase(advice.Who(who), " suspended it", tools)
+	d.Headline = model.Headline{Verb: "suspended", After: tools}
 	if !d.Time.IsZero() {
 		when = p.Phrase(" at ", p.Time(d.Time), " or earlier")
 		if p.Now.Sub(d.Time) > longSuspension {
@@ -58,6 +59,7 @@ func checkSuspended(p *check.Pass) {
 	d.Opening, d.Message = p.Phrase(advice.WhoFirst(who), " suspended it", tools, when, "."), p.Forecast(&outcome, "the suspension")
 	if parent := p.WaitingParent(); parent != nil {
 		d.Severity, d.Summary = model.Warning, p.Phrase(d.Summary, ", and its parent waits for it")
+		d.Headline.After = p.Phrase(tools, ", which holds up a parent")
 		d.Message += " It holds up " + parent.String() + ", whose health check waits for it, and so all that depends on that."
 	}
 	if stall := p.Cluster.StallOf(p.Object); stall != nil {

@@ -29,6 +29,7 @@ func checkTemplateDisabled(p *check.Pass) {
 		names = append(names, words.Clip(ref.String()))
 	}
 	p.Report(check.Draft{
+		Headline: model.Headline{Before: "A template of ", After: " disables objects, which deletes them"},
 		Severity: model.Warning, Evidence: names, Summary: "a template disables objects, which deletes them",
 		Message: "Its templates mark " + words.Some(names, 3) + " with " + optout.OperatorDisabled.String() +
 			". That leaves them out of the set, so they are deleted and not frozen.",

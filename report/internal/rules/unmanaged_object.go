@@ -38,12 +38,14 @@ func checkUnmanagedObject(p *check.Pass) {
 	users, tool := p.UsersOf(creator), advice.Tool(creator.Manager)
 	d := check.Draft{
 		Severity: model.Info, Entry: creator, Evidence: []string{"no inventory lists it, and it has no owner reference"},
-		Summary: p.Phrase(advice.Who(users), " made it with ", tool, ", and nothing applies it"),
-		Opening: p.Phrase(advice.WhoFirst(users), " made it with ", tool, "."),
-		Message: "It is in no source that Flux applies, so Flux will not change or remove it, and a rebuilt cluster would not have it.",
+		Headline: model.Headline{Verb: "created", After: " by hand"},
+		Summary:  p.Phrase(advice.Who(users), " made it with ", tool, ", and nothing applies it"),
+		Opening:  p.Phrase(advice.WhoFirst(users), " made it with ", tool, "."),
+		Message:  "It is in no source that Flux applies, so Flux will not change or remove it, and a rebuilt cluster would not have it.",
 		Advice: advice.Say("If it is needed, add it to a source that Flux applies.").Then("If not, ask its maker to remove it. Look at it first.").
 			Run(p.ShowOwners()),
 	}
+	nameRole(p, &d)
 	installed := creator.Manager == "flux" || p.Labels.Get("app.kubernetes.io/part-of") == "flux"
 	if !installed && !p.IsFlux() && (slices.Contains(riskyKinds, p.Kind) || slices.Contains(riskyGroups, p.Group)) {
 		d.Severity = model.Warning
