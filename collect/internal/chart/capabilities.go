@@ -3,6 +3,7 @@ package chart
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -18,30 +19,35 @@ type Cluster struct {
 	APIs []string
 	// AllAPIs is set if it serves no others. If not, Kubernetes' stable APIs are taken as served, and what depends on any other group is unknown.
 	AllAPIs bool
+	// MayHaveChanged is for a release that was made earlier. What depends on a recent version, or on a group that is not built in, is unknown.
+	MayHaveChanged bool
 }
 
 // assumedVersion stands for a version that is not known.
 const assumedVersion = "v1.34.0"
 
-// capabilities has the fields of Helm's, with APIs that can note a question to which the answer is not known.
+// capabilities has the fields of Helm's.
 type capabilities struct {
 	KubeVersion *common.KubeVersion
 	APIVersions any
 	HelmVersion any
 }
 
-type partialAPIs struct {
-	known common.VersionSet
-	pass  *pass
-}
+// withOtherGroups are APIs beside which every group that is not built in is served.
+type withOtherGroups []string
 
 // Has is what templates call.
-func (a partialAPIs) Has(api string) bool {
+func (a withOtherGroups) Has(api string) bool { return !isBuiltIn(api) || slices.Contains(a, api) }
+
+// withOppositeGroups are APIs in which each group that is not built in is served only if it is not listed.
+type withOppositeGroups []string
+
+// Has is what templates call.
+func (a withOppositeGroups) Has(api string) bool { return isBuiltIn(api) == slices.Contains(a, api) }
+
+func isBuiltIn(api string) bool {
 	group, _, _ := strings.Cut(api, "/")
-	if a.known.Has(api) || stableAPIs().Has(api) {
-		return true
-	}
-	return !scheme.Scheme.IsGroupRegistered(group) && group != "v1" && either(a.pass, false, true)
+	return group == "v1" || scheme.Scheme.IsGroupRegistered(group) || stableAPIs().Has(api)
 }
 
 var stableAPIs = sync.OnceValue(func() common.VersionSet {
@@ -64,10 +70,22 @@ func (c Cluster) kubeVersion() *common.KubeVersion {
 	return version
 }
 
-func (c Cluster) capabilities(p *pass) capabilities {
-	all := capabilities{KubeVersion: c.kubeVersion(), APIVersions: common.VersionSet(c.APIs), HelmVersion: common.DefaultCapabilities.HelmVersion}
+func (c Cluster) isKnown() bool { return c.AllAPIs && !c.MayHaveChanged }
+
+func (c Cluster) capabilities(isSecond bool) capabilities {
+	apis := c.APIs
 	if !c.AllAPIs {
-		all.APIVersions = partialAPIs{c.APIs, p}
+		apis = slices.Concat(apis, stableAPIs())
+	}
+	all := capabilities{KubeVersion: c.kubeVersion(), APIVersions: common.VersionSet(apis), HelmVersion: common.DefaultCapabilities.HelmVersion}
+	switch {
+	case isSecond && c.MayHaveChanged:
+		const minorVersionsBack = 5
+		minor, _ := strconv.Atoi(all.KubeVersion.Minor) // Helm has made it from a number.
+		all.KubeVersion = Cluster{Version: "v1." + strconv.Itoa(minor-minorVersionsBack) + ".0"}.kubeVersion()
+		all.APIVersions = withOppositeGroups(apis)
+	case isSecond && !c.AllAPIs:
+		all.APIVersions = withOtherGroups(apis)
 	}
 	return all
 }

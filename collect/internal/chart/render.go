@@ -105,6 +105,7 @@ func (c *Chart) objects(ctx context.Context, request Request) ([]Object, error) 
 	if failure, isOwn := errors.AsType[*Failure](err); isOwn {
 		failure.Unsure = failure.Unsure || request.Values.Partial || first.used(usesSecret|usesObject) || !areKnown && failure.Cause != SchemaRefuses
 	}
+	areKnown = areKnown && (request.Cluster.isKnown() || !c.mentions("Capabilities"))
 	if err != nil || len(first.uses) == 0 && areKnown {
 		return objects, err
 	}
@@ -170,7 +171,7 @@ func topOf(chart *helmchart.Chart, p *pass, request Request) (common.Values, err
 	if err != nil || valuesErr != nil {
 		return nil, &Failure{Cause: BadValues, Detail: "the values of a subchart are not a map"}
 	}
-	top["Capabilities"] = request.Cluster.capabilities(p)
+	top["Capabilities"] = request.Cluster.capabilities(p.isSecond)
 	if !request.Validate {
 		return top, nil
 	}

@@ -79,7 +79,7 @@ func refusedKeys(refusal *jsonschema.ValidationError, values map[string]any) (ke
 			keys = append(keys, refusedKeys(inner, values)...)
 		}
 	default:
-		if !holdsUnknown(valueAt(values, refusal.InstanceLocation)) {
+		if !HoldsUnknown(valueAt(values, refusal.InstanceLocation)) {
 			keys = append(keys, refusal.InstanceLocation)
 		}
 	}

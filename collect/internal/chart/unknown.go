@@ -85,10 +85,10 @@ func maskMap(members, others map[string]any) map[string]any {
 
 // markUnsure deals with what the second pass cannot show: what another object would have changed, what a Secret holds,
 // and all that is not known if that pass failed.
-func markUnsure(objects []Object, uses map[string]use, secondFailed, valuesAreKnown bool) {
+func markUnsure(objects []Object, uses map[string]use, secondFailed, inputsAreKnown bool) {
 	for i, object := range objects {
 		used := uses[object.File]
-		if used&usesObject != 0 || secondFailed && object.Role != CRD && (used != 0 || !valuesAreKnown) {
+		if used&usesObject != 0 || secondFailed && object.Role != CRD && (used != 0 || !inputsAreKnown) {
 			objects[i].Unsure = true
 		}
 		if used&usesSecret == 0 || object.Kind() != "Secret" {

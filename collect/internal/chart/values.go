@@ -3,6 +3,7 @@ package chart
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
@@ -117,14 +118,23 @@ func (v Values) Match(configDigest string) bool {
 }
 
 // AreKnown reports whether every value is at hand.
-func (v Values) AreKnown() bool { return !v.Partial && !holdsUnknown(v.Map) }
+func (v Values) AreKnown() bool { return !v.Partial && !HoldsUnknown(v.Map) }
 
-func holdsUnknown(value any) (holds bool) {
-	mapStrings(value, func(text string) string {
-		holds = holds || strings.Contains(text, snapshot.UnknownValue)
-		return text
-	})
-	return holds
+// HoldsUnknown reports whether snapshot.UnknownValue stands anywhere in a value.
+func HoldsUnknown(value any) bool {
+	switch value := value.(type) {
+	case map[string]any:
+		for _, child := range value {
+			if HoldsUnknown(child) {
+				return true
+			}
+		}
+	case []any:
+		return slices.ContainsFunc(value, HoldsUnknown)
+	case string:
+		return strings.Contains(value, snapshot.UnknownValue)
+	}
+	return false
 }
 
 // mapStrings returns a deep copy, with each string changed.

@@ -53,8 +53,12 @@ func (d *Decoder) readContent(item *Item, p *parts) {
 	}
 }
 
+// keepsStatus are the kinds whose status decides whether an update is refused, or confirms what a chart was rendered from.
+var keepsStatus = []snapshot.GroupKind{
+	Definition, {Kind: "PersistentVolumeClaim"}, snapshot.HelmRelease.GroupKind, {Group: snapshot.SourceGroup, Kind: "HelmChart"},
+}
+
 // contentOf returns the object with only the annotations of its metadata. The snapshot has the labels.
-// The status is kept where it decides whether an update is refused.
 func (d *Decoder) contentOf(kind snapshot.GroupKind, p *parts) []byte {
 	annotations := p.annotations
 	if annotations == nil {
@@ -65,7 +69,7 @@ func (d *Decoder) contentOf(kind snapshot.GroupKind, p *parts) []byte {
 		d.buffer, _ = jsontext.AppendQuote(append(d.buffer, ','), m.name) // It replaces what is not valid.
 		d.buffer = append(append(d.buffer, ':'), m.value...)
 	}
-	if p.status != nil && (kind == Definition || kind == snapshot.GroupKind{Kind: "PersistentVolumeClaim"}) {
+	if p.status != nil && slices.Contains(keepsStatus, kind) {
 		d.buffer = append(append(d.buffer, `,"status":`...), p.status...)
 	}
 	d.buffer = append(d.buffer, '}')

@@ -48,7 +48,7 @@ func (b *Builder) Build(release *snapshot.Object, store Store, target *snapshot.
 		for _, item := range items {
 			if members, _ := item.(map[string]any); members["kind"] != nil {
 				secrets.Add(members)
-				build.Manifests = append(build.Manifests, b.manifestOf(members, release, content.Namespace, target))
+				build.Manifests = append(build.Manifests, b.ManifestOf(members, release, content.Namespace, target))
 			}
 		}
 	}
@@ -102,7 +102,8 @@ func mapIn(members map[string]any, name string) map[string]any {
 	return inner
 }
 
-func (b *Builder) manifestOf(object map[string]any, release *snapshot.Object, namespace string, target *snapshot.Context) snapshot.Manifest {
+// ManifestOf reduces one of a release's objects, to which it adds what Helm does as it applies. namespace is the release's.
+func (b *Builder) ManifestOf(object map[string]any, release *snapshot.Object, namespace string, target *snapshot.Context) snapshot.Manifest {
 	kind, metadata := snapshot.TypeOf(text(object, "apiVersion"), text(object, "kind")), mapIn(object, "metadata")
 	m := snapshot.Manifest{Version: kind.Version}
 	m.Ref = snapshot.Ref{GroupKind: kind.GroupKind, Namespace: cmp.Or(text(metadata, "namespace"), namespace), Name: text(metadata, "name")}

@@ -1,0 +1,302 @@
+package rendered
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	sourcev1 "github.com/fluxcd/source-controller/api/v1"
+
+	"github.com/fluxaudit/fluxaudit/collect/internal/artifact"
+	"github.com/fluxaudit/fluxaudit/collect/internal/chart"
+	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
+	"github.com/fluxaudit/fluxaudit/collect/internal/helmrelease"
+	"github.com/fluxaudit/fluxaudit/collect/internal/source"
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+// Releases renders the HelmReleases whose stored releases are not at hand.
+type Releases struct {
+	Artifacts *artifact.Downloader
+	// Checkout returns the folder that was given for a source, and a copy of it in which that path is wanted. The tree is nil if there is none.
+	Checkout func(home *snapshot.Context, ref snapshot.Ref, wanted string) (string, source.Fetched)
+	// Earlier holds the builds of the last run.
+	Earlier *Earlier
+	// AllValues keeps every changed value that cannot be secret.
+	AllValues bool
+	// Timeout bounds each rendering. It is chart.DefaultTimeout if it is zero.
+	Timeout time.Duration
+
+	jobs     []*job
+	charts   map[string]*sharedChart
+	clusters map[*snapshot.Context]chart.Cluster
+}
+
+// job is one release, with its chart.
+type job struct {
+	*release
+	chart  *sharedChart
+	inputs string
+}
+
+// sharedChart is loaded once, however many releases use it.
+type sharedChart struct {
+	key    string
+	once   sync.Once
+	load   func(context.Context) (*chart.Chart, error)
+	loaded *chart.Chart
+	err    error
+	// changed is when Git last changed it, if it is from a checkout.
+	changed int64
+	// overruns counts the renderings that did not finish.
+	overruns atomic.Int32
+}
+
+func (all *Releases) newJob(object *snapshot.Object, home, target *snapshot.Context) *job {
+	r := newRelease(object, home, target)
+	if r == nil {
+		return nil
+	}
+	if all.charts == nil {
+		all.charts, all.clusters = map[string]*sharedChart{}, map[*snapshot.Context]chart.Cluster{}
+	}
+	if _, known := all.clusters[target]; !known {
+		all.clusters[target] = clusterOf(target)
+	}
+	return &job{release: r}
+}
+
+// Add notes a HelmRelease that applies to the target cluster. Its error is that of a checkout that cannot be read.
+func (all *Releases) Add(object *snapshot.Object, home, target *snapshot.Context) error {
+	j := all.newJob(object, home, target)
+	if j == nil {
+		return nil
+	}
+	// The artifact is the very chart that was released. A checkout may have moved on under the same version.
+	err := all.fromArtifact(j)
+	if j.chart == nil {
+		if err := all.fromCheckout(j); err != nil {
+			return err
+		}
+	}
+	if j.chart != nil {
+		err = j.confirm()
+	}
+	switch {
+	case err != nil:
+		object.Detail.Applier.Build = failed(err)
+	case j.chart != nil && !all.reuse(j):
+		all.jobs = append(all.jobs, j)
+	}
+	return nil
+}
+
+func failed(err error) *snapshot.Build { return &snapshot.Build{Rendered: true, Failure: err.Error()} }
+
+func (all *Releases) share(key string, load func(context.Context) (*chart.Chart, error)) *sharedChart {
+	if all.charts[key] == nil {
+		all.charts[key] = &sharedChart{key: key, load: load}
+	}
+	return all.charts[key]
+}
+
+func (all *Releases) fromArtifact(j *job) error {
+	home, served := j.home, j.chartSource()
+	if served == nil || served.Details().Artifact == nil || !all.Artifacts.Serves(home) {
+		return nil
+	}
+	if !j.isOf(served) {
+		return j.otherChart()
+	}
+	// A chart from Git is packed again under the same version, as when source-controller restarts.
+	if made := j.helmChart(); made.Spec.SourceRef.Kind != sourcev1.HelmRepositoryKind && made.Spec.ReconcileStrategy != sourcev1.ReconcileStrategyRevision &&
+		made.Status.Artifact != nil && made.Status.Artifact.LastUpdateTime.After(j.latest.LastDeployed.Time) {
+		j.trustAtMost(declaredFields)
+	}
+	j.chart = all.share(home.Name+" "+served.Detail.Artifact.Digest, func(ctx context.Context) (loaded *chart.Chart, err error) {
+		err = all.Artifacts.Download(ctx, home, served.Detail.Artifact, func(packed io.Reader) (err error) {
+			loaded, err = chart.FromArchive(packed)
+			return err
+		})
+		if err != nil && !errors.Is(err, artifact.ErrUnreached) {
+			all.Artifacts.Miss(home, served.Ref(), err)
+			err = fmt.Errorf("the artifact of %s could not be used: %w", served.Ref(), err)
+		}
+		return loaded, err
+	})
+	return nil
+}
+
+func (all *Releases) fromCheckout(j *job) error {
+	made := j.helmChart()
+	spec := made.Spec
+	if spec.SourceRef.Kind == "" || spec.SourceRef.Kind == sourcev1.HelmRepositoryKind {
+		return nil
+	}
+	kind := snapshot.GroupKind{Group: snapshot.SourceGroup, Kind: spec.SourceRef.Kind}
+	dir, got := all.Checkout(j.home, snapshot.Ref{GroupKind: kind, Namespace: made.Namespace, Name: spec.SourceRef.Name}, spec.Chart)
+	if errors.Is(got.Err, source.ErrCheckout) {
+		return got.Err
+	} else if got.Tree == nil || got.Err != nil {
+		return nil
+	}
+	key := fmt.Sprintf("%q %q %q %t", got.Tree.Dir, spec.Chart, spec.ValuesFiles, spec.IgnoreMissingValuesFiles)
+	isNew := all.charts[key] == nil
+	j.chart = all.share(key, func(context.Context) (*chart.Chart, error) {
+		files := chart.Source{Files: os.DirFS(got.Tree.Dir)}
+		loaded, err := files.Load(spec.Chart)
+		if err != nil {
+			return nil, err
+		}
+		return loaded.WithValuesFiles(&files, spec.ValuesFiles, spec.IgnoreMissingValuesFiles)
+	})
+	if isNew {
+		for _, name := range append(spec.ValuesFiles, spec.Chart) {
+			j.chart.changed = max(j.chart.changed, source.LastChange(dir, name).Unix())
+		}
+	}
+	if j.chart.changed > j.latest.LastDeployed.Unix() {
+		j.trustAtMost(declaredFields)
+	}
+	return nil
+}
+
+func (all *Releases) reuse(j *job) bool {
+	if all.Earlier == nil {
+		return false
+	}
+	// The digest of the release stands for its values, and for all else that the status has confirmed.
+	cluster := all.clusters[j.target]
+	j.inputs = all.Earlier.Inputs(j.object, j.target, j.latest.Digest, j.chart.key, fmt.Sprint(j.trust, all.AllValues), cluster.Version,
+		strings.Join(cluster.APIs, " "))
+	j.object.Detail.Applier.Build = all.Earlier.Build(j.object, j.home, j.inputs)
+	return j.object.Detail.Applier.Build != nil
+}
+
+// ChartOf returns the chart of a HelmRelease's latest release, and the cluster as templates see it. The chart is nil if it is not at hand.
+func (all *Releases) ChartOf(ctx context.Context, object *snapshot.Object, home, target *snapshot.Context) (*chart.Chart, chart.Cluster) {
+	j := all.newJob(object, home, target)
+	if j == nil {
+		return nil, chart.Cluster{}
+	}
+	for _, find := range []func(*job) error{all.fromArtifact, all.fromCheckout} {
+		if find(j) != nil || j.chart == nil {
+			continue
+		}
+		if released, err := j.releasedChart(ctx); err == nil {
+			return released, all.clusters[target]
+		}
+	}
+	return nil, all.clusters[target]
+}
+
+// Count is how many releases Render will render.
+func (all *Releases) Count() int { return len(all.jobs) }
+
+// Render gives each release its build, and calls done after each, from any goroutine. The error is a checkout's, or the context's.
+func (all *Releases) Render(ctx context.Context, done func()) error {
+	unreached := all.renderJobs(ctx, done)
+	for _, j := range unreached {
+		j.chart, j.inputs = nil, ""
+		if err := all.fromCheckout(j); err != nil {
+			return err
+		}
+		if j.chart != nil {
+			all.jobs = append(all.jobs, j)
+		}
+	}
+	all.renderJobs(ctx, func() {})
+	return ctx.Err()
+}
+
+// renderJobs takes the releases chart by chart, so that few charts are in memory at once. It returns those whose artifact no route leads to.
+func (all *Releases) renderJobs(ctx context.Context, done func()) (unreached []*job) {
+	jobs := all.jobs
+	all.jobs, all.charts = nil, map[string]*sharedChart{}
+	slices.SortStableFunc(jobs, func(a, b *job) int { return cmp.Compare(a.chart.key, b.chart.key) })
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(jobs)) {
+		workers.Go(func() {
+			builder := &helmrelease.Builder{AllValues: all.AllValues, Metadata: decode.Markers}
+			for i := next.Add(1) - 1; int(i) < len(jobs) && ctx.Err() == nil; i = next.Add(1) - 1 {
+				if all.render(ctx, jobs[i], builder) {
+					jobs[i] = nil
+				}
+				done()
+			}
+		})
+	}
+	workers.Wait()
+	return slices.DeleteFunc(jobs, func(j *job) bool { return j == nil })
+}
+
+func (all *Releases) render(ctx context.Context, j *job, builder *helmrelease.Builder) (reached bool) {
+	rendering, err := all.rendering(ctx, j)
+	switch applier := j.object.Detail.Applier; {
+	case errors.Is(err, artifact.ErrUnreached):
+		return false
+	case err != nil:
+		applier.Build = failed(err)
+	default:
+		applier.Build = j.build(rendering, builder)
+		Stamp(applier.Build, j.inputs)
+	}
+	return true
+}
+
+func (j *job) releasedChart(ctx context.Context) (*chart.Chart, error) {
+	shared := j.chart
+	shared.once.Do(func() { shared.loaded, shared.err = shared.load(ctx) })
+	if shared.err != nil {
+		return nil, shared.err
+	}
+	return j.asReleased(shared.loaded)
+}
+
+func (all *Releases) rendering(ctx context.Context, j *job) (*chart.Rendering, error) {
+	const mostOverruns = 2 // Or one such chart would hold up the audit once for each of its releases.
+	released, err := j.releasedChart(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if j.chart.overruns.Load() >= mostOverruns {
+		return nil, &chart.Failure{Cause: chart.TooSlow}
+	}
+	rendering, err := released.Render(ctx, chart.Request{
+		Release: j.HelmRelease, Values: j.values, Cluster: all.clusters[j.target], Revision: j.latest.Version, SkipCRDs: true, Timeout: all.Timeout,
+	})
+	if failure, _ := errors.AsType[*chart.Failure](err); failure != nil && failure.Cause == chart.TooSlow {
+		j.chart.overruns.Add(1)
+	}
+	return rendering, err
+}
+
+func clusterOf(target *snapshot.Context) chart.Cluster {
+	cluster := chart.Cluster{Version: target.Version, MayHaveChanged: true}
+	served := map[snapshot.Type]bool{}
+	for _, kind := range target.Kinds {
+		for _, version := range kind.Versions {
+			served[snapshot.Type{GroupKind: kind.GroupKind, Version: version}] = true
+		}
+	}
+	for _, object := range target.Objects {
+		served[*object.Type] = true
+	}
+	for kind := range served {
+		api := strings.TrimPrefix(kind.Group+"/"+kind.Version, "/")
+		cluster.APIs = append(cluster.APIs, api, api+"/"+kind.Kind)
+	}
+	slices.Sort(cluster.APIs)
+	cluster.APIs = slices.Compact(cluster.APIs)
+	return cluster
+}

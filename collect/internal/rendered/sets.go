@@ -1,0 +1,57 @@
+package rendered
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
+	"github.com/fluxaudit/fluxaudit/collect/internal/source"
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+)
+
+// AddSets gives each ResourceSet the build of its templates, if they and their inputs are at hand.
+func AddSets(home *snapshot.Context, allValues bool) {
+	providers := sync.OnceValue(func() []*resourceset.Provider { return resourceset.Providers(home) })
+	for _, object := range home.Objects {
+		if object.GroupKind != snapshot.ResourceSet.GroupKind || object.Details().Applier == nil || !home.Concerns(object) {
+			continue
+		}
+		if build := buildSet(source.Job{Kustomization: object, Live: home.Find, AllValues: allValues}, providers()); build != nil {
+			object.Detail.Applier.Build = build
+		}
+	}
+}
+
+func buildSet(job source.Job, providers []*resourceset.Provider) *snapshot.Build {
+	object := job.Kustomization
+	set := resourceset.Of(object)
+	if set == nil {
+		return nil
+	}
+	objects, templates, _ := set.Objects(providers)
+	if templates != nil && templates.Failure != "" {
+		return nil
+	}
+	for i := range objects {
+		objects[i] = resourceset.Complete(objects[i], func(snapshot.Ref) map[string]string { return nil })
+	}
+	build := source.BuildRendered(job, objects)
+	if build.Failure != "" || !holdsInventory(build, object.Detail.Applier.Inventory) {
+		return nil // Its inputs are not those that the operator had.
+	}
+	build.Rendered = true
+	if object.Detail.Applier.Ready != "True" || object.Annotations.Get("fluxcd.controlplane.io/reconcile") == "disabled" {
+		for i := range build.Manifests {
+			limit(&build.Manifests[i], job.Live(build.Manifests[i].Ref), declaredValues) // The templates may be newer than the last apply.
+		}
+	}
+	return build
+}
+
+func holdsInventory(build *snapshot.Build, inventory []string) bool {
+	built := make(map[string]bool, len(build.Manifests))
+	for i := range build.Manifests {
+		built[build.Manifests[i].InventoryID()] = true
+	}
+	return !slices.ContainsFunc(inventory, func(id string) bool { return !built[id] })
+}
