@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fluxaudit/fluxaudit/collect/internal/desired"
 	"github.com/fluxaudit/fluxaudit/collect/internal/proposal"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -48,7 +49,7 @@ func Propose(ctx context.Context, snap *snapshot.Snapshot, home *snapshot.Contex
 	defer end(&err)
 	s := options.sourcesOf(snap)
 	defer func() { err = errors.Join(err, s.Close()) }()
-	walk, roots := s.walkOptions(ctx, home, options.Checkouts), proposal.RootsIn(home)
+	walk, roots := s.walkOptions(home, options.Checkouts), proposal.RootsIn(home)
 	proposed := &snapshot.Proposal{Context: home.Name, Against: snapshot.TheCluster}
 	if only := options.Only; only != nil {
 		if only, err = definitionOf(ctx, walk, roots, only, options.File); err != nil {
@@ -62,7 +63,7 @@ func Propose(ctx context.Context, snap *snapshot.Snapshot, home *snapshot.Contex
 	if err != nil || len(options.Bases) == 0 {
 		return withAppliers(proposed, head, nil), cmp.Or(err, s.unusedCheckout(false))
 	}
-	base, err := proposal.From(ctx, s.walkOptions(ctx, home, slices.Concat(options.Bases, options.Checkouts)), roots, options.Only == nil)
+	base, err := proposal.From(ctx, s.walkOptions(home, slices.Concat(options.Bases, options.Checkouts)), roots, options.Only == nil)
 	return withAppliers(proposed, head, base), err
 }
 
@@ -74,7 +75,7 @@ func ProposeFrom(ctx context.Context, folder string, options ProposalOptions) (_
 	s, proposed := options.sourcesOf(snap), &snapshot.Proposal{Context: path.Clean(folder), Against: snapshot.Nothing}
 	defer func() { err = errors.Join(err, s.Close()) }()
 	build := func(checkouts []Checkout, isBase bool) (*proposal.Walk, error) {
-		walk := s.walkOptions(ctx, snap.Contexts[0], checkouts)
+		walk := s.walkOptions(snap.Contexts[0], checkouts)
 		walk.KeepsAll, walk.IsBase = isBase, true
 		root, err := proposal.RootAt(ctx, walk, folder)
 		if err != nil {
@@ -97,11 +98,13 @@ func (o ProposalOptions) sourcesOf(snap *snapshot.Snapshot) *sources {
 	return &sources{SourceOptions: o.SourceOptions, snap: snap, Library: o.library(source.CopyCheckout), used: map[Checkout]bool{}}
 }
 
-func (s *sources) walkOptions(ctx context.Context, home *snapshot.Context, checkouts []Checkout) proposal.Options {
+func (s *sources) walkOptions(home *snapshot.Context, checkouts []Checkout) proposal.Options {
 	options := proposal.Options{
 		Library: s.Library, Given: s.Variables, Live: home,
-		Finder:   func(applier *snapshot.Object) func(snapshot.Ref) *snapshot.Object { return s.finder(home, applier) },
-		Download: func(ref snapshot.Ref) source.Fetched { return s.download(ctx, home, ref) },
+		Finder: func(applier *snapshot.Object) func(snapshot.Ref) *snapshot.Object { return s.finder(home, applier) },
+		Elsewhere: desired.FetcherFunc(func(ctx context.Context, ref snapshot.Ref, _ string) source.Fetched {
+			return s.download(ctx, home, ref)
+		}),
 		Named: func(ref snapshot.Ref) string {
 			s.checkoutFor(home.Name, ref)
 			if checkout, _ := checkoutIn(checkouts, home.Name, ref); checkout.Name != "" {

@@ -3,22 +3,22 @@ package snapshot
 // Proposal is what a change to the sources would have one context's appliers declare. It is never stored.
 type Proposal struct {
 	Context string
-	Against Comparand
+	Against ComparedWith
 	// Appliers are the Kustomizations and ResourceSets, each after the one that defines it.
 	Appliers []*Proposed
 	// Only, if set, is the one applier that was asked about. Those that it defines are part of the preview.
 	Only *Ref
 }
 
-// Comparand is what a proposal is compared with.
-type Comparand string
+// ComparedWith is what a proposal is compared with.
+type ComparedWith string
 
-// The comparands.
+// What a proposal can be compared with.
 const (
-	TheCluster Comparand = "the cluster"
+	TheCluster ComparedWith = "the cluster"
 	// ABase is another checkout, and the context is made from its manifests.
-	ABase   Comparand = "the base"
-	Nothing Comparand = "nothing"
+	ABase   ComparedWith = "the base"
+	Nothing ComparedWith = "nothing"
 )
 
 // Proposed is an applier with its new spec, its live status and its new Build.
@@ -26,8 +26,8 @@ type Proposed struct {
 	*Object
 	// Parent is the applier whose build defines it. It is nil for one that keeps its live spec.
 	Parent *Proposed
-	// Unbuilt is why it has no Build, and what would give it one.
-	Unbuilt string
+	// Unbuilt is why it has no Build, or nil.
+	Unbuilt *Gap
 	// Was is its build in the base, if there is one.
 	Was *Build
 }

@@ -14,12 +14,12 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
+	"github.com/fluxaudit/fluxaudit/collect/internal/desired"
 	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
 	"github.com/fluxaudit/fluxaudit/collect/internal/validation"
 	"github.com/fluxaudit/fluxaudit/collect/internal/values"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-	"github.com/fluxaudit/fluxaudit/internal/inputs"
 )
 
 // build builds one applier. One that defines itself is built again as it does.
@@ -45,84 +45,63 @@ func (w *Walk) build(ctx context.Context, p *snapshot.Proposed) error {
 	}
 }
 
-func (w *Walk) buildOnce(ctx context.Context, p *snapshot.Proposed) error {
-	spec := p.Detail.Applier
-	job := source.Job{Kustomization: p.Object, Variables: w.variables, Given: w.Given, Live: w.Finder(p.Object), NoCluster: w.IsBase}
+func (w *Walk) buildOnce(ctx context.Context, p *snapshot.Proposed) (err error) {
+	job := w.jobOf(p.Object)
+	var renderer desired.Renderer = desired.Kustomization{Fetcher: w.fetcher()}
+	if p.Detail.Applier.Source == nil {
+		renderer = w.setRenderer(p.Object)
+	} else if deleted := w.borrowVariables(p, job); deleted != nil {
+		p.Detail.Applier.Build = &snapshot.Build{Failure: "it substitutes from " + deleted.String() + ", which this change deletes"}
+		return nil
+	}
+	p.Detail.Applier.Build, err = renderer.Render(ctx, job)
+	if gap, isGap := errors.AsType[snapshot.Gap](err); isGap {
+		p.Unbuilt = &gap
+		return ctx.Err()
+	}
+	return err
+}
+
+func (w *Walk) jobOf(applier *snapshot.Object) source.Job {
+	job := source.Job{
+		Kustomization: applier, Variables: w.variables, Borrowed: map[snapshot.Ref]map[string]string{}, Given: w.Given, Live: w.Finder(applier),
+		NoCluster: w.IsBase,
+	}
 	job.Built = func(manifest *snapshot.Manifest, text []byte, object *unstructured.Unstructured) {
 		w.note(job, manifest, text, object)
 	}
-	if spec.Source == nil {
-		w.render(p, job)
-		return ctx.Err()
-	}
-	got := w.Library.TreeOf(w, *spec.Source, spec.Path)
-	if got.Tree == nil && got.Err == nil && w.Download != nil {
-		got = w.Download(*spec.Source)
-	}
-	switch {
-	case errors.Is(got.Err, source.ErrCheckout):
-		return got.Err
-	case errors.Is(got.Err, source.ErrNotCopied):
-		p.Unbuilt = got.Err.Error() + "; give " + inputs.NamedSource
-	case got.Err != nil:
-		spec.Build = &snapshot.Build{Failure: got.Err.Error()}
-	case got.Tree == nil && got.Missing.Name == "":
-		p.Unbuilt = "it names no source"
-	case got.Tree == nil:
-		p.Unbuilt = "its source, " + got.Missing.String() + ", is not this checkout; give " + inputs.NamedSource
-	case strings.Contains(spec.Path, snapshot.UnknownValue):
-		p.Unbuilt = "its path holds a variable that could not be resolved; give " + inputs.Variable
-	default:
-		job.Tree = got.Tree
-		spec.Build = w.kustomize(ctx, p, job)
-	}
-	return ctx.Err()
+	return job
 }
 
-// kustomize builds a Kustomization. For that one build it takes from the cluster the ConfigMaps that no build has made yet.
-func (w *Walk) kustomize(ctx context.Context, p *snapshot.Proposed, job source.Job) *snapshot.Build {
-	job.Borrowed = map[snapshot.Ref]map[string]string{}
+func (w *Walk) fetcher() desired.Fetcher {
+	return desired.Fetchers{desired.Checkouts(w.Library, w), w.Elsewhere}
+}
+
+// borrowVariables gives a job the cluster's ConfigMaps that no build has made yet. It returns one that the job needs, and the change deletes.
+func (w *Walk) borrowVariables(p *snapshot.Proposed, job source.Job) (deleted *snapshot.Ref) {
 	for _, from := range w.lacks(p) {
 		switch data, absent := w.liveData(from.Ref); {
 		case absent && from.Optional:
 			job.Borrowed[from.Ref] = map[string]string{}
 		case absent && w.Live.Find(from.Ref) != nil:
-			return &snapshot.Build{Failure: "it substitutes from " + from.String() + ", which this change deletes"}
+			return &from.Ref
 		default:
 			job.Borrowed[from.Ref] = data
 		}
 	}
-	return source.Build(ctx, job)
+	return nil
 }
 
-// render builds a ResourceSet.
-func (w *Walk) render(p *snapshot.Proposed, job source.Job) {
-	set := w.setOf(p.Object)
-	if set == nil {
-		p.Unbuilt = "a snapshot does not hold its templates; read " + inputs.LiveValues
-		return
-	}
-	providers := w.settled().providers(p.Namespace)
-	objects, templates, fails := set.Objects(providers)
-	w.assume(func() bool { return set.HasSameInputs(providers, w.providers(p.Namespace)) })
-	spec := p.Detail.Applier
-	if fails {
-		spec.Build = &snapshot.Build{Failure: templates.Failure}
-		return
-	}
-	for i := range objects {
-		objects[i] = resourceset.Complete(objects[i], func(ref snapshot.Ref) map[string]string {
-			if w.variables[ref] != nil {
-				return w.variables[ref]
-			}
-			data, _ := w.liveData(ref)
-			return data
-		})
-	}
-	spec.Templates, spec.Build = templates, source.BuildRendered(job, objects)
-	if templates != nil && templates.Failure != "" {
-		spec.Build.Lacks = []string{"its templates were not fully rendered: " + templates.Failure}
-	}
+func (w *Walk) setRenderer(object *snapshot.Object) desired.ResourceSet {
+	set, providers := w.setOf(object), w.settled().providers(object.Namespace)
+	w.assume(func() bool { return set == nil || set.HasSameInputs(providers, w.providers(object.Namespace)) })
+	return desired.ResourceSet{Set: set, Providers: providers, DataOf: func(ref snapshot.Ref) map[string]string {
+		if w.variables[ref] != nil {
+			return w.variables[ref]
+		}
+		data, _ := w.liveData(ref)
+		return data
+	}}
 }
 
 // compare says how a manifest differs from the object that is there, which may be nil.

@@ -5,9 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
 	"github.com/fluxaudit/fluxaudit/collect/internal/values"
@@ -130,12 +127,9 @@ func (w *Walk) liveProvidersIn(namespace string) []*resourceset.Provider {
 
 // setOf returns nil for an applier that is no ResourceSet, or whose templates are not at hand.
 func (w *Walk) setOf(object *snapshot.Object) *resourceset.Set {
-	var content struct {
-		Spec jsontext.Value `json:"spec"`
+	set := resourceset.Of(object)
+	if set != nil {
+		set.SawProviders = w.wouldShow(snapshot.Ref{GroupKind: resourceset.ProviderKind, Namespace: object.Namespace})
 	}
-	if object.GroupKind != snapshot.ResourceSet.GroupKind || json.Unmarshal(object.Details().Content, &content) != nil {
-		return nil
-	}
-	saw := w.wouldShow(snapshot.Ref{GroupKind: resourceset.ProviderKind, Namespace: object.Namespace})
-	return &resourceset.Set{Object: object, Spec: content.Spec, SawProviders: saw}
+	return set
 }

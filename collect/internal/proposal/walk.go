@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
+	"github.com/fluxaudit/fluxaudit/collect/internal/desired"
 	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -19,8 +20,8 @@ type Options struct {
 	// Dir is the checkout of the roots' source, and Named returns that of any other, or "".
 	Dir   string
 	Named func(snapshot.Ref) string
-	// Download, if set, fetches a source that has no checkout.
-	Download func(snapshot.Ref) source.Fetched
+	// Elsewhere fetches a source that has no checkout.
+	Elsewhere desired.Fetcher
 	// Given are values for the variables that come from no ConfigMap at hand.
 	Given map[string]string
 	// Live is the cluster, and Finder looks for an object in it or, for a remote applier, in the others.

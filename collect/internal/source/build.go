@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -62,7 +63,8 @@ type rendered struct {
 func Build(ctx context.Context, job Job) *snapshot.Build {
 	build := &snapshot.Build{Revision: job.Tree.Revision, Uncommitted: job.Tree.Uncommitted}
 	if err := job.build(ctx, build); err != nil {
-		return &snapshot.Build{Revision: build.Revision, Failure: redact.Error(err), Lacks: build.Lacks, Unresolved: build.Unresolved, Unset: build.Unset}
+		return &snapshot.Build{Revision: build.Revision, Failure: redact.Error(err), Lacks: build.Lacks, Gaps: build.Gaps,
+			Unresolved: build.Unresolved, Unset: build.Unset}
 	}
 	slices.SortFunc(build.Manifests, func(a, b snapshot.Manifest) int { return a.Compare(b.Ref) })
 	return build
@@ -173,7 +175,7 @@ func (job Job) kustomizeBuild(ctx context.Context, path string, spec buildspec.S
 	root, inside := job.Tree.Dir, filepath.Clean("/"+path)
 	dir := filepath.Join(root, inside)
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		build.Lacks = job.Tree.lacksUnder(inside, false)
+		build.AddGaps(job.Tree.lacksUnder(inside, false)...)
 		return nil, nil, failure("", "the source has no folder "+path)
 	}
 	kustomization, err := kustomizationWith(spec)
@@ -201,19 +203,16 @@ func (job Job) kustomizeBuild(ctx context.Context, path string, spec buildspec.S
 		resources, origins, err = runKustomize(files, dir, wantsOrigins)
 	}
 	if len(files.skipped) > 0 {
-		build.Lacks = append(build.Lacks, "it needs "+words.Some(files.skipped, 3)+", which fluxaudit does not fetch; give "+inputs.RemoteBase)
+		build.AddGaps(snapshot.Gap{Reason: "it needs " + words.Some(files.skipped, 3) + ", which fluxaudit does not fetch", Needs: inputs.RemoteBase})
+	}
+	if gap, isRemote := errors.AsType[snapshot.Gap](files.refusal); isRemote && files.skipsRemotes {
+		build.AddGaps(gap)
 	}
 	if kustomizationIn(dir) == dir || err != nil {
-		build.Lacks = append(build.Lacks, job.Tree.lacksUnder(inside, err != nil)...)
+		build.AddGaps(job.Tree.lacksUnder(inside, err != nil)...)
 	}
 	if err != nil {
-		if files.refusal != nil {
-			return nil, nil, failure(relative(root, files.refused), files.refusal.Error())
-		}
-		if files.lastKustomization == file && kustomizationIn(dir) == dir {
-			return nil, nil, describe(err, root, dir) // That file was generated, from the folder and the Kustomization's spec.
-		}
-		return nil, nil, describe(err, root, files.lastKustomization)
+		return nil, nil, files.describe(err, dir, file)
 	}
 	for i, origin := range origins {
 		if origin != "" {

@@ -18,10 +18,13 @@ import (
 )
 
 // lack is a folder that a tree should have, and why it does not.
-type lack struct{ path, why string }
+type lack struct {
+	path string
+	why  snapshot.Gap
+}
 
 // lacksUnder says what the tree lacks at, in or around a folder; with anywhere, all that it lacks.
-func (t *Tree) lacksUnder(folder string, anywhere bool) (reasons []string) {
+func (t *Tree) lacksUnder(folder string, anywhere bool) (reasons []snapshot.Gap) {
 	folder = strings.TrimSuffix(filepath.ToSlash(folder), "/") + "/"
 	for _, l := range t.lacks {
 		if at := path.Clean("/"+l.path) + "/"; anywhere || strings.HasPrefix(at, folder) || strings.HasPrefix(folder, at) {
@@ -64,8 +67,8 @@ func local(name string) string { return cmp.Or(path.Clean("/" + name)[1:], ".") 
 // Include adds the files of an included repository. With no tree, it notes that they are missing.
 func (t *Tree) Include(include snapshot.Include, namespace string, from *Tree) error {
 	if from == nil {
-		t.lacks = append(t.lacks, lack{include.To, "spec.include adds " + include.To + " from GitRepository " + namespace + "/" +
-			include.Repository + ", which is not in the checkout; give " + inputs.NamedSource})
+		t.lacks = append(t.lacks, lack{include.To, snapshot.Gap{Needs: inputs.NamedSource, Reason: "spec.include adds " + include.To + " from GitRepository " + namespace + "/" +
+			include.Repository + ", which is not in the checkout"}})
 		return nil
 	}
 	if t.copyFrom(from.Dir, include.From, include.To, nil) != nil {
@@ -96,17 +99,7 @@ func Generate(steps []snapshot.Copy, sources []*Tree) (_ *Tree, err error) {
 }
 
 func (t *Tree) copyStep(step snapshot.Copy, from *Tree) error {
-	pattern, to := local(step.From), local(step.To)
-	base, _ := doublestar.SplitPattern(pattern)
-	matches, isGlob := []string{pattern}, strings.ContainsAny(pattern, "*?[]")
-	if isGlob {
-		matches, _ = doublestar.Glob(os.DirFS(from.Dir), pattern, doublestar.WithFilesOnly()) // A bad pattern matches nothing.
-		if !strings.HasSuffix(pattern, "**") {
-			matches, _ = doublestar.Glob(os.DirFS(from.Dir), pattern)
-		}
-	} else if base = pattern; !from.Has(pattern) {
-		matches = nil
-	}
+	matches, base := from.matches(local(step.From))
 	if len(matches) == 0 {
 		return failure("", "it copies "+step.From+", which is not in its source")
 	}
@@ -117,18 +110,7 @@ func (t *Tree) copyStep(step snapshot.Copy, from *Tree) error {
 		})
 	}
 	for _, match := range matches {
-		target := path.Join(to, match)
-		switch info, err := os.Stat(filepath.Join(from.Dir, match)); {
-		case err != nil:
-			return err
-		case isGlob && strings.HasSuffix(pattern, "/**"):
-			target = path.Join(to, strings.TrimPrefix(match, strings.TrimSuffix(pattern, "**")))
-		case isGlob:
-		case info.IsDir() || strings.HasSuffix(step.To, "/") || t.Has(to+"/."):
-			target = path.Join(to, path.Base(match))
-		default:
-			target = to
-		}
+		target := t.targetOf(step, match, from.Has(match+"/."))
 		if step.Strategy == "Extract" || step.Strategy == "Merge" && t.Has(target) {
 			return ErrNotCopied
 		}
@@ -137,6 +119,35 @@ func (t *Tree) copyStep(step snapshot.Copy, from *Tree) error {
 		}
 	}
 	return nil
+}
+
+func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[]") }
+
+// matches returns what a path or a glob names in the tree, and its part that holds no wildcard. A bad pattern matches nothing.
+func (t *Tree) matches(pattern string) (matches []string, base string) {
+	base, _ = doublestar.SplitPattern(pattern)
+	switch {
+	case strings.HasSuffix(pattern, "**"):
+		matches, _ = doublestar.Glob(os.DirFS(t.Dir), pattern, doublestar.WithFilesOnly())
+	case isGlob(pattern):
+		matches, _ = doublestar.Glob(os.DirFS(t.Dir), pattern)
+	case t.Has(pattern):
+		return []string{pattern}, pattern
+	}
+	return matches, base
+}
+
+func (t *Tree) targetOf(step snapshot.Copy, match string, isFolder bool) string {
+	switch pattern, to := local(step.From), local(step.To); {
+	case strings.HasSuffix(pattern, "/**"):
+		return path.Join(to, strings.TrimPrefix(match, strings.TrimSuffix(pattern, "**")))
+	case isGlob(pattern):
+		return path.Join(to, match)
+	case isFolder || strings.HasSuffix(step.To, "/") || t.Has(to+"/."):
+		return path.Join(to, path.Base(match))
+	default:
+		return to
+	}
 }
 
 // Has reports whether the tree has a file or folder. A name that ends with "/." must be a folder's.

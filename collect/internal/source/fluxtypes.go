@@ -49,7 +49,7 @@ func (c *typeCheck) checkFluxSpec(object *unstructured.Unstructured) {
 		{Name: "Status", Type: reflect.TypeFor[jsontext.Value](), Tag: `json:"status"`},
 	})
 	check := &typeCheck{guessed: map[string]bool{}, placeholders: map[string]bool{}}
-	check.visit(spot{goType: whole, value: object.DeepCopy().Object})
+	check.visit(typedField{goType: whole, value: object.DeepCopy().Object})
 	check.refuseDropped(snapshot.NoSuchFluxField)
 	c.refusals = check.refusals
 }

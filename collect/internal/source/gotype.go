@@ -39,11 +39,11 @@ type typeCheck struct {
 	// placeholders names every field that has one.
 	placeholders map[string]bool
 	// trail is the way from the object to the value being checked.
-	trail []spot
+	trail []typedField
 }
 
-// spot is a place in a manifest, which may be empty, with the Go type that belongs there.
-type spot struct {
+// typedField is a place in a manifest, which may be empty, with the Go type that belongs there.
+type typedField struct {
 	path   snapshot.Path
 	goType reflect.Type
 	value  any
@@ -57,12 +57,12 @@ func checkAgainstType(object *unstructured.Unstructured) *typeCheck {
 	typed, err := scheme.Scheme.New(object.GroupVersionKind())
 	if err != nil {
 		annotations, _, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", "annotations")
-		check.visit(spot{schema.Dotted("metadata.annotations"), reflect.TypeFor[map[string]string](), annotations})
+		check.visit(typedField{schema.Dotted("metadata.annotations"), reflect.TypeFor[map[string]string](), annotations})
 		check.checkFluxSpec(object)
 		return check
 	}
 	delete(object.Object, "status")
-	check.visit(spot{goType: reflect.TypeOf(typed), value: object.Object})
+	check.visit(typedField{goType: reflect.TypeOf(typed), value: object.Object})
 	check.typed, err = normalize.FromUnstructured(object)
 	// Flux applies as it is a manifest that it does not normalise, and the API server then refuses aloud.
 	if kind := object.GetKind(); err != nil || kind == "Role" || kind == "ClusterRole" {
@@ -109,15 +109,15 @@ var typeNames = map[reflect.Kind]string{
 	reflect.String: "text", reflect.Bool: "true or false", reflect.Slice: "a list", reflect.Map: "a map", reflect.Struct: "a map",
 }
 
-func (s spot) plainType() reflect.Type {
+func (s typedField) plainType() reflect.Type {
 	if s.goType.Kind() == reflect.Pointer {
 		return s.goType.Elem()
 	}
 	return s.goType
 }
 
-// visit returns the value that should stand at the spot.
-func (c *typeCheck) visit(at spot) any {
+// visit returns the value that should stand in the field.
+func (c *typeCheck) visit(at typedField) any {
 	goType := at.plainType()
 	c.trail = append(c.trail, at)
 	defer func() { c.trail = c.trail[:len(c.trail)-1] }()
@@ -128,7 +128,7 @@ func (c *typeCheck) visit(at spot) any {
 		}
 	case []any:
 		for i := 0; i < len(value) && goType.Kind() == reflect.Slice; i++ {
-			value[i] = c.visit(spot{itemPath(at.path, value[i], i), goType.Elem(), value[i]})
+			value[i] = c.visit(typedField{itemPath(at.path, value[i], i), goType.Elem(), value[i]})
 		}
 	case map[string]any:
 		if !schema.IsOpaque(goType) {
@@ -141,22 +141,22 @@ func (c *typeCheck) visit(at spot) any {
 	return at.value
 }
 
-func (c *typeCheck) visitMembers(at spot, members map[string]any) {
+func (c *typeCheck) visitMembers(at typedField, members map[string]any) {
 	goType := at.plainType()
 	fields := schema.FieldsOf(goType)
 	for _, name := range slices.Sorted(maps.Keys(members)) {
 		switch path := at.path.Field(name); {
 		case goType.Kind() == reflect.Map:
-			members[name] = c.visit(spot{path, goType.Elem(), members[name]})
+			members[name] = c.visit(typedField{path, goType.Elem(), members[name]})
 		case fields[name] != nil:
-			members[name] = c.visit(spot{path, fields[name], members[name]})
+			members[name] = c.visit(typedField{path, fields[name], members[name]})
 		case goType.Kind() == reflect.Struct && members[name] != nil:
 			c.dropped = append(c.dropped, snapshot.Dropped{Field: path.String(), Likely: c.likely(name, fields)})
 		}
 	}
 }
 
-func (c *typeCheck) typedPlaceholder(at spot) any {
+func (c *typeCheck) typedPlaceholder(at typedField) any {
 	goType := at.plainType()
 	c.placeholders[at.path.Name()] = true
 	// A pointer is declared whatever it holds, and so is a list's key.
@@ -203,16 +203,16 @@ func (c *typeCheck) likely(name string, siblings map[string]reflect.Type) string
 			offer(here.Field(sibling), miss)
 		}
 	}
-	var search func(at spot, cost, depth int)
-	search = func(at spot, cost, depth int) {
+	var search func(at typedField, cost, depth int)
+	search = func(at typedField, cost, depth int) {
 		if goType := at.plainType(); goType.Kind() == reflect.Slice {
 			items, _ := at.value.([]any)
 			item := append(slices.Clip(items), nil)[0]
-			at = spot{itemPath(at.path, item, 0), goType.Elem(), item}
+			at = typedField{itemPath(at.path, item, 0), goType.Elem(), item}
 		}
 		members, _ := at.value.(map[string]any)
 		for field, goType := range schema.FieldsOf(at.plainType()) {
-			switch next := (spot{at.path.Field(field), goType, members[field]}); {
+			switch next := (typedField{at.path.Field(field), goType, members[field]}); {
 			case field == name:
 				offer(next.path, cost)
 			case depth == 0 || field == "status":

@@ -2,7 +2,6 @@ package source
 
 import (
 	"bytes"
-	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/yamljson"
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
 // offline is a file system that refuses to hand kustomize a file that refers to the network.
@@ -66,6 +66,18 @@ func (o *offline) ReadFile(name string) ([]byte, error) {
 	return text, nil
 }
 
+// describe words the error of building a folder from that kustomization file.
+func (o *offline) describe(err error, dir, file string) error {
+	switch root := o.tree.Dir; {
+	case o.refusal != nil:
+		return failure(relative(root, o.refused), o.refusal.Error())
+	case o.lastKustomization == file && kustomizationIn(dir) == dir:
+		return describe(err, root, dir) // That file was generated, from the folder and the Kustomization's spec.
+	default:
+		return describe(err, root, o.lastKustomization)
+	}
+}
+
 func checkDocuments(text []byte, loads bool) error {
 	for decoder := yaml.NewDecoder(bytes.NewReader(text)); ; {
 		var document yaml.Node
@@ -91,7 +103,7 @@ func checkNode(node *yaml.Node, field string) error {
 	}
 	if node.Kind == yaml.ScalarNode && slices.Contains(loadingFields, field) {
 		if remote.MatchString(node.Value) {
-			return fmt.Errorf("it refers to a remote base or file in %s, and fluxaudit fetches none", field)
+			return snapshot.Gap{Reason: "it refers to a remote base or file in " + field + ", and fluxaudit fetches none"}
 		}
 		if strings.Contains(node.Value, "builtin") && strings.Contains(node.Value, ":") {
 			return checkDocuments([]byte(node.Value), false)

@@ -55,7 +55,7 @@ type place struct {
 // applier is a proposed one.
 type applier struct {
 	*verdict.Applier
-	Unbuilt string
+	Unbuilt *snapshot.Gap
 	Was     *snapshot.Build
 	parent  *applier
 	target  *verdict.Cluster

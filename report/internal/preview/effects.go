@@ -14,10 +14,10 @@ import (
 type effect struct {
 	*check.Rule
 	// run is nil for an effect that is found by following the change, and not by looking at a manifest.
-	run func(*scene)
+	run func(*effectPass)
 }
 
-func newEffect(id, severity, summary string, run func(*scene)) *effect {
+func newEffect(id, severity, summary string, run func(*effectPass)) *effect {
 	rule := &check.Rule{Rule: model.Rule{ID: id, Family: model.Previewed, Severity: severity, Summary: summary}}
 	if i := slices.IndexFunc(rules.All, func(audited *check.Rule) bool { return audited.ID == id }); i >= 0 {
 		rule.Count = rules.All[i].Count
@@ -49,9 +49,9 @@ var (
 			newConflict),
 		newEffect("multiple-appliers", "error", "Another applier has the object too.", rivalAppliers),
 		newEffect("dropped-field", "warning", "A manifest's field would be dropped silently.",
-			func(p *scene) { rules.ReportDropped(p.Pass, p.Previewed) }),
+			func(p *effectPass) { rules.ReportDropped(p.Pass, p.Previewed) }),
 		newEffect("exemption-ineffective", "warning; error if it was meant to stop pruning", "A manifest has a new opt-out that does nothing.",
-			func(p *scene) { rules.ReportNewDeadMarkers(p.Pass) }),
+			func(p *effectPass) { rules.ReportNewDeadMarkers(p.Pass) }),
 		newEffect("variable-emptied", "warning", "Substitution newly replaces a variable that has no value with nothing.", emptiedVariables),
 		applyFails,
 	}
@@ -93,7 +93,7 @@ func (c *change) reportApplies(a *applier) {
 		}
 		if newlyScaled := c.scaled[place{a.target, manifest.Ref}] && len(a.target.Autoscalers(manifest.Ref)) == 0; age != unchanged || resumes ||
 			newlyScaled {
-			p := c.sceneOf(a.target, objectOrStandIn(a.target, manifest.Ref, manifest.Version), a.Applier)
+			p := c.passOver(a.target, objectOrStandIn(a.target, manifest.Ref, manifest.Version), a.Applier)
 			p.isOld = age != changed
 			p.run(effects...)
 		}

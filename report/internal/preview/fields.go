@@ -12,7 +12,7 @@ import (
 )
 
 // eachOthersField groups the fields of other managers that the apply would treat in one way.
-func eachOthersField(p *scene, test func(field snapshot.Path, outcome *verdict.Outcome) bool, found func(*snapshot.Entry, *check.Group)) {
+func eachOthersField(p *effectPass, test func(field snapshot.Path, outcome *verdict.Outcome) bool, found func(*snapshot.Entry, *check.Group)) {
 	if !p.isApplied() {
 		return
 	}
@@ -31,7 +31,7 @@ func eachOthersField(p *scene, test func(field snapshot.Path, outcome *verdict.O
 }
 
 // isUndoneAnyway reports whether Flux undoes a manual change without this one. A preview of one applier shows those too.
-func (p *scene) isUndoneAnyway(entry *snapshot.Entry, field snapshot.Path) bool {
+func (p *effectPass) isUndoneAnyway(entry *snapshot.Entry, field snapshot.Path) bool {
 	today := p.todayOf(p.Cluster)
 	object := today.Find(p.Ref())
 	if p.Only != nil && p.Previewed.Ref() == *p.Only || object == nil {
@@ -41,7 +41,7 @@ func (p *scene) isUndoneAnyway(entry *snapshot.Entry, field snapshot.Path) bool 
 	return now == model.Reverted || now == model.Unknown && p.isOld
 }
 
-func takenFields(p *scene) {
+func takenFields(p *effectPass) {
 	eachOthersField(p, func(field snapshot.Path, outcome *verdict.Outcome) bool {
 		// What the applier already shares was agreed on, and an empty map takes nothing.
 		return outcome.Basis != verdict.TakenOver && !p.Previewed.Owns(field) && !slices.Contains(p.Previewed.Manifest.Empty, field)
@@ -57,7 +57,7 @@ func takenFields(p *scene) {
 	})
 }
 
-func wipedChanges(p *scene) {
+func wipedChanges(p *effectPass) {
 	eachOthersField(p, func(field snapshot.Path, outcome *verdict.Outcome) bool {
 		return outcome.Basis == verdict.TakenOver && !p.Previewed.Owns(field)
 	}, func(entry *snapshot.Entry, group *check.Group) {
@@ -73,7 +73,7 @@ func wipedChanges(p *scene) {
 }
 
 // leavingFields splits the fields that the applier owns and no longer declares by whether another manager holds them.
-func leavingFields(p *scene) (pinned, removed []snapshot.Path, holders []*snapshot.Entry) {
+func leavingFields(p *effectPass) (pinned, removed []snapshot.Path, holders []*snapshot.Entry) {
 	own := p.EntryOf(p.Previewed.Role)
 	if own == nil || !p.isApplied() {
 		return nil, nil, nil
@@ -95,7 +95,7 @@ func leavingFields(p *scene) (pinned, removed []snapshot.Path, holders []*snapsh
 	return pinned, removed, holders
 }
 
-func pinnedFields(p *scene) {
+func pinnedFields(p *effectPass) {
 	if pinned, _, holders := leavingFields(p); len(pinned) > 0 {
 		managers := check.ManagersOf(holders)
 		p.report(check.Draft{
@@ -108,7 +108,7 @@ func pinnedFields(p *scene) {
 	}
 }
 
-func removedFields(p *scene) {
+func removedFields(p *effectPass) {
 	if _, removed, _ := leavingFields(p); len(removed) > 0 {
 		p.report(check.Draft{
 			Fields: removed, Summary: "removes " + p.Briefly(removed),
@@ -119,11 +119,11 @@ func removedFields(p *scene) {
 }
 
 // comesToDeclare reports whether the apply would declare the field and undo a change to it.
-func comesToDeclare(p *scene, change verdict.Edit) bool {
+func comesToDeclare(p *effectPass, change verdict.Edit) bool {
 	return p.isApplied() && p.Previewed.Manifest.Fields.Has(change.Field) && p.Previewed.Judge(change).Verdict != model.Sticks
 }
 
-func newSuspend(p *scene) {
+func newSuspend(p *effectPass) {
 	if p.IsFlux() && !p.Previewed.Owns(verdict.Suspend) && comesToDeclare(p, verdict.By("flux", verdict.Suspend)) {
 		p.report(check.Draft{
 			Fields: []snapshot.Path{verdict.Suspend}, Summary: "newly declares spec.suspend",
@@ -133,7 +133,7 @@ func newSuspend(p *scene) {
 	}
 }
 
-func newConflict(p *scene) {
+func newConflict(p *effectPass) {
 	if !comesToDeclare(p, verdict.Scaling) {
 		return
 	}

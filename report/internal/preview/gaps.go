@@ -11,8 +11,10 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
 )
 
+func (c *change) ask(input inputs.Input) string { return c.home.Fleet.Ask(input) }
+
 func (c *change) note(resource, reason string) {
-	if note := (model.Gap{Resource: resource, Reason: c.home.Fleet.Reword(reason)}); !slices.Contains(c.notes, note) {
+	if note := (model.Gap{Resource: resource, Reason: reason}); !slices.Contains(c.notes, note) {
 		c.notes = append(c.notes, note)
 	}
 }
@@ -33,43 +35,48 @@ func (c *change) describe(coverage *model.Coverage, cluster *verdict.Cluster) {
 		if builds.Appliers++; a.isBuilt() {
 			builds.Built, builds.Manifests = builds.Built+1, builds.Manifests+len(a.Spec.Build.Manifests)
 		}
-		for _, reason := range c.gapsOf(a) {
-			coverage.Gaps = append(coverage.Gaps, model.Gap{Resource: a.String(), Reason: cluster.Fleet.Reword(reason)})
+		for _, gap := range c.gapsOf(a) {
+			coverage.Gaps = append(coverage.Gaps, model.Gap{Resource: a.String(), Reason: gap.Named(c.ask)})
 		}
 	}
 	coverage.Builds, coverage.Notes, coverage.Complete = &builds, append(coverage.Notes, c.notes...), len(coverage.Gaps) == 0
 }
 
-func (c *change) gapsOf(a *applier) (reasons []string) {
+func (c *change) gapsOf(a *applier) (gaps []snapshot.Gap) {
 	build := a.Spec.Build
 	switch {
-	case a.Unbuilt != "":
-		return []string{"not built: " + a.Unbuilt}
+	case a.Unbuilt != nil:
+		return []snapshot.Gap{{Reason: "not built: " + a.Unbuilt.Reason, Needs: a.Unbuilt.Needs}}
 	case build == nil:
 		return nil
 	case build.Failure != "" && (a.mayFailForAGap() || a.Was != nil && a.Was.Failure == build.Failure):
-		reasons = append(reasons, "not built: "+build.Failure)
+		gaps = append(gaps, snapshot.Gap{Reason: "not built: " + build.Failure})
 	case a.Was != nil && a.Was.Failure != "":
-		reasons = append(reasons, "what leaves it is not known, because its build fails in the base: "+a.Was.Failure)
+		gaps = append(gaps, snapshot.Gap{Reason: "what leaves it is not known, because its build fails in the base: " + a.Was.Failure})
 	case a.target == c.elsewhere && c.Against == snapshot.TheCluster:
-		reasons = append(reasons, "it applies to another cluster, which was not read; add "+inputs.Spoke)
+		gaps = append(gaps, snapshot.Gap{Reason: "it applies to another cluster, which was not read", Needs: inputs.Spoke})
+	}
+	return slices.Concat(gaps, c.variableGaps(a), build.Gaps)
+}
+
+func (c *change) variableGaps(a *applier) []snapshot.Gap {
+	build := a.Spec.Build
+	if len(build.Unset) > 0 && !a.FailsOnUnsetVariables() {
+		c.note(a.String(), "a variable with no value is empty now, and fails the build from Flux 2.9")
 	}
 	unresolved := slices.DeleteFunc(slices.Clone(build.Unresolved), func(name string) bool {
 		return isUnset(build, name) || build.Unnamed == 0 && slices.Contains(build.Encrypted, name)
 	})
-	if len(unresolved) > 0 {
-		reason := "could not resolve " + words.Some(unresolved, 5)
-		if build.Unnamed > 0 {
-			reason += ", which leaves " + words.Count(build.Unnamed, "manifest") + " without a name"
-		}
-		reasons = append(reasons, reason+"; give "+inputs.Variable)
-	} else if build.Unnamed > 0 && a.mayHide() {
-		reasons = append(reasons, "a value that is not at hand leaves "+words.Count(build.Unnamed, "manifest")+" without a name")
-	} else if len(build.Encrypted) > 0 {
+	unnamed := "leaves " + words.Count(build.Unnamed, "manifest") + " without a name"
+	switch {
+	case len(unresolved) > 0 && build.Unnamed > 0:
+		return []snapshot.Gap{{Reason: "could not resolve " + words.Some(unresolved, 5) + ", which " + unnamed, Needs: inputs.Variable}}
+	case len(unresolved) > 0:
+		return []snapshot.Gap{{Reason: "could not resolve " + words.Some(unresolved, 5), Needs: inputs.Variable}}
+	case build.Unnamed > 0 && a.mayHide():
+		return []snapshot.Gap{{Reason: "a value that is not at hand " + unnamed}}
+	case len(build.Encrypted) > 0:
 		c.note("variables", "those from a Secret are not read, so a change to only their values is not seen")
 	}
-	if len(build.Unset) > 0 && !a.FailsOnUnsetVariables() {
-		c.note(a.String(), "a variable with no value is empty now, and fails the build from Flux 2.9")
-	}
-	return append(reasons, build.Lacks...)
+	return nil
 }

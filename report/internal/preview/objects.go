@@ -12,7 +12,7 @@ import (
 )
 
 // rivalAppliers leaves out an applier that the object leaves with this change.
-func rivalAppliers(p *scene) {
+func rivalAppliers(p *effectPass) {
 	at := place{p.Cluster, p.Ref()}
 	var rivals []*verdict.Applier
 	for _, other := range p.declarers[at] {
@@ -41,12 +41,12 @@ func rivalAppliers(p *scene) {
 }
 
 // skips reports whether an opt-out keeps another applier from writing the object.
-func (p *scene) skips(other *verdict.Applier) bool {
+func (p *effectPass) skips(other *verdict.Applier) bool {
 	_, stopped := p.Cluster.Subject(p.Object).PreviewClaim(other).OptOut(verdict.StopsApply)
 	return stopped
 }
 
-func skippedObject(p *scene) {
+func skippedObject(p *effectPass) {
 	if marker, _ := p.Previewed.OptOut(verdict.StopsApply); p.Previewed.Manifest != nil && !p.isApplied() {
 		p.report(check.Draft{
 			Fields: []snapshot.Path{marker.Path()}, Summary: "skips it for " + marker.String(),
@@ -56,7 +56,7 @@ func skippedObject(p *scene) {
 	}
 }
 
-func createdObject(p *scene) {
+func createdObject(p *effectPass) {
 	if !p.isApplied() || p.todayOf(p.Cluster).Find(p.Ref()) != nil || p.isOld {
 		return
 	}
@@ -67,7 +67,7 @@ func createdObject(p *scene) {
 	if !p.Cluster.Shows(p.Ref()) {
 		d.Summary = "applies an object that was not read"
 		d.Message = "The object's kind was not read, so what the apply does to it cannot be told."
-		d.Advice = advice.Say(p.Reworded("Read its kind too; for a Secret, use " + inputs.Secrets + "."))
+		d.Advice = advice.Say("Read its kind too; for a Secret, use " + p.ask(inputs.Secrets) + ".")
 	} else if !p.Cluster.Unrelated {
 		d.Assumptions = []string{"no object of that name exists outside Flux's care; a snapshot leaves those out"}
 	}

@@ -68,8 +68,8 @@ func Run(snap *snapshot.Snapshot, proposal *snapshot.Proposal, options model.Opt
 // checkOnly refuses a preview of one applier that can say nothing.
 func (c *change) checkOnly() error {
 	switch a := c.appliers[0]; {
-	case a.Unbuilt != "":
-		return fmt.Errorf("%s was not built: %s", a, a.Unbuilt)
+	case a.Unbuilt != nil:
+		return fmt.Errorf("%s was not built: %w", a, a.Unbuilt)
 	case a.Spec.Build != nil && a.Spec.Build.Failure != "":
 		return fmt.Errorf("the build of %s failed: %s", a, strings.Join(append([]string{failureOf(a.Spec.Build)}, a.Spec.Build.Lacks...), "; "))
 	case a.target == c.elsewhere:
@@ -86,8 +86,8 @@ func (c *change) concerned() []*verdict.Cluster {
 	})
 }
 
-// scene is what an effect sees: an object, and the applier that would write it or delete it.
-type scene struct {
+// effectPass is what an effect sees: an object, and the applier that would write it or delete it.
+type effectPass struct {
 	*check.Pass
 	*change
 	// Previewed is that applier's claim.
@@ -96,15 +96,15 @@ type scene struct {
 	isOld bool
 }
 
-func (c *change) sceneOf(target *verdict.Cluster, object *snapshot.Object, by *verdict.Applier) *scene {
-	p := &scene{Pass: check.NewPass(target.Name, c.now, c.names), change: c}
+func (c *change) passOver(target *verdict.Cluster, object *snapshot.Object, by *verdict.Applier) *effectPass {
+	p := &effectPass{Pass: check.NewPass(target.Name, c.now, c.names), change: c}
 	p.Subject = target.Subject(object)
 	p.Previewed = p.PreviewClaim(by)
 	return p
 }
 
 // run runs effects, and keeps what they find.
-func (p *scene) run(effects ...*effect) {
+func (p *effectPass) run(effects ...*effect) {
 	rules := make([]*check.Rule, len(effects))
 	for i, e := range effects {
 		rules[i] = e.rule(func(*check.Pass) { e.run(p) })
@@ -125,16 +125,16 @@ func (p *scene) run(effects ...*effect) {
 var standing = []string{"dropped-field", "exemption-ineffective", "field-pinned", "multiple-appliers"}
 
 // report reports an effect of the previewed apply.
-func (p *scene) report(d check.Draft) {
+func (p *effectPass) report(d check.Draft) {
 	d.Severity, d.Applier = cmp.Or(d.Severity, model.Severity(p.Rule.Severity)), p.Previewed.Applier
 	p.Report(d)
 }
 
 // isLive reports whether the object was seen in the cluster.
-func (p *scene) isLive() bool { return p.Cluster.Find(p.Ref()) != nil }
+func (p *effectPass) isLive() bool { return p.Cluster.Find(p.Ref()) != nil }
 
 // isApplied reports whether the apply would write the object.
-func (p *scene) isApplied() bool {
+func (p *effectPass) isApplied() bool {
 	marker, stopped := p.Previewed.OptOut(verdict.StopsApply)
 	return p.Previewed.Manifest != nil && (!stopped || marker.Meant == verdict.IfNotPresent && !p.isLive() && !p.Previewed.Listed)
 }

@@ -27,7 +27,7 @@ func (c *change) reportDeletions() {
 }
 
 func (c *change) reportDeletion(d *deletion) {
-	p := c.sceneOf(d.cluster, objectOrStandIn(d.cluster, d.Ref, ""), d.by)
+	p := c.passOver(d.cluster, objectOrStandIn(d.cluster, d.Ref, ""), d.by)
 	e, draft := objectPruned, p.deleted(d)
 	switch {
 	case d.protection != "" && d.joins != nil:
@@ -43,7 +43,7 @@ func (c *change) reportDeletion(d *deletion) {
 	case d.isMove():
 		e, draft = objectMoved, p.moved(d, draft)
 	}
-	p.run(&effect{e.Rule, func(p *scene) { p.report(draft) }})
+	p.run(&effect{e.Rule, func(p *effectPass) { p.report(draft) }})
 }
 
 // chainOf says how the change reaches an object.
@@ -62,7 +62,7 @@ func chainOf(d *deletion) string {
 	return text
 }
 
-func (p *scene) deleted(d *deletion) check.Draft {
+func (p *effectPass) deleted(d *deletion) check.Draft {
 	draft := check.Draft{Severity: model.Warning, Summary: "deleted, because " + words.Clip(d.root().String()) + " " + d.root().why,
 		Message: chainOf(d)}
 	if holdsData(d.Kind) {
@@ -95,7 +95,7 @@ func (p *scene) deleted(d *deletion) check.Draft {
 	}
 	if release := d.cluster.Applier(d.Ref); release != nil && release.Spec.Helm != nil && len(listedBy(release, p.targetOf(release))) == 0 &&
 		release.KeepsOnDeletion() == "" {
-		draft.Message += " Helm deletes all that its chart made, volume claims too. Listing that needs " + p.Reworded(inputs.LiveValues) + "."
+		draft.Message += " Helm deletes all that its chart made, volume claims too. Listing that needs " + p.ask(inputs.LiveValues) + "."
 	}
 	if d.GroupKind == verdict.Namespace && p.Against != snapshot.TheCluster {
 		draft.Message += " All that is in it goes too, and only what the manifests hold is listed."
@@ -107,12 +107,12 @@ func (p *scene) deleted(d *deletion) check.Draft {
 }
 
 // takesAlong reports whether a deletion can begin a chain.
-func (p *scene) takesAlong(d *deletion) bool {
+func (p *effectPass) takesAlong(d *deletion) bool {
 	return d.GroupKind == verdict.Namespace || d.GroupKind == definitionKind || snapshot.ApplierKindOf(d.GroupKind) != nil
 }
 
 // moved gives the safe order of steps.
-func (p *scene) moved(d *deletion, draft check.Draft) check.Draft {
+func (p *effectPass) moved(d *deletion, draft check.Draft) check.Draft {
 	mover := d
 	for mover.joins == nil {
 		mover = mover.cause

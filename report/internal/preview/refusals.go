@@ -3,7 +3,6 @@ package preview
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
@@ -15,96 +14,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
 )
 
-// reportBuild reports a build that fails. One that lacks a part may fail only for that, and is a gap instead.
-func (c *change) reportBuild(a *applier) {
-	build := a.Spec.Build
-	if build == nil {
-		return
-	}
-	d := check.Draft{Summary: "its build fails", Advice: advice.Say("Fix that.").Then("Until then Flux applies nothing of it, and deletes nothing.")}
-	var wasSo bool
-	switch {
-	case len(build.Unset) > 0 && a.FailsOnUnsetVariables():
-		d.Summary, d.Message = "a variable has no value", "The build fails, because these have no value: "+usesOf(build.Unset)+"."
-		d.Advice = advice.Say("Set each under postBuild, give it a default as in ${name:=value}, or write $${ for a plain ${.")
-		today := c.today.Applier(a.Ref())
-		wasSo = today != nil && today.FailsOnUnsetVariables() &&
-			(a.Was != nil && slices.Equal(a.Was.Unset, build.Unset) || c.ageOf(a, nil) == unchanged)
-		if !a.HasController() {
-			d.Assumptions = []string{"the cluster runs Flux 2.9 or later; before that, such a variable is empty"}
-		}
-	case build.Failure != "" && !a.mayFailForAGap():
-		d.Message, wasSo = "The build fails: "+failureOf(build)+".", a.Was != nil && a.Was.Failure == build.Failure
-	default:
-		return
-	}
-	if wasSo {
-		d.Severity, d.Message = model.Info, d.Message+" It was so before this change."
-	}
-	owner := cmp.Or(a.parent, a)
-	c.sceneOf(c.home, a.Object, owner.Applier).run(&effect{applyFails.Rule, func(p *scene) { p.report(d) }})
-}
-
-// failureOf names the variables that have no value too, since emptying one often breaks a manifest.
-func failureOf(build *snapshot.Build) string {
-	if len(build.Unset) == 0 {
-		return build.Failure
-	}
-	return build.Failure + "; these have no value: " + usesOf(build.Unset)
-}
-
-func usesOf(variables []snapshot.Unset) string {
-	var uses []string
-	for _, unset := range variables {
-		uses = append(uses, words.Clip(unset.Name)+strings.TrimSuffix(" in "+unset.File, " in "))
-	}
-	return words.Some(check.SortedOnce(uses), 5)
-}
-
-// mayFailForAGap reports whether a failed build lacked a part, or a variable's value.
-func (a *applier) mayFailForAGap() bool {
-	build := a.Spec.Build
-	return len(build.Lacks) > 0 || strings.Contains(build.Failure, "fetches none") ||
-		slices.ContainsFunc(build.Unresolved, func(name string) bool { return !isUnset(build, name) })
-}
-
-func isUnset(build *snapshot.Build, name string) bool {
-	return slices.ContainsFunc(build.Unset, func(u snapshot.Unset) bool { return u.Name == name })
-}
-
-func emptiedVariables(p *scene) {
-	if !p.isApplied() || p.Previewed.FailsOnUnsetVariables() {
-		return
-	}
-	var before []snapshot.Unset
-	if was := manifestIn(p.byRef[p.Previewed.Ref()].Was, p.Ref()); was != nil {
-		before = was.Change.Unset
-	}
-	var names []string
-	var fields []snapshot.Path
-	for _, unset := range p.manifestChange().Unset {
-		if !unset.IsApplied && !slices.ContainsFunc(before, func(u snapshot.Unset) bool { return u.Name == unset.Name && u.Field == unset.Field }) {
-			names, fields = append(names, words.Clip(unset.Name)), append(fields, unset.Field)
-		}
-	}
-	if names == nil {
-		return
-	}
-	list := words.Some(check.SortedOnce(names), 5)
-	d := check.Draft{
-		Fields: slices.Compact(fields), Summary: "Flux replaces " + list + " with nothing",
-		Message: p.inFile() + p.Previewed.String() + " has no value for " + list + ", so Flux puts nothing in its place. From Flux 2.9 the build fails.",
-		Advice: advice.Say("If the variable is a script's own, write $${ for ${.").
-			Then("Otherwise set it under postBuild, or give it a default as in ${name:=value}."),
-	}
-	if p.isOld && !p.manifestChange().Compared {
-		d.Severity, d.Message = model.Info, d.Message+" It may have been so before this change."
-	}
-	p.report(d)
-}
-
 // refusals returns the reasons for which the API server will refuse the manifest.
-func (p *scene) refusals() []snapshot.Refusal {
+func (p *effectPass) refusals() []snapshot.Refusal {
 	if !p.isApplied() {
 		return nil
 	}
@@ -121,12 +32,12 @@ func (p *scene) refusals() []snapshot.Refusal {
 func isInvalid(r snapshot.Refusal) bool { return r.Cause <= snapshot.InvalidValue }
 
 // isRecreated reports whether Flux deletes the object for those refusals.
-func (p *scene) isRecreated(refusals []snapshot.Refusal) bool {
+func (p *effectPass) isRecreated(refusals []snapshot.Refusal) bool {
 	return len(refusals) > 0 && !slices.ContainsFunc(refusals, func(r snapshot.Refusal) bool { return !isInvalid(r) }) &&
 		(p.isLive() || p.Previewed.Listed && p.exists(place{p.Cluster, p.Ref()})) && p.Previewed.IsForced()
 }
 
-func refusedApply(p *scene) {
+func refusedApply(p *effectPass) {
 	refusals := p.refusals()
 	p.noteUnchecked()
 	isRecreated := p.isRecreated(refusals)
@@ -144,92 +55,20 @@ func refusedApply(p *scene) {
 }
 
 // noteUnchecked says what the preview could not tell of a refusal.
-func (p *scene) noteUnchecked() {
+func (p *effectPass) noteUnchecked() {
 	change := p.Previewed.Manifest.Change
 	if change == nil || !p.isApplied() || !p.isLive() {
 		return
 	}
 	if len(schema.ImmutableFields(p.GroupKind)) > 0 && !change.Compared && !p.IsSecret() {
-		p.note("immutable fields", "their values were not compared, because a snapshot holds none; read "+inputs.LiveValues)
+		p.note("immutable fields", "their values were not compared, because a snapshot holds none; read "+p.ask(inputs.LiveValues))
 	}
 	if !p.isOld && p.Previewed.IsForced() {
 		p.note(p.Previewed.String(), "it uses force, so it deletes any object that the API server or a webhook calls invalid; no dry run was sent")
 	}
 }
 
-func (p *scene) describeRefusal(r snapshot.Refusal) check.Draft {
-	name, detail := p.FieldName(r.Field), words.Clip(r.Detail)
-	immutable := func(verb string) check.Draft {
-		return check.Draft{
-			Summary: "the immutable " + name + " " + verb, Message: name + " " + verb + ", and it cannot once the object exists.",
-			Advice: advice.Say("Keep it as it is, or give the new object another name."),
-		}
-	}
-	draft := func(summary, message, step string) check.Draft {
-		return check.Draft{Summary: summary, Message: message, Advice: advice.Say(step)}
-	}
-	switch r.Cause {
-	case snapshot.ImmutableChanges:
-		return immutable("changes")
-	case snapshot.ImmutableDropped:
-		if r.Dropped[0] != r.Field {
-			return immutable("changes")
-		}
-		return immutable("is dropped")
-	case snapshot.ClaimShrinks:
-		return immutable("shrinks")
-	case snapshot.ClaimNotBound:
-		return draft("the size of an unbound claim changes", name+" changes, and it cannot until the claim is bound.",
-			"Wait until the claim is bound, or give the new claim another name.")
-	case snapshot.StoredVersionDropped:
-		d := draft("drops the stored version "+detail, "The version "+detail+" leaves "+name+", and objects may still be stored in it.",
-			"Keep "+detail+" in the list for now, with storage: false.")
-		d.Advice = d.Advice.Then("Rewrite every object, take " + detail + " out of status.storedVersions, and only then remove it.")
-		return d
-	case snapshot.RollingUpdateStays:
-		d := draft("Recreate meets a defaulted rollingUpdate",
-			"The strategy becomes Recreate, and the object keeps spec.strategy.rollingUpdate, which Recreate does not allow.",
-			"First declare rollingUpdate with its maxSurge and maxUnavailable, and let that apply.")
-		d.Advice = d.Advice.Then("Then change to Recreate, and remove it.")
-		return d
-	case snapshot.ItemHalved:
-		item := p.FieldName(r.Field.Parent())
-		return draft("half of "+item+" stays", item+" leaves the source, and "+r.Detail+" keeps it, without the "+r.Field.Name()+" that it must have.",
-			"Remove the item from the object by hand as you merge, or have the other manager let go of it first.")
-	case snapshot.InvalidValue:
-		return draft(name+" is not valid", name+" "+r.Detail+".", "Correct the manifest.")
-	case snapshot.WrongType:
-		d := draft(name+" must be "+r.Detail, name+" must be "+r.Detail+", and is not.", "Correct the value.")
-		if r.Detail == "text" {
-			d.Advice = advice.Say("Put the value in quotes.").
-				Then(`kustomize drops the quotes around a variable, so write ${quote}${name}${quote}, and set quote to '"' under postBuild.substitute.`)
-		}
-		return d
-	case snapshot.NotDecrypted:
-		return check.Draft{
-			Severity: model.Error, Summary: "is encrypted, and nothing decrypts it", Advice: advice.Say("Add spec.decryption to the Kustomization."),
-			Message: "It is encrypted with SOPS, and " + p.Previewed.String() + " has no spec.decryption. Flux refuses it, or stores it still encrypted.",
-		}
-	case snapshot.NoSuchField, snapshot.NoSuchFluxField:
-	}
-	return p.describeUnknownField(r)
-}
-
-func (p *scene) describeUnknownField(r snapshot.Refusal) check.Draft {
-	field := words.Clip(r.Field.String())
-	d := check.Draft{Summary: "a " + p.Kind + " has no " + field, Message: "A " + p.Kind + " has no field " + field + ".", Advice: advice.Say("Remove it.")}
-	if r.Detail != "" {
-		d.Advice = advice.Say("Change it to " + r.Detail + ".")
-	} else if r.Cause == snapshot.NoSuchFluxField {
-		d = check.Draft{
-			Severity: model.Warning, Summary: "Flux 2.9 has no " + field, Advice: advice.Say("Check the field against the version of Flux that you run."),
-			Message: "In Flux 2.9 a " + p.Kind + " has no field " + field + ". The apply is refused, unless your Flux has it.",
-		}
-	}
-	return d
-}
-
-func (p *scene) inFile() string {
+func (p *effectPass) inFile() string {
 	if file := p.Previewed.Manifest.File; file != "" {
 		return words.Clip(file) + ": "
 	}
@@ -237,7 +76,7 @@ func (p *scene) inFile() string {
 }
 
 // recreatedObject reports the deletion that force makes of a refusal.
-func recreatedObject(p *scene) {
+func recreatedObject(p *effectPass) {
 	refusals := p.refusals()
 	if !p.isRecreated(refusals) {
 		return
@@ -260,7 +99,7 @@ func recreatedObject(p *scene) {
 	p.forced = append(p.forced, &deletion{place: place{p.Cluster, p.Ref()}, by: p.Previewed.Applier, why: "is deleted by a forced apply"})
 }
 
-func (p *scene) manifestChange() *snapshot.ManifestChange {
+func (p *effectPass) manifestChange() *snapshot.ManifestChange {
 	return cmp.Or(p.Previewed.Manifest.Change, new(snapshot.ManifestChange))
 }
 
@@ -272,14 +111,14 @@ func differenceAt(change *snapshot.ManifestChange, field snapshot.Path) snapshot
 }
 
 // ownsAlone reports whether the field would lose its last owner if the applier let go of it.
-func (p *scene) ownsAlone(field snapshot.Path) bool {
+func (p *effectPass) ownsAlone(field snapshot.Path) bool {
 	return p.Previewed.Owns(field) && !slices.ContainsFunc(verdict.Owners(p.Object, field), func(e *snapshot.Entry) bool {
 		return !verdict.WrittenBy(p.Previewed.Role, e) && !p.Previewed.TakesOver(e.Writer)
 	})
 }
 
 // halvedItems finds the list items that leave the source and that a co-owner keeps, without a field that they must have.
-func (p *scene) halvedItems() (refusals []snapshot.Refusal) {
+func (p *effectPass) halvedItems() (refusals []snapshot.Refusal) {
 	own := p.EntryOf(p.Previewed.Role)
 	if own == nil {
 		return nil

@@ -113,18 +113,18 @@ func (c *change) reportUpgrade(a *applier, manifest *snapshot.Manifest) {
 }
 
 func (c *change) reportUnexamined(a *applier, release *verdict.Applier, u upgrade) {
-	p := c.sceneOf(c.home, release.Object, a.Applier)
+	p := c.passOver(c.home, release.Object, a.Applier)
 	d := check.Draft{
 		Summary: "upgrades", Message: "It " + u.reason + ". No chart is rendered, so what a new chart version or new values change was not examined.",
 		Advice: advice.Say("To see that, compare the output of `helm template` before and after."),
 	}
 	if c.Against != snapshot.TheCluster {
-		d.Message += p.Reworded(" The upgrade may wipe manual changes. Listing them needs " + inputs.LiveValues + ".")
+		d.Message += " The upgrade may wipe manual changes. Listing them needs " + p.ask(inputs.LiveValues) + "."
 	} else if !release.HasSource() {
-		d.Message += p.Reworded(" A field that someone removed comes back too. Seeing that needs " + inputs.HelmReleases + ".")
+		d.Message += " A field that someone removed comes back too. Seeing that needs " + p.ask(inputs.HelmReleases) + "."
 	}
 	c.note("charts", "none is rendered, so a new chart version's own changes were not examined")
-	p.run(&effect{releaseUpgraded.Rule, func(p *scene) { p.report(d) }})
+	p.run(&effect{releaseUpgraded.Rule, func(p *effectPass) { p.report(d) }})
 }
 
 // manualChanges returns what an audit finds of people's changes to one object.
@@ -144,7 +144,7 @@ func (c *change) manualChanges(cluster *verdict.Cluster, ref snapshot.Ref) (foun
 
 func (c *change) reportWiped(target *verdict.Cluster, ref snapshot.Ref, release *verdict.Applier, u upgrade) {
 	var drafts []check.Draft
-	p := c.sceneOf(target, objectOrStandIn(target, ref, ""), release)
+	p := c.passOver(target, objectOrStandIn(target, ref, ""), release)
 	for _, f := range c.manualChanges(target, ref) {
 		undoneAnyway := slices.ContainsFunc(c.manualChanges(c.todayOf(target), ref), func(now check.Found) bool {
 			return now.ID == f.ID && now.Verdict == model.Reverted && slices.Equal(now.Fields, f.Fields)
@@ -165,7 +165,7 @@ func (c *change) reportWiped(target *verdict.Cluster, ref snapshot.Ref, release 
 			d.Message = strings.Replace(d.Message, " is undone", " may be undone", 1)
 		}
 		if f.Verdict == model.Unknown {
-			d.Message += p.Reworded(" Telling needs " + inputs.HelmReleases + ".")
+			d.Message += " Telling needs " + p.ask(inputs.HelmReleases) + "."
 		}
 		if u.mayBeNoChange {
 			d.Severity = model.Info
@@ -173,6 +173,6 @@ func (c *change) reportWiped(target *verdict.Cluster, ref snapshot.Ref, release 
 		drafts = append(drafts, d)
 	}
 	for _, d := range drafts {
-		p.run(&effect{changeWiped.Rule, func(p *scene) { p.report(d) }})
+		p.run(&effect{changeWiped.Rule, func(p *effectPass) { p.report(d) }})
 	}
 }

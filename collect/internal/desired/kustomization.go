@@ -1,0 +1,44 @@
+package desired
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/fluxaudit/fluxaudit/collect/internal/source"
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
+)
+
+// Kustomization renders as kustomize-controller does.
+type Kustomization struct{ Fetcher }
+
+// Render builds the job's Kustomization from the files of its source.
+func (k Kustomization) Render(ctx context.Context, job source.Job) (_ *snapshot.Build, err error) {
+	spec := job.Kustomization.Detail.Applier
+	job.Tree, err = k.Fetch(ctx, *spec.Source, spec.Path)
+	switch gap, isGap := gapOf(err); {
+	case isGap:
+		return nil, gap
+	case errors.Is(err, source.ErrCheckout):
+		return nil, err
+	case err != nil:
+		return &snapshot.Build{Failure: err.Error()}, ctx.Err()
+	case strings.Contains(spec.Path, snapshot.UnknownValue):
+		return nil, snapshot.Gap{Reason: "its path holds a variable that could not be resolved", Needs: inputs.Variable}
+	}
+	return source.Build(ctx, job), ctx.Err()
+}
+
+// gapOf tells the errors of a Fetcher that Flux would not have.
+func gapOf(err error) (snapshot.Gap, bool) {
+	switch missing, isMissing := errors.AsType[NotAtHand](err); {
+	case errors.Is(err, source.ErrNotCopied):
+		return snapshot.Gap{Reason: err.Error(), Needs: inputs.NamedSource}, true
+	case isMissing && missing.Name == "":
+		return snapshot.Gap{Reason: "it names no source"}, true
+	case isMissing:
+		return snapshot.Gap{Reason: "its source, " + missing.String() + ", is not this checkout", Needs: inputs.NamedSource}, true
+	}
+	return errors.AsType[snapshot.Gap](err)
+}
