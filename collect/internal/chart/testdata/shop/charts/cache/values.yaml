@@ -1,0 +1,1 @@
+exported: {port: 6379}
