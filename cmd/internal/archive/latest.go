@@ -47,17 +47,24 @@ func (a Archive) copyToLatest(ctx context.Context, run Run) error {
 	if mayPass(err) {
 		return err
 	}
-	for _, name := range run.Files {
+	for _, name := range run.copiedFiles() {
 		if err := a.copyFile(ctx, run.ID, name); err != nil {
 			return err
 		}
 	}
-	for _, name := range before.Files {
-		if !slices.Contains(run.Files, name) {
+	for _, name := range before.copiedFiles() {
+		if !slices.Contains(run.copiedFiles(), name) {
 			_ = a.Remove(ctx, path.Join(latestFolder, name)) // A bucket may refuse deletes. The manifest tells which files count.
 		}
 	}
 	return a.copyFile(ctx, run.ID, ManifestFile)
+}
+
+func (m Manifest) copiedFiles() []string {
+	if m.SignedSince.IsZero() {
+		return m.Files
+	}
+	return append(slices.Clip(m.Files), signatureFile)
 }
 
 func (a Archive) copyFile(ctx context.Context, id, name string) error {

@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/fluxaudit/fluxaudit/cmd/internal/atomicfile"
 	"github.com/fluxaudit/fluxaudit/cmd/internal/output"
 )
 
@@ -39,12 +40,14 @@ type Manifest struct {
 	KeepRowsFor int64 `json:"keepRowsForSeconds,omitzero"`
 	// Retries is set if the run before it did not finish.
 	Retries bool `json:"retries,omitzero"`
+	// SignedSince is set in a signed run. All that it took from earlier runs has been signed since then.
+	SignedSince time.Time `json:"signedSince,omitzero"`
 	// Version and Arguments say how the run was made.
 	Version   string   `json:"version,omitempty"`
 	Arguments []string `json:"arguments,omitempty"`
 
-	// digest is that of the manifest's own file.
-	digest string
+	// text is the manifest's own file, and digest its SHA-256.
+	text, digest string
 }
 
 // Link names a run, and the digest of its manifest.
@@ -70,7 +73,7 @@ func (a Archive) ManifestOf(ctx context.Context, folder string) (m Manifest, err
 			return err
 		}
 		err = json.Unmarshal(text, &m)
-		m.digest = fmt.Sprintf("%x", sha256.Sum256(text))
+		m.text, m.digest = string(text), fmt.Sprintf("%x", sha256.Sum256(text))
 		switch {
 		case m.Format > formatVersion:
 			return errNewerFormat
@@ -94,9 +97,15 @@ func isOwn(name string) bool {
 	if _, isFormat := output.FormatOfFile(name); isFormat && (strings.HasPrefix(name, ReportStem+".") || strings.HasPrefix(name, ReportStem+"-")) {
 		return true
 	}
-	return slices.Contains([]string{SnapshotFile, CarriedFile, HistoryFile, RegisterFile, ConfigFile, ManifestFile}, name)
+	return slices.Contains([]string{SnapshotFile, CarriedFile, HistoryFile, RegisterFile, ConfigFile, ManifestFile, signatureFile}, name)
 }
 
-func (m Manifest) write(w io.Writer) error {
-	return json.MarshalEncode(jsontext.NewEncoder(w, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true)), m, json.Deterministic(true))
+// isBesideManifest reports whether a file is a run's own, although its manifest cannot list it.
+func isBesideManifest(name string) bool {
+	return name == unfinishedFile || name == signatureFile || atomicfile.IsPending(name)
+}
+
+func (m Manifest) marshal() []byte {
+	text, _ := json.Marshal(m, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), json.Deterministic(true)) // Its types all encode.
+	return append(text, '\n')
 }

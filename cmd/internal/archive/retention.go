@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/fluxaudit/fluxaudit/cmd/internal/atomicfile"
 	"github.com/fluxaudit/fluxaudit/cmd/internal/store"
 )
 
@@ -75,7 +74,7 @@ func (a Archive) removeRun(ctx context.Context, id string, listed []string) erro
 	}
 	byName := listed == nil && slices.Contains(present, SnapshotFile)
 	ours := slices.DeleteFunc(present, func(name string) bool {
-		return name == SnapshotFile || name != unfinishedFile && !atomicfile.IsPending(name) && !slices.Contains(listed, name) &&
+		return name == SnapshotFile || !isBesideManifest(name) && !slices.Contains(listed, name) &&
 			(!byName || !isOwn(name))
 	})
 	for _, name := range slices.Concat([]string{ManifestFile}, ours, []string{SnapshotFile}) {

@@ -28,7 +28,7 @@ func archiveOf(t *testing.T, manifests ...Manifest) Archive {
 	t.Helper()
 	files, err := store.At(t.TempDir(), store.S3Options{})
 	for _, m := range manifests {
-		err = errors.Join(err, files.Put(t.Context(), path.Join(m.ID, ManifestFile), m.write))
+		err = errors.Join(err, store.WriteFile(t.Context(), files, path.Join(m.ID, ManifestFile), m.marshal()))
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -12,8 +12,6 @@ import (
 	"reflect"
 	"slices"
 	"time"
-
-	"github.com/fluxaudit/fluxaudit/cmd/internal/atomicfile"
 )
 
 // ErrEmpty reports an archive that has no run.
@@ -33,6 +31,8 @@ type Verification struct {
 	// Newest is the newest run, and Digests has the SHA-256 of each run's manifest. That of the newest vouches for all.
 	Newest  string
 	Digests map[string]string
+	// SignedSince is that of the newest run, if the signatures were checked.
+	SignedSince time.Time
 }
 
 func (v *Verification) fault(format string, args ...any) {
@@ -40,9 +40,13 @@ func (v *Verification) fault(format string, args ...any) {
 }
 
 // Verify checks every file against its run's manifest, and every manifest against the run that follows it.
-func (a Archive) Verify(ctx context.Context, now time.Time) (v *Verification, err error) {
+// With keys, one of them must have signed each manifest.
+func (a Archive) Verify(ctx context.Context, now time.Time, keys *Keys) (v *Verification, err error) {
 	err = a.Steadily(ctx, now, func(runs Runs) (bool, error) {
 		v, err = a.verify(ctx, runs)
+		if err == nil && keys != nil {
+			err = a.verifySignatures(ctx, runs, keys, v)
+		}
 		return err == nil && len(v.Problems) == 0 && v.Runs > 0, err
 	})
 	if err == nil && v.Runs+len(v.Problems) == 0 {
@@ -75,6 +79,20 @@ func (a Archive) verify(ctx context.Context, runs Runs) (*Verification, error) {
 	return v, a.verifyLatest(ctx, sound, v)
 }
 
+func (a Archive) verifySignatures(ctx context.Context, runs Runs, keys *Keys, v *Verification) error {
+	for _, run := range runs {
+		switch err := a.checkSignature(ctx, run, keys); {
+		case errors.Is(err, errUnsigned) || errors.Is(err, errBadSignature):
+			v.fault("%s %v", a.Locate(path.Join(run.ID, ManifestFile)), err)
+		case err != nil:
+			return err
+		case run.ID == v.Newest:
+			v.SignedSince = run.SignedSince
+		}
+	}
+	return nil
+}
+
 // verifyFiles lets a file be as it is in one of the other runs, too.
 func (a Archive) verifyFiles(ctx context.Context, folder string, m Manifest, others Runs, v *Verification) error {
 	present, _, err := a.List(ctx, folder)
@@ -82,7 +100,7 @@ func (a Archive) verifyFiles(ctx context.Context, folder string, m Manifest, oth
 		return err
 	}
 	for _, name := range present {
-		if name != ManifestFile && name != unfinishedFile && !atomicfile.IsPending(name) && !slices.Contains(m.Files, name) {
+		if name != ManifestFile && !isBesideManifest(name) && !slices.Contains(m.Files, name) {
 			v.Unrecorded = append(v.Unrecorded, a.Locate(path.Join(folder, name)))
 		}
 	}
@@ -182,7 +200,7 @@ func (a Archive) arrivingInLatest(ctx context.Context, runs Runs, copied Manifes
 
 func (m Manifest) isCopyOf(original Manifest) bool {
 	if original.Format < 3 {
-		original.digest = m.digest
+		original.text, original.digest = m.text, m.digest
 		original.Files = slices.DeleteFunc(slices.Clone(original.Files),
 			func(name string) bool { return name == HistoryFile || name == CarriedFile || name == RegisterFile })
 	}

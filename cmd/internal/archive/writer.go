@@ -23,6 +23,7 @@ type Lineage struct {
 	Sequence     int
 	Follows      []Link
 	LastComplete time.Time
+	SignedSince  time.Time
 	Retries      bool
 	// Supersedes has the runs whose rows the new run holds too. Retention removes no other.
 	Supersedes map[string]bool
@@ -35,6 +36,8 @@ type Plan struct {
 	Keep      Retention
 	Version   string
 	Arguments []string
+	// Keys sign the run, unless they are nil.
+	Keys *Keys
 }
 
 // Writer stores the files of one run.
@@ -96,16 +99,30 @@ func (w *Writer) Commit(ctx context.Context, complete bool) error {
 	if complete {
 		m.LastComplete = w.plan.At.UTC()
 	}
-	err := w.whenFull(ctx, func() error {
-		if err := store.WriteFile(ctx, w.archive, path.Join(w.ID(), unfinishedFile), nil); err != nil {
-			return err
-		}
-		return w.archive.Put(ctx, path.Join(w.ID(), ManifestFile), m.write)
-	})
+	if w.plan.Keys != nil {
+		m.SignedSince = cmp.Or(w.plan.SignedSince, w.plan.At.UTC())
+	}
+	err := w.whenFull(ctx, func() error { return w.putManifest(ctx, m.marshal()) })
 	if err == nil {
 		w.manifest, w.committed, w.madeRoom = m, true, false
 	}
 	return err
+}
+
+func (w *Writer) putManifest(ctx context.Context, text []byte) error {
+	if err := store.WriteFile(ctx, w.archive, path.Join(w.ID(), unfinishedFile), nil); err != nil {
+		return err
+	}
+	if w.plan.Keys != nil {
+		signature, err := w.plan.Keys.sign(text)
+		if err == nil {
+			err = store.WriteFile(ctx, w.archive, path.Join(w.ID(), signatureFile), signature)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return store.WriteFile(ctx, w.archive, path.Join(w.ID(), ManifestFile), text)
 }
 
 // Publish copies the run to latest, unless a newer one has finished.

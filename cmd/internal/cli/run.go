@@ -12,7 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/fluxaudit/fluxaudit/cmd/internal/archive"
 	"github.com/fluxaudit/fluxaudit/cmd/internal/job"
+	"github.com/fluxaudit/fluxaudit/cmd/internal/notify"
 	"github.com/fluxaudit/fluxaudit/cmd/internal/output"
 	"github.com/fluxaudit/fluxaudit/cmd/internal/schedule"
 	"github.com/fluxaudit/fluxaudit/cmd/internal/state"
@@ -27,6 +29,7 @@ type runFlags struct {
 	location, pushgateway string
 	webhook, flux, root   string
 	schedule, zone        string
+	signKey               string
 	retire                []string
 	markdownLimit         int
 }
@@ -51,6 +54,7 @@ func (a *app) runCommand() *cobra.Command {
 	j.Keep.Rows = defaultLedgerLife
 	ageFlag(command, &j.Keep.Rows, "keep-rows-for", "keep a row of the register for this long after it ends; 0 is for ever (default 397d)")
 	flags.StringArrayVar(&f.retire, "retire", nil, "no longer expect this context, or a glob of them, that earlier runs had (repeatable)")
+	flags.StringVar(&f.signKey, "sign-key", "", "sign each run with the first private key in this PEM `FILE`; other keys in it check earlier runs")
 	flags.StringVar(&f.schedule, "schedule", "", "keep running, on this cron schedule")
 	flags.StringVar(&f.zone, "time-zone", "UTC", "the schedule's time zone")
 	flags.StringVar(&j.MetricsFile, "metrics-file", "", "write Prometheus metrics to this `FILE`")
@@ -61,7 +65,8 @@ func (a *app) runCommand() *cobra.Command {
 	}}, "pushgateway", "push Prometheus metrics to this Pushgateway")
 	flags.StringVar(&j.PushInstance, "push-instance", "",
 		"the instance label on the Pushgateway (default: --cluster-name if given, else the archive's own)")
-	flags.StringVar(&f.webhook, "notify-webhook", "", "post what is new to this `URL`, as Slack takes it (default: $FLUXAUDIT_NOTIFY_WEBHOOK)")
+	flags.StringVar(&f.webhook, "notify-webhook", "", "post what is new to this `URL` of a chat or a program (default: $FLUXAUDIT_NOTIFY_WEBHOOK)")
+	choiceFlag(command, &j.Notifier.Format, "notify-format", "", "the webhook's body, if its address does not tell", notify.Formats())
 	flags.StringVar(&f.flux, "notify-flux", "", "post what is new to the `URL` of notification-controller (default: $FLUXAUDIT_NOTIFY_FLUX)")
 	flags.StringVar(&f.root, "notify-root", "flux-system/flux-system", "the Kustomization `NAMESPACE/NAME` for the events that concern no applier")
 	j.Notifier.Severity = report.Warning
@@ -118,6 +123,9 @@ func (f *runFlags) complete(j *job.Job) (err error) {
 	if j.Archive.Store, err = f.storeAt(f.location); err != nil {
 		return err
 	}
+	if f.signKey != "" {
+		j.Keys = f.signingKeys
+	}
 	f.files.PassOver = true // One cluster's broken upload must not cost the fleet its report.
 	j.Render, j.Version, j.Notice, j.Log, j.Now = renderOptions(f.markdownLimit, f.showsInfo()), version(), f.notice(), f.log, f.Now
 	j.Formats = slices.DeleteFunc(output.Names(false), func(name render.Format) bool { return !output.FormatNamed(name).Archived })
@@ -159,7 +167,18 @@ func (f *runFlags) parseAddresses(j *job.Job) (err error) {
 			return usageError("%s: %v", address.flag, err)
 		}
 	}
+	if j.Notifier.Webhook != nil {
+		j.Notifier.Format = cmp.Or(j.Notifier.Format, notify.FormatOf(j.Notifier.Webhook))
+	}
 	return nil
+}
+
+func (f *runFlags) signingKeys() (*archive.Keys, error) {
+	keys, err := readKeys(f.signKey)
+	if err == nil && keys.Signer == nil {
+		err = errors.New(f.signKey + ": it holds no private key")
+	}
+	return keys, err
 }
 
 func (f *runFlags) runOnce(ctx context.Context, j *job.Job) error {
@@ -181,6 +200,11 @@ func (f *runFlags) loop(ctx context.Context, j *job.Job) error {
 	// Each run reads the configuration afresh, but one that is wrong from the start should not wait for the night.
 	if _, _, err := j.Options(ctx); err != nil {
 		return err
+	}
+	if j.Keys != nil {
+		if _, err := j.Keys(); err != nil {
+			return err
+		}
 	}
 	times.Loop(ctx, f.log, func(ctx context.Context) error {
 		defer debug.FreeOSMemory() // The process may now sleep for a day.

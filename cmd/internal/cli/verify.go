@@ -1,11 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -22,8 +25,10 @@ func (a *app) verifyCommand() *cobra.Command {
 	}
 	in := &input{app: a}
 	var location, digest string
+	var keyFiles []string
 	command.Flags().StringVar(&location, "archive", "", archiveUsage)
 	command.Flags().StringVar(&digest, "digest", "", "the `SHA256` that an earlier verify printed, whose run must still be there")
+	command.Flags().StringArrayVar(&keyFiles, "key", nil, "the PEM `FILE` of a public key, of which one must have signed each run (repeatable)")
 	in.s3Flag(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		if location == "" {
@@ -33,7 +38,11 @@ func (a *app) verifyCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		v, err := archive.Archive{Store: runs}.Verify(command.Context(), a.Now())
+		keys, err := readKeys(keyFiles...)
+		if err != nil {
+			return err
+		}
+		v, err := archive.Archive{Store: runs}.Verify(command.Context(), a.Now(), keys)
 		if err != nil {
 			return err
 		}
@@ -43,6 +52,24 @@ func (a *app) verifyCommand() *cobra.Command {
 		return a.printVerification(v)
 	}
 	return command
+}
+
+// readKeys returns nil for no files.
+func readKeys(files ...string) (*archive.Keys, error) {
+	if len(files) == 0 {
+		return nil, nil
+	}
+	keys := new(archive.Keys)
+	for _, file := range files {
+		text, err := os.ReadFile(file)
+		if err != nil {
+			return nil, err
+		}
+		if err := keys.Add(text); err != nil {
+			return nil, fmt.Errorf("%s: %w", file, err)
+		}
+	}
+	return keys, nil
 }
 
 func (a *app) printVerification(v *archive.Verification) error {
@@ -59,8 +86,12 @@ func (a *app) printVerification(v *archive.Verification) error {
 	if v.Updating {
 		lines = append(lines, "A run is copying itself to latest, or was killed while it did. Each file there is a true copy, and the next run mends it.")
 	}
+	if len(v.Problems) == 0 && !v.SignedSince.IsZero() {
+		lines = append(lines, "Each run is signed. The signatures vouch for what was recorded since "+words.Time(v.SignedSince)+".")
+	}
 	if len(v.Problems) == 0 {
-		lines = append(lines, "The newest run is "+v.Newest+". Keep its digest outside the archive:", v.Digests[v.Newest])
+		age := cmp.Or(words.Duration(max(0, a.Now().Sub(archive.TimeOf(v.Newest))).Round(time.Minute)), "less than a minute")
+		lines = append(lines, "The newest run is "+v.Newest+", and is "+age+" old. Keep its digest outside the archive:", v.Digests[v.Newest])
 	}
 	for _, line := range lines {
 		if _, err := fmt.Fprintln(a.Stdout, safetext.Visible(line)); err != nil {

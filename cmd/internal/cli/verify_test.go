@@ -5,9 +5,11 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/xuri/excelize/v2"
 
@@ -93,4 +95,47 @@ func TestABucketGivesTheRegisterOfAFolderAndIsVerified(t *testing.T) {
 	edited := n.runs()[1] + "/report.csv"
 	n.put(edited, "id\n")
 	contains(t, n.expect(t, 1, "verify", "--archive", n.location).stderr, edited)
+}
+
+func TestSignedRunsVerifyWithOpenSSLAndAcrossARotation(t *testing.T) {
+	t.Parallel()
+	n, dir := archiveAt(t, t.TempDir(), nil), t.TempDir()
+	openssl := func(line string) {
+		command := exec.Command("openssl", strings.Fields(line)...)
+		command.Dir = dir
+		if output, err := command.CombinedOutput(); err != nil {
+			t.Fatalf("openssl %s: %v: %s", line, err, output)
+		}
+	}
+	var keys []string
+	earlier := ""
+	for i, key := range []struct{ algorithm, check string }{
+		{"ed25519", "pkeyutl -verify -rawin -pubin -inkey %s -sigfile %s.sig -in %[2]s"},
+		{"ec -pkeyopt ec_paramgen_curve:P-256", "dgst -sha256 -verify %s -signature %s.sig %[2]s"},
+		{"rsa", "dgst -sha256 -verify %s -signature %s.sig %[2]s"},
+	} {
+		public := fmt.Sprint(dir, "/", i, ".pub")
+		openssl("genpkey -out key.pem -algorithm " + key.algorithm)
+		openssl("pkey -in key.pem -pubout -out " + public)
+		n.night(0, registerNight(0, "--sign-key", writeFile(t, "keys.pem", earlier+readFile(dir, "key.pem")))...)
+		openssl(fmt.Sprintf(key.check, public, n.Locate("latest/run.json")))
+		keys, earlier = append(keys, "--key="+public), readFile(public)
+	}
+	verify := append([]string{"verify", "--archive", n.location}, keys...)
+	n.now = n.now.Add(3 * time.Hour)
+	contains(t, n.expect(t, 0, verify...).stdout, "recorded since 2026-12-26 02:00 UTC", "is 3h old")
+	contains(t, n.expect(t, 1, verify[:len(verify)-1]...).stderr, n.runs()[2], "another key")
+	contains(t, n.night(1, registerNight(0, "--sign-key", dir+"/0.pub")...).stderr, "0.pub: it holds no private key")
+	contains(t, n.expect(t, 1, "verify", "--archive", n.location, "--key", n.Locate("latest/run.json")).stderr, "holds no PEM key")
+
+	// Whoever can write to the archive can add a run whose digests are all right.
+	n.night(0, registerNight(1)...)
+	n.expect(t, 0, "verify", "--archive", n.location)
+	contains(t, n.expect(t, 1, verify...).stderr, n.runs()[3], "is not signed")
+	contains(t, n.night(0, registerNight(1, "--sign-key", dir+"/key.pem", "--keep=1")...).stderr, "vouches for nothing before it")
+	contains(t, n.expect(t, 0, verify...).stdout, "recorded since "+n.now.Format("2006-01-02 15:04"))
+	for _, name := range []string{n.runs()[0] + "/run.json", "latest/run.json"} {
+		n.put(name, n.file(name)+"\n")
+	}
+	contains(t, n.expect(t, 1, verify...).stderr, "was changed")
 }

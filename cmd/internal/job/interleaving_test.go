@@ -231,7 +231,7 @@ func TestOverlapsAndKillsNeverLookLikeTampering(t *testing.T) {
 	simulate(t, func(s *simulation) {
 		for range 6 {
 			s.round(1+s.IntN(3), 0.015)
-			v, err := archive.Archive{Store: s.files}.Verify(s.Context(), s.now)
+			v, err := archive.Archive{Store: s.files}.Verify(s.Context(), s.now, nil)
 			if !errors.Is(err, archive.ErrEmpty) && (err != nil || len(v.Problems) > 0) {
 				s.Fatalf("%+v, %v", v, err)
 			}

@@ -27,6 +27,8 @@ import (
 type Job struct {
 	Archive archive.Archive
 	Keep    archive.Retention
+	// Keys, if set, returns those that sign a run. They are read afresh each time, so that they can be rotated.
+	Keys func() (*archive.Keys, error)
 	// Options reads the configuration, afresh for each run, and returns its text too.
 	Options func(context.Context) (report.Options, []byte, error)
 	// Arguments are the command line, without its secrets.
@@ -51,10 +53,8 @@ type Job struct {
 // Run audits once. The metrics and the notifications tell of a failed run too.
 func (j *Job) Run(ctx context.Context) (*report.Report, error) {
 	run := metrics.Run{At: j.Now()}
-	last, err := state.Load(ctx, j.Archive, run.At, j.Keep.Rows)
-	var writer *archive.Writer
+	last, writer, err := j.begin(ctx, run.At)
 	if err == nil {
-		writer = j.Archive.Begin(archive.Plan{Lineage: last.Lineage, At: run.At, Keep: j.Keep, Version: j.Version, Arguments: j.Arguments})
 		err = j.archive(ctx, last, writer, &run)
 		run.LastComplete = new(writer.Manifest().LastComplete)
 	}
@@ -71,6 +71,24 @@ func (j *Job) Run(ctx context.Context) (*report.Report, error) {
 		}
 	}
 	return run.Report, err
+}
+
+func (j *Job) begin(ctx context.Context, at time.Time) (_ *state.State, _ *archive.Writer, err error) {
+	plan := archive.Plan{At: at, Keep: j.Keep, Version: j.Version, Arguments: j.Arguments}
+	if j.Keys != nil {
+		if plan.Keys, err = j.Keys(); err != nil {
+			return nil, nil, err
+		}
+	}
+	last, err := state.Load(ctx, j.Archive, at, j.Keep.Rows, plan.Keys)
+	if err != nil {
+		return nil, nil, err
+	}
+	plan.Lineage = last.Lineage
+	if plan.Keys != nil && len(plan.Follows) > 0 && plan.SignedSince.IsZero() {
+		j.Log.Warn("the last run is not signed with a key in --sign-key, so this run's signature vouches for nothing before it")
+	}
+	return last, j.Archive.Begin(plan), nil
 }
 
 func (j *Job) outbox() state.Outbox { return state.Outbox{Store: j.Archive} }

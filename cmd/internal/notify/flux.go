@@ -3,7 +3,6 @@ package notify
 import (
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fluxaudit/fluxaudit/report"
@@ -38,31 +37,33 @@ func (n Notifier) subjectOf(f report.Finding) report.Object {
 
 // fluxBodies is an event for each applier or, in a storm, one summary.
 func (n Notifier) fluxBodies(all *news) (bodies []jsontext.Value) {
-	add := func(subject report.Object, reason string, lines []string) {
-		// An event of severity error would also fail the commit's status.
-		body, _ := json.Marshal(event{subject, "info", all.At.UTC().Truncate(time.Second), textOf(lines), reason, "fluxaudit"},
-			jsontext.AllowInvalidUTF8(true)) // Its types all encode.
-		bodies = append(bodies, body)
+	// An event has no revision, so an error fails no commit's status.
+	add := func(subject report.Object, reason string, isError bool, lines []string) {
+		e := event{subject, "info", all.At.UTC().Truncate(time.Second), textOf(lines), reason, "fluxaudit"}
+		if isError {
+			e.Severity = "error"
+		}
+		bodies = append(bodies, bodyOf(e)...)
 	}
 	root := n.subjectOf(report.Finding{})
 	if all.isStorm() {
-		add(root, "AuditSummary", all.lines())
+		add(root, "AuditSummary", all.errors > 0, all.lines(mostListed))
 		return bodies
 	}
 	if len(all.gaps) > 0 {
-		add(root, "AuditIncomplete", (&news{Run: all.Run, gaps: all.gaps}).lines())
+		add(root, "AuditIncomplete", false, (&news{Run: all.Run, gaps: all.gaps}).lines(mostListed))
 	}
 	var subjects []report.Object
-	lines := map[report.Object][]string{}
+	lines, hasError := map[report.Object][]string{}, map[report.Object]bool{}
 	for _, f := range all.findings {
 		subject := n.subjectOf(f)
-		lines[subject] = append(lines[subject], lineOf(f))
-		if len(lines[subject]) == 1 {
+		if lines[subject] == nil {
 			subjects = append(subjects, subject)
 		}
+		lines[subject], hasError[subject] = append(lines[subject], lineOf(f)), hasError[subject] || f.Severity == report.Error
 	}
 	for _, subject := range subjects {
-		add(subject, "AuditFinding", lines[subject])
+		add(subject, "AuditFinding", hasError[subject], lines[subject])
 	}
 	return bodies
 }

@@ -112,20 +112,21 @@ func lineOf(f report.Finding) string {
 	return fmt.Sprintf("[%s] %s in %s: %s", f.Severity, f.Object, f.Context, message)
 }
 
-// lines are a whole message. Of a storm they list only the worst few.
-func (n *news) lines() []string {
+// lines are a whole message, with at most that many items. Of a storm they list only the worst few.
+func (n *news) lines(most int) []string {
 	const few = 5
-	lines, listed := []string{n.headline()}, n.findings
-	for _, gap := range n.gaps[:min(len(n.gaps), few)] {
+	lines, gaps := []string{n.headline()}, n.gaps[:min(len(n.gaps), few, most)]
+	for _, gap := range gaps {
 		lines = append(lines, "NOT READ "+gap)
 	}
 	if n.isStorm() {
-		listed = listed[:few]
+		most = min(most, few)
 	}
+	listed := n.findings[:min(len(n.findings), most)]
 	for _, f := range listed {
 		lines = append(lines, lineOf(f))
 	}
-	if more := n.count - len(listed) + max(0, len(n.gaps)-few); more > 0 {
+	if more := n.count - len(listed) + len(n.gaps) - len(gaps); more > 0 {
 		lines = append(lines, fmt.Sprintf("And %d more, in the report of the run %s.", more, n.ID))
 	}
 	return lines

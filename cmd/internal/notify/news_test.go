@@ -19,7 +19,7 @@ func TestTextFromAClusterStaysTextAndFitsAnEvent(t *testing.T) {
 	}
 	run := Run{Report: &report.Report{Findings: slices.Values(slices.Repeat([]report.Finding{finding}, mostListed))}}
 	all := newsOf(run, report.Warning, &state.Told{})
-	for _, body := range append(webhookBodies(all), Notifier{}.fluxBodies(all)...) {
+	for _, body := range append(Notifier{}.webhookBodies(all), Notifier{}.fluxBodies(all)...) {
 		var got struct {
 			Text    string `json:"text"`
 			Message string `json:"message"`

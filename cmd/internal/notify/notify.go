@@ -19,6 +19,8 @@ import (
 // Notifier sends to the addresses that are set.
 type Notifier struct {
 	Webhook, Flux *url.URL
+	// Format is the webhook's.
+	Format Format
 	// Severity is the least that is news.
 	Severity report.Severity
 	// Root is the Kustomization that Flux's events are about when no applier is.
@@ -42,12 +44,17 @@ type channel struct {
 	bodies func(*news) []jsontext.Value
 	// repeated is the status with which the receiver refuses what it already has, if there is one.
 	repeated int
+	// pause is the time that the receiver wants between two requests.
+	pause time.Duration
 }
 
 func (n Notifier) channels() []channel {
-	return slices.DeleteFunc([]channel{
-		{"webhook", n.Webhook, webhookBodies, 0}, {"flux", n.Flux, n.fluxBodies, http.StatusTooManyRequests},
-	}, func(c channel) bool { return c.address == nil })
+	webhook := channel{name: "webhook", address: n.Webhook, bodies: n.webhookBodies}
+	if n.Format == Slack || n.Format == GoogleChat {
+		webhook.pause = time.Second
+	}
+	flux := channel{name: "flux", address: n.Flux, bodies: n.fluxBodies, repeated: http.StatusTooManyRequests}
+	return slices.DeleteFunc([]channel{webhook, flux}, func(c channel) bool { return c.address == nil })
 }
 
 // Queue stores the messages about a run. A quiet night has none.
@@ -72,9 +79,10 @@ const longestWait = 5 * time.Minute
 // Deliver sends what is queued, oldest first. What fails stays for the next run.
 func (n Notifier) Deliver(ctx context.Context, outbox state.Outbox) (err error) {
 	for _, c := range n.channels() {
-		giveUp := time.Now().Add(longestWait)
+		giveUp, next := time.Now().Add(longestWait), time.Now()
 		failure := outbox.Drain(ctx, c.name, func(body []byte) error {
-			failure := c.send(ctx, body, giveUp)
+			failure := c.send(ctx, body, next, giveUp)
+			next = time.Now().Add(c.pause)
 			if !errors.Is(failure, errNeverTaken) {
 				return failure
 			}

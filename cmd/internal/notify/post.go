@@ -15,20 +15,21 @@ import (
 // errNeverTaken is for a message that is refused for its content. If it were kept, it would hold up all later ones.
 var errNeverTaken = errors.New("so the message is dropped")
 
-// send posts a message, and again as long as the receiver names a time for that which is before giveUp.
-func (c channel) send(ctx context.Context, body []byte, giveUp time.Time) error {
+// send posts a message at some time, and again as long as the receiver names a time for that which is before giveUp.
+func (c channel) send(ctx context.Context, body []byte, at, giveUp time.Time) (err error) {
 	const mostAttempts = 10
-	for attempt := 1; ; attempt++ {
-		retryAt, err := c.post(ctx, body)
-		if retryAt.IsZero() || retryAt.After(giveUp) || attempt == mostAttempts {
-			return err
-		}
+	for range mostAttempts {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-time.After(max(time.Until(retryAt), 100*time.Millisecond)):
+		case <-time.After(time.Until(at)):
+		}
+		at, err = c.post(ctx, body)
+		if at.IsZero() || at.After(giveUp) {
+			break
 		}
 	}
+	return err
 }
 
 // post quotes neither the address nor the answer: the address is a credential.

@@ -21,7 +21,7 @@ func TestAReceiverThatAsksForAPauseGetsTheMessageAfterIt(t *testing.T) {
 			}
 		}))
 		address, _ := url.Parse(server.URL)
-		err := channel{address: address}.send(t.Context(), []byte("{}"), time.Now().Add(longestWait))
+		err := channel{address: address}.send(t.Context(), []byte("{}"), time.Now(), time.Now().Add(longestWait))
 		server.Close()
 		if requests.Load() != want || (err == nil) != (want == 3) {
 			t.Errorf("Retry-After %q: %d requests, and %v", retryAfter, requests.Load(), err)

@@ -29,10 +29,13 @@ type State struct {
 }
 
 // Load reads the state, of which the ledger keeps an ended row for that long. Each part comes from the newest runs that have it sound.
-// A run that cannot be fetched is an error, since going on would lose its part.
-func Load(ctx context.Context, files archive.Archive, now time.Time, keepRows time.Duration) (s *State, err error) {
+// A run that cannot be fetched is an error, since going on would lose its part. keys, which may be nil, check the runs' signatures.
+func Load(ctx context.Context, files archive.Archive, now time.Time, keepRows time.Duration, keys *archive.Keys) (s *State, err error) {
 	err = files.Steadily(ctx, now, func(runs archive.Runs) (bool, error) {
 		s, err = load(ctx, &archive.Reader{Archive: files}, runs, now, keepRows)
+		if err == nil && keys != nil {
+			s.SignedSince, err = files.SignedSince(ctx, slices.DeleteFunc(slices.Clone(runs), s.tookNothingFrom), keys)
+		}
 		return err == nil && len(runs) > 0 && len(s.Damaged) == 0, err
 	})
 	if err != nil {
@@ -63,6 +66,10 @@ func load(ctx context.Context, files *archive.Reader, runs archive.Runs, now tim
 		s.Retries, err = files.IsUnfinished(ctx, from.ID)
 	}
 	return s, errors.Join(err, ctx.Err())
+}
+
+func (s *State) tookNothingFrom(run archive.Run) bool {
+	return !slices.Contains(s.Follows, run.Link()) && !slices.ContainsFunc(s.lost, func(l loss) bool { return l.run == run.ID })
 }
 
 // Options returns the options with which a run's audit takes the state over.
