@@ -80,7 +80,7 @@ func (o AuditLogOptions) read(ctx context.Context, cluster *snapshot.Context, fi
 		isOther := errors.Is(err, auditlog.ErrNoEvents)
 		switch {
 		case ctx.Err() != nil:
-			return nil
+			return ctx.Err()
 		case isOther && file.InFolder:
 			passedOver = cmp.Or(passedOver, err)
 		case err != nil:

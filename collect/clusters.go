@@ -101,7 +101,8 @@ func (o ClusterOptions) read(ctx context.Context, from *Kubeconfig, name string,
 	if o.Artifacts && cluster.Failure == "" {
 		cluster.OpenArtifact = session.OpenArtifact
 	}
-	o.readReleases(ctx, session, cluster, slices.DeleteFunc(releasesIn(cluster, false), func(r *snapshot.Object) bool { return !cluster.Concerns(r) }))
+	releases := slices.DeleteFunc(releasesIn(cluster, false), func(release *snapshot.Object) bool { return !cluster.Concerns(release) })
+	o.readReleases(ctx, session, cluster, releases)
 	return cluster, session
 }
 

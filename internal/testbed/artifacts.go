@@ -17,6 +17,8 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
+const fluxNamespace = `{apiVersion: v1, kind: Namespace, metadata: {name: flux-system}}`
+
 // artifactPort is the one on which source-controller's pod listens.
 const artifactPort = 9090
 
@@ -30,7 +32,7 @@ func (c *Cluster) ServeArtifacts(ctx context.Context, artifacts http.Handler) (s
 	}))
 	_, kubeletPort, _ := net.SplitHostPort(kubelet.Listener.Addr().String())
 	for _, text := range []string{
-		`{apiVersion: v1, kind: Namespace, metadata: {name: flux-system}}`,
+		fluxNamespace,
 		`{apiVersion: v1, kind: Node, metadata: {name: loopback},
 status: {addresses: [{type: InternalIP, address: 127.0.0.1}], daemonEndpoints: {kubeletEndpoint: {Port: ` + kubeletPort + `}}}}`,
 		`{apiVersion: v1, kind: Service, metadata: {namespace: flux-system, name: source-controller},

@@ -3,6 +3,7 @@ package testbed
 import (
 	"bytes"
 	"context"
+	"errors"
 	"time"
 
 	"github.com/fluxcd/pkg/ssa/utils"
@@ -33,13 +34,15 @@ func Kustomize(dir string) ([]*unstructured.Unstructured, error) {
 // InstallAccount applies the folder deploy/account, and returns the account's credentials once its role has taken effect.
 func (c *Cluster) InstallAccount(ctx context.Context, dir string) (*rest.Config, error) {
 	objects, err := Kustomize(dir)
+	err = errors.Join(err, c.put(ctx, fluxNamespace))
 	for i := 0; i < len(objects) && err == nil; i++ {
 		err = c.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(objects[i]), client.FieldOwner("setup"), client.ForceOwnership)
 	}
 	if err != nil {
 		return nil, err
 	}
-	account, token := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: "fluxaudit", Name: "fluxaudit"}}, &authenticationv1.TokenRequest{}
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: "fluxaudit", Name: "fluxaudit"}}
+	token := &authenticationv1.TokenRequest{}
 	if err := c.Client.SubResource("token").Create(ctx, account, token); err != nil {
 		return nil, err
 	}

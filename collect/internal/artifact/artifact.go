@@ -121,7 +121,8 @@ func get(ctx context.Context, address *url.URL) (io.ReadCloser, error) {
 		return nil, errors.New(redact.Error(err))
 	}
 	if response.StatusCode != http.StatusOK {
-		return nil, errors.Join(fmt.Errorf("source-controller answered %d %s", response.StatusCode, http.StatusText(response.StatusCode)), response.Body.Close())
+		err := fmt.Errorf("source-controller answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
+		return nil, errors.Join(err, response.Body.Close())
 	}
 	return response.Body, nil
 }

@@ -107,7 +107,8 @@ func (s *artifactServer) try(ctx context.Context, way *route, file string) (io.R
 	}
 	way.proven = true
 	if response.StatusCode != http.StatusOK {
-		return nil, errors.Join(fmt.Errorf("%s answered %d %s", s.name, response.StatusCode, http.StatusText(response.StatusCode)), response.Body.Close())
+		err := fmt.Errorf("%s answered %d %s", s.name, response.StatusCode, http.StatusText(response.StatusCode))
+		return nil, errors.Join(err, response.Body.Close())
 	}
 	return response.Body, nil
 }
@@ -136,15 +137,7 @@ func (s *artifactServer) get(ctx context.Context, way *route, file string) (*htt
 		stop()
 		return nil, err
 	}
-	response.Body = &artifactBody{ReadCloser: response.Body, stop: stop, alive: func() { watchdog.Reset(5 * firstPatience) }, check: func(err error) error {
-		if !errors.Is(context.Cause(ctx), errNoAnswer) {
-			return failure(reasonFor(err))
-		}
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		way.failure = errStalled
-		return errStalled
-	}}
+	response.Body = &artifactBody{ReadCloser: response.Body, server: s, way: way, watchdog: watchdog, stop: stop, ctx: ctx}
 	return response, nil
 }
 
@@ -157,15 +150,21 @@ func isServersOwn(response *http.Response) bool {
 // artifactBody ends, and gives its route up, if no byte comes for a while.
 type artifactBody struct {
 	io.ReadCloser
-	alive, stop func()
-	check       func(error) error
+	server   *artifactServer
+	way      *route
+	watchdog *time.Timer
+	stop     func()
+	// ctx is the request's.
+	ctx context.Context
 }
 
 func (b *artifactBody) Read(p []byte) (int, error) {
-	b.alive()
+	b.watchdog.Reset(5 * firstPatience)
 	n, err := b.ReadCloser.Read(p)
-	if err != nil && !errors.Is(err, io.EOF) {
-		err = b.check(err)
+	if err != nil && errors.Is(context.Cause(b.ctx), errNoAnswer) {
+		b.server.mu.Lock()
+		defer b.server.mu.Unlock()
+		b.way.failure, err = errStalled, errStalled
 	}
 	return n, err
 }

@@ -39,7 +39,8 @@ func TestOnlyAnArtifactOnFluxsOwnServiceIsFollowed(t *testing.T) {
 		"http://source-watcher.flux.svc:8080/../a.tgz?b":       "{flux source-watcher 8080} /a.tgz",
 		"http://source-controller-shard1.flux-system/a.tgz":    "{flux-system source-controller-shard1 80} /a.tgz",
 		"http://source-controller.a.svc.example.invalid/a.tgz": "{a source-controller 80} /a.tgz",
-		"http://source-controller.example.invalid/a.tgz":       "", "http://web.shop.svc/a.tgz": "", "http://127.0.0.1/a.tgz": "", fluxService + "/restart": "",
+		"http://source-controller.example.invalid/a.tgz":       "",
+		"http://web.shop.svc/a.tgz":                            "", "http://127.0.0.1/a.tgz": "", fluxService + "/restart": "",
 		fluxService + "/a%3Fb.tgz": "", "file:///a.tgz": "", "": "",
 	} {
 		if at, file, err := endpointOf(address); err == nil && fmt.Sprint(at, " ", file) != want || err != nil && want != "" {
@@ -58,7 +59,8 @@ type front struct {
 
 func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, file, isProxied := strings.Cut(r.URL.Path, "/services/source-controller:80/proxy")
-	way, next := "", f.server
+	var way string
+	next := f.server
 	switch {
 	case r.Host == "artifacts":
 		way, next = "direct", f.artifacts

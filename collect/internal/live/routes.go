@@ -58,7 +58,8 @@ func plainRoute(name string, dial func(context.Context) (net.Conn, error)) *rout
 	transport := &http.Transport{
 		DialContext: func(ctx context.Context, _, _ string) (net.Conn, error) { return dial(ctx) }, IdleConnTimeout: 10 * time.Second,
 	}
-	return &route{name: name, client: &http.Client{Transport: transport, CheckRedirect: noRedirects}, base: &url.URL{Scheme: "http", Host: "artifacts"}}
+	client := &http.Client{Transport: transport, CheckRedirect: noRedirects}
+	return &route{name: name, client: client, base: &url.URL{Scheme: "http", Host: "artifacts"}}
 }
 
 func (s *Session) portForwardTo(ctx context.Context, service *corev1.Service, port corev1.ServicePort) *route {
