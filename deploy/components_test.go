@@ -29,8 +29,8 @@ type kubelet struct {
 	secrets map[string]map[string]string
 	// volumes are folders, by the name of a volume.
 	volumes map[string]string
-	// These stand for Flux's Services.
-	notificationController, sourceController string
+	// notificationController stands for its Service.
+	notificationController string
 }
 
 func (k kubelet) variables(t *testing.T, container corev1.Container) map[string]string {
@@ -59,7 +59,8 @@ func (k kubelet) variables(t *testing.T, container corev1.Container) map[string]
 
 func (k kubelet) run(t *testing.T, job batchv1.CronJob) {
 	container := job.Spec.JobTemplate.Spec.Template.Spec.Containers[0]
-	env, replacements := k.variables(t, container), []string{"http://source-controller.flux-system.svc", k.sourceController}
+	env := k.variables(t, container)
+	var replacements []string
 	for name, value := range env {
 		replacements = append(replacements, "$("+name+")", value)
 		if strings.HasPrefix(name, "AWS_") {
@@ -97,7 +98,8 @@ func serveFlux(t *testing.T) (address string, requests func() string) {
 	// Its Kustomization is gone, which gives a first run something to tell.
 	source := apply("kustomize-controller", `{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, spec: {interval: 1m},
 metadata: {namespace: flux-system, name: fleet, labels: {kustomize.toolkit.fluxcd.io/name: gone, kustomize.toolkit.fluxcd.io/namespace: a}}}`)
-	patchStatus(source, `{artifact: {path: fleet.tar.gz, revision: r1, digest: "sha256:%x"}}`, sha256.Sum256(artifact.Bytes()))
+	patchStatus(source, `{artifact: {path: fleet.tar.gz, url: "http://source-controller.flux-system.svc/fleet.tar.gz", revision: r1,
+digest: "sha256:%x"}}`, sha256.Sum256(artifact.Bytes()))
 	applyConfigMap("settings")
 
 	var mu sync.Mutex
@@ -111,6 +113,7 @@ metadata: {namespace: flux-system, name: fleet, labels: {kustomize.toolkit.fluxc
 		}
 	}))
 	t.Cleanup(server.Close)
+	t.Cleanup(must(cluster.ServeArtifacts(t.Context(), server.Config.Handler)))
 	return server.URL, func() (since string) {
 		mu.Lock()
 		defer mu.Unlock()
@@ -122,7 +125,7 @@ metadata: {namespace: flux-system, name: fleet, labels: {kustomize.toolkit.fluxc
 // signs are the texts that show a component at work, in its jobs' manifests or in the requests that they make.
 var signs = map[string][]string{
 	"eks": {"eks.amazonaws.com/role-arn"}, "gke": {"iam.gke.io"}, "config": {"--config="}, "helm-releases": {"--helm-releases", "resources:[secrets]"},
-	"source-artifacts": {"/fleet.tar.gz "}, "metrics": {"/metrics/job/"}, "notify": {"/chat ", "/events "},
+	"metrics": {"/metrics/job/"}, "notify": {"/chat ", "/events "},
 }
 
 func expectSigns(t *testing.T, seen string, components []string) {
@@ -144,14 +147,18 @@ func expectSigns(t *testing.T, seen string, components []string) {
 
 func TestComponentsCombineAndTheirCommandLinesRun(t *testing.T) {
 	server, requests := serveFlux(t)
+	if state := parsed(fluxaudit(t, nil, "report", "--kubeconfig", kubeconfig, "-o", "json")).Coverage[0].DesiredState; state.Known == 0 ||
+		requests() != "/fleet.tar.gz " {
+		t.Errorf("the account, with no component, knows %+v", state)
+	}
 	// The account itself lacks the right to list Secrets that helm-releases adds.
 	admin := t.TempDir()
 	check(testbed.WriteKubeconfig(filepath.Join(admin, "kubeconfig"), map[string]*rest.Config{"prod": cluster.Config}))
-	const others = " source-artifacts helm-releases notify metrics config"
+	const others = " helm-releases notify metrics config"
 	for _, line := range []string{
 		"base notify", "base config metrics", "base eks s3", "base s3 gke", "base fleet s3 config", "base fleet eks s3" + others,
-		"base config metrics notify helm-releases source-artifacts s3 gke", "overlays/sharded eks" + others,
-		"overlays/snapshot-to-bucket helm-releases source-artifacts",
+		"base config metrics notify helm-releases s3 gke", "overlays/sharded eks" + others,
+		"overlays/snapshot-to-bucket helm-releases",
 	} {
 		t.Run(line, func(t *testing.T) {
 			words, s3 := strings.Fields(line), bucketVariables()
@@ -161,7 +168,7 @@ func TestComponentsCombineAndTheirCommandLinesRun(t *testing.T) {
 					"fluxaudit-s3": s3, "fluxaudit-metrics": {"PUSHGATEWAY": server}, "fluxaudit-notify": {"WEBHOOK": server + "/chat"},
 				},
 				volumes:                map[string]string{"kubeconfig": admin, "reports": t.TempDir(), "config": "components/config"},
-				notificationController: server, sourceController: server,
+				notificationController: server,
 			}
 			dir := overlayOf(t, words[0], words[1:]...)
 			accepted(t, dir)

@@ -40,7 +40,6 @@ func TestMain(m *testing.M) {
 	bucket = must(testbed.StartS3(context.Background(), must(os.MkdirTemp(scratch, "s3-"))))
 	account, kubeconfig = must(cluster.InstallAccount(context.Background(), "account")), filepath.Join(scratch, "kubeconfig")
 	check(testbed.WriteKubeconfig(kubeconfig, map[string]*rest.Config{"prod": account, "stage": account}))
-	apply("setup", "{apiVersion: v1, kind: Namespace, metadata: {name: flux-system}}")
 	m.Run()
 }
 

@@ -3,3 +3,4 @@ kind: Kustomization
 resources:
   - namespace.yaml
   - rbac.yaml
+  - artifacts.yaml

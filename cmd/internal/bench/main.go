@@ -48,7 +48,7 @@ func main() {
 		run  func()
 	}{{"dump", b.dump}, {"formats", b.formats}, {"scaling", b.scaling}, {"growth", b.growth}, {"source", b.source},
 		{"register", b.register}, {"preview", b.preview}, {"volume", b.volume},
-		{"releases", b.releases}, {"fleet", b.fleet}, {"unrelated", b.unrelated}, {"live", b.live}} {
+		{"releases", b.releases}, {"desired", b.desired}, {"fleet", b.fleet}, {"unrelated", b.unrelated}, {"live", b.live}} {
 		if len(os.Args) == 2 || slices.Contains(os.Args[2:], part.name) {
 			part.run()
 		}

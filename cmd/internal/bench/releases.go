@@ -45,8 +45,9 @@ func (b bench) releases() {
 		}
 	}
 	check(testbed.WriteKubeconfig("kubeconfig", map[string]*rest.Config{"bench": cluster.Config}))
-	without, with = inTurn(5, b.toCSV("--kubeconfig", "kubeconfig"), b.toCSV("--kubeconfig", "kubeconfig", "--helm-releases"))
-	row("The same live, with `--helm-releases`", with, times(with, without, "the time without the flag"))
+	without, with = inTurn(5, b.toCSV("--kubeconfig", "kubeconfig", "--source-artifacts=false", "--helm-releases=false"),
+		b.toCSV("--kubeconfig", "kubeconfig"))
+	row("The same live", with, times(with, without, "the time without the releases"))
 }
 
 // chart is objects that helm-controller applied in the recording. SPACE stands for their namespace, and APP for their release.
