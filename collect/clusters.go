@@ -13,7 +13,6 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/helmrelease"
 	"github.com/fluxaudit/fluxaudit/collect/internal/live"
-	"github.com/fluxaudit/fluxaudit/collect/internal/secrecy"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/internal/kubeconfig"
@@ -83,10 +82,7 @@ func Clusters(ctx context.Context, from *Kubeconfig, names []string, options Clu
 		})
 	}
 	_ = group.Wait()
-	if !options.Values.ForSources {
-		options.Values.dropReleaseContent(snap.Contexts)
-	}
-	secrecy.Withhold(snap.Contexts)
+	options.Values.finish(snap.Contexts)
 	return snap, ctx.Err()
 }
 
@@ -101,15 +97,14 @@ func (o ClusterOptions) read(ctx context.Context, from *Kubeconfig, name string,
 	if o.Artifacts && cluster.Failure == "" {
 		cluster.OpenArtifact = session.OpenArtifact
 	}
-	releases := slices.DeleteFunc(releasesIn(cluster, false), func(release *snapshot.Object) bool { return !cluster.Concerns(release) })
-	o.readReleases(ctx, session, cluster, releases)
+	o.readReleases(ctx, session, cluster, releasesIn(cluster, false))
 	return cluster, session
 }
 
 func (o ClusterOptions) forEach(names []string) live.Options {
 	each := live.Options{
 		Namespaces: o.Namespaces, IncludeSecrets: o.IncludeSecrets, KeepAll: o.Unrelated, ForSources: o.Values.ForSources,
-		KeepsContent: o.Values.keepsContent(o.Values.HelmReleases || o.TryHelmReleases || o.Artifacts),
+		KeepsContent: o.Values.keepsContent(o.Values.HelmReleases || o.TryHelmReleases),
 		Timeout:      cmp.Or(o.Timeout, inputs.DefaultTimeout), QPS: cmp.Or(o.QPS, inputs.DefaultQPS),
 		PageSize: cmp.Or(o.PageSize, inputs.DefaultPageSize), UserAgent: cmp.Or(o.UserAgent, "fluxaudit"),
 		Console:  live.Console{Errors: cmp.Or(o.Stderr, io.Discard)},

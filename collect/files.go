@@ -14,7 +14,6 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
 	"github.com/fluxaudit/fluxaudit/collect/internal/helmrelease"
 	"github.com/fluxaudit/fluxaudit/collect/internal/input"
-	"github.com/fluxaudit/fluxaudit/collect/internal/secrecy"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
@@ -70,8 +69,7 @@ func Files(ctx context.Context, files []File, options FileOptions) (*snapshot.Sn
 			})
 		}
 	}
-	options.Values.dropReleaseContent(merged.Contexts)
-	secrecy.Withhold(merged.Contexts)
+	options.Values.finish(merged.Contexts)
 	return merged, ctx.Err()
 }
 

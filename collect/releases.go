@@ -11,7 +11,8 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
 	"github.com/fluxaudit/fluxaudit/collect/internal/helmrelease"
-	"github.com/fluxaudit/fluxaudit/collect/internal/values"
+	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
+	"github.com/fluxaudit/fluxaudit/collect/internal/secrecy"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
@@ -24,28 +25,35 @@ type ValueOptions struct {
 	ForSources bool
 	// ShowValues keeps every changed value of a release that cannot be secret, and not only images, replicas, quantities, ports and switches.
 	ShowValues bool
-	// ForPreview keeps in memory the content that Propose compares: that of Flux's objects, and of applied ones with fields that cannot be changed.
+	// ForPreview keeps in memory the content that Propose compares: that of Flux's objects and of what they apply.
 	ForPreview bool
 }
 
 // keepsContent returns the test of whether an object's values will be compared.
 func (o ValueOptions) keepsContent(withReleases bool) func(*snapshot.Object) bool {
-	var kinds []*snapshot.ApplierKind
-	if withReleases {
+	kinds := []*snapshot.ApplierKind{snapshot.ResourceSet}
+	if withReleases || o.ForSources {
 		kinds = append(kinds, snapshot.HelmRelease)
 	}
 	if o.ForSources {
 		kinds = append(kinds, snapshot.Kustomization)
 	}
-	changed := decode.NeedsValues(kinds...)
+	needsValues := decode.NeedsValues(kinds...)
+	changed := func(object *snapshot.Object) bool { return o.isRenderedFrom(object) || needsValues(object) }
 	if !o.ForPreview {
 		return changed
 	}
 	return func(object *snapshot.Object) bool {
-		isApplied := object.Labels.Has(snapshot.Kustomization.NameLabel) || object.Labels.Has(snapshot.ResourceSet.NameLabel)
+		isApplied := slices.ContainsFunc(snapshot.ApplierKinds, func(k *snapshot.ApplierKind) bool { return object.Labels.Has(k.NameLabel) })
 		holdsVariables := object.GroupKind == snapshot.GroupKind{Kind: "ConfigMap"} && object.Namespace == "flux-system"
-		return object.IsFlux() || isApplied && values.Watches(object.GroupKind) || holdsVariables || changed(object)
+		return object.IsFlux() || isApplied || holdsVariables || changed(object)
 	}
+}
+
+// isRenderedFrom reports whether the object's spec or status is needed to render an applier.
+func (o ValueOptions) isRenderedFrom(object *snapshot.Object) bool {
+	return object.GroupKind == snapshot.ResourceSet.GroupKind ||
+		o.ForSources && (object.GroupKind == snapshot.HelmRelease.GroupKind || object.IsSource() && object.Kind == "HelmChart")
 }
 
 // keepsDumpContent is keepsContent for a dump. Its objects come in any order, so it is not yet known whose applier is suspended.
@@ -55,13 +63,20 @@ func (o ValueOptions) keepsDumpContent() func(*snapshot.Object) bool {
 }
 
 func (o ValueOptions) mayBeBuilt(object *snapshot.Object) bool {
-	return o.ForSources && object.Labels.Has(snapshot.Kustomization.NameLabel)
+	return o.ForSources && (object.Labels.Has(snapshot.Kustomization.NameLabel) || object.GroupKind == snapshot.GroupKind{Kind: "ConfigMap"})
 }
 
-// dropReleaseContent lets go of the content that no source build will need.
-func (o ValueOptions) dropReleaseContent(contexts []*snapshot.Context) {
+// finish renders the ResourceSets, withholds what may be secret, and lets go of the content that no later build will need.
+func (o ValueOptions) finish(contexts []*snapshot.Context) {
+	for _, context := range contexts {
+		resourceset.FindDisabled(context)
+	}
+	o.addResourceSets(contexts)
+	secrecy.Withhold(contexts)
 	needed := o.keepsContent(false)
-	dropContent(contexts, func(object *snapshot.Object) bool { return !o.mayBeBuilt(object) && !needed(object) })
+	dropContent(contexts, func(object *snapshot.Object) bool {
+		return !o.ForSources && !o.ForPreview || !o.mayBeBuilt(object) && !needed(object)
+	})
 }
 
 func dropContent(contexts []*snapshot.Context, drops func(*snapshot.Object) bool) {
@@ -79,7 +94,7 @@ func dropContent(contexts []*snapshot.Context, drops func(*snapshot.Object) bool
 // releasesIn returns the context's HelmReleases that have made a release: the local ones, or those that apply to another cluster.
 func releasesIn(context *snapshot.Context, remote bool) (releases []*snapshot.Object) {
 	for _, object := range context.Objects {
-		if object.Detail == nil || object.Detail.Applier == nil || !concernsNamespaces(object, context) {
+		if object.Detail == nil || object.Detail.Applier == nil || !context.Concerns(object) {
 			continue
 		}
 		if applier := object.Detail.Applier; applier.Helm != nil && applier.Helm.Release != "" && applier.Remote == remote &&
@@ -150,21 +165,4 @@ func (o ValueOptions) addRelease(builder *helmrelease.Builder, release *snapshot
 	if o.HelmReleases && applier.Build == nil {
 		applier.Build = &snapshot.Build{Failure: cmp.Or(reason, "namespace "+id.Namespace+" has no Secret of the revision that Flux made")}
 	}
-}
-
-// concernsNamespaces reports whether an applier is in, or applies something in, the namespaces that the reading is limited to.
-func concernsNamespaces(applier *snapshot.Object, context *snapshot.Context) bool {
-	if len(context.Namespaces) == 0 || slices.Contains(context.Namespaces, applier.Namespace) {
-		return true
-	}
-	if inventory := applier.Detail.Applier.Inventory; inventory != nil {
-		return slices.ContainsFunc(inventory, func(id string) bool {
-			ref, _ := snapshot.ParseInventoryID(id)
-			return slices.Contains(context.Namespaces, ref.Namespace)
-		})
-	}
-	return slices.ContainsFunc(context.Objects, func(o *snapshot.Object) bool {
-		ref, _ := snapshot.HelmRelease.NamedBy(o.Labels)
-		return ref == applier.Ref() && slices.Contains(context.Namespaces, o.Namespace)
-	})
 }

@@ -6,8 +6,12 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"sync"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/buildspec"
+	"github.com/fluxaudit/fluxaudit/collect/internal/rendered"
 	"github.com/fluxaudit/fluxaudit/collect/internal/secrecy"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -29,6 +33,12 @@ type SourceController struct {
 type SourceOptions struct {
 	Checkouts   []Checkout
 	Controllers []SourceController
+	// RequireArtifacts makes a gap of an artifact that cannot be had.
+	RequireArtifacts bool
+	// Earlier is the last run's snapshot, or an empty one. A chart is then rendered again only if its inputs have changed.
+	Earlier *snapshot.Snapshot
+	// Progress, if set, is told of each applier that is done, from one goroutine at a time.
+	Progress func(done, total int)
 	// Only, if set, is the one Kustomization to build, for a preview: from the files as they are, and not as they were committed.
 	Only *snapshot.Object
 	// ShowValues keeps every changed value that cannot be secret. Values are compared if the snapshot was read with ForSources.
@@ -49,8 +59,8 @@ func (o SourceOptions) library(copyFiles func(string, *string) (*source.Tree, er
 	return library
 }
 
-// AddSources builds each Kustomization whose source is at hand. A build or download that fails is recorded
-// on that Kustomization; a checkout that cannot be read, or that names no source, is an error.
+// AddSources builds each Kustomization and renders each chart whose files are at hand. A build or download that fails is recorded
+// on that applier; a checkout that cannot be read, or that names no source, is an error.
 func AddSources(ctx context.Context, snap *snapshot.Snapshot, options SourceOptions) (err error) {
 	s := &sources{SourceOptions: options, snap: snap, Library: options.library(source.CopyCommit), used: map[Checkout]bool{}}
 	if options.Only != nil {
@@ -61,8 +71,15 @@ func AddSources(ctx context.Context, snap *snapshot.Snapshot, options SourceOpti
 		secrecy.Withhold(snap.Contexts)
 		err = errors.Join(err, s.Close())
 	}()
+	done := s.progress()
+	s.downloadAll(ctx, s.withoutCheckout())
 	for _, context := range snap.Contexts {
-		if err := s.buildAll(ctx, context); err != nil {
+		if err := s.buildAll(ctx, context, done); err != nil {
+			return err
+		}
+	}
+	if options.Only == nil {
+		if err := renderCharts(ctx, snap, s.charts(), done); err != nil {
 			return err
 		}
 	}
@@ -86,16 +103,80 @@ type sources struct {
 	SourceOptions
 	snap *snapshot.Snapshot
 	*source.Library
-	used map[Checkout]bool
+	used      map[Checkout]bool
+	downloads downloads
 }
 
-func (s *sources) buildAll(ctx context.Context, home *snapshot.Context) error {
+func (s *sources) charts() *rendered.Releases {
+	charts := &rendered.Releases{
+		Artifacts: s.downloader(), AllValues: s.ShowValues,
+		Checkout: func(home *snapshot.Context, ref snapshot.Ref, wanted string) (string, source.Fetched) {
+			return liveSources{home, s}.Folder(ref, wanted), s.TreeOf(liveSources{home, s}, ref, wanted)
+		},
+	}
+	if s.Earlier != nil {
+		charts.Earlier = rendered.NewEarlier(s.snap.Contexts, s.Earlier.Contexts)
+	}
+	return charts
+}
+
+// progress returns what to call after each applier.
+func (s *sources) progress() func() {
+	if s.Progress == nil {
+		return func() {}
+	}
+	var mu sync.Mutex
+	var done, total int
+	for _, home := range s.snap.Contexts {
+		for _, object := range home.Objects {
+			if spec := object.Details().Applier; spec != nil && (spec.Source != nil || spec.Helm != nil && spec.Build == nil) && home.Concerns(object) {
+				total++
+			}
+		}
+	}
+	return func() {
+		mu.Lock()
+		defer mu.Unlock()
+		done++
+		s.Progress(done, max(done, total))
+	}
+}
+
+// kustomizationsIn returns those to build.
+func (s *sources) kustomizationsIn(home *snapshot.Context) (all []*snapshot.Object) {
+	for _, object := range home.Objects {
+		if object.Detail != nil && object.Detail.Applier != nil && object.Detail.Applier.Source != nil &&
+			(object == s.Only || s.Only == nil && (home.Concerns(object) || s.hasCheckout(home, object))) {
+			all = append(all, object)
+		}
+	}
+	return all
+}
+
+// hasCheckout tells one that costs no download. Its build may hold the variables of another.
+func (s *sources) hasCheckout(home *snapshot.Context, kustomization *snapshot.Object) bool {
+	_, found := checkoutIn(s.Checkouts, home.Name, *kustomization.Detail.Applier.Source)
+	return found
+}
+
+// withoutCheckout returns the sources that only an artifact can give.
+func (s *sources) withoutCheckout() map[*snapshot.Context][]snapshot.Ref {
+	wanted := map[*snapshot.Context][]snapshot.Ref{}
+	for _, home := range s.snap.Contexts {
+		for _, kustomization := range s.kustomizationsIn(home) {
+			ref := *kustomization.Detail.Applier.Source
+			if got := s.TreeOf(liveSources{home, s}, ref, ""); got.Tree == nil && got.Err == nil {
+				wanted[home] = append(wanted[home], ref)
+			}
+		}
+	}
+	return wanted
+}
+
+func (s *sources) buildAll(ctx context.Context, home *snapshot.Context, done func()) error {
 	var first, later []*snapshot.Object
 	variables := map[snapshot.Ref]map[string]string{}
-	for _, object := range home.Objects {
-		if applier := object.Details().Applier; applier == nil || applier.Source == nil || s.Only != nil && object != s.Only {
-			continue
-		}
+	for _, object := range s.kustomizationsIn(home) {
 		// Those that substitute from a ConfigMap go last, since another's source may hold it.
 		from, _ := buildspec.Inputs(object.Detail.Applier.Recipe, object.Namespace)
 		for _, ref := range from {
@@ -108,22 +189,43 @@ func (s *sources) buildAll(ctx context.Context, home *snapshot.Context) error {
 		}
 	}
 	for _, kustomization := range slices.Concat(first, later) {
-		applier := kustomization.Detail.Applier
-		switch got := s.treeFor(ctx, home, *applier.Source); {
-		case ctx.Err() != nil:
-			return ctx.Err()
-		case errors.Is(got.Err, source.ErrCheckout):
-			return got.Err
-		case got.Err != nil:
-			applier.Build = &snapshot.Build{Failure: "the artifact of " + applier.Source.String() + " could not be used: " + got.Err.Error()}
-		case got.Tree != nil:
-			applier.Build = source.Build(ctx, source.Job{
-				Kustomization: kustomization, Tree: got.Tree, Variables: variables, Given: s.Variables, Live: s.finder(home, kustomization),
-				AllValues: s.ShowValues,
-			})
+		if err := s.build(ctx, home, kustomization, variables); err != nil {
+			return err
 		}
+		done()
 	}
 	return nil
+}
+
+func (s *sources) build(ctx context.Context, home *snapshot.Context, kustomization *snapshot.Object, variables map[snapshot.Ref]map[string]string,
+) error {
+	applier := kustomization.Detail.Applier
+	switch got := s.treeFor(ctx, home, *applier.Source); {
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case errors.Is(got.Err, source.ErrCheckout):
+		return got.Err
+	case got.Err != nil:
+		applier.Build = &snapshot.Build{Failure: "the artifact of " + applier.Source.String() + " could not be used: " + got.Err.Error()}
+	case got.Tree != nil:
+		takeLiveVariables(home, kustomization, variables)
+		applier.Build = source.Build(ctx, source.Job{
+			Kustomization: kustomization, Tree: got.Tree, Variables: variables, Given: s.Variables, Live: s.finder(home, kustomization),
+			AllValues: s.ShowValues,
+		})
+	}
+	return nil
+}
+
+// takeLiveVariables prefers a ConfigMap in the cluster to a built one, since that is what the controller reads.
+func takeLiveVariables(home *snapshot.Context, kustomization *snapshot.Object, variables map[snapshot.Ref]map[string]string) {
+	from, _ := buildspec.Inputs(kustomization.Detail.Applier.Recipe, kustomization.Namespace)
+	for _, ref := range from {
+		var content map[string]any
+		if live := home.Find(ref); live != nil && !ref.IsSecret() && json.Unmarshal(live.Details().Content, &content) == nil {
+			variables[ref] = source.VariablesIn(content, false)
+		}
+	}
 }
 
 // finder looks for live objects where the Kustomization applies them.
@@ -164,25 +266,6 @@ func (s *sources) treeFor(ctx context.Context, home *snapshot.Context, ref snaps
 		return got
 	}
 	return s.download(ctx, home, ref)
-}
-
-func (s *sources) download(ctx context.Context, home *snapshot.Context, ref snapshot.Ref) source.Fetched {
-	i := slices.IndexFunc(s.Controllers, func(c SourceController) bool { return c.Context == home.Name })
-	if i < 0 {
-		i = slices.IndexFunc(s.Controllers, func(c SourceController) bool { return c.Context == "" })
-	}
-	if i < 0 {
-		return source.Fetched{Missing: ref}
-	}
-	object := home.Find(ref)
-	if object == nil || object.Details().Artifact == nil {
-		return source.Fetched{Err: errors.New("the source was not read, or has no artifact yet")}
-	}
-	artifact := object.Detail.Artifact
-	return s.Once(artifact.Digest+" "+artifact.Revision, func() source.Fetched {
-		tree, err := source.Download(ctx, s.Controllers[i].Address, artifact)
-		return source.Fetched{Tree: tree, Err: err}
-	})
 }
 
 func (s *sources) checkoutFor(context string, ref snapshot.Ref) (Checkout, bool) {

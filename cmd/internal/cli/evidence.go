@@ -21,32 +21,49 @@ import (
 type evidenceFlags struct {
 	sources, controllers, auditLogs []string
 	variables, remotes              []string
-	artifacts                       bool
+	artifacts, releases             bool
+	flags                           *pflag.FlagSet
 	options                         collect.SourceOptions
 	values                          collect.ValueOptions
 	logs                            collect.AuditLogOptions
 }
 
 func (e *evidenceFlags) register(flags *pflag.FlagSet) {
+	e.flags = flags
 	flags.StringArrayVar(&e.sources, "source", nil,
 		"build Kustomizations from the checkout `[[CONTEXT/]NAMESPACE/NAME=]DIR` of that source, or of every one (repeatable)")
 	flags.StringArrayVar(&e.variables, "var", nil,
 		"the `NAME[=VALUE]` of a variable that no ConfigMap in the source holds; with no value it is $NAME (repeatable)")
 	flags.StringArrayVar(&e.remotes, "remote", nil, "use a local file or folder for the remote bases under a URL, as `URL=PATH` (repeatable)")
-	flags.BoolVar(&e.artifacts, "source-artifacts", false, "build Kustomizations from their sources' own artifacts")
-	flags.StringArrayVar(&e.controllers, "source-controller", nil, "the `[CONTEXT=]URL` of source-controller, for --source-artifacts (repeatable)")
-	flags.BoolVar(&e.values.HelmReleases, "helm-releases", false, "read each HelmRelease's stored release; it needs the right to list Secrets")
+	flags.BoolVar(&e.artifacts, "source-artifacts", true,
+		"fetch sources and charts from each cluster's source-controller; if given, one that cannot be had is a gap")
+	flags.StringArrayVar(&e.controllers, "source-controller", nil,
+		"fetch artifacts from this `[CONTEXT=]URL`, and not through the cluster (repeatable)")
+	flags.BoolVar(&e.releases, "helm-releases", true,
+		"read Helm's stored releases where Secrets may be listed; if given, one that cannot be read is a gap")
 	flags.BoolVar(&e.values.ShowValues, "show-values", false, "show the declared and live value of each changed field that cannot be secret")
 	flags.StringArrayVar(&e.auditLogs, "audit-log", nil, "find the users behind writes in the audit events at `[CONTEXT=]PATH` (repeatable)")
 }
 
-func (e *evidenceFlags) hasSources() bool { return len(e.sources) > 0 || e.artifacts }
+// hasSources reports whether a flag says where sources are.
+func (e *evidenceFlags) hasSources() bool {
+	return len(e.sources)+len(e.controllers) > 0 || e.options.RequireArtifacts
+}
+
+// applyTo says what to try for in each cluster.
+func (e *evidenceFlags) applyTo(options *collect.ClusterOptions) {
+	options.Values, options.Artifacts, options.TryHelmReleases = e.values, e.artifacts, e.releases
+}
 
 func (e *evidenceFlags) parse(a *app) error {
+	e.values.HelmReleases = e.releases && e.flags.Changed("helm-releases")
+	e.options.RequireArtifacts = e.artifacts && (e.flags.Changed("source-artifacts") || len(e.controllers) > 0)
 	e.values.ForSources, e.options.ShowValues = e.hasSources(), e.values.ShowValues
-	if e.artifacts != (len(e.controllers) > 0) {
-		return usageError("--source-artifacts and --source-controller go together, as in --source-controller " +
-			"http://source-controller.flux-system.svc")
+	switch {
+	case !e.artifacts && len(e.controllers) > 0:
+		return usageError("--source-controller does not go with --source-artifacts=false")
+	case e.options.RequireArtifacts && len(e.controllers) == 0 && (e.flags.Changed("from") || e.flags.Changed("demo")):
+		return usageError("-f reads no cluster, so --source-artifacts needs --source-controller URL")
 	}
 	for _, argument := range e.controllers {
 		context, address := splitName(argument)
@@ -133,12 +150,21 @@ func parseCheckout(flag, argument string) (collect.Checkout, error) {
 
 // addEvidence builds the sources, and matches the audit logs.
 func (in *input) addEvidence(ctx context.Context, snap *snapshot.Snapshot) error {
-	if in.evidence.hasSources() {
-		if err := collect.AddSources(ctx, snap, in.evidence.options); err != nil {
+	if in.evidence.hasSources() || in.evidence.artifacts && !in.readsFiles() {
+		if err := in.addSources(ctx, snap); err != nil {
 			return err
 		}
 	}
 	return in.addAuditLogs(ctx, snap)
+}
+
+func (in *input) addSources(ctx context.Context, snap *snapshot.Snapshot) error {
+	options := in.evidence.options
+	if isTerminal(in.Stderr) {
+		options.Progress = func(built, total int) { fmt.Fprintf(in.stderr, "%sbuilt %d of %d appliers", eraseLine, built, total) }
+		defer fmt.Fprint(in.stderr, eraseLine)
+	}
+	return collect.AddSources(ctx, snap, options)
 }
 
 func (in *input) addAuditLogs(ctx context.Context, snap *snapshot.Snapshot) error {

@@ -39,7 +39,7 @@ Its label adds it to the account that deploy/ installs.`,
 		}
 		// The flags ask for the right, which whoever runs this may not have yet.
 		secrets := in.cluster.IncludeSecrets || in.evidence.values.HelmReleases
-		in.cluster.IncludeSecrets, in.evidence.values.HelmReleases = false, false
+		in.cluster.IncludeSecrets, in.evidence = false, evidenceFlags{}
 		snap, err := in.readObjects(command.Context())
 		if err == nil {
 			err = job.RequireSomething(snap)

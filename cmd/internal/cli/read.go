@@ -69,7 +69,7 @@ func (in *input) readClusters(ctx context.Context) (*snapshot.Snapshot, error) {
 		names, share = in.shard.share(names)
 	}
 	options := in.cluster
-	options.Values = in.evidence.values
+	in.evidence.applyTo(&options)
 	options.UserAgent, options.Stderr = "fluxaudit/"+version(), in.pluginOutput()
 	if isTerminal(in.Stdin) {
 		options.Terminal = in.Stdin

@@ -3,59 +3,17 @@ package source
 import (
 	"archive/tar"
 	"compress/gzip"
-	"context"
-	_ "crypto/sha256" // The algorithms that a digest may name.
-	_ "crypto/sha512"
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"net/url"
 	"os"
 	"path"
 	"path/filepath"
-	"time"
-
-	"github.com/opencontainers/go-digest"
-
-	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-	"github.com/fluxaudit/fluxaudit/internal/redact"
 )
 
-const (
-	maxArtifactSize = 256 << 20
-	downloadTimeout = 2 * time.Minute
-)
-
-// downloader goes to the one address that it is given: through no proxy, and after no redirect.
-var downloader = &http.Client{
-	Transport:     &http.Transport{DisableCompression: true, DisableKeepAlives: true},
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-}
-
-// Download fetches an artifact from source-controller, checks its digest, and only then unpacks it.
-// The artifact's own URL is not used, since whoever can write a source's status chooses that.
-func Download(ctx context.Context, controller *url.URL, artifact *snapshot.Artifact) (_ *Tree, err error) {
-	want, err := digest.Parse(artifact.Digest)
-	if err != nil {
-		return nil, errors.New("its digest is of a kind that cannot be checked")
-	}
-	packed, err := os.CreateTemp("", "fluxaudit-artifact-")
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, packed.Close(), os.Remove(packed.Name())) }()
-	verifier := want.Verifier()
-	if err := fetch(ctx, controller.JoinPath(path.Clean("/"+artifact.Path)), io.MultiWriter(packed, verifier)); err != nil {
-		return nil, err
-	}
-	if !verifier.Verified() {
-		return nil, errors.New("what was downloaded does not have the digest in the source's status")
-	}
-	if _, err := packed.Seek(0, io.SeekStart); err != nil {
-		return nil, err
-	}
-	tree, root, err := newTree(artifact.Revision)
+// Unpack makes a tree of an artifact, whose digest has been checked.
+func Unpack(packed io.Reader, revision string) (*Tree, error) {
+	tree, root, err := newTree(revision)
 	if err != nil {
 		return nil, err
 	}
@@ -63,28 +21,6 @@ func Download(ctx context.Context, controller *url.URL, artifact *snapshot.Artif
 		return nil, errors.Join(err, tree.Remove())
 	}
 	return tree, nil
-}
-
-func fetch(ctx context.Context, address *url.URL, to io.Writer) error {
-	ctx, cancel := context.WithTimeout(ctx, downloadTimeout)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
-	if err != nil {
-		return errors.New("its address is not a valid URL")
-	}
-	response, err := downloader.Do(request)
-	if err != nil {
-		return errors.New(redact.Error(err))
-	}
-	defer func() { _ = response.Body.Close() }()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("source-controller answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))
-	}
-	size, err := io.Copy(to, io.LimitReader(response.Body, maxArtifactSize+1))
-	if size > maxArtifactSize {
-		return fmt.Errorf("it is larger than the limit of %d MiB", maxArtifactSize>>20)
-	}
-	return err
 }
 
 // unpack takes folders and regular files. Links are left out, so no path can lead out of the tree.
