@@ -133,6 +133,9 @@ func (o ClusterOptions) readReleases(ctx context.Context, session *live.Session,
 	for _, release := range releases {
 		spec := release.Detail.Applier
 		cause, reason := unread(helmrelease.IDOf(release))
+		if store == nil && !o.Values.HelmReleases && hasObjects(release, target) {
+			spec.Helm.Storage = nil // With no release in any Secret, Helm may store them elsewhere, and no one need have deleted this one.
+		}
 		switch {
 		case o.Values.HelmReleases || spec.Build != nil && spec.Build.Failure == "":
 			continue
@@ -144,4 +147,11 @@ func (o ClusterOptions) readReleases(ctx context.Context, session *live.Session,
 		target.Missed = append(target.Missed, snapshot.Missed{Evidence: snapshot.StoredRelease, Of: release.Ref(), Cause: cause, Reason: reason})
 	}
 	slices.SortStableFunc(target.Missed, func(a, b snapshot.Missed) int { return a.Of.Compare(b.Of) })
+}
+
+func hasObjects(release *snapshot.Object, target *snapshot.Context) bool {
+	return slices.ContainsFunc(target.Objects, func(object *snapshot.Object) bool {
+		owner, _ := snapshot.HelmRelease.NamedBy(object.Labels)
+		return owner == release.Ref() && object.Kind != "HelmChart"
+	})
 }

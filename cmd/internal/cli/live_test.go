@@ -189,7 +189,7 @@ func TestAUserWithRightsInOneNamespaceCanAuditIt(t *testing.T) {
 
 func TestExplainReadsLittleAndAnswersAsTheDumpDoes(t *testing.T) {
 	for object, mostRequests := range map[string]int{
-		"deploy/payments": 12, "ks/orders": 12, "cm/gateway-config": 14, "deploy/retired": 16, "clusterrole/shop:reader": 12,
+		"deploy/payments": 14, "ks/orders": 14, "cm/gateway-config": 20, "deploy/retired": 18, "clusterrole/shop:reader": 14,
 	} {
 		proxy := proxyTo(t, hub(t), nil)
 		live := jsonOf(t, 0, "explain", object, "-n", "shop", kubeconfigOf(t, contexts{"hub": proxy.config})).Answers

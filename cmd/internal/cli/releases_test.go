@@ -60,7 +60,7 @@ func TestAReleaseShowsEditsDeletionsAndOutagesAndNothingElse(t *testing.T) {
 		}
 		contains(t, messagesOf(c.report(0, "--helm-releases", "--show-values").Findings), "{data.mode calm loud}")
 
-		blind := c.report(0)
+		blind := c.report(0, "--helm-releases=false")
 		contains(t, messagesOf(blind.Findings), "out-of-band-change web deferred [] Someone changed "+appContainer+".image", "scaled it to zero")
 		if notes := fmt.Sprint(blind.Coverage[0].Notes); strings.Count(notes, `resources: ["secrets"]`) != 1 {
 			t.Errorf("the report does not say once what to grant: %s", notes)
