@@ -136,10 +136,3 @@ type RegisterQuery struct {
 	// Now, if set, is when the register is made. No later time is a gap, and waivers have expired by it.
 	Now time.Time
 }
-
-// NamesOneOf reports whether one of the patterns matches one of the users.
-func NamesOneOf(patterns []Pattern, users []string) bool {
-	return slices.ContainsFunc(patterns, func(p Pattern) bool {
-		return slices.ContainsFunc(users, func(user string) bool { return namesUser(p, user) })
-	})
-}

@@ -115,3 +115,10 @@ type WaiverUse struct {
 	// Warning is what a reviewer should know of it, as the end of a sentence that begins with the waiver.
 	Warning string `json:"warning,omitempty"`
 }
+
+// NamesOneOf reports whether one of the patterns matches one of the users.
+func NamesOneOf(patterns []Pattern, users []string) bool {
+	return slices.ContainsFunc(patterns, func(p Pattern) bool {
+		return slices.ContainsFunc(users, func(user string) bool { return namesUser(p, user) })
+	})
+}
