@@ -150,7 +150,9 @@ func (b *browser) tabTo(t *testing.T, selector string) {
 // pageHelpers are what an expression may use besides the page.
 const pageHelpers = `
 const all = selector => [...document.querySelectorAll(selector)], text = selector => all(selector).map(e => e.textContent).join("|");
-const listed = () => all("#records > details").map(e => e.id).join(" ");
+const listed = () => all("#records > details").map(e => e.dataset.id).join(" ");
+const onFirstScreen = selector => all(selector)[0].checkVisibility() && all(selector)[0].getBoundingClientRect().bottom <= innerHeight;
+const withoutScripts = () => new DOMParser().parseFromString(document.documentElement.outerHTML, "text/html");
 const next = (target, event) => new Promise(done => target.addEventListener(event, done, {once: true}));
 const until = async test => { for (let i = 0; i < 1000 && !test(); i++) await new Promise(done => setTimeout(done, 10)); return test() };
 const set = (selector, value) => { all(selector)[0].value = value; all(selector)[0].dispatchEvent(new Event("input", {bubbles: true})) };

@@ -33,6 +33,7 @@ var (
 	service  = report.Object{APIVersion: "v1", Kind: "Service", Namespace: "shop", Name: "web"}
 	claim    = report.Object{APIVersion: "v1", Kind: "PersistentVolumeClaim", Namespace: "shop", Name: "uploads"}
 	billing  = report.Object{APIVersion: "kustomize.toolkit.fluxcd.io/v1", Kind: "Kustomization", Namespace: "flux-system", Name: "billing"}
+	webInGit = report.Place{Field: "spec.replicas", File: "apps/web.yaml", Line: 21, URL: "https://example.com/fleet/blob/0a1b/apps/web.yaml#L21"}
 	replicas = []report.Value{{Field: "spec.replicas", Declared: "2", Live: "0"}}
 )
 
@@ -55,18 +56,22 @@ func smallAudit() *report.Report {
 		ID: "fa01", Rule: "out-of-band-change", Severity: report.Error, Category: report.Outage, Context: "prod", Team: "store", Object: web,
 		Fields: []string{"spec.replicas"}, Managers: []string{"kubectl"}, Users: []string{"alice"}, Values: replicas, Time: night.Add(-time.Hour),
 		Applier: apps, Verdict: report.Reverted, Within: "30m", Evidence: []string{"The source declares it."}, Change: report.New, FirstSeen: night,
-		Summary: "alice scaled it to zero", Message: "alice scaled it to zero. Flux will undo this within 30m.",
+		Summary: "alice scaled it to zero", Message: "alice scaled it to zero. Flux will undo this within 30m.", Contested: true,
+		Headline: report.Headline{Verb: "scaled", After: " to zero"}, Detail: "Flux will undo this within 30m.", DeclaredAt: []report.Place{webInGit},
+		Undo:  "kubectl scale deployment.apps/web --replicas=2 -n shop",
 		Steps: report.Advice{First: report.Step{Before: "To keep the change, make it in the source ", Applier: apps.String(), After: "."}},
 	}
 	inChart := scaled
 	inChart.ID, inChart.Context, inChart.Object, inChart.Applier = "fa02", "edge", cache, chart
 	inChart.Severity, inChart.Verdict, inChart.Within = report.Warning, report.Deferred, ""
-	inChart.Message = "alice scaled it to zero. It stays until the next upgrade."
+	inChart.Detail, inChart.DeclaredAt, inChart.Undo = "It stays until the next upgrade.", nil, ""
+	inChart.Message = "alice scaled it to zero. " + inChart.Detail
 	inChart.Steps.First.Applier, scaled.Steps.First.Place = chart.String(), ", path ./apps"
 	findings := []report.Finding{scaled, {
 		ID: "fa03", Rule: "suspended", Severity: report.Info, Category: report.Stopped, Context: "prod", Team: "money", Object: billing,
 		Users: []string{"bob"}, Verdict: report.Sticks, Change: report.Unchanged, Summary: "bob suspended it", Message: "Flux applies nothing.",
-		Steps: report.Advice{Prose: "Resume it.", Command: "flux resume kustomization billing -n flux-system"},
+		Headline: report.Headline{Verb: "suspended"},
+		Steps:    report.Advice{Prose: "Resume it.", Command: "flux resume kustomization billing -n flux-system"},
 	}, {
 		ID: "fa04", Rule: "exemption-ineffective", Severity: report.Warning, Category: report.Hazard, Context: "prod", Object: claim,
 		Change: report.Unchanged, Summary: "not protected from deletion", Message: "prune must be disabled, not false.",
@@ -77,16 +82,20 @@ func smallAudit() *report.Report {
 	}, inChart, {
 		ID: "fa06", Rule: "out-of-band-change", Severity: report.Warning, Category: report.Changed, Context: "edge", Object: service,
 		Verdict: report.Unknown, Change: report.Unchanged, Summary: "someone changed spec.type", Message: "Cannot tell whether Flux will undo it.",
+		Headline: report.Headline{FieldVerb: "changed"}, Fields: []string{"spec.type"}, Contested: true,
 	}}
-	counts := report.Counts{Errors: 1, Warnings: 3, Info: 1, Waived: 1, New: 2, Undone: 1, Deferred: 1, CannotTell: 1, DeadOptOuts: 1}
+	counts := report.Counts{Errors: 1, Warnings: 3, Info: 1, Waived: 1, New: 2, Undone: 1, Deferred: 1, CannotTell: 1, DeadOptOuts: 1, Outages: 2}
 	return &report.Report{
 		Title: "Audit", TakenAt: night, Version: "1.2.3", Checksum: "c0ffee", HasTeams: true, Compared: true, Explain: "fluxaudit explain deploy/web",
 		Counts: counts, Findings: advised(findings),
 		Coverage: []report.Coverage{
-			{Context: "prod", Read: true, Complete: true, Objects: 4, Counts: report.Counts{Errors: 1, Warnings: 1, Undone: 1, DeadOptOuts: 1}},
+			{
+				Context: "prod", Read: true, Complete: true, Objects: 4, DesiredState: report.DesiredState{Known: 1, Unknown: 1},
+				Counts: report.Counts{Errors: 1, Warnings: 1, Info: 1, Waived: 1, Undone: 1, DeadOptOuts: 1, Outages: 1},
+			},
 			{
 				Context: "edge", Read: true, Objects: 2, Gaps: []report.Gap{{Resource: "configmaps", Reason: "forbidden"}},
-				Counts: report.Counts{Warnings: 2, Deferred: 1, CannotTell: 1},
+				Counts: report.Counts{Warnings: 2, Deferred: 1, CannotTell: 1, Outages: 1},
 			},
 			{Context: "lab", Gaps: []report.Gap{{Reason: "connection refused"}}},
 		},

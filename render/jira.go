@@ -23,6 +23,7 @@ func writeJira(out *bufio.Writer, d *document.Document, options Options) error {
 var jira = markup{
 	escaped: escapedForJira, todo: "* ☐ ", bullet: "* ", nested: "** ", rule: "----",
 	id:      func(id string) string { return "{{" + escapedForJira(id) + "}}" },
+	link:    func(text, url string) string { return "[" + text + "|" + url + "]" },
 	bold:    func(text string) string { return "*" + strings.TrimSpace(text) + "*" },
 	heading: func(level int, text string) string { return fmt.Sprintf("h%d. %s\n", level, text) },
 	command: func(text string) string {

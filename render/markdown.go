@@ -9,6 +9,7 @@ import (
 
 var markdown = markup{
 	escaped: escaped, id: code, todo: "- [ ] ", bullet: "- ", nested: "  - ", rule: "---",
+	link:    func(text, url string) string { return "[" + text + "](" + url + ")" },
 	bold:    func(text string) string { return "**" + strings.TrimRight(text, " ") + "**" },
 	heading: func(level int, text string) string { return strings.Repeat("#", level) + " " + text + "\n" },
 	command: func(text string) string { return "    - " + code(text) + "\n" },

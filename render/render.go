@@ -35,7 +35,9 @@ const (
 type Options struct {
 	// Width is the table's, in columns. The default is 120.
 	Width int
-	Color bool
+	// Height, if set, cuts the table of an audit to one screen of that many lines.
+	Height int
+	Color  bool
 	// ShowInfo makes the table and Markdown list findings of severity info too.
 	ShowInfo bool
 	// MarkdownLimit is the most bytes of Markdown or Jira markup, by default 28,000. A negative one is no limit,

@@ -189,7 +189,7 @@ func TestATicketAbridgesItsLastActionsBeforeItLeavesOneOut(t *testing.T) {
 	}
 	text := rendered(Markdown, &report.Report{Findings: slices.Values(findings)}, Options{})
 	items := strings.Split(text, "- [ ] ")[1:]
-	const abridged = "The advice for 7 more objects is in the full report. In all: stays."
+	const abridged = "The advice for 7 more objects is in the full report. This stays."
 	if len(text) > safetext.TicketLimit || len(items) != actions ||
 		strings.Count(items[0], "\n  - Service") != objects || !strings.Contains(items[actions-1], abridged) {
 		t.Errorf("%d bytes and %d actions:\n%s", len(text), len(items), text)

@@ -2,7 +2,6 @@ package render
 
 import (
 	"bufio"
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -14,7 +13,7 @@ import (
 )
 
 const (
-	mostRows  = 200
+	mostRows  = 2000
 	mostGaps  = 50
 	mostNotes = 8
 	// firstItems are shown with their advice.
@@ -24,11 +23,13 @@ const (
 type table struct{ terminal.Terminal }
 
 func writeTable(out *bufio.Writer, d *document.Document, options Options) error {
-	b, t := d.Summary(options.ShowInfo), table{terminal.New(out, options.Width, options.Color, options.Reword)}
-	t.Say("", b.Coverage)
-	t.SayAll("NOT READ ", b.Gaps, mostGaps)
-	t.SayAll("", b.Notices, mostNotes)
-	t.Say("", b.Conclusion)
+	b := d.Summary(options.ShowInfo)
+	if options.Height > 0 && slices.ContainsFunc(b.Sections, func(s document.Section) bool { return s.Category != "" }) {
+		_, err := out.WriteString(oneScreen(b, options))
+		return err
+	}
+	t := newTable(out, options)
+	t.head(b, mostGaps)
 	if len(b.Facts) > 0 {
 		t.Say("", strings.Join(b.Facts, ". ")+".")
 	}
@@ -50,40 +51,54 @@ func writeTable(out *bufio.Writer, d *document.Document, options Options) error 
 	return nil
 }
 
-// item is short enough for five to fit a screen. Only one on a single object has its command.
+func newTable(out *bufio.Writer, options Options) table {
+	return table{terminal.New(out, options.Width, options.Color, options.Reword)}
+}
+
+func (t table) head(b *document.Summary, gaps int) {
+	t.Say("", b.Coverage)
+	t.SayAll("NOT READ ", b.Gaps, gaps)
+	t.SayAll("", b.Notices, mostNotes)
+	t.Say("", b.Conclusion)
+}
+
+// item says what happened, what happens next, and what to do. Only one on a single object has its command.
 func (t table) item(number int, item *document.Item, names int) {
-	mostSentences := 3
-	if item.Next == "" {
-		mostSentences = 1 // Only one part's message is shown.
-	}
 	if number == 1 {
 		t.Blank()
 	}
-	t.SayMarked(fmt.Sprintf("%d. ", number), item.Mark, item.Lead+": "+item.Names(names))
-	var sentences []string
-	if len(item.Parts) > 1 && item.Next != "" && !item.IsAction {
-		sentences = []string{strings.ToUpper(item.Next[:1]) + item.Next[1:] + "."}
-	} else {
-		sentences = []string{cmp.Or(item.Parts[0].Detail, item.Parts[0].Message)}
-	}
+	t.SayMarked(fmt.Sprintf("%d. ", number), item.Mark, item.Whole(names))
 	if part := item.Parts[0]; item.IsAction || item.Count == 1 && part.Commands() != nil {
-		t.Say("   ", sentences[0]+" "+part.Advice)
+		t.Say("   ", item.Outlook()+" "+part.Advice)
 		for _, command := range part.Commands() {
 			t.Command("     ", command)
 		}
 		return
 	}
-	t.Say("   ", strings.Join(append(sentences, item.FirstSteps[:min(len(item.FirstSteps), mostSentences)]...), " "))
+	mostSteps := 3
+	if item.Next == "" {
+		mostSteps = 1 // Only one part's message is shown.
+	}
+	t.Say("   ", item.Outlook()+" "+strings.Join(item.FirstSteps[:min(len(item.FirstSteps), mostSteps)], " ")+declaredAt(item))
+}
+
+// declaredAt names where the source sets the fields of an item on one object.
+func declaredAt(item *document.Item) string {
+	var places []string
+	for _, source := range item.Parts[0].Places[0].Sources {
+		places = append(places, source.Text)
+	}
+	if item.Count > 1 || places == nil {
+		return ""
+	}
+	return " It is declared at " + words.Some(places, 2) + "."
 }
 
 // section lists the items that are not among the first.
 func (t table) section(b *document.Summary, section document.Section, first []*document.Item) error {
 	var rows [][]string
-	left := 0
 	for _, item := range section.Items {
-		if len(rows) == mostRows {
-			left++
-		} else if !slices.Contains(first, item) {
+		if !slices.Contains(first, item) {
 			rows = append(rows, slices.Clone(item.Cells))
 		}
 	}
@@ -91,12 +106,12 @@ func (t table) section(b *document.Summary, section document.Section, first []*d
 		return nil
 	}
 	t.Blank()
-	if len(rows)+left < len(section.Items) {
+	if len(rows) < len(section.Items) {
 		section.Heading += ", continued"
 	}
 	t.Say("", section.Heading+":")
-	err := t.Grid(slices.Clone(b.Columns), rows)
-	if left > 0 {
+	err := t.Grid(slices.Clone(b.Columns), rows[:min(len(rows), mostRows)])
+	if left := len(rows) - mostRows; left > 0 {
 		t.Say("", words.Count(left, "more row")+" left out; see "+t.Name(inputs.CSVReport)+".")
 	}
 	return err
@@ -114,6 +129,10 @@ func (t table) footer(b *document.Summary) {
 	if b.HiddenInfo > 0 {
 		t.Say("", words.Count(b.HiddenInfo, "info finding")+" hidden; to see them, choose "+t.Name(inputs.InfoSeverity)+".")
 	}
+	t.explain(b)
+}
+
+func (t table) explain(b *document.Summary) {
 	if b.Explain != "" && len(b.Sections) > 0 {
 		t.Say("", "For an object's owners and the evidence:")
 		t.Command("  ", b.Explain)

@@ -16,6 +16,7 @@ import (
 type markup struct {
 	escaped, bold, id func(string) string
 	heading           func(level int, text string) string
+	link              func(text, url string) string
 	// command follows a nested item.
 	command func(string) string
 	// todo, bullet and nested begin the items of a list.
@@ -156,7 +157,7 @@ func wholeItems(items []*document.Item, room int, text func(*document.Item) stri
 }
 
 func (t *ticket) item(item *document.Item, briefly bool) string {
-	text := fmt.Sprintf("%s: %s (%s)\n", t.bold(t.escaped(item.Lead)), t.escaped(item.Names(len(item.Objects))),
+	text := fmt.Sprintf("%s (%s)\n", t.bold(t.escaped(item.Whole(len(item.Objects)))),
 		t.escaped(strings.Join(append([]string{item.Mark}, item.Tags...), ", ")))
 	if briefly {
 		return text
@@ -164,11 +165,7 @@ func (t *ticket) item(item *document.Item, briefly bool) string {
 	for _, part := range item.Parts {
 		var places []string
 		for _, place := range part.Places {
-			if item.Count == 1 {
-				places = append(places, t.id(place.ID))
-			} else {
-				places = append(places, t.escaped(place.Name)+" "+t.id(place.ID))
-			}
+			places = append(places, t.place(place, item.Count > 1))
 		}
 		if more := part.Count - len(places); more > 0 {
 			places = append(places, fmt.Sprintf("and %d more", more))
@@ -181,9 +178,24 @@ func (t *ticket) item(item *document.Item, briefly bool) string {
 	if more := item.Unlisted(); more > 0 {
 		text += t.nested + "The advice for " + words.Count(more, "more object") + " is in the full report."
 		if item.Next != "" {
-			text += " In all: " + t.escaped(item.Next) + "."
+			text += " " + t.escaped(item.Next)
 		}
 		text += "\n"
+	}
+	return text
+}
+
+func (t *ticket) place(place document.Place, named bool) string {
+	text := t.id(place.ID)
+	if named {
+		text = t.escaped(place.Name) + " " + text
+	}
+	for _, source := range place.Sources {
+		if source.URL == "" {
+			text += " (" + t.escaped(source.Text) + ")"
+		} else {
+			text += " (" + t.link(t.escaped(source.Text), source.URL) + ")"
+		}
 	}
 	return text
 }

@@ -74,6 +74,10 @@ type (
 	Family = model.Family
 	// Rule describes one check.
 	Rule = model.Rule
+	// Headline says what happened, around the names of the objects.
+	Headline = model.Headline
+	// Harm marks a change that a reader must see before all others.
+	Harm = model.Harm
 	// Place is where a source sets a field.
 	Place = model.Place
 	// DesiredState counts appliers by whether it is known what they declare.
@@ -112,6 +116,13 @@ const (
 	New       = model.New
 	Unchanged = model.Unchanged
 	Resolved  = model.Resolved
+)
+
+// The harms.
+const (
+	DataDeleted   = model.DataDeleted
+	AdminRights   = model.AdminRights
+	RolloutPaused = model.RolloutPaused
 )
 
 // The categories of findings.

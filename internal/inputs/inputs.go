@@ -35,6 +35,7 @@ const (
 	MaxAge           = "the oldest age allowed"
 	Retire           = "retire it"
 	InfoSeverity     = "the severity info"
+	Category         = "the filter for the category"
 	CSVReport        = "the CSV report"
 	JSONReport       = "the JSON report"
 	NamedSource      = "the folder of that source"

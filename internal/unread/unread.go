@@ -108,3 +108,24 @@ func NoteLines(coverage []report.Coverage) (lines []string) {
 	}
 	return lines
 }
+
+// DesiredLine says of how many appliers it is known what they declare, and the step that would add most. It is empty if there are none.
+func DesiredLine(coverage []report.Coverage) string {
+	known, all, best, helped := 0, 0, "", map[string]int{}
+	for _, c := range coverage {
+		state := c.DesiredState
+		known, all = known+state.Known, all+state.Known+state.Unknown
+		helped[state.Step] += state.Helped
+		if helped[state.Step] > helped[best] {
+			best = state.Step
+		}
+	}
+	if all == 0 {
+		return ""
+	}
+	line := fmt.Sprintf("The desired state of %d of %s is known.", known, words.Count(all, "applier"))
+	if best != "" {
+		line += fmt.Sprintf(" For %d more, %s.", helped[best], best)
+	}
+	return line
+}

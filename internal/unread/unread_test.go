@@ -34,3 +34,13 @@ func TestAFleetsGapsAreFewLinesThatNameEveryCluster(t *testing.T) {
 		t.Error(strings.Join(got, "\n"))
 	}
 }
+
+func TestTheStepThatHelpsMostOfAFleetIsNamed(t *testing.T) {
+	state := func(step string, helped int) report.Coverage {
+		return report.Coverage{DesiredState: report.DesiredState{Known: 1, Unknown: 3, Step: step, Helped: helped}}
+	}
+	got := DesiredLine([]report.Coverage{state("give a", 3), state("give b", 2), state("give b", 2), state("", 0)})
+	if got != "The desired state of 4 of 16 appliers is known. For 4 more, give b." {
+		t.Error(got)
+	}
+}

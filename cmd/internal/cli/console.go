@@ -25,8 +25,8 @@ func isTerminal[Stream any](stream Stream) bool {
 func (a *app) screen() (options render.Options) {
 	options.Reword, options.Width = withFlags, classicWidth
 	if file, isFile := a.Stdout.(*os.File); isFile && isTerminal(file) {
-		width, _, _ := term.GetSize(int(file.Fd())) // With no size, the default serves.
-		options.Width = cmp.Or(width, classicWidth)
+		width, height, _ := term.GetSize(int(file.Fd())) // With no size, the default serves.
+		options.Width, options.Height = cmp.Or(width, classicWidth), max(height, classicHeight)
 		options.Color = a.Getenv("NO_COLOR") == "" && a.Getenv("TERM") != "dumb"
 	}
 	if columns, err := strconv.Atoi(a.Getenv("COLUMNS")); err == nil && columns > 0 {
@@ -76,5 +76,5 @@ func (p *progress) add(objects, contexts int) {
 
 func (p *progress) clear() { fmt.Fprint(p.out, eraseLine) }
 
-// classicWidth is that of a table that goes to no terminal, and may be pasted anywhere.
-const classicWidth = 80
+// classicWidth is that of a table that goes to no terminal, and may be pasted anywhere. No screen is taken to be lower than classicHeight.
+const classicWidth, classicHeight = 80, 24

@@ -33,7 +33,7 @@ var flagNames = map[string]string{
 
 // withFlags adds the flag after each input that a text asks for.
 var withFlags = func() *strings.Replacer {
-	var pairs []string
+	pairs := []string{inputs.Category, "--category"}
 	for phrase, flag := range flagNames {
 		// The longer text goes first, so that a sentence which has its flag gets no second one.
 		pairs = append(pairs, phrase+" ("+flag+")", phrase+" ("+flag+")", phrase, phrase+" ("+flag+")")

@@ -26,6 +26,8 @@ type outputs struct {
 	*app
 	destinations  []destination
 	markdownLimit int
+	// oneScreen is set if a terminal is to get only what fits it.
+	oneScreen bool
 }
 
 func (a *app) outputFlags(command *cobra.Command, formats ...render.Format) *outputs {
@@ -104,6 +106,9 @@ func (o *outputs) write(
 		}
 		screen := o.screen()
 		options.Width, options.Color = screen.Width, screen.Color
+		if o.oneScreen {
+			options.Height = screen.Height
+		}
 		err = errors.Join(err, fill(atomicfile.Until(ctx, o.Stdout), to.format, options))
 	}
 	return err

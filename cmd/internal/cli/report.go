@@ -15,6 +15,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
+var categories = []report.Category{report.Outage, report.Stopped, report.Changed, report.Hazard}
+
 func (a *app) reportCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "report", Short: "Audit clusters, snapshots or dumps, and write the reports", Args: cobra.NoArgs,
@@ -27,6 +29,7 @@ func (a *app) reportCommand() *cobra.Command {
 	s.baselineFlag(command)
 	s.objectFlags(command)
 	s.findingFlags(command, report.Rules())
+	choicesFlag(command, &s.filter.Categories, "category", "only this group of the summary (repeatable): "+commaList(categories), categories)
 	s.onlyNewFlag(command)
 	s.shardFlag(command)
 	split := new(output.SplitBy)
@@ -35,6 +38,8 @@ func (a *app) reportCommand() *cobra.Command {
 		if err := cmp.Or(s.check(), out.check(s.input)); err != nil {
 			return err
 		}
+		// A filter on findings asks for a list of them.
+		out.oneScreen = !slices.ContainsFunc([]string{"category", "severity", "rule", "verdict"}, command.Flags().Changed)
 		if err := s.followArchivedRun(command); err != nil {
 			return err
 		}

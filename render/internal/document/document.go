@@ -13,6 +13,9 @@ type Document struct {
 	Summary func(showInfo bool) *Summary
 	// Overview is the figures and notes that follow the summary where there is room.
 	Overview func(*Summary) []Block
+	// Grid and Timeline may be nil.
+	Grid     func() *Grid
+	Timeline func() *Timeline
 	Trend    []Run
 	// Tables hold everything, and Flat is the first of them with rows for what was not read.
 	Tables []Table
@@ -25,10 +28,9 @@ type Document struct {
 // Style is how a cell looks.
 type Style uint8
 
-// The styles. Bare leaves the look to the reader's program.
+// The styles.
 const (
 	Plain Style = iota
-	Bare
 	Wrapped
 	Caution
 	Alarm
@@ -88,19 +90,30 @@ func (t Table) Rows(yield func(Row) bool) {
 	}
 }
 
-// List is a table to search. Its first columns are an id, a mark, a lead and an object, and the next few can be filtered by.
+// List is a table to search. After its first columns come the Filters, of which the first is the cluster, and then details.
 type List struct {
 	Table
-	// Ranks counts the rows of each rank, the one that matters most first. A row's rank is the Number of its mark.
-	Ranks []int
+	Filters int
+	// Dated is set if a reader may want the rows of one period.
+	Dated bool
 }
 
-// The first columns of a List.
+// The first columns of a List. An anchor is one row's alone, and the values are three items each: a field, what is declared and what is live.
 const (
-	MarkColumn   = 1
-	FirstColumns = 4
-	Filters      = 7
+	IDColumn = iota
+	AnchorColumn
+	MarkColumn
+	ObjectColumn
+	WhatColumn
+	ValuesColumn
+	WhoColumn
+	WhenColumn
+	NextColumn
+	FirstColumns
 )
+
+// Ranks bounds a row's rank, which is the Number of its mark. The rows of rank 0 matter most.
+const Ranks = 8
 
 // Block is a small table in an overview.
 type Block struct {
@@ -109,16 +122,8 @@ type Block struct {
 	Rows    [][]Cell
 	// Notes is set if each row is a label and a long text.
 	Notes bool
-	// Bars is the title of a chart of the second column, and Lines of one of the fourth and fifth. Either may be empty.
-	Bars, Lines string
-}
-
-// Run is one point of a trend.
-type Run struct {
-	Time             time.Time
-	Errors, Warnings int
-	// Partial is set if it could not read everything.
-	Partial bool
+	// Lines, if set, is the title of a chart of the fourth and fifth columns.
+	Lines string
 }
 
 // NotRead marks what nothing is known of.

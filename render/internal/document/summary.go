@@ -3,6 +3,7 @@ package document
 import (
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/fluxaudit/fluxaudit/internal/words"
 )
@@ -43,6 +44,8 @@ type Count struct {
 // Section is the items of one kind, worst first.
 type Section struct {
 	Heading string
+	// Category is what a filter calls its items. It may be empty.
+	Category string
 	// Done is set if its items need no action, and Folded if they are shown only on request.
 	Done, Folded bool
 	Items        []*Item
@@ -60,12 +63,13 @@ type Item struct {
 	// Mark is its severity or status, and Tags say more in a word or two.
 	Mark string
 	Tags []string
-	// Lead says who did what.
-	Lead string
+	// Before and After stand around the names of its objects, in a sentence that says who did what and when. Also has more on one object.
+	Before, After string
+	Also          []string
 	// Objects names the first of Count objects.
 	Objects []Object
 	Count   int
-	// Next says what happens next, in a few words.
+	// Next says what happens next to every one of its objects. It may be empty.
 	Next string
 	// FirstSteps has each first step of the advice once.
 	FirstSteps []string
@@ -85,12 +89,19 @@ func (o Object) String() string { return o.Kind + " " + o.Name }
 type Part struct {
 	Places []Place
 	Count  int
-	// Applier is its applier's kind. Detail is the Message without what repeats the item's lead, and is empty if nothing does.
-	Applier, Message, Detail, Advice string
+	// Applier is its applier's kind.
+	Applier, Message, Advice string
 }
 
-// Place is an object with its finding's or row's id, and the command that carries out the advice on it.
-type Place struct{ Name, ID, Command string }
+// Place is an object with its finding's or row's id, its anchor in a List, and the command that carries out the advice on it.
+type Place struct {
+	Name, ID, Anchor, Command string
+	// Sources are where its fields are declared.
+	Sources []Link
+}
+
+// Link is a text with an address, which may be empty. The address is https, and has no character that any markup would read.
+type Link struct{ Text, URL string }
 
 // Commands returns those of the part's places, each once.
 func (p *Part) Commands() (commands []string) {
@@ -102,20 +113,38 @@ func (p *Part) Commands() (commands []string) {
 	return commands
 }
 
-// Names names at most that many of the item's objects.
-func (i *Item) Names(most int) string {
+// Sentence says what happened, and names at most that many of the item's objects.
+func (i *Item) Sentence(most int) string {
+	if i.IsAction && i.Count > 1 {
+		return i.Before + i.Objects[0].String() + i.After + ", which changed " + names(i.Objects[1:], most, i.Count-1) + "."
+	}
+	return i.Before + names(i.Objects, most, i.Count) + i.After + "."
+}
+
+// Whole is Sentence, with what else was found on the object.
+func (i *Item) Whole(most int) string {
+	return strings.Join(append([]string{i.Sentence(most)}, i.Also...), " ")
+}
+
+// Outlook says what happens next, with the details if they hold for all of the item's objects.
+func (i *Item) Outlook() string {
+	first := i.Parts[0].Message
+	if i.Next == "" || i.Count == 1 || i.IsAction || i.Unlisted() == 0 && !slices.ContainsFunc(i.Parts, func(p *Part) bool { return p.Message != first }) {
+		return first
+	}
+	return i.Next
+}
+
+func names(objects []Object, most, count int) string {
 	var names []string
-	for n, object := range i.Objects[:min(len(i.Objects), most)] {
+	for n, object := range objects[:min(len(objects), most)] {
 		names = append(names, object.String())
-		if n > 0 && object.Kind == i.Objects[n-1].Kind {
+		if n > 0 && object.Kind == objects[n-1].Kind {
 			names[n] = object.Name // The kind is said once.
 		}
 	}
-	if more := i.Count - len(names); more > 0 {
+	if more := count - len(names); more > 0 {
 		names = append(names, strconv.Itoa(more)+" more")
-	}
-	if i.IsAction && len(names) > 1 {
-		return names[0] + ", with " + words.List(names[1:])
 	}
 	return words.List(names)
 }
@@ -144,9 +173,9 @@ func (i *Item) Abridged() *Item {
 	if i.Count == 1 {
 		return i
 	}
-	const names = 6
+	const few = 6
 	short := *i
-	short.Objects, short.Parts = i.Objects[:min(len(i.Objects), names)], nil
+	short.Objects, short.Parts = i.Objects[:min(len(i.Objects), few)], nil
 	for _, part := range i.Parts {
 		if !slices.ContainsFunc(short.Parts, func(kept *Part) bool { return kept.Applier == part.Applier }) {
 			one := *part

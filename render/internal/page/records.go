@@ -1,6 +1,8 @@
 package page
 
 import (
+	"html"
+	"html/template"
 	"slices"
 	"strings"
 
@@ -12,10 +14,12 @@ import (
 const (
 	// MostRecords is how many rows a page holds.
 	MostRecords = 20_000
-	longestText = 4000
+	// mostDetailed is how many of them have their first details for a reader with no scripts. All would make the page ten times as large.
+	mostDetailed = 2000
+	longestText  = 4000
 )
 
-// records are the rows that the script lists.
+// records are the rows of the page's list.
 type records struct {
 	// Noun names one of them, and LeftOut counts those past MostRecords.
 	Noun    string
@@ -24,57 +28,63 @@ type records struct {
 	numbers map[string]int
 }
 
-// recordData has each distinct text once. A record is the numbers of its texts: its id, mark, lead and object, and then one for each label.
+// recordData has each distinct text once. A record is the numbers of its texts: those of a list's first columns, and then one for each label.
 type recordData struct {
 	Labels []string `json:"labels"`
 	// Filters is how many of the first labels can be filtered by.
 	Filters int      `json:"filters"`
+	Dated   bool     `json:"dated"`
 	Texts   []string `json:"texts"`
 	Records [][]int  `json:"records"`
 }
 
-// recordsOf keeps the rows that matter most, where there are too many.
+// recordsOf orders the rows by rank, and keeps those that matter most where there are too many.
 func recordsOf(list document.List) *records {
-	all := &records{Noun: list.Name, numbers: map[string]int{}, Data: recordData{Filters: document.Filters, Texts: []string{}}}
+	all := &records{Noun: list.Name, numbers: map[string]int{}, Data: recordData{Filters: list.Filters, Dated: list.Dated, Texts: []string{}}}
 	for _, column := range list.Columns[document.FirstColumns:] {
 		all.Data.Labels = append(all.Data.Labels, column.Title)
 	}
-	room, left := slices.Clone(list.Ranks), MostRecords
-	for rank := range room {
-		room[rank] = min(room[rank], left)
-		left -= room[rank]
-	}
-	byRank := make([][][]int, len(room))
 	cells := make([]document.Cell, len(list.Columns))
-	for row := range list.Rows {
+	rankOf := func(row document.Row) int {
 		row(cells[:document.MarkColumn+1])
-		rank := cells[document.MarkColumn].Number
-		if len(byRank[rank]) == room[rank] {
-			all.LeftOut++
-			continue
-		}
-		row(cells)
-		record := make([]int, len(list.Columns))
-		for i := range record {
-			record[i] = all.numberOf(textOf(cells[i]))
-		}
-		byRank[rank] = append(byRank[rank], record)
+		return cells[document.MarkColumn].Number
 	}
-	all.Data.Records = append([][]int{}, slices.Concat(byRank...)...)
+	var room [document.Ranks]int
+	for row := range list.Rows {
+		room[rankOf(row)]++
+	}
+	left := MostRecords
+	for rank, count := range room {
+		room[rank] = min(count, left)
+		left, all.LeftOut = left-room[rank], all.LeftOut+count-room[rank]
+	}
+	var byRank [document.Ranks][][]int
+	for row := range list.Rows {
+		if rank := rankOf(row); len(byRank[rank]) < room[rank] {
+			row(cells)
+			byRank[rank] = append(byRank[rank], all.recordOf(cells))
+		}
+	}
+	all.Data.Records = append([][]int{}, slices.Concat(byRank[:]...)...)
 	return all
 }
 
-func (r *records) numberOf(text string) int {
-	number, known := r.numbers[text]
-	if !known {
-		number, r.numbers[text] = len(r.Data.Texts), len(r.Data.Texts)
-		r.Data.Texts = append(r.Data.Texts, safetext.Shortened(text, longestText))
+func (r *records) recordOf(cells []document.Cell) []int {
+	record := make([]int, len(cells))
+	for i := range cells {
+		text := textOf(&cells[i])
+		number, known := r.numbers[text]
+		if !known {
+			number, r.numbers[text] = len(r.Data.Texts), len(r.Data.Texts)
+			r.Data.Texts = append(r.Data.Texts, safetext.Shortened(text, longestText))
+		}
+		record[i] = number
 	}
-	return number
+	return record
 }
 
 // textOf puts each item on a line of its own. None can hold a line break itself.
-func textOf(cell document.Cell) string {
+func textOf(cell *document.Cell) string {
 	if !cell.Time.IsZero() {
 		return words.Time(cell.Time)
 	}
@@ -86,4 +96,24 @@ func textOf(cell document.Cell) string {
 		lines[i] = safetext.Visible(item)
 	}
 	return strings.Join(lines, "\n")
+}
+
+// Plain is the list as a table, for a reader with no scripts. A template would take seconds over so many cells.
+func (r *records) Plain() template.HTML {
+	var table strings.Builder
+	if len(r.Data.Records) > mostDetailed {
+		table.WriteString("<p>Without scripts, only the first " + words.Count(mostDetailed, "row") + " have their details.</p>")
+	}
+	table.WriteString("<table>\n<tr><th>ID<th>Object<th>Change<th>Who<th>When<th>What happens")
+	cluster, details := document.FirstColumns, document.FirstColumns+r.Data.Filters
+	for n, record := range r.Data.Records {
+		text := func(column int) string { return html.EscapeString(r.Data.Texts[record[column]]) }
+		table.WriteString("\n<tr id=\"" + text(document.AnchorColumn) + "\"><td>" + text(document.MarkColumn) + " " + text(document.IDColumn) +
+			"<td>" + text(document.ObjectColumn) + " (" + text(cluster) + ")<td>" + text(document.WhatColumn))
+		if n < mostDetailed {
+			table.WriteString("<p>" + text(details) + " " + text(details+1) + " " + text(details+2))
+		}
+		table.WriteString("<td>" + text(document.WhoColumn) + "<td>" + text(document.WhenColumn) + "<td>" + text(document.NextColumn))
+	}
+	return template.HTML(table.String() + "</table>")
 }

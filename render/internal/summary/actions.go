@@ -1,10 +1,6 @@
 package summary
 
-import (
-	"slices"
-
-	"github.com/fluxaudit/fluxaudit/report"
-)
+import "github.com/fluxaudit/fluxaudit/report"
 
 // placed is a finding with its section.
 type placed struct {
@@ -39,15 +35,23 @@ func (a *actions) hold(f *report.Finding, section int) bool {
 	return isAction || f.PartOf != ""
 }
 
-// addTo makes one item of each action and its results. Those of an action that is waived or filtered out stand alone.
+// addTo makes one item of each action and the results that share its verdict. The others stand alone, as do those of an action that is not shown.
 func (a *actions) addTo(g *grouper) {
 	for _, action := range a.own {
-		if results := a.results[action.ID]; len(results) > 0 {
-			g.addAction(action, results)
+		var own, others []placed
+		for _, result := range a.results[action.ID] {
+			if result.Verdict == action.Verdict && result.Harm == "" {
+				own = append(own, result)
+			} else {
+				others = append(others, result)
+			}
+		}
+		a.results[action.ID] = others
+		if len(own) > 0 {
+			g.addAction(action, own)
 		} else {
 			g.add(&action.Finding, action.section)
 		}
-		delete(a.results, action.ID)
 	}
 	for _, id := range a.order {
 		for _, result := range a.results[id] {
@@ -57,28 +61,25 @@ func (a *actions) addTo(g *grouper) {
 }
 
 func (g *grouper) addAction(action placed, results []placed) {
-	item := g.open(&action.Finding, action.section)
+	item := g.open(&action.Finding, keyOf(&action.Finding, action.section))
 	item.add(&action.Finding, g.clusters)
 	item.IsAction, item.only = true, objectKey{}
 	seen := map[objectKey]bool{{action.Context, action.Object}: true}
 	for _, result := range results {
 		f := &result.Finding
-		item.section = min(item.section, result.section)
+		if result.section < item.section {
+			item.section, item.Mark = result.section, MarkOf(f)
+		}
 		if !item.worst.Severity.AtLeast(f.Severity) {
 			item.worst = f
 		}
-		if action.Verdict == "" {
-			item.next[forecast{f.Verdict, f.Within}]++
-		}
-		if !slices.Contains(item.rules, f.Rule) {
-			item.rules = append(item.rules, f.Rule)
-		}
+		item.rules = appendOnce(item.rules, f.Rule)
 		if key := (objectKey{f.Context, f.Object}); !seen[key] {
 			seen[key] = true
 			item.addObject(f, g.clusters)
 		}
 		f.Steps, f.Command = report.Advice{}, "" // The action's advice settles them all.
-		item.addPart(f, g.clusters)
+		item.addPart(f, g.clusters, "")
 	}
 	item.new *= item.Count
 }

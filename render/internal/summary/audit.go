@@ -2,6 +2,7 @@ package summary
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -14,8 +15,9 @@ import (
 // Of returns the summary of an audit or a preview.
 func Of(r *report.Report, showInfo bool) *document.Summary {
 	b := &builder{document.Summary{
-		Title: r.Title, Alarming: max(r.Counts.Errors, r.Found.Errors) > 0 || !r.Complete(), Coverage: unread.CoverageLine(r.Coverage), Gaps: unread.GapLines(r.Coverage),
-		Notices: present(r.Notice, scopeLine(r.Scope)), Columns: []string{"SEVERITY", "WHAT", "NEXT"}, Stamp: "fluxaudit " + r.Version,
+		Title: r.Title, Alarming: r.Counts.Errors+r.Found.Errors+r.Counts.Outages+r.Found.Outages > 0 || !r.Complete(),
+		Coverage: unread.CoverageLine(r.Coverage), Gaps: unread.GapLines(r.Coverage),
+		Notices: present(r.Notice, scopeLine(r.Scope)), Columns: []string{"", "WHAT", "WHAT HAPPENS"}, Stamp: "fluxaudit " + r.Version,
 		NamesShown: 3, Facts: severityLines(r), Explain: r.Explain,
 	}}
 	if !r.TakenAt.IsZero() {
@@ -35,20 +37,40 @@ func Of(r *report.Report, showInfo bool) *document.Summary {
 	return &b.Summary
 }
 
-var (
-	auditOrder    = []report.Category{report.Outage, report.Stopped, report.Changed, report.Hazard}
-	auditHeadings = []string{"Outages", "Appliers that have stopped", "People's changes", "Hazards", "Waived"}
-)
+// auditSections are in the reader's order. The first holds what does most harm, whatever its category.
+var auditSections = []document.Section{
+	{Heading: "Most harmful"},
+	{Heading: document.Outages, Category: string(report.Outage)},
+	{Heading: "Appliers that have stopped", Category: string(report.Stopped)},
+	{Heading: "People's changes", Category: string(report.Changed)},
+	{Heading: "Hazards", Category: string(report.Hazard)},
+	{Heading: "Waived", Done: true},
+}
+
+func sectionFor(category report.Category) int {
+	return slices.IndexFunc(auditSections, func(s document.Section) bool { return s.Category == string(cmp.Or(category, report.Hazard)) })
+}
+
+// HeadingOf names a category.
+func HeadingOf(category report.Category) string { return auditSections[sectionFor(category)].Heading }
 
 // news counts the findings that a reader is shown.
 type news struct {
-	deleted, scaled, changes, hazards int
-	stopped                           map[objectKey]bool
-	by                                people
+	deleted, scaled, admins, paused, changes, hazards int
+	// lost counts the deleted objects that held data, by kind.
+	lost    map[string]int
+	stopped map[objectKey]bool
+	by      people
 }
 
 func (n *news) add(f *report.Finding) {
 	switch {
+	case f.Harm == report.DataDeleted:
+		n.lost[f.Object.Kind]++
+	case f.Harm == report.AdminRights:
+		n.admins++
+	case f.Harm == report.RolloutPaused:
+		n.paused++
 	case f.Category == report.Outage && len(f.Fields) == 0:
 		n.deleted++
 	case f.Category == report.Outage:
@@ -61,23 +83,38 @@ func (n *news) add(f *report.Finding) {
 		n.hazards++
 		return
 	}
+	n.by.add(f.Users)
+}
 
-	for _, user := range f.Users {
-		n.by[user]++
+// found counts each kind of news in words, the most harmful first.
+func (n *news) found() (found []string) {
+	deleted, change := "object", "change"
+	for _, kind := range slices.Sorted(maps.Keys(n.lost)) {
+		found, deleted = append(found, counted(n.lost[kind], kind, "deleted")), "other object"
 	}
+	found = present(append(found, counted(n.admins, "binding", "to cluster-admin"), counted(n.paused, "rollout", "paused"),
+		counted(n.scaled, "workload", "scaled to zero"), counted(n.deleted, deleted, "deleted"))...)
+	if len(found) > 0 {
+		change = "other change"
+	}
+	return present(append(found, counted(len(n.stopped), "Flux applier", "stopped"), counted(n.changes, change, "made by hand"),
+		counted(n.hazards, "hazard", ""))...)
 }
 
 // sortAudit puts the findings in their sections, and counts those that are news.
 func (b *builder) sortAudit(r *report.Report, showInfo bool) *news {
-	g, n := &grouper{clusters: len(r.Coverage), at: map[groupKey]*group{}}, &news{stopped: map[objectKey]bool{}, by: people{}}
-	waived, suspended, done := len(auditOrder), suspensions{}, actions{results: map[string][]placed{}}
+	g, n := newGrouper(r), &news{lost: map[string]int{}, stopped: map[objectKey]bool{}, by: people{}}
+	waived, suspended, done := len(auditSections)-1, suspensions{}, actions{results: map[string][]placed{}}
 	for f := range r.Findings {
 		suspended.see(&f)
 		done.see(&f)
 	}
 	for f := range r.Findings {
 		repeats := suspended.join(&f)
-		section, matters := slices.Index(auditOrder, cmp.Or(f.Category, report.Hazard)), isNews(&f) && !repeats
+		section, matters := sectionFor(f.Category), isNews(&f) && !repeats
+		if f.Harm != "" {
+			section = 0
+		}
 		switch {
 		case !matters && !showInfo:
 			b.HiddenInfo++
@@ -91,8 +128,10 @@ func (b *builder) sortAudit(r *report.Report, showInfo bool) *news {
 		}
 	}
 	done.addTo(g)
-	for i, items := range g.sections(len(auditHeadings), func(section int) bool { return section == waived }) {
-		b.addSection(document.Section{Heading: auditHeadings[i], Done: i == waived, Items: items})
+	for i, items := range g.sections(len(auditSections), func(section int) bool { return section == waived }) {
+		section := auditSections[i]
+		section.Items = items
+		b.addSection(section)
 	}
 	if g.leftOut > 0 {
 		b.Notices = append(b.Notices, words.Count(g.leftOut, "finding")+" with causes of their own are only in the CSV, XLSX and JSON reports.")
@@ -102,11 +141,12 @@ func (b *builder) sortAudit(r *report.Report, showInfo bool) *news {
 
 // isNews reports whether a reader is shown the finding without asking for those of severity info.
 func isNews(f *report.Finding) bool {
-	return f.Severity != report.Info || f.Category == report.Outage || f.Category == report.Stopped ||
+	return f.Severity != report.Info || IsUrgent(f) || f.Category == report.Stopped ||
 		f.Category == report.Changed && len(f.Users) > 0
 }
 
 func (b *builder) audit(r *report.Report, showInfo bool) {
+	b.Notices = present(append([]string{unread.DesiredLine(r.Coverage)}, b.Notices...)...)
 	b.concludeAudit(r, b.sortAudit(r, showInfo))
 	if r.Compared {
 		b.Facts = append(b.Facts, ComparisonLine(r))
@@ -130,13 +170,9 @@ func counted(n int, noun, rest string) string {
 }
 
 func (b *builder) concludeAudit(r *report.Report, n *news) {
-	other := "change"
-	if n.scaled+n.deleted > 0 {
-		other = "other change"
-	}
-	found := present(counted(n.scaled, "workload", "scaled to zero"), counted(n.deleted, "object", "deleted"),
-		counted(len(n.stopped), "Flux applier", "stopped"), counted(n.changes, other, "made by hand"), counted(n.hazards, "hazard", ""))
-	b.sayIf(!r.Complete(), "The audit is not complete: "+unread.CoverageLine(r.Coverage)+".")
+	found := n.found()
+	b.Alarming = b.Alarming || n.admins+n.paused > 0
+	b.sayIf(!r.Complete(), "The audit is not complete.")
 	waived, filtered, narrowed := max(r.Counts.Waived, r.Found.Waived), FilterLine(r), namespacesLine(r.Coverage)
 	switch {
 	case len(found) > 0:

@@ -2,7 +2,6 @@ package summary
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -56,7 +55,7 @@ func placeOf(object report.Object, context string, clusters int) document.Object
 		place.Name = object.Namespace + "/" + place.Name
 	}
 	if clusters > 1 {
-		place.Name += " in " + context
+		place.Name += " (" + context + ")"
 	}
 	return place
 }
@@ -64,11 +63,13 @@ func placeOf(object report.Object, context string, clusters int) document.Object
 // people counts what each person did.
 type people map[string]int
 
-// String reads "alice (3) and bob (1)", most first.
-func (p people) String() string {
-	names := slices.SortedFunc(maps.Keys(p), func(a, b string) int { return cmp.Or(p[b]-p[a], strings.Compare(a, b)) })
-	for i, name := range names {
-		names[i] = fmt.Sprintf("%s (%d)", words.Clip(name), p[name])
+func (p people) add(users []string) {
+	for _, user := range users {
+		p[words.Clip(words.Person(user))]++
 	}
-	return words.Some(names, namesShown)
+}
+
+// String names the people, the one who did most first.
+func (p people) String() string {
+	return words.Some(slices.SortedFunc(maps.Keys(p), func(a, b string) int { return cmp.Or(p[b]-p[a], strings.Compare(a, b)) }), namesShown)
 }

@@ -1,8 +1,6 @@
 package summary
 
 import (
-	"cmp"
-	"slices"
 	"strings"
 	"time"
 
@@ -11,23 +9,27 @@ import (
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
-// WhatChanged says who did what, as in "alice changed spec.replicas".
-func WhatChanged(r *report.Row) string {
-	who := cmp.Or(words.List(r.Users), "someone")
+func deedOfRow(r *report.Row) deed {
+	d := deed{Headline: report.Headline{Verb: "changed"}, users: strings.Join(r.Users, "\n")}
 	switch {
 	case r.Action == "create":
-		return who + " created it"
+		d.Verb = "created"
 	case r.Action == "delete":
-		return who + " deleted it"
+		d.Verb = "deleted"
 	case r.Outage:
-		return who + " scaled it to zero"
+		d.Verb, d.After = "scaled", " to zero"
 	case len(r.Fields) > 0:
-		return who + " changed " + inCommon(r.Fields)
+		d.Verb, d.FieldVerb, d.fields = "", "changed", strings.Join(r.Fields, "\n")
 	case len(r.PossibleFields) > 0:
-		return who + " changed it, maybe in " + inCommon(r.PossibleFields)
+		d.After = ", maybe in " + words.Fields(r.PossibleFields)
+	default:
+		d.After = ", in fields that are not known"
 	}
-	return who + " changed it; the fields are not known"
+	return d
 }
+
+// WhatChanged says what was done, for a row that names the object, the person and the time apart.
+func WhatChanged(r *report.Row) string { return deedOfRow(r).alone() }
 
 // Result gives a row's values, its waiver, and what became of it.
 func Result(r *report.Row) string {
@@ -65,13 +67,4 @@ func Approval(r *report.Row) string {
 		return "expired on " + r.ExpiredWaiver.Expires.Format(time.DateOnly) + ": " + r.ExpiredWaiver.Reason
 	}
 	return ""
-}
-
-// inCommon names the list item that holds all the fields, or else a few of them.
-func inCommon(fields []string) string {
-	item := fields[0][:strings.LastIndex(fields[0], "].")+1]
-	if len(fields) > 1 && item != "" && !slices.ContainsFunc(fields, func(field string) bool { return !strings.HasPrefix(field, item) }) {
-		return item
-	}
-	return words.Some(fields, 2)
 }

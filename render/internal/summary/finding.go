@@ -2,6 +2,8 @@ package summary
 
 import (
 	"cmp"
+	"regexp"
+	"slices"
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/render/internal/document"
@@ -26,4 +28,46 @@ func ValueTexts(values []report.Value) (texts []string) {
 		texts = append(texts, v.Field+": declared "+cmp.Or(v.Declared, "nothing")+", live "+cmp.Or(v.Live, "nothing"))
 	}
 	return texts
+}
+
+// IsUrgent reports whether a finding is an outage, or as harmful as one.
+func IsUrgent(f *report.Finding) bool { return f.Harm != "" || f.Category == report.Outage }
+
+// MarkOf is the one word that says how much a finding matters.
+func MarkOf(f *report.Finding) string {
+	switch {
+	case f.Change == report.Resolved:
+		return "resolved"
+	case f.Waiver != nil:
+		return "waived"
+	case f.Category == report.Outage:
+		return "outage"
+	case f.Harm != "":
+		return "urgent"
+	}
+	return string(f.Severity)
+}
+
+// AnchorOf tells apart the findings that share an id, which differ in their verdict.
+func AnchorOf(f *report.Finding) string {
+	if f.Change == report.Resolved {
+		return f.ID + "-was-" + string(f.Verdict)
+	}
+	return f.ID + "-" + cmp.Or(string(f.Verdict), "open")
+}
+
+var plainURL = regexp.MustCompile(`^https://[\w.:-]+/[\w./%#?=+,@-]*$`)
+
+// SourcesOf returns each place that declares one of a finding's fields, once.
+func SourcesOf(f *report.Finding) (links []document.Link) {
+	for _, place := range f.DeclaredAt {
+		link := document.Link{Text: place.String()}
+		if plainURL.MatchString(place.URL) {
+			link.URL = place.URL
+		}
+		if !slices.Contains(links, link) {
+			links = append(links, link)
+		}
+	}
+	return links
 }

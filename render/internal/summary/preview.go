@@ -54,7 +54,7 @@ func (b *builder) preview(r *report.Report) {
 
 // sortPreview puts the effects in their sections, and returns what the change does, such as "deletes 2 objects".
 func (b *builder) sortPreview(r *report.Report) (harms []string) {
-	g := &grouper{clusters: len(r.Coverage), at: map[groupKey]*group{}}
+	g := newGrouper(r)
 	harmless, counts := len(previewSections)-1, make([]int, len(previewSections))
 	for f := range r.Findings {
 		section := slices.IndexFunc(previewSections, func(own previewSection) bool { return own.rule == f.Rule || own.rule == "" })
@@ -72,7 +72,7 @@ func (b *builder) sortPreview(r *report.Report) (harms []string) {
 			harms = append(harms, own.verb+" "+words.CountOf(all, own.one, own.many))
 		}
 		for _, item := range items {
-			item.Cells = []string{item.Mark, item.Lead + ": " + item.Names(mostObjects)}
+			item.Cells = []string{item.Mark, item.Whole(mostObjects)}
 		}
 	}
 	return harms

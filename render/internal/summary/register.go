@@ -2,6 +2,7 @@ package summary
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -38,6 +39,9 @@ func OfRegister(r *report.Register) *document.Summary {
 		Columns: []string{"STATUS", "TIME (UTC)", "WHAT"}, NamesShown: 1, Stamp: "fluxaudit " + r.Version + ", " + period,
 	}}
 	var evidence, notes []string
+	for context, note := range NotesInTurn(r) {
+		notes = append(notes, context+": "+note)
+	}
 	var gaps []report.Coverage
 	whole := 0
 	for _, c := range r.Coverage {
@@ -46,9 +50,6 @@ func OfRegister(r *report.Register) *document.Summary {
 		}
 		gaps = append(gaps, report.Coverage{Context: c.Context, Gaps: c.Gaps})
 		evidence = append(evidence, c.Context+": "+EvidenceLine(c))
-		for _, note := range c.Notes {
-			notes = append(notes, c.Context+": "+note.Resource+": "+note.Reason)
-		}
 	}
 	b.Gaps = unread.GapLines(gaps)
 	b.Coverage = fmt.Sprintf("%d of %s with no gap, %s", whole, words.Count(len(r.Coverage), "cluster"), period)
@@ -66,6 +67,21 @@ func OfRegister(r *report.Register) *document.Summary {
 	b.addRemarks(document.Remarks{Heading: "Evidence", Noun: "cluster", Lines: evidence, Urgent: true})
 	b.addRemarks(document.Remarks{Heading: "Notes on coverage", Noun: "note", Lines: notes, Urgent: true})
 	return &b.Summary
+}
+
+// NotesInTurn yields each cluster's first note, then each one's second, and so on. Where room is short, no cluster's can then push out another's.
+func NotesInTurn(r *report.Register) iter.Seq2[string, string] {
+	return func(yield func(context, note string) bool) {
+		for turn, more := 0, true; more; turn++ {
+			more = false
+			for _, c := range r.Coverage {
+				more = more || turn+1 < len(c.Notes)
+				if turn < len(c.Notes) && !yield(c.Context, c.Notes[turn].Resource+": "+c.Notes[turn].Reason) {
+					return
+				}
+			}
+		}
+	}
 }
 
 // rowCounts add up a register.
@@ -90,9 +106,7 @@ func countRows(rows []*report.Row) rowCounts {
 		if len(row.Users) == 0 {
 			n.unnamed++
 		}
-		for _, user := range row.Users {
-			n.by[user]++
-		}
+		n.by.add(row.Users)
 	}
 	return n
 }
@@ -119,7 +133,7 @@ func (b *builder) concludeRegister(r *report.Register, openOutages int) {
 	b.sayIf(n.unnamed > 0, "No person is known for "+changes(n.unnamed)+".")
 	b.Alarming = b.Alarming || openOutages > 0
 	for _, status := range report.Statuses() {
-		b.Counts = append(b.Counts, document.Count{Label: strings.ToUpper(string(status[:1])) + string(status[1:]), N: n.statuses[status]})
+		b.Counts = append(b.Counts, document.Count{Label: words.Capital(string(status)), N: n.statuses[status]})
 	}
 }
 
@@ -155,11 +169,18 @@ func EvidenceLine(c report.RegisterCoverage) string {
 
 func itemOfRow(row *report.Row, clusters int) *document.Item {
 	place, when := placeOf(row.Object, row.Context, clusters), row.Time.UTC().Format("2006-01-02 15:04")
+	at := row.Time.UTC().Format("on 2006-01-02 at 15:04")
 	if !row.After.IsZero() {
-		when = "by " + when
+		when, at = "by "+when, "by "+when
 	}
-	item := &document.Item{Mark: string(row.Status), Tags: []string{when}, Lead: WhatChanged(row), Objects: []document.Object{place}, Count: 1}
-	part := &document.Part{Places: []document.Place{{Name: place.String(), ID: row.ID}}, Count: 1, Message: Result(row)}
+	item := &document.Item{Mark: string(row.Status), Objects: []document.Object{place}, Count: 1}
+	if row.Status == report.StatusOpen && row.Outage {
+		item.Mark, item.Tags = "outage", []string{item.Mark}
+	}
+	item.Before, item.After = deedOfRow(row).around("")
+	sentence := item.Sentence(1)
+	item.Before, item.After = deedOfRow(row).around(" " + at)
+	part := &document.Part{Places: []document.Place{{Name: place.String(), ID: row.ID, Anchor: row.ID}}, Count: 1, Message: Result(row)}
 	if row.Status == report.StatusOpen && row.Waiver == nil {
 		item.FirstSteps = []string{"It has no waiver."}
 		part.Advice = item.FirstSteps[0] + " Make it in the source, take it back, or have it approved."
@@ -173,6 +194,6 @@ func itemOfRow(row *report.Row, clusters int) *document.Item {
 		item.Tags = append(item.Tags, "waiver expired")
 	}
 	item.Parts = []*document.Part{part}
-	item.Cells = []string{strings.Join(append([]string{item.Mark}, item.Tags[1:]...), ", "), when, item.Lead + ": " + place.String()}
+	item.Cells = []string{strings.Join(append([]string{item.Mark}, item.Tags...), ", "), when, sentence}
 	return item
 }

@@ -13,7 +13,7 @@ func TestASuspensionByHandIsToldOnceAsAStoppedApplier(t *testing.T) {
 	finding := func(name, rule string, severity report.Severity, category report.Category, field string) report.Finding {
 		return report.Finding{
 			Object: report.Object{Kind: "Kustomization", Name: name}, Rule: rule, Severity: severity, Category: category,
-			Fields: []string{field}, Users: []string{"bob"}, Summary: "bob set " + field,
+			Fields: []string{field}, Users: []string{"bob"}, Headline: report.Headline{FieldVerb: "set"},
 		}
 	}
 	b := Of(&report.Report{Findings: slices.Values([]report.Finding{
@@ -28,14 +28,15 @@ func TestASuspensionByHandIsToldOnceAsAStoppedApplier(t *testing.T) {
 	var got []string
 	for _, section := range b.Sections {
 		for _, item := range section.Items {
-			got = append(got, fmt.Sprint(section.Heading, ": ", item.Mark, " ", item.Names(3)))
+			got = append(got, fmt.Sprint(section.Heading, ": ", item.Mark, " ", item.Sentence(3)))
 		}
 	}
 	want := []string{
-		"Appliers that have stopped: error Kustomization a and b", "Appliers that have stopped: info Kustomization root",
-		"People's changes: warning Kustomization a and b",
+		"Appliers that have stopped: error bob set spec.suspend in Kustomization a and b.",
+		"Appliers that have stopped: info bob set spec.suspend in Kustomization root.",
+		"People's changes: warning bob set spec.path in Kustomization a and b.",
 	}
-	if !slices.Equal(got, want) || !strings.Contains(b.Conclusion, "3 Flux appliers stopped and 2 changes made by hand. By bob (5).") {
+	if !slices.Equal(got, want) || !strings.Contains(b.Conclusion, "3 Flux appliers stopped and 2 changes made by hand. By bob.") {
 		t.Errorf("%s\n%s", b.Conclusion, strings.Join(got, "\n"))
 	}
 }

@@ -3,7 +3,6 @@ package tables
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/internal/words"
@@ -51,6 +50,14 @@ var findingColumns = slices.Concat([]column[finding]{
 	{"category", "Category", 11, func(f *finding) cell { return text(f.Category) }},
 }, waiverColumns(func(f *finding) *report.Waiver { return cmp.Or(f.Waiver, &noWaiver) }), []column[finding]{
 	{"part_of", "Part of", 18, func(f *finding) cell { return text(f.PartOf) }},
+	{"harm", "Harm", 16, func(f *finding) cell { return text(f.Harm) }},
+	{"declared_at", "Declared at", 40, func(f *finding) (all cell) {
+		for _, place := range f.DeclaredAt {
+			all.Items = append(all.Items, place.String())
+		}
+		return all
+	}},
+	{"undo", "Undo", 60, func(f *finding) cell { return text(f.Undo) }},
 })
 
 func waiverColumns[T any](of func(*T) *report.Waiver) []column[T] {
@@ -98,43 +105,3 @@ func timeLine(lead string, at time.Time) string {
 	}
 	return lead + words.Time(at)
 }
-
-// marks are those of a list of findings, by rank.
-var marks = []string{"error", "warning", "info", "waived", "resolved"}
-
-func markOf(f *finding) cell {
-	rank := max(0, slices.Index(marks, string(f.Severity)))
-	if f.Change == report.Resolved {
-		rank = 4
-	} else if f.Waiver != nil {
-		rank = 3
-	}
-	return cell{Text: marks[rank], Number: rank}
-}
-
-// picked returns the columns with those names, in that order. NAME=TITLE gives one another title.
-func picked[T any](columns []column[T], names ...string) (chosen []column[T]) {
-	for _, name := range names {
-		name, title, _ := strings.Cut(name, "=")
-		c := columns[slices.IndexFunc(columns, func(c column[T]) bool { return c.name == name })]
-		c.title = cmp.Or(title, c.title)
-		chosen = append(chosen, c)
-	}
-	return chosen
-}
-
-var listedFindings = picked(append([]column[finding]{
-	{"mark", "", 0, markOf},
-	{"lead", "", 0, func(f *finding) cell {
-		if f.Change == report.Resolved {
-			return text("found earlier: " + f.Summary)
-		}
-		return text(f.Summary)
-	}},
-	{"object", "", 0, func(f *finding) cell { return text(f.Object.String()) }},
-	{"steps", "What to do", 0, func(f *finding) cell { return text(f.Steps.Sentences()) }},
-	{"command", "Command", 0, func(f *finding) cell { return text(f.Command) }},
-}, findingColumns...),
-	"id", "mark", "lead", "object", "context=Cluster", "team", "users=Person", "rule", "verdict", "severity", "change",
-	"message=What happened", "values", "fields", "steps", "command", "applier", "managers", "time=Time", "first_seen=First seen", "evidence",
-	"assumptions=Assumed", "waiver")

@@ -14,26 +14,20 @@ import (
 )
 
 func overviewOf(r *report.Report) []document.Block {
-	count := func(label string, n int) []cell {
-		return []cell{text(label).Styled(document.Bare), number(n).Styled(document.Bare)}
-	}
-	questions := document.Block{Heading: "Counts", Header: []string{"Question", "Findings"}, Bars: "Findings by question"}
+	counts := document.Block{Heading: "All counts", Header: countsHeader("Findings", "Info", "Waived")}
+	counts.Rows = [][]cell{countsRow(r.Counts, text("In this report"), number(r.Counts.Info), number(r.Counts.Waived))}
 	if summary.IsFiltered(r) {
-		questions.Heading += ", after the filters"
+		counts.Rows = append(counts.Rows, countsRow(r.Found, text("Before the filters"), number(r.Found.Info), number(r.Found.Waived)))
 	}
 	legend := document.Block{Heading: "Legend", Notes: true}
 	explain := func(term, meaning string) { legend.Rows = append(legend.Rows, []cell{wrapped(term), wrapped(meaning)}) }
 	for _, q := range summary.Questions {
-		questions.Rows = append(questions.Rows, count(q.Label, q.Count(r.Counts)))
 		explain(q.Label, q.Meaning)
 	}
 	explain(notRead, "Nothing is known of this cluster or kind. It is not clean; the Coverage sheet gives the cause.")
 	explain("Manager", "The name under which a tool wrote a field. It names a tool, and not a person.")
 	explain("Applier", "The Kustomization, HelmRelease, ResourceSet or FluxInstance that keeps an object as its source says.")
-	severities := document.Block{Header: []string{"Severity", "Findings"}, Rows: [][]cell{
-		count("Errors", r.Counts.Errors), count("Warnings", r.Counts.Warnings), count("Info", r.Counts.Info), count("Waived", r.Counts.Waived),
-	}}
-	return []document.Block{scopeOf(r), questions, severities, clustersOf(r), runsOf(r), legend}
+	return []document.Block{counts, scopeOf(r), runsOf(r), legend}
 }
 
 func scopeOf(r *report.Report) document.Block {
@@ -61,7 +55,7 @@ func scopeOf(r *report.Report) document.Block {
 	return document.Block{Heading: "This audit", Notes: true, Rows: rows}
 }
 
-// countsHeader and countsRow end the rows of the tables of clusters and of runs.
+// countsHeader and countsRow end the rows of the tables of counts and of runs.
 func countsHeader(first ...string) []string {
 	first = append(first, "Errors", "Warnings")
 	for _, q := range summary.Questions {
@@ -76,23 +70,6 @@ func countsRow(counts report.Counts, first ...cell) []cell {
 		first = append(first, number(q.Count(counts)))
 	}
 	return first
-}
-
-func clustersOf(r *report.Report) document.Block {
-	block := document.Block{Heading: "Clusters", Header: countsHeader("Context", "Status", "Objects")}
-	for _, c := range r.Coverage {
-		if summary.IsFiltered(r) {
-			block.Heading, c.Counts = "Clusters, before the filters", c.Found
-		}
-		row := countsRow(c.Counts, wrapped(c.Context), text("read"), number(c.Objects))
-		if !c.Read {
-			copy(row[1:], slices.Repeat([]cell{notReadCell}, len(row)))
-		} else if !c.Complete {
-			row[1] = text("PARTLY READ").Styled(document.Caution)
-		}
-		block.Rows = append(block.Rows, row)
-	}
-	return block
 }
 
 func runsOf(r *report.Report) document.Block {

@@ -22,7 +22,9 @@ func OfRegister(r *report.Register) *document.Document {
 		Overview: func(s *document.Summary) []document.Block { return overviewOfRegister(r, s) },
 		Flat:     tableOf("", joined(slices.Values(remarksOnRegister(r)), valuesOf(r.Changes)), changeColumns),
 		Tables:   []document.Table{tableOf("Changes", valuesOf(r.Changes), changeColumns, printedChanges...), evidenceOf(r), writesOf(r)},
-		List:     document.List{Table: tableOf("change", valuesOf(newestFirst), listedChanges), Ranks: []int{len(r.Changes)}},
+		List:     document.List{Table: tableOf("change", valuesOf(newestFirst), listedChanges), Filters: len(changeFilters), Dated: true},
+		Grid:     func() *document.Grid { return gridOfRegister(r) },
+		Timeline: func() *document.Timeline { return timelineOf(r) },
 	}
 }
 
@@ -79,14 +81,6 @@ var printedChanges = []column[change]{
 	{"", "Result and waiver", 40, func(c *change) cell { return items(summary.Result(c)) }},
 }
 
-var listedChanges = picked(append([]column[change]{
-	{"lead", "", 0, func(c *change) cell { return text(summary.WhatChanged(c)) }},
-	{"object", "", 0, func(c *change) cell { return text(c.Object.String()) }},
-	{"result", "Result", 0, func(c *change) cell { return text(summary.Result(c)) }},
-}, changeColumns...),
-	"id", "status", "lead", "object", "context=Cluster", "team", "users=Person", "rule", "verdict", "status", "action",
-	"time=Time", "after=Made after", "result", "fields", "possible_fields", "applier", "managers", "finding", "seen_by", "closed_by")
-
 func gapText(gap report.Gap) string { return strings.TrimPrefix(gap.Resource+": "+gap.Reason, ": ") }
 
 // remarksOnRegister puts the coverage in the changes' columns, with no id. The text is in the column of the name.
@@ -107,20 +101,16 @@ func remarksOnRegister(r *report.Register) (rows []change) {
 }
 
 func overviewOfRegister(r *report.Register, s *document.Summary) []document.Block {
-	counts := document.Block{Heading: "Counts"}
-	for _, count := range s.Counts {
-		counts.Rows = append(counts.Rows, []cell{text(count.Label), number(count.N)})
-	}
 	var evidence, notes [][]cell
 	for _, c := range r.Coverage {
 		evidence = append(evidence, []cell{wrapped(c.Context), wrapped(summary.EvidenceLine(c))})
-		for _, note := range c.Notes {
-			notes = append(notes, []cell{wrapped(c.Context), wrapped(gapText(note))})
-		}
+	}
+	for context, note := range summary.NotesInTurn(r) {
+		notes = append(notes, []cell{wrapped(context), wrapped(note)})
 	}
 	const most = 50 // The table of coverage has all.
 	return []document.Block{
-		counts, {Heading: "Evidence", Notes: true, Rows: evidence[:min(len(evidence), most)]},
+		{Heading: "Evidence", Notes: true, Rows: evidence[:min(len(evidence), most)]},
 		{Heading: "Notes on coverage", Notes: true, Rows: notes[:min(len(notes), most)]},
 		{Heading: "This register", Notes: true, Rows: [][]cell{note("Made by", s.Stamp)}},
 	}

@@ -24,10 +24,9 @@ func OfReport(r *report.Report) *document.Document {
 			tableOf("Findings", all, columns, printedFindings...), tableOf("Managers", slices.Values(r.Managers), managerColumns),
 			exemptionsOf(r, columns), tableOf("Waivers", slices.Values(r.Waivers), waiverUseColumns), coverageOf(r), examinedOf(r),
 		},
-		List: document.List{
-			Table: tableOf("finding", all, listedFindings),
-			Ranks: []int{r.Counts.Errors, r.Counts.Warnings, r.Counts.Info, r.Counts.Waived, len(r.Resolved)},
-		},
+		List:     document.List{Table: tableOf("finding", all, listedFindings), Filters: len(findingFilters)},
+		Grid:     func() *document.Grid { return gridOf(r) },
+		Timeline: func() *document.Timeline { return nil },
 	}
 	for _, run := range trendOf(r) {
 		d.Trend = append(d.Trend, document.Run{Time: run.TakenAt, Errors: run.Counts.Errors, Warnings: run.Counts.Warnings, Partial: isPartial(run)})

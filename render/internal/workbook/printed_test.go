@@ -17,6 +17,7 @@ func TestALongSheetPrintsItsFirstRowsAndSaysSo(t *testing.T) {
 	d := &document.Document{
 		Summary:  func(bool) *document.Summary { return new(document.Summary) },
 		Overview: func(*document.Summary) []document.Block { return nil },
+		Grid:     func() *document.Grid { return nil },
 		Tables: []document.Table{{
 			Name: "Long", Columns: []document.Column{{Title: "All", Width: 10}, {Title: "State", Width: 10}}, Printed: 1,
 			Batches: func(int) iter.Seq[iter.Seq[document.Row]] {

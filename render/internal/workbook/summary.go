@@ -25,7 +25,7 @@ type summarySheet struct {
 }
 
 // openSummary begins the sheet with what a reader sees first.
-func (b *workbook) openSummary(summary *document.Summary) *summarySheet {
+func (b *workbook) openSummary(summary *document.Summary, grid *document.Grid) *summarySheet {
 	b.check(b.SetSheetName("Sheet1", summaryName))
 	b.fitToPageWidth(summaryName)
 	b.check(b.SetSheetView(summaryName, 0, &excelize.ViewOptions{ShowGridLines: new(false)}))
@@ -47,13 +47,18 @@ func (b *workbook) openSummary(summary *document.Summary) *summarySheet {
 	for _, notice := range summary.Notices {
 		say("Note", notice, document.Caution)
 	}
+	if grid != nil {
+		s.grid(grid)
+	}
 	const few = 5
 	for i, item := range summary.First(few) {
 		if i == 0 {
 			s.begin("First to act on")
 		}
-		style := map[string]document.Style{"error": document.Alarm, "warning": document.Caution}[item.Mark]
-		say(item.Mark, strings.TrimSuffix(item.Lead+": "+item.Names(few)+". Next: "+item.Next, ". Next: "), style)
+		style := map[string]document.Style{
+			"urgent": document.Alarm, "outage": document.Alarm, "error": document.Alarm, "warning": document.Caution,
+		}[item.Mark]
+		say(item.Mark, strings.TrimSpace(item.Sentence(few)+" "+item.Next), style)
 	}
 	return s
 }
@@ -93,12 +98,12 @@ func (s *summarySheet) note(label, value document.Cell) {
 	s.setLines(linesOf(value.Text, countWidth*(summaryColumns-1)))
 }
 
-// block puts bars beside its rows, and lines above them. A chart begins a page, so that it is not cut in two.
+// block puts its chart above its rows. That begins a page, so that it is not cut in two.
 func (s *summarySheet) block(block document.Block) {
 	if len(block.Rows) == 0 {
 		return
 	}
-	if block.Bars+block.Lines != "" {
+	if block.Lines != "" {
 		s.check(s.InsertPageBreak(summaryName, cellName(1, s.row+2)))
 	}
 	if block.Heading != "" {
@@ -121,55 +126,8 @@ func (s *summarySheet) block(block document.Block) {
 			continue
 		}
 		s.put(row...)
-		if row[0].Style == document.Wrapped {
-			s.setLines(linesOf(row[0].Text, labelWidth*0.8))
-		}
-	}
-	if block.Bars != "" {
-		s.check(s.AddChart(summaryName, cellName(4, top), barChart(block.Bars, header, s.row)))
 	}
 	if block.Lines != "" {
 		s.check(s.AddChart(summaryName, cellName(1, top), lineChart(block.Lines, header, s.row)))
 	}
-}
-
-func span(column, from, to int) string {
-	first, _ := excelize.CoordinatesToCellName(column, from, true) // Both are within a sheet's limits.
-	last, _ := excelize.CoordinatesToCellName(column, to, true)
-	return summaryName + "!" + first + ":" + last
-}
-
-var axisFont = excelize.Font{Color: "404040", Size: 10}
-
-func chartTitle(text string) excelize.ChartTitle {
-	return excelize.ChartTitle{Paragraph: []excelize.RichTextRun{{Text: text, Font: &excelize.Font{Size: 11}}}}
-}
-
-func series(column, header, last int, color string) excelize.ChartSeries {
-	return excelize.ChartSeries{
-		Name: span(column, header, header), Categories: span(1, header+1, last), Values: span(column, header+1, last), Fill: fill(color),
-	}
-}
-
-func barChart(title string, header, last int) *excelize.Chart {
-	return &excelize.Chart{
-		Type: excelize.Bar, Title: chartTitle(title), VaryColors: new(false), Series: []excelize.ChartSeries{series(2, header, last, "2F5597")},
-		Dimension: excelize.ChartDimension{Width: 760, Height: 250}, Legend: excelize.ChartLegend{Position: "none"},
-		PlotArea: excelize.ChartPlotArea{ShowVal: true}, XAxis: excelize.ChartAxis{ReverseOrder: true, Font: axisFont},
-		YAxis: excelize.ChartAxis{None: true},
-	}
-}
-
-func lineChart(title string, header, last int) *excelize.Chart {
-	chart := &excelize.Chart{
-		Type: excelize.Line, Title: chartTitle(title), Dimension: excelize.ChartDimension{Width: 1100, Height: 230},
-		Legend: excelize.ChartLegend{Position: "right"}, YAxis: excelize.ChartAxis{Font: axisFont},
-		XAxis: excelize.ChartAxis{Font: axisFont, NumFmt: excelize.ChartNumFmt{CustomNumFmt: "mm-dd"}},
-	}
-	for i, color := range []string{"C00000", "E6A700"} {
-		line := series(4+i, header, last, color)
-		line.Line, line.Marker = excelize.LineOptions{Fill: line.Fill, Width: 2}, excelize.ChartMarker{Symbol: "circle", Fill: line.Fill}
-		chart.Series = append(chart.Series, line)
-	}
-	return chart
 }

@@ -89,7 +89,7 @@ func valueOf(cell document.Cell) any {
 func Write(out io.Writer, d *document.Document, rowLimit int) error {
 	summary := d.Summary(false)
 	b := newWorkbook(summary.Title, d.Time, rowLimit)
-	sheet := b.openSummary(summary)
+	sheet := b.openSummary(summary, d.Grid())
 	for _, block := range d.Overview(summary) {
 		sheet.block(block)
 	}

@@ -44,6 +44,7 @@ type causeKey struct {
 type tally struct {
 	causeKey
 	count, new, harms int
+	contested         bool
 	first             packed.Position
 }
 
@@ -67,6 +68,7 @@ func (r *ChunkResult) Add(f check.Found, p *policy.Policy, circumstances policy.
 	t := r.tallyOf(key)
 	if !key.filtered {
 		r.WantsReleases = r.WantsReleases || f.Verdict == model.Unknown && f.Needs.Has(inputs.HelmReleases)
+		f.Contested = t.contested
 		at := r.findings.Put(f.Finding)
 		if t.count == 0 {
 			t.first = at
@@ -84,10 +86,17 @@ func (r *ChunkResult) Add(f check.Found, p *policy.Policy, circumstances policy.
 func (r *ChunkResult) tallyOf(key causeKey) *tally {
 	i, known := r.tallyAt[key]
 	if !known {
-		i, r.tallies = len(r.tallies), append(r.tallies, tally{causeKey: key})
+		i, r.tallies = len(r.tallies), append(r.tallies, tally{causeKey: key, contested: isContested(key)})
 		r.tallyAt[key] = i
 	}
 	return &r.tallies[i]
+}
+
+// isContested reports whether such findings are counted by their verdict.
+func isContested(key causeKey) bool {
+	var counts model.Counts
+	(&tally{causeKey: causeKey{rule: key.rule, verdict: key.verdict}, count: 1}).addTo(&counts)
+	return counts.Undone+counts.Deferred+counts.Stays+counts.CannotTell > 0
 }
 
 // Examine counts an object that the rules look at, with what its managers own.

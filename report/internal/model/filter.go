@@ -20,9 +20,10 @@ type Filter struct {
 	Team  *string
 	Rules []string
 	// Severity is the least that is reported.
-	Severity Severity
-	Verdicts []Verdict
-	OnlyNew  bool
+	Severity   Severity
+	Verdicts   []Verdict
+	Categories []Category
+	OnlyNew    bool
 }
 
 func among[T comparable](wanted []T, value T) bool {
@@ -41,7 +42,7 @@ func TakesObject(f *Filter, object *snapshot.Object, team string) bool {
 // TakesFinding reports whether the filter lets a finding through.
 func TakesFinding(f *Filter, finding *Finding) bool {
 	return among(f.Rules, finding.Rule) && finding.Severity.AtLeast(f.Severity) && among(f.Verdicts, finding.Verdict) &&
-		(!f.OnlyNew || finding.Change != Unchanged)
+		among(f.Categories, finding.Category) && (!f.OnlyNew || finding.Change != Unchanged)
 }
 
 func (f *Filter) String() string {
@@ -65,6 +66,7 @@ func (f *Filter) String() string {
 	add("rules ", Joined(f.Rules))
 	add("severity at least ", string(f.Severity))
 	add("verdicts ", Joined(f.Verdicts))
+	add("categories ", Joined(f.Categories))
 	if f.OnlyNew {
 		add("", "new findings only")
 	}

@@ -29,6 +29,7 @@ type Position struct{ Urgency, offset int }
 type extra struct {
 	firstSeen time.Time
 	waiver    *model.Waiver
+	contested bool
 }
 
 // codec writes or reads the parts of a finding.
@@ -45,17 +46,17 @@ type codec interface {
 }
 
 // eachField is the one list of a finding's fields. Advice and Command are made from Steps.
-func eachField(f *model.Finding, c codec, common *[10]*string) {
+func eachField(f *model.Finding, c codec, common *[11]*string) {
 	*common = [...]*string{
 		&f.Rule, (*string)(&f.Severity), (*string)(&f.Verdict), &f.Within, (*string)(&f.Change), &f.Context, &f.Team,
-		&f.Object.APIVersion, &f.Object.Kind, (*string)(&f.Category),
+		&f.Object.APIVersion, &f.Object.Kind, (*string)(&f.Category), (*string)(&f.Harm),
 	}
 	c.texts(common[:]...)
 	c.text(&f.Object.Namespace)
 	c.unique(&f.Object.Name)
 	c.unique(&f.ID)
 	c.text(&f.PartOf)
-	c.text(&f.Summary)
+	c.texts(append(common[:0], &f.Headline.Verb, &f.Headline.FieldVerb, &f.Headline.Before, &f.Headline.After, &f.Summary)...)
 	c.text(&f.Message)
 	c.text(&f.Detail)
 	first := &f.Steps.First

@@ -48,8 +48,9 @@ func randomFinding(random *rand.Rand, waiver *model.Waiver) *model.Finding {
 			{Field: text(), Source: text(), File: text(), Key: text(), URL: text(), Line: random.IntN(900), IsDefault: anyOf(random, false, true)},
 		}),
 		Verdict: anyOf(random, append(model.Verdicts(), "")...), Within: text(), Evidence: list(), Assumptions: list(), Summary: text(),
-		Message: text(), PartOf: text(), Detail: text(),
-		Change: anyOf(random, "", model.New, model.Unchanged), FirstSeen: moment(), Waiver: anyOf(random, nil, waiver),
+		Message: text(), PartOf: text(), Detail: text(), Harm: anyOf(random, "", model.AdminRights), Contested: anyOf(random, false, true),
+		Headline: model.Headline{Verb: text(), FieldVerb: text(), Before: text(), After: text()},
+		Change:   anyOf(random, "", model.New, model.Unchanged), FirstSeen: moment(), Waiver: anyOf(random, nil, waiver),
 	}
 	f.Advice, f.Command = f.Steps.Text()
 	return f

@@ -20,7 +20,7 @@ type decoder struct {
 	at       int
 	lists    []string
 	appliers map[span]*model.Applier
-	common   [10]*string
+	common   [11]*string
 	// steps and their sentences are the last finding's, which the next one often shares.
 	steps     model.Advice
 	sentences string
@@ -113,7 +113,7 @@ func (d *decoder) applier(applier **model.Applier) {
 func (d *decoder) rest(f *model.Finding) {
 	f.Time = snapshot.Time(d.number()).UTC()
 	rest := d.extras[d.number()]
-	f.FirstSeen, f.Waiver = rest.firstSeen, rest.waiver
+	f.FirstSeen, f.Waiver, f.Contested = rest.firstSeen, rest.waiver, rest.contested
 }
 
 // At returns one finding.

@@ -26,7 +26,7 @@ type Encoder struct {
 	extraAt   map[extra]int
 
 	finding model.Finding
-	common  [10]*string
+	common  [11]*string
 	joined  []string
 }
 
@@ -140,7 +140,7 @@ func (e *Encoder) rest(f *model.Finding) {
 	if !f.Time.IsZero() {
 		seconds = f.Time.Unix()
 	}
-	rest := extra{f.FirstSeen, f.Waiver}
+	rest := extra{f.FirstSeen, f.Waiver, f.Contested}
 	number, found := e.extraAt[rest]
 	if !found {
 		number, e.extras = len(e.extras), append(e.extras, rest)

@@ -1,0 +1,69 @@
+package render
+
+import (
+	"bufio"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/render/internal/document"
+)
+
+// oneScreen is the table cut to the options' Height: the conclusion, as many items as fit, and a count of the others.
+func oneScreen(b *document.Summary, options Options) (text string) {
+	for few := firstItems; few > 0; few-- {
+		var screen strings.Builder
+		out := bufio.NewWriter(&screen)
+		newTable(out, options).screen(b, b.First(few))
+		_ = out.Flush() // A builder takes every write.
+		text = screen.String()
+		if strings.Count(text, "\n") < options.Height { // The prompt takes a line.
+			break
+		}
+	}
+	return text
+}
+
+func (t table) screen(b *document.Summary, first []*document.Item) {
+	const fewGaps = 2
+	t.head(b, fewGaps)
+	t.Blank()
+	for i, item := range first {
+		t.SayMarked(fmt.Sprintf("%d. ", i+1), item.Mark, item.Sentence(2))
+		outlook := item.Next
+		if outlook == "" {
+			outlook = item.Outlook()
+		}
+		t.Say("   ", outlook+" "+strings.Join(item.FirstSteps[:min(len(item.FirstSteps), 1)], "")+declaredAt(item))
+	}
+	t.Blank()
+	for _, section := range b.Sections {
+		t.others(section, first)
+	}
+	for _, remarks := range b.Remarks {
+		if remarks.Urgent {
+			t.Say("", fmt.Sprintf("%s: %d", remarks.Heading, len(remarks.Lines)))
+		}
+	}
+	t.Say("", "For everything, send this to a pager or a file.")
+}
+
+// others counts the objects of a section that are not among the first items.
+func (t table) others(section document.Section, first []*document.Item) {
+	left, more := 0, ""
+	for _, item := range section.Items {
+		if slices.Contains(first, item) {
+			more = " more"
+		} else {
+			left += item.Count
+		}
+	}
+	listing := t.Name(inputs.InfoSeverity)
+	if section.Category != "" {
+		listing = t.Name(inputs.Category) + " " + section.Category
+	}
+	if left > 0 {
+		t.Say("", fmt.Sprintf("%s: %d%s; list them with %s", section.Heading, left, more, listing))
+	}
+}
