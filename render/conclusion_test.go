@@ -49,3 +49,16 @@ func TestEveryFormatTellsALateOrExpiredApproval(t *testing.T) {
 		}
 	}
 }
+
+func TestAPreviewFoldsTheChangedFieldsUnderEachObject(t *testing.T) {
+	const image = "spec.template.spec.containers[name=app].image"
+	r := smallPreview()
+	r.Findings = slices.Values([]report.Finding{{
+		Object: web, Severity: report.Info, Summary: "changes", Fields: []string{image, "spec.minReadySeconds"},
+		Values: []report.Value{{Field: image, Declared: "app:2", Live: "app:1"}},
+	}})
+	const want = "  <details><summary>2 fields</summary>\n\n  - the image of container app: app:1 → app:2\n  - spec.minReadySeconds\n\n  </details>\n"
+	if got := rendered(Markdown, r, Options{}); !strings.Contains(got, want) {
+		t.Error(got)
+	}
+}

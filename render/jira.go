@@ -35,7 +35,8 @@ var jira = markup{
 	table: func(header, row []string) string {
 		return "||" + strings.Join(header, "||") + "||\n|" + strings.Join(row, "|") + "|\n"
 	},
-	fold: func(heading string) (string, string) { return "\nh2. " + heading + "\n\n", "" },
+	foldNested: func(_, items string) string { return items },
+	fold:       func(heading string) (string, string) { return "\nh2. " + heading + "\n\n", "" },
 }
 
 var (

@@ -16,6 +16,9 @@ var markdown = markup{
 	table: func(header, row []string) string {
 		return "| " + strings.Join(header, " | ") + " |\n|" + strings.Repeat("--:|", len(header)) + "\n| " + strings.Join(row, " | ") + " |\n"
 	},
+	foldNested: func(heading, items string) string {
+		return "  <details><summary>" + heading + "</summary>\n\n" + items + "\n  </details>\n"
+	},
 	fold: func(heading string) (string, string) {
 		return "\n<details><summary>" + heading + "</summary>\n\n", "\n</details>\n"
 	},

@@ -10,12 +10,13 @@ import (
 	"github.com/fluxaudit/fluxaudit/render/internal/document"
 )
 
-// oneScreen is the table cut to the options' Height: the conclusion, as many items as fit, and a count of the others.
+// oneScreen is the table cut to the options' Height: the conclusion, the first items, and a count of the others.
+// To fit, the last items lose their advice, and then go.
 func oneScreen(b *document.Summary, options Options) (text string) {
-	for few := firstItems; few > 0; few-- {
+	for size := 2 * firstItems; size > 0; size-- {
 		var screen strings.Builder
 		out := bufio.NewWriter(&screen)
-		newTable(out, options).screen(b, b.First(few))
+		newTable(out, options).screen(b, b.First(min(size, firstItems)), max(size-firstItems, 1))
 		_ = out.Flush() // A builder takes every write.
 		text = screen.String()
 		if strings.Count(text, "\n") < options.Height { // The prompt takes a line.
@@ -25,17 +26,16 @@ func oneScreen(b *document.Summary, options Options) (text string) {
 	return text
 }
 
-func (t table) screen(b *document.Summary, first []*document.Item) {
+func (t table) screen(b *document.Summary, first []*document.Item, advised int) {
 	const fewGaps = 2
 	t.head(b, fewGaps)
 	t.Blank()
 	for i, item := range first {
-		t.SayMarked(fmt.Sprintf("%d. ", i+1), item.Mark, item.Sentence(2))
-		outlook := item.Next
-		if outlook == "" {
-			outlook = item.Outlook()
+		text := item.Sentence(2) + " " + item.Next
+		if i < advised {
+			text += " " + strings.Join(item.FirstSteps[:min(len(item.FirstSteps), 1)], "") + declaredAt(item)
 		}
-		t.Say("   ", outlook+" "+strings.Join(item.FirstSteps[:min(len(item.FirstSteps), 1)], "")+declaredAt(item))
+		t.SayMarked(fmt.Sprintf("%d. ", i+1), item.Mark, strings.Join(strings.Fields(text), " "))
 	}
 	t.Blank()
 	for _, section := range b.Sections {
@@ -59,11 +59,11 @@ func (t table) others(section document.Section, first []*document.Item) {
 			left += item.Count
 		}
 	}
-	listing := t.Name(inputs.InfoSeverity)
+	line := fmt.Sprintf("%s: %d%s", section.Heading, left, more)
 	if section.Category != "" {
-		listing = t.Name(inputs.Category) + " " + section.Category
+		line += "; list them with " + t.Name(inputs.Category) + " " + section.Category
 	}
 	if left > 0 {
-		t.Say("", fmt.Sprintf("%s: %d%s; list them with %s", section.Heading, left, more, listing))
+		t.Say("", line)
 	}
 }

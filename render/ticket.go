@@ -24,7 +24,9 @@ type markup struct {
 	table                func(header, row []string) string
 	// fold returns what goes around a section that is shown on request.
 	fold func(heading string) (start, end string)
-	rule string
+	// foldNested does so for nested items.
+	foldNested func(heading, items string) string
+	rule       string
 }
 
 // ticket is a text that stops growing at its limit, and counts what did not fit.
@@ -160,7 +162,7 @@ func (t *ticket) item(item *document.Item, briefly bool) string {
 	text := fmt.Sprintf("%s (%s)\n", t.bold(t.escaped(item.Whole(len(item.Objects)))),
 		t.escaped(strings.Join(append([]string{item.Mark}, item.Tags...), ", ")))
 	if briefly {
-		return text
+		return text + t.values(item.Values)
 	}
 	for _, part := range item.Parts {
 		var places []string
@@ -183,6 +185,20 @@ func (t *ticket) item(item *document.Item, briefly bool) string {
 		text += "\n"
 	}
 	return text
+}
+
+func (t *ticket) values(values []string) (text string) {
+	const most = 30
+	if len(values) == 0 {
+		return ""
+	}
+	for _, value := range values[:min(len(values), most)] {
+		text += t.nested + t.escaped(value) + "\n"
+	}
+	if len(values) > most {
+		text += t.nested + "and " + strconv.Itoa(len(values)-most) + " more\n"
+	}
+	return t.foldNested(words.Count(len(values), "field"), text)
 }
 
 func (t *ticket) place(place document.Place, named bool) string {

@@ -8,6 +8,9 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/fluxaudit/fluxaudit/cmd/internal/demo"
+	"github.com/fluxaudit/fluxaudit/collect"
+	"github.com/fluxaudit/fluxaudit/render"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
@@ -26,8 +29,10 @@ func TestDocsOnRulesAreTheRulesOwnText(t *testing.T) {
 }
 
 func TestDocsShowTheRealDemo(t *testing.T) {
-	lines := strings.SplitAfter(expect(t, 0, "report", "--demo").stdout, "\n")
-	shown := "```text\n" + strings.Join(lines[:12], "") + "...\n" + strings.Join(lines[len(lines)-7:], "") + "```"
+	snap := must(collect.Files(t.Context(), demo.Files(), collect.FileOptions{}))
+	var screen strings.Builder
+	check(render.Report(&screen, render.Table, report.Build(snap, report.Options{}), render.Options{Width: 100, Height: 20, Reword: withFlags}))
+	shown := "```text\n" + screen.String() + "```"
 	generated(t, "README.md", regexp.MustCompile("(?s)```text\n.*?```").ReplaceAllLiteralString(readFile(repository, "README.md"), shown))
 }
 
@@ -43,7 +48,7 @@ func TestDocsNameEveryFlagAndEffect(t *testing.T) {
 			}
 		})
 	}
-	contains(t, readFile(repository, "docs/evidence.md"), idsOf(report.Effects())...)
+	contains(t, readFile(repository, "docs/preview.md"), idsOf(report.Effects())...)
 }
 
 func TestDocsConfigurationExampleIsValid(t *testing.T) {

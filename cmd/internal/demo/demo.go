@@ -1,4 +1,4 @@
-// Package demo embeds three clusters that were recorded under the real Flux controllers. Its test makes its files from the recordings.
+// Package demo embeds some objects of three clusters that were recorded under the real Flux controllers. Its test chooses and renames them.
 package demo
 
 import (

@@ -33,7 +33,7 @@ func reading(t *testing.T, source string, log collect.File, dumps ...collect.Fil
 	snap := must(collect.Files(t.Context(), dumps, collect.FileOptions{WholeCluster: true, Values: collect.ValueOptions{ForSources: true}}))
 	must(0, collect.AddSources(t.Context(), snap, collect.SourceOptions{Checkouts: []collect.Checkout{{Dir: source}}}))
 	must(0, collect.AddAuditLogs(t.Context(), snap, []collect.File{log}))
-	return snap
+	return tell(snap)
 }
 
 func TestTheDemoIsMadeFromTheRecordings(t *testing.T) {

@@ -27,8 +27,9 @@ func Explanation(w io.Writer, format render.Format, e *report.Explanation, optio
 		Notice        string             `json:"notice,omitempty"`
 		Coverage      []report.Coverage  `json:"coverage"`
 		Answers       []report.Answer    `json:"answers"`
+		Changes       []*report.Finding  `json:"changes,omitempty"`
 		NextApplies   []report.NextApply `json:"nextApplies,omitempty"`
-	}{safetext.SchemaVersion, e.Notice, e.Coverage, e.Answers, e.NextApplies}), out.Flush())
+	}{safetext.SchemaVersion, e.Notice, e.Coverage, e.Answers, e.Changes, e.NextApplies}), out.Flush())
 }
 
 // The most lines of each kind.
@@ -36,10 +37,7 @@ const mostChanges, mostReasons, mostNotes = 200, 50, 8
 
 type explainer struct{ terminal.Terminal }
 
-// verdictText reads "reverted 30m".
-func verdictText(verdict report.Verdict, within string) string {
-	return strings.TrimSpace(string(verdict) + " " + within)
-}
+func verdictText(a report.Answer) string { return words.Verdict(string(a.Verdict), a.Within) }
 
 func (t explainer) explanation(e *report.Explanation) error {
 	if !report.IsComplete(e.Coverage) {
@@ -52,16 +50,7 @@ func (t explainer) explanation(e *report.Explanation) error {
 		t.Say("", e.Notice)
 		t.Blank()
 	}
-	var objects [][]report.Answer
-	oneField := true
-	for i, a := range e.Answers {
-		if i == 0 || a.Object != e.Answers[i-1].Object || a.Context != e.Answers[i-1].Context {
-			objects = append(objects, nil)
-		} else if a.Field != e.Answers[i-1].Field {
-			oneField = false
-		}
-		objects[len(objects)-1] = append(objects[len(objects)-1], a)
-	}
+	objects, oneField := byObject(e.Answers)
 	switch {
 	case len(objects) == 0:
 		t.Say("", "No object that was read can have that field.")
@@ -73,7 +62,7 @@ func (t explainer) explanation(e *report.Explanation) error {
 		if i > 0 {
 			t.Blank()
 		}
-		if err := t.object(answers); err != nil {
+		if err := t.object(answers, e.Changes); err != nil {
 			return err
 		}
 	}
@@ -81,6 +70,20 @@ func (t explainer) explanation(e *report.Explanation) error {
 		t.nextApply(next)
 	}
 	return nil
+}
+
+// byObject also reports whether each object has answers on one field only.
+func byObject(answers []report.Answer) (objects [][]report.Answer, oneField bool) {
+	oneField = true
+	for i, a := range answers {
+		if i == 0 || a.Object != answers[i-1].Object || a.Context != answers[i-1].Context {
+			objects = append(objects, nil)
+		} else if a.Field != answers[i-1].Field {
+			oneField = false
+		}
+		objects[len(objects)-1] = append(objects[len(objects)-1], a)
+	}
+	return objects, oneField
 }
 
 func (t explainer) nextApply(next report.NextApply) {
@@ -147,21 +150,19 @@ func (t explainer) fieldAcrossObjects(e *report.Explanation) error {
 		if len(e.Coverage) > 1 {
 			where = a.Context + ": " + where
 		}
-		rows = append(rows, []string{where, a.As, verdictText(a.Verdict, a.Within), ownersText(a.Owners), a.Applier.String()})
+		rows = append(rows, []string{where, a.As, verdictText(a), ownersText(a.Owners), a.Applier.String()})
 		assumptions = append(assumptions, a.Assumptions...)
 	}
 	t.Say("", "A change to "+e.Answers[0].Field+":")
 	t.Blank()
-	err := t.Grid([]string{"OBJECT", "AN EDIT BY", "VERDICT", "OWNERS", "APPLIER"}, rows)
+	err := t.Grid([]string{"OBJECT", "AN EDIT BY", "WHAT HAPPENS", "OWNERS", "APPLIER"}, rows)
 	t.Blank()
 	t.SayAll("Assumed for some: ", slices.Compact(slices.Sorted(slices.Values(assumptions))), mostNotes)
 	t.Say("", "Name one object for its evidence and advice.")
 	return err
 }
 
-// object lists the fields, and gives each distinct set of reasons once, by number.
-func (t explainer) object(answers []report.Answer) error {
-	first := answers[0]
+func (t explainer) heading(first report.Answer) {
 	t.Say("", first.Object.String()+" in "+first.Context)
 	if len(first.Chain) == 0 {
 		t.Say("", "No Flux applier applies it.")
@@ -176,12 +177,35 @@ func (t explainer) object(answers []report.Answer) error {
 		}
 		t.Say(lead, strings.TrimSuffix(text+", from "+applier.Path, ", from "))
 	}
+}
+
+// object leads with what people changed. If several fields were asked about, it folds them.
+func (t explainer) object(answers []report.Answer, changes []*report.Finding) error {
+	first := answers[0]
+	t.heading(first)
 	if first.Missing {
 		t.Blank()
-		t.Say("", "It is missing.")
-		t.reasons("", first)
+		t.Say("", "It is missing. "+first.Message)
+		t.reasons(first)
 		return nil
 	}
+	changes = slices.DeleteFunc(slices.Clone(changes), func(f *report.Finding) bool { return f.Object != first.Object || f.Context != first.Context })
+	for i, f := range changes {
+		if i == 0 {
+			t.Blank()
+			t.Say("", "Changed by hand:")
+		}
+		t.change(f)
+	}
+	if first.Field != answers[len(answers)-1].Field {
+		t.folded(answers)
+		return nil
+	}
+	return t.field(answers)
+}
+
+// field lists the edits to one field, and gives each distinct set of reasons once, by number.
+func (t explainer) field(answers []report.Answer) error {
 	var rows [][]string
 	var reasons []report.Answer
 	for i, a := range answers {
@@ -192,25 +216,28 @@ func (t explainer) object(answers []report.Answer) error {
 		if n < 0 {
 			n, reasons = len(reasons), append(reasons, a)
 		}
-		row := []string{a.Field, ownersText(a.Owners), a.As, verdictText(a.Verdict, a.Within), fmt.Sprintf("(%d)", n+1)}
-		if i > 0 && a.Field == answers[i-1].Field {
+		row := []string{a.Field, ownersText(a.Owners), a.As, verdictText(a), fmt.Sprintf("(%d)", n+1)}
+		if i > 0 {
 			row[0], row[1] = "", ""
 		}
 		rows = append(rows, row)
 	}
 	t.Blank()
-	err := t.Grid([]string{"FIELD", "OWNERS", "AN EDIT BY", "VERDICT", "WHY"}, rows)
+	err := t.Grid([]string{"FIELD", "OWNERS", "AN EDIT BY", "WHAT HAPPENS", "WHY"}, rows)
 	for n, a := range reasons {
 		t.Blank()
-		t.reasons(fmt.Sprintf("(%d) ", n+1), a)
+		t.Say(fmt.Sprintf("(%d) ", n+1), a.Message)
+		t.reasons(a)
 	}
 	return err
 }
 
-func (t explainer) reasons(lead string, a report.Answer) {
-	t.Say(lead, a.Message)
+func (t explainer) reasons(a report.Answer) {
 	t.SayAll("    Because: ", a.Evidence, mostReasons)
 	t.SayAll("    Assumed: ", a.Assumptions, mostReasons)
+	for _, place := range a.DeclaredAt {
+		t.Say("    Source:  ", place.String())
+	}
 	t.Say("    Next:    ", a.Steps.Sentences())
 	if a.Command != "" {
 		t.Command("      ", a.Command)

@@ -74,6 +74,8 @@ type Item struct {
 	// FirstSteps has each first step of the advice once.
 	FirstSteps []string
 	Parts      []*Part
+	// Values are the changed fields of an item on one object. A format folds them away.
+	Values []string
 	// IsAction is set if the first object and part are what someone did, and the others its results.
 	IsAction bool
 	// Cells are the item as a row of a table.

@@ -2,7 +2,7 @@
 // Lists the records in the page's data. Text from a cluster goes into the page only as text nodes.
 // The address holds all that is chosen: "#ID" is one row, and "#Person=alice&q=web" is filters.
 (() => {
-  const pageSize = 100;
+  const pageSize = 100, fewValues = 2;
   const [ID, ANCHOR, MARK, OBJECT, WHAT, VALUES, WHO, WHEN, NEXT, FIRST_LABEL] = Array(10).keys();
   const { labels, filters, dated, texts, records } = JSON.parse(document.getElementById("data").textContent);
   const [form, choices, unfold, status, clear, list, more] =
@@ -50,6 +50,8 @@
       details.append(element("dt", "", labels[i]), element("dd", "", ...labels[i] === "Declared at" ? linksOf(text.split("\n")) : [value]));
       if (isCommand) addCopyButton(value);
     }
+    const values = texts[record[VALUES]].split("\n");
+    if (values.length > 3 * fewValues) details.append(element("dt", "", "All values"), element("dd", "", valuesOf(values)));
     const link = element("a", "", texts[record[ID]]);
     link.href = "#" + encodeURIComponent(texts[record[ANCHOR]]);
     details.append(element("dt", "", "ID"), element("dd", "", link));
@@ -71,7 +73,7 @@
     const row = element("details", "row", element("summary", "columns",
       element("span", "mark " + text(MARK), text(MARK)),
       element("span", "object", element("b", "", text(OBJECT)), " ", element("span", "quiet", text(FIRST_LABEL))),
-      element("span", "what", text(WHAT), valuesOf(text(VALUES).split("\n"))),
+      element("span", "what", text(WHAT), valuesOf(text(VALUES).split("\n", 3 * fewValues))),
       element("span", "who", text(WHO)), element("span", "when", text(WHEN)), element("span", "next", text(NEXT))));
     row.dataset.id = text(ID);
     row.fill = () => row.lastChild.tagName === "DL" || row.append(detailsOf(record));

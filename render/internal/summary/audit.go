@@ -39,7 +39,7 @@ func Of(r *report.Report, showInfo bool) *document.Summary {
 
 // auditSections are in the reader's order. The first holds what does most harm, whatever its category.
 var auditSections = []document.Section{
-	{Heading: "Most harmful"},
+	{Heading: "Most harmful", Category: string(report.Outage + "," + report.Changed)},
 	{Heading: document.Outages, Category: string(report.Outage)},
 	{Heading: "Appliers that have stopped", Category: string(report.Stopped)},
 	{Heading: "People's changes", Category: string(report.Changed)},

@@ -1,11 +1,12 @@
 package summary
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/internal/words"
-	"github.com/fluxaudit/fluxaudit/render/internal/document"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
@@ -42,8 +43,9 @@ func Result(r *report.Row) string {
 		text += " by " + words.Time(r.ClosedAt)
 	}
 	text += "."
-	if len(r.Values) > 0 {
-		text = document.Cell{Items: ValueTexts(r.Values)}.String() + ". " + text
+	for _, v := range slices.Backward(r.Values) {
+		now, declared := cmp.Or(v.Live, "nothing"), cmp.Or(v.Declared, "nothing")
+		text = "The value of " + words.Field(v.Field) + " became " + now + ", and " + declared + " was declared. " + text
 	}
 	switch {
 	case r.Waiver != nil && r.ApprovedAfterwards:

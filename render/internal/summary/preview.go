@@ -1,6 +1,7 @@
 package summary
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -62,7 +63,11 @@ func (b *builder) sortPreview(r *report.Report) (harms []string) {
 			section = harmless
 		}
 		f.Verdict = "" // All of it happens at the merge.
-		g.add(&f, section)
+		if section == harmless && len(f.Values) > 0 {
+			g.addValues(&f, section)
+		} else {
+			g.add(&f, section)
+		}
 		counts[section]++
 	}
 	for i, items := range g.sections(len(counts), func(int) bool { return true }) {
@@ -76,4 +81,22 @@ func (b *builder) sortPreview(r *report.Report) (harms []string) {
 		}
 	}
 	return harms
+}
+
+// addValues makes an item of one object, with the value that each of its fields has now and will have.
+func (g *grouper) addValues(f *report.Finding, section int) {
+	if len(g.all) >= mostGroups {
+		g.leftOut++
+		return
+	}
+	item := g.open(f, keyOf(f, section))
+	item.add(f, g.clusters)
+	for _, v := range f.Values {
+		item.Values = append(item.Values, words.Field(v.Field)+": "+cmp.Or(v.Live, "nothing")+" → "+cmp.Or(v.Declared, "nothing"))
+	}
+	for _, field := range f.Fields {
+		if !slices.ContainsFunc(f.Values, func(v report.Value) bool { return v.Field == field }) {
+			item.Values = appendOnce(item.Values, words.Field(field))
+		}
+	}
 }

@@ -23,8 +23,18 @@ func OfAll(clusters []*verdict.Cluster) []model.Coverage {
 	return all
 }
 
-// Of describes one cluster.
+// Of describes one cluster, and what is known of its appliers' sources.
 func Of(cluster *verdict.Cluster) model.Coverage {
+	c := OfReading(cluster)
+	if c.Read {
+		addDesiredState(&c, cluster)
+		c.Notes, c.Complete = append(c.Notes, applierNotes(cluster)...), len(c.Gaps) == 0
+	}
+	return c
+}
+
+// OfReading describes what was read of one cluster.
+func OfReading(cluster *verdict.Cluster) model.Coverage {
 	c := model.Coverage{
 		Context: cluster.Label, Read: cluster.Failure == "", Server: cluster.Server, Reader: cluster.Reader,
 		Objects: len(cluster.Objects) + cluster.Omitted.ByControllers + cluster.Omitted.ByPeople + cluster.Omitted.ByOthers,
@@ -64,7 +74,6 @@ func Of(cluster *verdict.Cluster) model.Coverage {
 		}
 	}
 	c.Gaps = slices.Concat(c.Gaps, releaseGaps(cluster), logGaps(cluster.AuditLog))
-	addDesiredState(&c, cluster)
 	c.Complete = len(c.Gaps) == 0
 	c.Notes = slices.Concat(scopeNotes(cluster), c.Notes, evidenceNotes(cluster))
 	if log := cluster.AuditLog; log != nil {
@@ -120,6 +129,11 @@ func evidenceNotes(cluster *verdict.Cluster) (notes []model.Gap) {
 	if cluster.PredatesBaseline {
 		notes = append(notes, model.Gap{Resource: "baseline", Reason: "it is newer than this reading, so it was not used"})
 	}
+	return notes
+}
+
+// applierNotes tell which templates, builds and charts could not be used in full.
+func applierNotes(cluster *verdict.Cluster) (notes []model.Gap) {
 	for _, object := range cluster.Objects {
 		spec := object.Details().Applier
 		if spec == nil {
@@ -129,10 +143,18 @@ func evidenceNotes(cluster *verdict.Cluster) (notes []model.Gap) {
 			notes = append(notes, model.Gap{Resource: "templates of " + object.Ref().String(),
 				Reason: "not fully rendered: " + spec.Templates.Failure})
 		}
-		if spec.Build != nil && spec.Helm == nil {
-			for _, reason := range buildNotes(cluster.Applier(object.Ref())) {
-				notes = append(notes, model.Gap{Resource: "source of " + object.Ref().String(), Reason: reason})
-			}
+		resource, reasons := "source of ", []string(nil)
+		switch build := spec.Build; {
+		case build == nil:
+		case spec.Helm == nil:
+			reasons = buildNotes(cluster.Applier(object.Ref()))
+		case build.Rendered && build.Failure != "":
+			resource, reasons = "chart of ", []string{"it was not used: " + build.Failure}
+		case build.Rendered:
+			resource, reasons = "chart of ", build.Lacks
+		}
+		for _, reason := range reasons {
+			notes = append(notes, model.Gap{Resource: resource + object.Ref().String(), Reason: reason})
 		}
 	}
 	return notes
@@ -169,7 +191,8 @@ func releaseGaps(cluster *verdict.Cluster) (gaps []model.Gap) {
 		if object.Detail == nil || object.Detail.Applier == nil {
 			continue
 		}
-		if spec := object.Detail.Applier; spec.Helm != nil && spec.Build != nil && cluster.Applier(object.Ref()).ReleaseFailure() != "" {
+		if spec := object.Detail.Applier; spec.Helm != nil && spec.Build != nil && !spec.Build.Rendered &&
+			cluster.Applier(object.Ref()).ReleaseFailure() != "" {
 			gaps = append(gaps, model.Gap{Resource: "stored release of " + object.Ref().String(), Reason: spec.Build.Failure})
 		}
 	}
