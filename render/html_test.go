@@ -78,7 +78,7 @@ func filtersAndSearch(t *testing.T, b *browser) {
 		all[0].Users = []string{"alice (as admin)"}
 		return all
 	}), "")
-	b.expect(t, `[listed(), onFirstScreen("#search"), onFirstScreen("[name=Person]")]`, "fa01 fa02 fa04 fa06 fa03 fa05 fa07,true,true")
+	b.expect(t, `[listed(), onFirstScreen("#search"), onFirstScreen("[name=Person]")]`, "fa01 fa02 fa03 fa04 fa06 fa05 fa07,true,true")
 	b.expect(t, `[text("#records > :first-child .declared"), text("#records > :first-child .live")]`, "2,0")
 	for _, c := range []struct{ control, value, want string }{
 		{"[name=Cluster]", "edge", "fa02 fa06"},

@@ -110,7 +110,9 @@ func wrapped(text string, width int) (lines []string) {
 	return append(lines, text)
 }
 
-var colors = map[string]string{"urgent": "1;31", "outage": "1;31", "error": "31", "open": "31", "warning": "33", "unknown": "35", "resolved": "32"}
+var colors = map[string]string{
+	"stopped": "33", "urgent": "1;31", "outage": "1;31", "error": "31", "open": "31", "warning": "33", "unknown": "35", "resolved": "32",
+}
 
 // fitted makes the cells safe, and returns the columns' widths. Where they are too wide it takes from the widest.
 func (t Terminal) fitted(rows [][]string) []int {

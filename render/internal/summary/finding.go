@@ -44,6 +44,8 @@ func MarkOf(f *report.Finding) string {
 		return "outage"
 	case f.Harm != "":
 		return "urgent"
+	case f.Category == report.Stopped && f.Severity == report.Info:
+		return "stopped"
 	}
 	return string(f.Severity)
 }

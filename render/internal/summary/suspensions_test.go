@@ -33,7 +33,7 @@ func TestASuspensionByHandIsToldOnceAsAStoppedApplier(t *testing.T) {
 	}
 	want := []string{
 		"Appliers that have stopped: error bob set spec.suspend in Kustomization a and b.",
-		"Appliers that have stopped: info bob set spec.suspend in Kustomization root.",
+		"Appliers that have stopped: stopped bob set spec.suspend in Kustomization root.",
 		"People's changes: warning bob set spec.path in Kustomization a and b.",
 	}
 	if !slices.Equal(got, want) || !strings.Contains(b.Conclusion, "3 Flux appliers stopped and 2 changes made by hand. By bob.") {

@@ -38,7 +38,7 @@ func people(users []string) (all cell) {
 }
 
 // marks are those of a list of findings, by rank.
-var marks = []string{"urgent", "outage", "error", "warning", "info", "waived", "resolved"}
+var marks = []string{"urgent", "outage", "error", "stopped", "warning", "info", "waived", "resolved"}
 
 func markOf(f *finding) cell {
 	mark := summary.MarkOf(f)

@@ -56,7 +56,7 @@ func (b *workbook) openSummary(summary *document.Summary, grid *document.Grid) *
 			s.begin("First to act on")
 		}
 		style := map[string]document.Style{
-			"urgent": document.Alarm, "outage": document.Alarm, "error": document.Alarm, "warning": document.Caution,
+			"urgent": document.Alarm, "outage": document.Alarm, "error": document.Alarm, "warning": document.Caution, "stopped": document.Caution,
 		}[item.Mark]
 		say(item.Mark, strings.TrimSpace(item.Sentence(few)+" "+item.Next), style)
 	}
