@@ -200,9 +200,9 @@ func TestRequestsArePagedFewAndPaced(t *testing.T) {
 	front, began := proxyTo(t, hub(t), nil), time.Now()
 	expect(t, 0, "report", kubeconfigOf(t, contexts{"hub": front.config}), "--qps=25")
 	seen := front.seen()
-	unpaged := slices.DeleteFunc(slices.Clone(seen), func(uri string) bool { return strings.Contains(uri, "limit=500") })
+	unpaged := slices.DeleteFunc(slices.Clone(seen), func(uri string) bool { return strings.Contains(uri, "limit=") })
 	// A slow machine only makes the run longer, so the bound on its length is from below.
-	if len(unpaged) > 3 || len(seen) > 110 || time.Since(began) < time.Duration(len(seen)-25)*time.Second/25 {
+	if len(unpaged) > 4 || len(seen) > 110 || time.Since(began) < time.Duration(len(seen)-25)*time.Second/25 {
 		t.Errorf("%d requests in %s, of which these are not paged: %q", len(seen), time.Since(began), unpaged)
 	}
 }

@@ -132,7 +132,8 @@ func (f *runFlags) complete(j *job.Job) (err error) {
 	j.Arguments, f.wantsFleet = withoutSecrets(f.Args[1:]), true
 	j.Read = func(ctx context.Context, options *report.Options) (*snapshot.Snapshot, error) {
 		f.evidence.logs.Archived = state.Archived(options.Ledger, j.Keep.Rows)
-		defer func() { f.evidence.logs.Archived = nil }() // On a schedule, it would hold the ledger until the next run.
+		f.evidence.options.Earlier = cmp.Or(options.Baseline, &snapshot.Snapshot{})
+		defer func() { f.evidence.logs.Archived, f.evidence.options.Earlier = nil, nil }() // They would keep the last run's memory in use.
 		return f.take(ctx, options)
 	}
 	j.Options = func(ctx context.Context) (report.Options, []byte, error) {

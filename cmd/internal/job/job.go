@@ -33,7 +33,7 @@ type Job struct {
 	Options func(context.Context) (report.Options, []byte, error)
 	// Arguments are the command line, without its secrets.
 	Arguments []string
-	// Read takes the snapshot, and may narrow the options, which have the ledger. With an error it may still return what it has.
+	// Read takes the snapshot, and may narrow the options, which have the state. With an error it may still return what it has.
 	Read func(context.Context, *report.Options) (*snapshot.Snapshot, error)
 
 	Formats         []render.Format
@@ -147,7 +147,8 @@ func (j *Job) audit(ctx context.Context, last *state.State, writer *archive.Writ
 	if err != nil {
 		return err
 	}
-	options.Ledger, options.Run, options.LedgerLife = last.Ledger, writer.ID(), j.Keep.Rows
+	options = last.Options(options)
+	options.Run, options.LedgerLife = writer.ID(), j.Keep.Rows
 	snap, err := j.Read(ctx, &options)
 	var next state.Next
 	if err == nil {
@@ -163,7 +164,6 @@ func (j *Job) audit(ctx context.Context, last *state.State, writer *archive.Writ
 	if err := putInputs(ctx, writer, snap, config); err != nil {
 		return err
 	}
-	options = last.Options(options)
 	notice, parts := j.notice(last.Damaged), j.Split.Parts(snap, options)
 	r, err := report.BuildContext(ctx, snap, options)
 	if err != nil {

@@ -12,7 +12,6 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/cmd/internal/archive"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-	"github.com/fluxaudit/fluxaudit/internal/attribution"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/report"
@@ -63,7 +62,6 @@ func (s *State) Reconcile(snap *snapshot.Snapshot, retired []report.Pattern, now
 			snap.Contexts = append(snap.Contexts, &snapshot.Context{Name: name, Origin: snapshot.Live, Failure: vanished})
 		}
 	}
-	attribution.Inherit(snap, s.Baseline)
 	return next
 }
 

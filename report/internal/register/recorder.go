@@ -103,16 +103,16 @@ func (r *Recorder) addLogGaps() {
 
 // AddLogs adds the audit logs of a snapshot that the ledger already has, or that holds no objects.
 func AddLogs(snap *snapshot.Snapshot, options model.Options) *model.Ledger {
-	ledger, waivers := model.CopyLedger(options.Ledger), policy.New(&options, snap.TakenAt)
+	recorded, waivers := model.CopyLedger(options.Ledger), policy.New(&options, snap.TakenAt)
 	for _, cluster := range verdict.NewFleet(snap, &options).Clusters {
 		if cluster.AuditLog != nil {
-			r := openPage(model.PageOf(ledger, cluster.Name), cluster, waivers)
+			r := openPage(model.PageOf(recorded, cluster.Name), cluster, waivers)
 			r.addLog()
 			r.addLogGaps()
-			model.PutPage(ledger, r.page)
+			model.PutPage(recorded, r.page)
 		}
 	}
-	return ledger
+	return recorded
 }
 
 // CarryAbsent hands on the page of a context that a run did not have.

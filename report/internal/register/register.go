@@ -11,13 +11,13 @@ import (
 )
 
 // Of returns the register of a period.
-func Of(ledger *model.Ledger, query model.RegisterQuery) *model.Register {
+func Of(recorded *model.Ledger, query model.RegisterQuery) *model.Register {
 	r := &model.Register{Scope: scopeOf(query), Changes: []*model.Row{}}
 	waivers := policy.New(&model.Options{Policy: query.Policy}, query.Now)
 	var span model.Period
 	var evidence []*evidence
-	for _, name := range model.LedgerContexts(ledger) {
-		page := model.PageOf(ledger, name)
+	for _, name := range model.LedgerContexts(recorded) {
+		page := model.PageOf(recorded, name)
 		if len(query.Contexts) > 0 && !model.NamesOneOf(query.Contexts, append(page.FormerNames, page.Context, page.Label)) {
 			continue
 		}
