@@ -5,16 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	sourcev1 "github.com/fluxcd/source-controller/api/v1"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/artifact"
 	"github.com/fluxaudit/fluxaudit/collect/internal/chart"
@@ -44,21 +40,11 @@ type Releases struct {
 // job is one release, with its chart.
 type job struct {
 	*release
-	chart  *sharedChart
-	inputs string
-}
-
-// sharedChart is loaded once, however many releases use it.
-type sharedChart struct {
-	key    string
-	once   sync.Once
+	chart *sharedChart
+	// load gets the chart from the release's own source, which origin names.
 	load   func(context.Context) (*chart.Chart, error)
-	loaded *chart.Chart
-	err    error
-	// changed is when Git last changed it, if it is from a checkout.
-	changed int64
-	// overruns counts the renderings that did not finish.
-	overruns atomic.Int32
+	origin string
+	inputs string
 }
 
 func (all *Releases) newJob(object *snapshot.Object, home, target *snapshot.Context) *job {
@@ -102,74 +88,6 @@ func (all *Releases) Add(object *snapshot.Object, home, target *snapshot.Context
 
 func failed(err error) *snapshot.Build { return &snapshot.Build{Rendered: true, Failure: err.Error()} }
 
-func (all *Releases) share(key string, load func(context.Context) (*chart.Chart, error)) *sharedChart {
-	if all.charts[key] == nil {
-		all.charts[key] = &sharedChart{key: key, load: load}
-	}
-	return all.charts[key]
-}
-
-func (all *Releases) fromArtifact(j *job) error {
-	home, served := j.home, j.chartSource()
-	if served == nil || served.Details().Artifact == nil || !all.Artifacts.Serves(home) {
-		return nil
-	}
-	if !j.isOf(served) {
-		return j.otherChart()
-	}
-	// A chart from Git is packed again under the same version, as when source-controller restarts.
-	if made := j.helmChart(); made.Spec.SourceRef.Kind != sourcev1.HelmRepositoryKind && made.Spec.ReconcileStrategy != sourcev1.ReconcileStrategyRevision &&
-		made.Status.Artifact != nil && made.Status.Artifact.LastUpdateTime.After(j.latest.LastDeployed.Time) {
-		j.trustAtMost(declaredFields)
-	}
-	j.chart = all.share(home.Name+" "+served.Detail.Artifact.Digest, func(ctx context.Context) (loaded *chart.Chart, err error) {
-		err = all.Artifacts.Download(ctx, home, served.Detail.Artifact, func(packed io.Reader) (err error) {
-			loaded, err = chart.FromArchive(packed)
-			return err
-		})
-		if err != nil && !errors.Is(err, artifact.ErrUnreached) {
-			all.Artifacts.Miss(home, served.Ref(), err)
-			err = fmt.Errorf("the artifact of %s could not be used: %w", served.Ref(), err)
-		}
-		return loaded, err
-	})
-	return nil
-}
-
-func (all *Releases) fromCheckout(j *job) error {
-	made := j.helmChart()
-	spec := made.Spec
-	if spec.SourceRef.Kind == "" || spec.SourceRef.Kind == sourcev1.HelmRepositoryKind {
-		return nil
-	}
-	kind := snapshot.GroupKind{Group: snapshot.SourceGroup, Kind: spec.SourceRef.Kind}
-	dir, got := all.Checkout(j.home, snapshot.Ref{GroupKind: kind, Namespace: made.Namespace, Name: spec.SourceRef.Name}, spec.Chart)
-	if errors.Is(got.Err, source.ErrCheckout) {
-		return got.Err
-	} else if got.Tree == nil || got.Err != nil {
-		return nil
-	}
-	key := fmt.Sprintf("%q %q %q %t", got.Tree.Dir, spec.Chart, spec.ValuesFiles, spec.IgnoreMissingValuesFiles)
-	isNew := all.charts[key] == nil
-	j.chart = all.share(key, func(context.Context) (*chart.Chart, error) {
-		files := chart.Source{Files: os.DirFS(got.Tree.Dir)}
-		loaded, err := files.Load(spec.Chart)
-		if err != nil {
-			return nil, err
-		}
-		return loaded.WithValuesFiles(&files, spec.ValuesFiles, spec.IgnoreMissingValuesFiles)
-	})
-	if isNew {
-		for _, name := range append(spec.ValuesFiles, spec.Chart) {
-			j.chart.changed = max(j.chart.changed, source.LastChange(dir, name).Unix())
-		}
-	}
-	if j.chart.changed > j.latest.LastDeployed.Unix() {
-		j.trustAtMost(declaredFields)
-	}
-	return nil
-}
-
 func (all *Releases) reuse(j *job) bool {
 	if all.Earlier == nil {
 		return false
@@ -198,9 +116,6 @@ func (all *Releases) ChartOf(ctx context.Context, object *snapshot.Object, home,
 	}
 	return nil, all.clusters[target]
 }
-
-// Count is how many releases Render will render.
-func (all *Releases) Count() int { return len(all.jobs) }
 
 // Render gives each release its build, and calls done after each, from any goroutine. The error is a checkout's, or the context's.
 func (all *Releases) Render(ctx context.Context, done func()) error {
@@ -252,15 +167,6 @@ func (all *Releases) render(ctx context.Context, j *job, builder *helmrelease.Bu
 		Stamp(applier.Build, j.inputs)
 	}
 	return true
-}
-
-func (j *job) releasedChart(ctx context.Context) (*chart.Chart, error) {
-	shared := j.chart
-	shared.once.Do(func() { shared.loaded, shared.err = shared.load(ctx) })
-	if shared.err != nil {
-		return nil, shared.err
-	}
-	return j.asReleased(shared.loaded)
 }
 
 func (all *Releases) rendering(ctx context.Context, j *job) (*chart.Rendering, error) {
