@@ -47,7 +47,11 @@ func objectsIn(files map[string]string) (objects []Object, err error) {
 
 // appendObjects splits a file as Helm does, at each line that starts with three dashes.
 func appendObjects(objects []Object, file, text string) ([]Object, error) {
-	for document := range strings.SplitSeq("\n"+strings.TrimLeft(text, " \t\r\n"), "\n---") {
+	documents := strings.Split("\n"+strings.TrimLeft(text, " \t\r\n"), "\n---")
+	for i, document := range documents {
+		if i < len(documents)-1 {
+			document += "\n" // A block of text may end in it.
+		}
 		content, err := parseDocument(document)
 		if err != nil {
 			return nil, &Failure{Cause: BadManifest, File: file, Detail: err.Error()}
@@ -86,7 +90,6 @@ func (o Object) withRole() Object {
 
 // parseDocument reads YAML as kustomize does, through which helm-controller passes every object: it refuses a key that is given twice.
 func parseDocument(text string) (content map[string]any, err error) {
-	text += "\n"
 	if content, isSimple := blockyaml.ParseSimple(text); isSimple {
 		return content, nil
 	}

@@ -47,7 +47,7 @@ func (d *declared) agrees(deployed int64) bool {
 		}
 	}
 	for _, value := range values.Compare(d.content, d.Fields, d.live, values.Options{Owned: true}) {
-		if value.Is == snapshot.Different && isOwned(value.Field) && !d.differsByDefaults(value.Field) {
+		if value.Is == snapshot.Different && isOwned(value.Field) && !d.differsHarmlessly(value.Field) {
 			return false
 		}
 	}
@@ -59,10 +59,14 @@ func (d *declared) isUncertain(field snapshot.Path) bool {
 	return slices.ContainsFunc(d.Uncertain, field.Within)
 }
 
-// differsByDefaults reports whether the live value of an atomic list or map only holds more, which the server or a webhook has filled in.
-func (d *declared) differsByDefaults(field snapshot.Path) bool {
-	comparer := values.Comparer{Kind: d.GroupKind, HasDefaults: true}
-	return comparer.Compare(field, d.content.At(field), values.ContentOf(d.live).At(field)) == snapshot.Same
+// differsHarmlessly knows that the server fills in atomic lists and maps, and that versions of Helm end a file's last text differently.
+func (d *declared) differsHarmlessly(field snapshot.Path) bool {
+	own, live := d.content.At(field), values.ContentOf(d.live).At(field)
+	if text, isText := own.(string); isText {
+		liveText, _ := live.(string)
+		return strings.TrimRight(text, "\n") == strings.TrimRight(liveText, "\n")
+	}
+	return values.Comparer{Kind: d.GroupKind, HasDefaults: true}.Compare(field, own, live) == snapshot.Same
 }
 
 func (d *declared) lacksFieldOf(entry snapshot.Entry) bool {

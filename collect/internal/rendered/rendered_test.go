@@ -37,13 +37,23 @@ type recording struct {
 	downloads atomic.Int32
 }
 
+var corpus string
+
+func TestMain(m *testing.M) {
+	corpus = Must(os.MkdirTemp("", "corpus-"))
+	if err := testbed.UnpackCorpus(corpus); err != nil {
+		panic(err)
+	}
+	defer func() { _ = os.RemoveAll(corpus) }()
+	m.Run()
+}
+
 func record(t *testing.T) *recording {
 	t.Parallel()
 	dir := t.TempDir()
-	if err := testbed.UnpackCorpus(dir); err != nil {
+	if err := os.CopyFS(dir, os.DirFS(filepath.Join(corpus, "hand-edits"))); err != nil {
 		t.Fatal(err)
 	}
-	dir = filepath.Join(dir, "hand-edits")
 	return &recording{T: t, dir: dir, objects: Must(testbed.ReadList(filepath.Join(dir, "dump.json")))}
 }
 
@@ -125,7 +135,8 @@ func known(snap *snapshot.Snapshot, kind *snapshot.ApplierKind, name string) str
 	for field := range manifest.Fields.Leaves() {
 		if slices.ContainsFunc(manifest.Uncertain, field.Within) {
 			facts = append(facts, field.Name()+" uncertain")
-		} else if !values.IsOwned(cluster.Find(manifest.Ref), field) && !slices.Contains(manifest.Empty, field) {
+		} else if !values.IsOwned(cluster.Find(manifest.Ref), field) && !field.Within(snapshot.PathOf("spec", "selector")) &&
+			!slices.Contains(manifest.Empty, field) {
 			facts = append(facts, field.Name()+" removed")
 		}
 	}
