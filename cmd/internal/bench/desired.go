@@ -30,7 +30,7 @@ import (
 // The releases and Kustomizations apply 30,000 Deployments together. The first of each has an edited image.
 const chartCount, objectsAChart, objectsAFolder = 20, 40, 50
 
-var renderedCount, kustomizationCount = 500, 200
+const renderedCount, kustomizationCount = 500, 200
 
 const deployment = `apiVersion: apps/v1
 kind: Deployment
