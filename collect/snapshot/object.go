@@ -100,6 +100,8 @@ type Detail struct {
 	OperatorVersion string `json:"operatorVersion,omitempty"`
 	// ProviderStatus is the status of a ResourceSetInputProvider. It is never stored.
 	ProviderStatus []byte `json:"-"`
+	// UID is a Kustomization's. It is never stored, so it can salt a digest that is.
+	UID string `json:"-"`
 	// Content is the object as JSON, from when it is read until its values are compared. It is never stored.
 	Content []byte `json:"-"`
 	// LastApplied is the fields that kubectl's last-applied annotation lists.

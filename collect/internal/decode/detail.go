@@ -64,6 +64,7 @@ func unmarshal[T any](text []byte) (value T, err error) {
 func (d *Decoder) readDetail(item *Item, p *parts) (err error) {
 	switch object := item.Object; {
 	case snapshot.ApplierKindOf(object.GroupKind) != nil:
+		detailOf(object).UID = p.uid
 		return d.readApplier(item, p)
 	case object.IsSource():
 		return cmp.Or(d.readFluxObject(item, p), d.readFetch(object, p))
