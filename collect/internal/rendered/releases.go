@@ -52,7 +52,7 @@ func (all *Releases) newJob(object *snapshot.Object, home, target *snapshot.Cont
 	if r == nil {
 		return nil
 	}
-	if all.charts == nil {
+	if all.clusters == nil {
 		all.charts, all.clusters = map[string]*sharedChart{}, map[*snapshot.Context]chart.Cluster{}
 	}
 	if _, known := all.clusters[target]; !known {
