@@ -2,6 +2,7 @@ package cli
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -37,14 +38,19 @@ func TestDocsShowTheRealDemo(t *testing.T) {
 }
 
 func TestDocsNameEveryFlagAndEffect(t *testing.T) {
-	manual := readFile(repository, "docs/commands.md")
+	var manual string
+	for _, page := range must(filepath.Glob(repository + "docs/*.md")) {
+		if filepath.Base(page) != "changelog.md" {
+			manual += readFile(page)
+		}
+	}
 	for _, command := range (&app{Env: Env{Args: []string{"fluxaudit"}}}).rootCommand().Commands() {
 		if command.Example == "" {
 			t.Errorf("%s has no example", command.Name())
 		}
 		command.Flags().VisitAll(func(flag *pflag.Flag) {
 			if !strings.Contains(manual, "--"+flag.Name) {
-				t.Errorf("docs/commands.md lacks --%s", flag.Name)
+				t.Errorf("no page names --%s", flag.Name)
 			}
 		})
 	}

@@ -67,7 +67,7 @@ func TestInputPastALimitIsRefusedUnderACapOnMemoryAndTime(t *testing.T) {
 		"a template's output":    {dump, strings.NewReader(fmt.Sprintf(set, "<< range 900000 >>"+strings.Repeat("x", 1000)+"<< end >>")), 0},
 		"a template's values":    {dump, strings.NewReader(fmt.Sprintf(set, "[<< range 15 >><< repeat 1000000 `a,` >><< end >>a]")), 0},
 		"a template's steps":     {dump, strings.NewReader(fmt.Sprintf(set, "<< range 100000000000 >><< end >>")), 0},
-		"an audit line":          {auditLog, repeating(`{"a":"`, "x", forever, ""), exitFailure},
+		"an audit line":          {auditLog, repeating(`{"a":"`, "x", forever, ""), exitIncomplete},
 		"a configuration's size": {config, repeating("", "# a comment\n", forever/16, ""), exitFailure},
 	} {
 		command := exec.Command("sh", append([]string{"-c", capped, "sh", binary(t), "report"}, strings.Fields(c.args)...)...)

@@ -80,7 +80,7 @@ func TestAClosedPipeIsQuietAndCostsNoFile(t *testing.T) {
 
 // withLittleRoom runs the program where a write past some kilobytes fails, as on a full disk.
 func withLittleRoom(t *testing.T, args ...string) (int, string) {
-	command := exec.Command("sh", append([]string{"-c", `ulimit -f 40; exec "$@"`, "sh", binary(t)}, args...)...)
+	command := exec.Command("sh", append([]string{"-c", `ulimit -f 8; exec "$@"`, "sh", binary(t)}, args...)...)
 	output, _ := command.CombinedOutput()
 	return command.ProcessState.ExitCode(), string(output)
 }
