@@ -50,6 +50,8 @@ type Applier struct {
 
 	Build     *Build     `json:"build,omitzero"`
 	Templates *Templates `json:"templates,omitzero"`
+	// Places are those of the declared fields that a finding may be about.
+	Places []Place `json:"places,omitempty"`
 }
 
 // Metadata is labels and annotations, kept as on an Object.

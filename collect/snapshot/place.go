@@ -2,6 +2,7 @@ package snapshot
 
 // Place is the last place in a source that sets a field. It holds no value.
 type Place struct {
+	Object Ref  `json:"object"`
 	Field  Path `json:"field"`
 	Source Ref  `json:"source"`
 	// File is relative to the source's root, and Line counts from 1.

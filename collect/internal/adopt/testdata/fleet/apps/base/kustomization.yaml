@@ -1,0 +1,1 @@
+resources: [in-base.yaml, variables.yaml, release.yaml]

@@ -1,0 +1,3 @@
+replicaCount: 1
+image: {repository: example.com/app, tag: ""}
+resources: {}
