@@ -133,7 +133,8 @@ func TestAPreviewEqualsWhatFluxsApplyLibraryThenDoes(t *testing.T) {
 		checkout := checkoutOf(t, batch)
 		for _, c := range batch {
 			var foretold []string
-			for _, f := range jsonOf(t, 0, "preview", c.name, "-n", c.source.GetNamespace(), "-f", stored, "--source", checkout).Findings {
+			for _, f := range jsonOf(t, 0, "preview", c.name, "-n", c.source.GetNamespace(), "-f", stored, "--source", checkout,
+				"--fail-on=none").Findings {
 				for _, field := range c.fields {
 					if slices.Contains(f.Fields, field.owned.String()) && (strings.HasPrefix(f.Rule, "field-") || f.Rule == "change-wiped") {
 						foretold = append(foretold, f.Rule+" "+field.owned.String())

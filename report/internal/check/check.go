@@ -84,6 +84,8 @@ type Draft struct {
 	Advice                    advice.Advice
 	Headline                  model.Headline
 	Harm                      model.Harm
+	// Undo is the command that takes the change back now.
+	Undo string
 	// PartOf is the id of the finding that names the action behind this one.
 	PartOf string
 }
@@ -117,7 +119,11 @@ func (p *Pass) Report(d Draft) {
 	if d.Applier == nil && len(p.Claims) > 0 {
 		d.Applier = p.Claims[0].Applier
 	}
-	found.Applier = p.ApplierOf(d.Applier)
+	found.Applier, found.Undo = p.ApplierOf(d.Applier), d.Undo
+	found.DeclaredAt = p.Places(d.Applier, d.Fields)
+	if len(found.DeclaredAt) > 0 {
+		found.Steps = advice.WithPlaces(found.Steps, found.DeclaredAt)
+	}
 	if i := slices.IndexFunc(p.found, func(other Found) bool { return other.ID == found.ID && other.Verdict == found.Verdict }); i >= 0 {
 		p.found[i] = combined(p.found[i], found)
 	} else {

@@ -63,7 +63,8 @@ func Missing(now, then *verdict.Subject, manager string) (missing Evidence) {
 	}
 	for _, claim := range now.Claims {
 		lacks(Appliers, claim.Unread)
-		lacks(Source, !claim.HasSource())
+		// A rendering may leave out the object, or the field of a removal, which names no manager.
+		lacks(Source, !claim.HasSource() || claim.Spec.Build.Rendered && (claim.Manifest == nil || manager == "" && hasUncertainRemoval(claim, then)))
 		lacks(Variables, !claim.HasSource() || len(claim.Spec.Build.Unresolved) > 0)
 		lacks(Controllers, !claim.HasController())
 	}
@@ -74,7 +75,7 @@ func Missing(now, then *verdict.Subject, manager string) (missing Evidence) {
 	if own := now.Cluster.Applier(now.Ref()); own != nil {
 		lacks(Templates, own.Spec.Templates != nil && own.Spec.Templates.Failure != "")
 		lacks(Controllers, !own.HasController())
-		lacks(HelmStorage, own.Spec.Helm != nil && own.Spec.Helm.Storage == nil && !own.HasSource())
+		lacks(HelmStorage, own.Spec.Helm != nil && own.Spec.Helm.Storage == nil && !own.HasStoredRelease())
 	}
 	if then != nil {
 		for _, claim := range then.Claims {
@@ -91,3 +92,11 @@ func Missing(now, then *verdict.Subject, manager string) (missing Evidence) {
 
 // WasReadAgain reports whether a finding that rested on that evidence would have been raised again if it still held.
 func WasReadAgain(restsOn, missing Evidence) bool { return restsOn != 0 && restsOn&missing == 0 }
+
+// hasUncertainRemoval reports whether a field that was removed in the baseline, which may be nil, has no known value in the claim's rendering.
+func hasUncertainRemoval(claim *verdict.Claim, then *verdict.Subject) bool {
+	if len(claim.Manifest.Uncertain) == 0 || then == nil {
+		return len(claim.Manifest.Uncertain) > 0
+	}
+	return slices.ContainsFunc(then.Removals(), func(r verdict.Removal) bool { return slices.ContainsFunc(claim.Manifest.Uncertain, r.Field.Within) })
+}

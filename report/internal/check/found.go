@@ -55,7 +55,7 @@ func combined(a, b Found) Found {
 	if b.Category.IsChange() && a.Category != model.Outage {
 		a.Category = b.Category
 	}
-	a.Values = slices.Concat(a.Values, b.Values)
+	a.Values, a.DeclaredAt = slices.Concat(a.Values, b.Values), slices.Concat(a.DeclaredAt, b.DeclaredAt)
 	a.Managers = union(a.Managers, b.Managers)
 	a.Users = union(a.Users, b.Users)
 	a.Evidence = union(a.Evidence, b.Evidence)

@@ -207,6 +207,9 @@ func answer(adviser advice.Adviser, field snapshot.Path, manager, subresource st
 	}
 	slices.SortStableFunc(a.Owners, func(x, y model.Owner) int { return cmp.Compare(strings.ToLower(x.Manager), strings.ToLower(y.Manager)) })
 	a.Message = adviser.Forecast(&outcome, "a change to "+words.Clip(a.Field)+" by "+words.Clip(manager))
+	if outcome.Claim != nil {
+		a.DeclaredAt = adviser.Places(outcome.Claim.Applier, []snapshot.Path{field})
+	}
 	a.Steps = forecastAdvice(adviser, &outcome, field)
 	a.Advice, a.Command = a.Steps.Text()
 	return a

@@ -34,6 +34,14 @@ func (a Advice) Then(sentences string) Advice {
 	return a
 }
 
+// Next returns the advice with a step right after the first, unless the first leads to the command.
+func (a Advice) Next(sentence string) Advice {
+	if a.Prose != "" || a.Command == "" {
+		a.Prose = joinSentences(sentence, a.Prose)
+	}
+	return a
+}
+
 // Run returns the advice with the command that carries out its last step.
 func (a Advice) Run(command string) Advice {
 	a.Command = command

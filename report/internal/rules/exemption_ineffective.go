@@ -40,7 +40,7 @@ func reportDeadMarkers(p *check.Pass, onlyNew bool) {
 			d.Category = model.Changed
 		}
 		if m.wiped != nil {
-			d.Summary = "Flux will remove " + m.String()
+			d.Summary = m.String() + " was set in a way that Flux removes"
 			d.Headline = model.Headline{Verb: "set", Before: m.String() + " on ", After: " by hand"}
 			d.Message = advice.WhoFirst(p.UsersOf(m.setter)) + " set " + m.String() + " with " + advice.Tool(m.setter.Manager) + ". " +
 				p.Forecast(m.wiped, "this")

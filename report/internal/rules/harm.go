@@ -49,7 +49,7 @@ func nameRole(p *check.Pass, d *check.Draft) {
 	if role == "" {
 		return
 	}
-	d.Headline.After, d.Message = ", which gives the "+words.Clip(role), "It gives the "+words.Clip(role)+". "+d.Message
+	d.Headline.After, d.Opening = ", which gives the "+words.Clip(role), d.Opening+" It gives the "+words.Clip(role)+"."
 	if role == "ClusterRole cluster-admin" {
 		d.Harm = model.AdminRights
 	}

@@ -43,16 +43,22 @@ func checkHelmByHand(p *check.Pass) {
 		Message: describeRevisions(release.Spec.Helm, byHand) + p.Forecast(&outcome, "this"),
 		Advice:  advice.Say("To keep the change, make it in the values or the chart version of the HelmRelease, in its source."),
 	}
+	if outcome.Verdict == model.Reverted {
+		d.Undo = p.Undo(&outcome, nil)
+	}
 	switch {
 	case byHand.Uninstalled:
 		d.Category, d.Advice = model.Outage, advice.Say("If the release should stay away, remove the HelmRelease from its source.")
-		if outcome.Verdict == model.Reverted {
-			d.Advice = d.Advice.Then("To bring it back now, reconcile it.").Run(p.Flux("reconcile"))
+		if d.Undo != "" {
+			d.Advice = advice.Say("Bring it back, if it should run.").Then(d.Advice.Sentences()).Then("To install it now, reconcile.").Run(d.Undo)
 		}
 	case byHand.Unstored:
 		d.Advice = advice.Say("Check that no one is moving the release, and let Flux install it again over its objects.")
 	case outcome.Verdict == model.Reverted && p.Judge(verdict.By("flux", ownership.Suspend)).Verdict == model.Sticks:
 		d.Advice = d.Advice.Then("Until then, you can suspend the HelmRelease. The audit reports that until you resume it.").Run(p.Flux("suspend"))
+	}
+	if d.Undo != "" && !byHand.Uninstalled && !byHand.Unstored {
+		d.Advice = d.Advice.Next("To undo it now, run `" + d.Undo + "`.")
 	}
 	d.Advice.Caveat = p.Undelivered(release)
 	p.Report(d)

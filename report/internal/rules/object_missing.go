@@ -34,18 +34,20 @@ func checkObjectMissing(p *check.Pass) {
 		Message: p.Forecast(&outcome, "the deletion"),
 		Advice:  p.InSource("If it should stay deleted, remove it from ", claim.Applier, "."), PartOf: helmCommandBehind(p, nil),
 	}
-	_, suspended := ownership.SuspendField(claim.Object)
-	isWellRelease := claim.Spec.Helm != nil && !suspended && claim.Spec.Trouble == nil
-	switch {
-	case outcome.Verdict == model.Reverted:
+	if outcome.Verdict == model.Reverted {
 		d.Severity = model.Error
+	}
+	bringBack := advice.Say("Bring it back, if it should be there.").Then(d.Advice.Sentences())
+	d.Undo = p.Undo(&outcome, nil)
+	switch helm := claim.Spec.Helm; {
+	case d.Undo != "" && outcome.Verdict == model.Reverted:
+		d.Advice = bringBack.Then("To have Flux create it now, reconcile.").Run(d.Undo)
+	case d.Undo != "":
+		d.Advice = bringBack.Then("To have it now, force an upgrade, which undoes the release's other manual changes too.").Run(d.Undo)
 	case outcome.Verdict != model.Deferred:
-	case isWellRelease && claim.Spec.Helm.DriftMode == "warn": // The controller stops at the warning, even when it is forced.
+	case helm != nil && helm.DriftMode == "warn" && claim.Spec.Ready != "False" && !ownership.IsSuspended(claim.Object):
 		d.Advice = d.Advice.Then("To bring it back, set spec.driftDetection.mode to enabled or change the values, in the source of " +
 			claim.String() + ". Either undoes the release's other manual changes too.")
-	case isWellRelease:
-		d.Advice = d.Advice.Then("To bring it back now, force an upgrade, which undoes the release's other manual changes too.").
-			Run(advice.CommandFor(claim.Cluster, claim.Object, "flux", "reconcile", "helmrelease", claim.Name, "--force"))
 	default:
 		d.Advice = d.Advice.Then("It comes back when " + outcome.Until + ".")
 	}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -83,7 +84,7 @@ func reportChange(p *check.Pass, entry *snapshot.Entry, group *check.Group) {
 		slices.ContainsFunc(d.Values, func(v model.Value) bool { return v.Field == p.FieldName(ownership.Replicas) && v.Live == "0" })) {
 		d.Category = model.Outage
 		if autoscaler := p.AutoscalerThatStopsAtZero(); autoscaler != nil && group.Verdict != model.Reverted {
-			forecast, d.Advice = forecast+" "+autoscaler.Ref().String()+" leaves a workload at zero alone.", p.ScaleUp(autoscaler)
+			forecast += " " + autoscaler.Ref().String() + " leaves a workload at zero alone."
 		}
 	}
 	if entry == nil {
@@ -99,6 +100,7 @@ func reportChange(p *check.Pass, entry *snapshot.Entry, group *check.Group) {
 	case group.Verdict == model.Reverted:
 		d.Severity = model.Error
 	}
+	adviseUndo(p, &d)
 	if entry != nil {
 		d.PartOf = helmCommandBehind(p, entry)
 		weighUnknownWriter(p, &d)
@@ -107,6 +109,33 @@ func reportChange(p *check.Pass, entry *snapshot.Entry, group *check.Group) {
 }
 
 var scaledToZero = model.Headline{Verb: "scaled", After: " to zero"}
+
+// adviseUndo adds the way to take a change back now. For a workload that is down, that comes first.
+func adviseUndo(p *check.Pass, d *check.Draft) {
+	suspendField, _ := ownership.SuspendField(p.Object)
+	if slices.Contains(d.Fields, restartedAt) || slices.Contains(d.Fields, suspendField) {
+		return
+	}
+	if d.Category != model.Outage {
+		d.Undo = p.Undo(d.Outcome, d.Fields)
+		if d.Undo != "" {
+			d.Advice = d.Advice.Next(p.Phrase("To undo it now, run `", d.Undo, "`."))
+		}
+		return
+	}
+	last := "To start it now, run this."
+	d.Undo = cmp.Or(p.Undo(d.Outcome, []snapshot.Path{ownership.Replicas}), p.Kubectl("scale", "--replicas=1"))
+	switch autoscaler := p.AutoscalerThatStopsAtZero(); {
+	case autoscaler != nil && d.Outcome.Verdict != model.Reverted:
+		d.Advice = p.ScaleUp(autoscaler)
+		d.Undo = d.Advice.Command
+		return
+	case d.Undo == p.Kubectl("scale", "--replicas=1") && len(d.Values) == 0:
+		last = "Its usual count is not known, and the audit reports your scaling as a change. This starts one pod."
+	}
+	keep := p.InDeclarer("If it should stay down, set its replicas to 0 in ", d.Outcome, ".")
+	d.Advice = advice.Say("Start it again, if it should run.").Then(keep.Sentences()).Then(last).Run(d.Undo)
+}
 
 func describeEdit(p *check.Pass, d *check.Draft, forecast string) {
 	users, tool := p.UsersOf(d.Entry), advice.Tool(d.Entry.Manager)
@@ -152,7 +181,7 @@ func describeRestart(p *check.Pass, d *check.Draft) {
 	switch {
 	case d.Entry == nil:
 	case d.Outcome.Basis == verdict.TakenOver && d.Outcome.Verdict == model.Reverted:
-		d.Summary = advice.Who(p.UsersOf(d.Entry)) + " restarted it, and Flux will restart it again"
+		d.Summary = advice.Who(p.UsersOf(d.Entry)) + " restarted it"
 		d.Headline = model.Headline{Verb: "restarted", After: ", which Flux will do again"}
 		d.Opening, d.Message = "", d.Opening+" "+d.Message+" Removing the annotation restarts the pods a second time."
 		d.Advice = advice.Say("Expect the second restart.").Then("Next time, restart under a manager that Flux leaves alone.").
@@ -178,10 +207,9 @@ func weighUnknownWriter(p *check.Pass, d *check.Draft) {
 			d.Severity = model.Warning
 		}
 	}
-	// The last step leads to the command, so this one goes after the first.
-	if p.Class(d.Entry) == catalogue.Unlisted && (d.Advice.Command == "" || d.Advice.Prose != "") {
+	if p.Class(d.Entry) == catalogue.Unlisted {
 		step := p.Phrase("If ", name, " is a controller, add `", advice.ClassLine(d.Entry.Manager), "` to the configuration.")
-		d.Advice.Prose = advice.Advice{Prose: step}.Then(d.Advice.Prose).Prose
+		d.Advice = d.Advice.Next(step)
 	}
 }
 

@@ -54,7 +54,7 @@ func (a *Applier) findHelmByHand(target *Cluster) *HelmByHand {
 		return &found
 	}
 	deleted := found.addLogged(a.writesToRevision(target, helm.Version), snapshot.Deleted, false)
-	if !storage.Absent && (!deleted || a.HasSource()) {
+	if !storage.Absent && (!deleted || a.HasStoredRelease()) {
 		return nil
 	}
 	// A dump may just lack the Secret, so there the objects must be gone too.
@@ -149,7 +149,7 @@ func (a *Applier) hasLostEveryObject(target *Cluster) (lost bool) {
 
 // ReleaseFailure says why the stored release could not be read, or is empty. One that was uninstalled has nothing to read.
 func (a *Applier) ReleaseFailure() string {
-	if a.Spec.Helm == nil || a.Spec.Build == nil || a.Spec.Build.Failure == "" {
+	if a.Spec.Helm == nil || a.Spec.Build == nil || a.Spec.Build.Failure == "" || a.Spec.Build.Rendered {
 		return ""
 	}
 	if byHand := a.HelmByHand(); byHand != nil && (byHand.Uninstalled || byHand.Unstored || len(byHand.Revisions) > 0) {
@@ -201,7 +201,7 @@ func (c *Claim) afterReleaseByHand(edit *Edit, given facts) Outcome {
 
 // mayBeUninstalled reports whether only Helm's Secrets can tell an uninstall, which Flux undoes, from deletions, which it leaves.
 func (c *Claim) mayBeUninstalled() bool {
-	if c.Spec.Helm == nil || c.HasSource() || c.presentState().Verdict != model.Reverted || !c.hasLostEveryObject(c.Subject.Cluster) {
+	if c.Spec.Helm == nil || c.HasStoredRelease() || c.presentState().Verdict != model.Reverted || !c.hasLostEveryObject(c.Subject.Cluster) {
 		return false
 	}
 	write, logged := c.Subject.LoggedRemoval(nil, false)

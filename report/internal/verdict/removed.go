@@ -85,7 +85,8 @@ func (c *Claim) missingFields() (missing []missingField) {
 
 // lacks reports whether no one owns a field that the source may still declare.
 func (c *Claim) lacks(field snapshot.Path) bool {
-	return !ownership.IsOwned(c.Subject.Object, field) && (c.Manifest == nil || c.Manifest.Fields.Touches(field))
+	return !ownership.IsOwned(c.Subject.Object, field) &&
+		(c.Manifest == nil || c.Manifest.Fields.Touches(field) || slices.ContainsFunc(c.Manifest.Uncertain, field.Within))
 }
 
 func (c *Claim) missingSinceBaseline(own *snapshot.Entry) (missing []missingField) {

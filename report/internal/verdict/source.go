@@ -76,6 +76,8 @@ func (c *Claim) sourceAssumption() string {
 	switch build := c.Spec.Build; {
 	case build == nil || c.Relation == Hook || c.Relation == Generated || c.isFromCRDsFolder():
 		return ""
+	case c.Spec.Helm != nil && build.Rendered:
+		return c.chartAssumption()
 	case c.ReleaseFailure() != "":
 		return "the stored release was not used: " + build.Failure
 	case c.Spec.Helm != nil && (c.Manifest != nil || build.Failure != ""):
@@ -90,6 +92,16 @@ func (c *Claim) sourceAssumption() string {
 		return "the checkout is the applied revision"
 	}
 	return ""
+}
+
+func (c *Claim) chartAssumption() string {
+	switch {
+	case c.Spec.Build.Failure != "":
+		return "the chart was not used: " + c.Spec.Build.Failure
+	case c.Manifest == nil:
+		return "the rendered chart was not used, because it does not agree with the object"
+	}
+	return "the chart renders as it did for the last release"
 }
 
 // HasSource reports whether the applier's manifests were built, and are of a revision that it applies.
@@ -110,5 +122,9 @@ func (c *Claim) IsAsDeclared(field snapshot.Path) bool {
 
 // Agrees reports whether the applier declares the value that the field has: its entry shares the field, or the values were compared.
 func (c *Claim) Agrees(field snapshot.Path) bool {
-	return c.Owns(field) && (c.Manifest == nil || c.Manifest.Fields.Touches(c.inManifest(field))) || c.IsAsDeclared(field)
+	mayDeclare := c.Manifest == nil || c.Manifest.Fields.Touches(c.inManifest(field)) || slices.ContainsFunc(c.Manifest.Uncertain, field.Within)
+	return c.Owns(field) && mayDeclare || c.IsAsDeclared(field)
 }
+
+// HasStoredRelease reports whether the applier's manifests are those that Helm stored, and not a rendering of its chart.
+func (a *Applier) HasStoredRelease() bool { return a.HasSource() && !a.Spec.Build.Rendered }
