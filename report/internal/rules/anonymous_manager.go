@@ -13,11 +13,9 @@ import (
 var anonymousManager = &check.Rule{
 	Rule: model.Rule{
 		ID: "anonymous-manager", Family: model.Attribution, Severity: "warning",
-		Summary: "A write is recorded under a name that does not tell who made it.",
-		Explanation: "A client that sets no fieldManager is named after its User-Agent, which is often that of an HTTP library or of a " +
-			"binary called manager. The API server's own names `unknown`, `before-first-apply` and `ancient-changes` tell nothing " +
-			"either. With " + inputs.AuditLog + ", the finding names the user.",
-		Remedy: "Have the client set fieldManager to a name of its own.",
+		Summary:     "A write is recorded under a name that does not tell who made it.",
+		Explanation: "The name is a library's User-Agent, or the API server's own. With " + inputs.AuditLog + ", the finding names the user.",
+		Remedy:      "Have the client set its own fieldManager.",
 	},
 	Evidence: check.Object | check.Appliers, Count: unattributed, Run: checkAnonymousManager,
 }

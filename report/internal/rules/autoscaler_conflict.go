@@ -13,11 +13,9 @@ import (
 var autoscalerConflict = &check.Rule{
 	Rule: model.Rule{
 		ID: "autoscaler-conflict", Family: model.Contested, Severity: "warning",
-		Summary: "An autoscaler scales a workload whose replicas an applier declares.",
-		Explanation: "Each apply sets the count back, and the HorizontalPodAutoscaler or KEDA ScaledObject then scales it again. Once the " +
-			"autoscaler holds the field, only the source or a baseline shows that it is declared. It is not raised where scaling would " +
-			"stick.",
-		Remedy: "Remove spec.replicas from the source, or cover it with an ignore rule.",
+		Summary:     "An autoscaler scales a workload whose replicas an applier declares.",
+		Explanation: "Each apply sets the count back. Once the autoscaler holds the field, only the source or a baseline shows this.",
+		Remedy:      "Remove spec.replicas from the source, or add an ignore rule.",
 	},
 	Evidence: check.Verdicts | check.Autoscalers, Count: byVerdict, Run: checkAutoscalerConflict,
 }

@@ -11,10 +11,9 @@ import (
 var borrowedManager = &check.Rule{
 	Rule: model.Rule{
 		ID: "borrowed-manager", Family: model.Attribution, Severity: "warning",
-		Summary: "A client wrote under another product's manager name.",
-		Explanation: "The audit log shows a write whose fieldManager is in the catalogue, from a User-Agent that is another product's. The " +
-			"entry then blames the wrong tool, and Flux treats it as it would that tool's. It needs " + inputs.AuditLog + ".",
-		Remedy: "Have the client set fieldManager to a name of its own.",
+		Summary:     "A client wrote under another product's manager name.",
+		Explanation: "The entry blames the wrong tool, and Flux treats it as that tool's. It needs " + inputs.AuditLog + ".",
+		Remedy:      "Have the client set its own fieldManager.",
 	},
 	Evidence: check.Object | check.Appliers | check.AuditLog, Count: unattributed, Run: checkBorrowedManager,
 }

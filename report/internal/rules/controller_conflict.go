@@ -14,11 +14,9 @@ import (
 var controllerConflict = &check.Rule{
 	Rule: model.Rule{
 		ID: "controller-conflict", Family: model.Contested, Severity: "warning",
-		Summary: "A controller keeps rewriting a field that an applier declares.",
-		Explanation: "The two overwrite each other, as with a webhook's caBundle or failurePolicy, or a list that Kyverno fills. Once the " +
-			"controller holds the field, only the source, Helm's release or a baseline shows that it is declared. Replicas are reported by " +
-			"autoscaler-conflict.",
-		Remedy: "Leave the field out of the source, or cover it with an ignore rule.",
+		Summary:     "A controller keeps rewriting a field that an applier declares.",
+		Explanation: "A webhook's caBundle is an example. It needs the same evidence as autoscaler-conflict.",
+		Remedy:      "Remove the field from the source, or add an ignore rule.",
 	},
 	Evidence: check.Verdicts, Count: byVerdict, Run: checkControllerConflict,
 }

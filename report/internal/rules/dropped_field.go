@@ -2,7 +2,6 @@ package rules
 
 import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
@@ -13,9 +12,9 @@ var droppedField = &check.Rule{
 	Rule: model.Rule{
 		ID: "dropped-field", Family: model.Source, Severity: "warning",
 		Summary: "A manifest declares a field that never reaches the cluster.",
-		Explanation: "kustomize-controller passes built-in kinds, except Role and ClusterRole, through their Go types, so a misplaced or " +
-			"misspelt field is dropped while the Kustomization reports success. It needs " + inputs.Source + ", or its artifact.",
-		Remedy: "Move or respell the field in the manifest.",
+		Explanation: "kustomize-controller drops unknown fields of built-in kinds, except Role and ClusterRole, and reports success. " +
+			"It needs the source.",
+		Remedy: "Move or respell the field.",
 	},
 	Evidence: check.Object | check.Appliers | check.Source | check.Variables, Count: notCounted, Run: checkDroppedField,
 }

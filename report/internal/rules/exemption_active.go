@@ -2,7 +2,6 @@ package rules
 
 import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
@@ -12,11 +11,9 @@ import (
 var exemptionActive = &check.Rule{
 	Rule: model.Rule{
 		ID: "exemption-active", Family: model.Exemption, Severity: "info if declared, warning if set by hand",
-		Summary: "An opt-out works.",
-		Explanation: "The finding says what it stops, who set it, and since when. A label counts as well as an annotation, and values " +
-			"match in any letter case. An opt-out that stops the apply never reaches the object if it was added in the source, so only " +
-			inputs.Source + " shows that one.",
-		Remedy: "Remove an opt-out that was set by hand once its work is done, or declare it.",
+		Summary:     "An opt-out works.",
+		Explanation: "The finding says what it stops, who set it and when. One that only the source has needs the source.",
+		Remedy:      "Remove it once its work is done, or declare it.",
 	},
 	Evidence: check.Verdicts, Count: notCounted, Run: checkExemptionActive,
 }

@@ -16,10 +16,9 @@ import (
 var exemptionIneffective = &check.Rule{
 	Rule: model.Rule{
 		ID: "exemption-ineffective", Family: model.Exemption, Severity: "warning; error if it was meant to stop pruning",
-		Summary: "An opt-out does nothing, or is about to be wiped.",
-		Explanation: "It is a near miss in its key or value, another controller's, Flux v1's, `ssa: IfNotPresent` set by hand, or one set " +
-			"with kubectl that the next apply removes.",
-		Remedy: "Use the spelling that the finding gives, in the source.",
+		Summary:     "An opt-out does nothing, or is about to be wiped.",
+		Explanation: "It is misspelt, another controller's, Flux v1's, or set by hand where that cannot last or work.",
+		Remedy:      "Use the finding's spelling, in the source.",
 	},
 	Evidence: check.Verdicts, Count: deadOptOuts, Run: checkExemptionIneffective,
 }

@@ -16,10 +16,9 @@ import (
 var fieldFlapping = &check.Rule{
 	Rule: model.Rule{
 		ID: "field-flapping", Family: model.Contested, Severity: "warning",
-		Summary: "A field, or the object's owner label, went back and forth.",
-		Explanation: "Over archived runs, the field left an owner and came back to it, or the owner label did so between two appliers. " +
-			"One edit that Flux undid is not this: it takes a second round. A field that stays with one owner for 14 days is forgotten.",
-		Remedy: "Find the other writer, and give the field to one of them.",
+		Summary:     "A field, or the object's owner label, went back and forth.",
+		Explanation: "It takes two rounds in archived runs. A field is forgotten after 14 days with one owner.",
+		Remedy:      "Give the field to one writer.",
 	},
 	Evidence: check.Object | check.Appliers, Count: notCounted, Run: checkFieldFlapping,
 }

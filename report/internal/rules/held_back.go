@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
@@ -12,11 +11,9 @@ import (
 var heldBack = &check.Rule{
 	Rule: model.Rule{
 		ID: "held-back", Family: model.Exemption, Severity: "info",
-		Summary: "An opt-out or a suspension keeps a declared value from the cluster.",
-		Explanation: "The source is ahead of the object, so copying the live value into it would take a commit back. With " + inputs.Source +
-			" the finding is on each object, and names the fields. Otherwise it is on a suspended applier whose source has another " +
-			"revision, or whose own spec has changed.",
-		Remedy: "Check that the declared value is wanted. Then remove the opt-out, or resume.",
+		Summary:     "An opt-out or a suspension keeps a declared value from the cluster.",
+		Explanation: "The source is ahead, so copying the live value would take a commit back.",
+		Remedy:      "Check the declared value. Then remove the opt-out, or resume.",
 	},
 	Evidence: check.Verdicts, Count: notCounted, Run: checkHeldBack,
 }

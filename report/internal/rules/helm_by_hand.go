@@ -5,7 +5,6 @@ import (
 	"strconv"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
@@ -19,11 +18,9 @@ const helmByHandID = "helm-by-hand"
 var helmByHand = &check.Rule{
 	Rule: model.Rule{
 		ID: helmByHandID, Family: model.Contested, Severity: "warning",
-		Summary: "Someone upgraded, rolled back or uninstalled a HelmRelease's release with Helm itself.",
-		Explanation: "helm-controller makes a new release at its next turn, with or without drift detection. With " + inputs.HelmReleases +
-			" the finding names each command and revision, failed ones too. Without it, Helm's entries on the objects show an upgrade or a " +
-			"rollback, and the audit log an uninstall. The objects keep their own findings, which name this one in `partOf`.",
-		Remedy: "Make the change in the HelmRelease. To keep it until then, suspend the HelmRelease.",
+		Summary:     "Someone upgraded, rolled back or uninstalled a HelmRelease's release with Helm itself.",
+		Explanation: "helm-controller undoes that at its next turn. The objects' own findings name this one in `partOf`.",
+		Remedy:      "Make the change in the HelmRelease.",
 	},
 	Evidence: check.Object | check.HelmStorage, Count: notCounted, Run: checkHelmByHand,
 }

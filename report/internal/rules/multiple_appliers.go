@@ -14,11 +14,9 @@ import (
 var multipleAppliers = &check.Rule{
 	Rule: model.Rule{
 		ID: "multiple-appliers", Family: model.Contested, Severity: "error",
-		Summary: "Two inventories list the object.",
-		Explanation: "Each applier rewrites the object on its own interval, and either may prune it from under the other. Two " +
-			"Kustomizations share one manager name, so their fight does not show in managedFields. An applier that " +
-			"only lists the object, under an opt-out or from a chart's crds folder, does not count.",
-		Remedy: "Keep the object in one source. Protect it from pruning before you remove it from the other.",
+		Summary:     "Two inventories list the object.",
+		Explanation: "Each applier rewrites it, and either may prune it. One that only lists it, as under an opt-out, does not count.",
+		Remedy:      "Protect it from pruning, then keep it in one source.",
 	},
 	Evidence: check.Object | check.Appliers | check.Source, Count: twoOwners, Run: checkMultipleAppliers,
 }

@@ -11,8 +11,8 @@ var noManagedFields = &check.Rule{
 	Rule: model.Rule{
 		ID: "no-managed-fields", Family: model.Stale, Severity: "warning",
 		Summary:     "Ownership is not tracked on the object.",
-		Explanation: "Its managedFields were cleared, or it predates them. The API server records no update to it until the next server-side apply.",
-		Remedy:      "Apply the object server-side once, and find the client that cleared its managedFields.",
+		Explanation: "Its managedFields were cleared, or it predates them.",
+		Remedy:      "Apply it server-side once, and find the client that cleared them.",
 	},
 	Evidence: check.Object | check.Appliers, Count: notCounted, Run: checkNoManagedFields,
 }

@@ -20,12 +20,9 @@ var notApplying = &check.Rule{
 	Rule: model.Rule{
 		ID: "not-applying", Family: model.Stale, Severity: "warning",
 		Summary: "An applier has stopped enforcing its objects.",
-		Explanation: "It fails before or during its apply, has given up or rolled back, or no controller watches it. The finding says since " +
-			"when, and how many objects are not enforced. It names a missing dependency, and a circle of them. " +
-			"If its Ready message names an object, the finding names it too, with the other " +
-			"owner, the field or the old API version that explains the failure. A failed health check is not this, nor is a suspension, " +
-			"nor a short wait for a dependency that is well.",
-		Remedy: "Repair the applier. Its next apply undoes the manual changes that were made meanwhile.",
+		Explanation: "It fails before or during its apply, has given up or rolled back, or no controller watches it. A failed health " +
+			"check or a suspension is not this.",
+		Remedy: "Repair it. Its next apply undoes the changes made meanwhile.",
 	},
 	Evidence: check.Object | check.Controllers, Count: notCounted, Run: checkNotApplying,
 }

@@ -12,9 +12,8 @@ var objectMissing = &check.Rule{
 	Rule: model.Rule{
 		ID: "object-missing", Family: model.Contested, Severity: "error if Flux will create it again, else warning",
 		Summary: "An inventory or a release lists an object that is not there.",
-		Explanation: "The verdict is about the deletion: `reverted` means that Flux will create the object again. From files it needs " +
-			inputs.WholeCluster + ", with other objects of that kind; the Secrets of Helm's releases do not count. Hooks, Jobs that may " +
-			"have a TTL, objects under an opt-out that stops the apply, and what a failed release never made are not missing.",
+		Explanation: "From files it needs " + inputs.WholeCluster + ". Hooks, Jobs that may have a TTL, opted-out objects and what a failed release " +
+			"never made do not count.",
 		Remedy: "Let Flux create it again, or remove it from the source.",
 	},
 	Evidence: check.Verdicts | check.Presence, Count: byVerdict, OfMissing: true, Run: checkObjectMissing,

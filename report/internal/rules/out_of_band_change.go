@@ -18,13 +18,11 @@ import (
 var outOfBandChange = &check.Rule{
 	Rule: model.Rule{
 		ID: "out-of-band-change", Family: model.Contested,
-		Severity: "error if it will be reverted (warning for a bare rollout restart), else warning; info under an opt-out that stops the apply, " +
-			"for a restart that Flux leaves alone, or for a lasting change by an unknown manager that behaves as a controller does",
-		Summary: "Someone else set, changed or removed a field of an object that Flux applies.",
-		Explanation: "There is one finding for each object, manager and verdict. Status, finalizers, requests for reconciliation, and what " +
-			"known controllers and autoscalers write are normal. A removal leaves no entry, so it names no manager, and is seen only with " +
-			inputs.Baseline + ", " + inputs.Source + " or " + inputs.HelmReleases + ". A field that has its declared value again is no change.",
-		Remedy: "Make the change in the source that applies the object, or take it back.",
+		Severity: "error if it will be reverted, else warning; less for a restart, under an opt-out, or for a likely controller",
+		Summary:  "Someone else set, changed or removed a field of an object that Flux applies.",
+		Explanation: "Status, finalizers and known controllers' writes are normal. A removal names no manager, and needs " + inputs.Baseline + ", " +
+			"the source or Helm's release.",
+		Remedy: "Make the change in the source, or take it back.",
 	},
 	Evidence: check.Verdicts, Count: byVerdict, Run: checkOutOfBandChange,
 }

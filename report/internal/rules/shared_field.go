@@ -15,10 +15,9 @@ import (
 var sharedField = &check.Rule{
 	Rule: model.Rule{
 		ID: "shared-field", Family: model.Contested, Severity: "warning",
-		Summary: "Two appliers declare the same field.",
-		Explanation: "They agree on its value today, or they would not both own it. When one source changes they take turns to overwrite " +
-			"each other, and neither can remove the field. Appliers other than Flux's are taken to be running.",
-		Remedy: "Declare the field in one place.",
+		Summary:     "Two appliers declare the same field.",
+		Explanation: "They agree today. When one source changes, they overwrite each other.",
+		Remedy:      "Declare the field in one place.",
 	},
 	Evidence: check.Object | check.Appliers, Count: twoOwners, Run: checkSharedField,
 }

@@ -12,10 +12,9 @@ var sourceStalled = &check.Rule{
 	Rule: model.Rule{
 		ID: "source-stalled", Family: model.Stale, Severity: "warning",
 		Summary: "A source has fetched nothing for over an hour.",
-		Explanation: "It fails, or no controller watches it. Its appliers keep the old artifact and stay Ready, so no commit reaches them. The " +
-			"finding names them, also where they read it through a HelmChart, an include or an ArtifactGenerator. Of a chain of " +
-			"stalled sources only the first is reported. A suspended source is reported by suspended.",
-		Remedy: "Repair the source, or start its controller. All that was committed meanwhile is then applied at once.",
+		Explanation: "Its appliers stay Ready on the old artifact, and the finding names them. Of a chain, only the first source is " +
+			"reported.",
+		Remedy: "Repair the source, or start its controller.",
 	},
 	Evidence: check.Object, Count: notCounted, Run: checkSourceStalled,
 }

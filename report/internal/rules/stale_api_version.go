@@ -14,11 +14,9 @@ import (
 var staleAPIVersion = &check.Rule{
 	Rule: model.Rule{
 		ID: "stale-api-version", Family: model.Stale, Severity: "error; info on a built-in kind",
-		Summary: "An entry names an API version that is no longer served.",
-		Explanation: "The API server converts the object to each entry's version when it merges an apply, so on a custom resource such an " +
-			"entry can block every later one. The served versions come from discovery, or from a CustomResourceDefinition in the dump.",
-		Remedy: "Migrate the entries with `flux migrate` or `flux-operator migrate resources`. From 1.8.4, kustomize-controller's " +
-			"MigrateAPIVersion feature gate does it for its own objects; older versions exit if it is set.",
+		Summary:     "An entry names an API version that is no longer served.",
+		Explanation: "On a custom resource, that can block every later apply.",
+		Remedy:      "Run `flux migrate` or `flux-operator migrate resources`.",
 	},
 	Evidence: check.Object | check.Appliers | check.ServedVersions, Count: notCounted, Run: checkStaleAPIVersion,
 }

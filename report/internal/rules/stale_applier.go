@@ -7,7 +7,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
@@ -21,10 +20,9 @@ var staleApplier = &check.Rule{
 	Rule: model.Rule{
 		ID: "stale-applier", Family: model.Stale, Severity: "warning; info under an opt-out",
 		Summary: "An applier no longer applies the object, but its entry is still there.",
-		Explanation: "The applier is gone, dropped the object, was opted out, or was replaced: Helm by Kustomize or the reverse, or a " +
-			"restore by either. The finding names the fields that the entry alone owns, which no source can now remove. An " +
-			"applier counts as gone only in " + inputs.WholeCluster + ".",
-		Remedy: "Adopt the object in a source. Delete it only if nothing else manages it. After a replacement, drop the old entry.",
+		Explanation: "It is gone, dropped the object, was opted out or was replaced. No source can remove the fields that it alone " +
+			"owns.",
+		Remedy: "Adopt the object in a source. After a replacement, drop the old entry.",
 	},
 	Evidence: check.Verdicts, Count: notCounted, Run: checkStaleApplier,
 }

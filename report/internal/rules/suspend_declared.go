@@ -15,11 +15,9 @@ import (
 var suspendDeclared = &check.Rule{
 	Rule: model.Rule{
 		ID: "suspend-declared", Family: model.Contested, Severity: "warning",
-		Summary: "An applier declares spec.suspend, so a manual suspend or resume is undone.",
-		Explanation: "Even `suspend: false` in a manifest makes the applier own the field, and `flux suspend` then holds only until its " +
-			"next apply. The finding lists every manager that applies the field. It is not raised where a manual change would stick. " +
-			"On the kinds that an annotation suspends, declaring that annotation as `enabled` does the same.",
-		Remedy: "Remove spec.suspend from the source, or change it only there.",
+		Summary:     "An applier declares spec.suspend, so a manual suspend or resume is undone.",
+		Explanation: "Even `suspend: false` owns the field, as does a suspending annotation declared as `enabled`.",
+		Remedy:      "Remove it from the source, or change it only there.",
 	},
 	Evidence: check.Verdicts, Count: byVerdict, Run: checkSuspendDeclared,
 }

@@ -17,11 +17,9 @@ import (
 var suspended = &check.Rule{
 	Rule: model.Rule{
 		ID: "suspended", Family: model.Exemption, Severity: "info; warning after 7 days, or if it holds up its parent",
-		Summary: "A Flux object is suspended.",
-		Explanation: "The finding says by which managers, since when, and whether the suspension will last. The time is that of the " +
-			"manager's entry, which any later write by the same manager renews, so the suspension may be older. For a source it names the appliers " +
-			"that get no new revision.",
-		Remedy: "Lift the suspension where it was made: by hand, or in the source.",
+		Summary:     "A Flux object is suspended.",
+		Explanation: "The time is that of the manager's last write, so the suspension may be older.",
+		Remedy:      "Lift it where it was made.",
 	},
 	Evidence: check.Object, Count: notCounted, Run: checkSuspended,
 }

@@ -11,10 +11,9 @@ import (
 var templateDisabled = &check.Rule{
 	Rule: model.Rule{
 		ID: "template-disabled", Family: model.Exemption, Severity: "warning",
-		Summary: "A ResourceSet's template marks an object `reconcile: disabled`, which deletes it.",
-		Explanation: "In a template, `fluxcd.controlplane.io/reconcile: disabled` leaves the object out of the set, so the operator prunes " +
-			"it rather than freezing it. Templates are rendered with their inputs, in resources, resourcesTemplate and steps.",
-		Remedy: "If the object must stay, put `fluxcd.controlplane.io/prune: disabled` on it before it leaves the set.",
+		Summary:     "A ResourceSet's template marks an object `reconcile: disabled`, which deletes it.",
+		Explanation: "The object leaves the set, so the operator prunes it.",
+		Remedy:      "To keep it, first give it `fluxcd.controlplane.io/prune: disabled`.",
 	},
 	Evidence: check.Object | check.Templates, Count: notCounted, Run: checkTemplateDisabled,
 }

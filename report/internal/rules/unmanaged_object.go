@@ -12,10 +12,9 @@ import (
 var unmanagedObject = &check.Rule{
 	Rule: model.Rule{
 		ID: "unmanaged-object", Family: model.Source, Severity: "warning for workloads, network exposure and RBAC; else info",
-		Summary: "A person made an object that nothing applies and no object owns.",
-		Explanation: "Its creator is a command-line tool or a dashboard, and it is at cluster scope or in a namespace where Flux applies " +
-			"something. A Namespace, a CRD, a Secret, a Flux object, and what `flux install` made, are info.",
-		Remedy: "Add the object to a source that Flux applies, or ask its maker to remove it.",
+		Summary:     "A person made an object that nothing applies and no object owns.",
+		Explanation: "It is at cluster scope, or in a namespace where Flux applies something.",
+		Remedy:      "Add it to a source, or remove it.",
 	},
 	Evidence: check.Object | check.Appliers, Count: notCounted, Run: checkUnmanagedObject,
 }
