@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -120,4 +121,43 @@ func TestACommitThatASuspensionHoldsBackIsSeenLive(t *testing.T) {
 	const held = "holds back a change to spec.replicas that the source has. Now replicas is 2, and the source says 6."
 	contains(t, messagesOf(jsonOf(t, 0, append([]string{"report"}, input...)...).Findings), held)
 	contains(t, expect(t, 0, append([]string{"explain", "ks/apps"}, input...)...).stdout, "It also brings:", "Deployment held-back/web: The suspension")
+}
+
+func TestEachKubectlCommandThatUndoesAChangeLeadsBackToTheDeclaredState(t *testing.T) {
+	const space = "advice-undo"
+	f := follower{t, space}
+	const declared = `{apiVersion: apps/v1, kind: Deployment, metadata: {name: %s, namespace: advice-undo},
+  spec: {replicas: 3, selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: app, image: "app:1"}]}}}}`
+	edits := map[string]string{
+		"down": "scale deploy/down --replicas=0", "scaled": "scale deploy/scaled --replicas=5", "hotfix": "set image deploy/hotfix app=app:2",
+		"labelled": "label deploy/labelled tier=gold", "annotated": "annotate deploy/annotated example.com/note=hello",
+	}
+	applyAs(t, playground(t), "setup", namespace(space))
+	var inventory, manifests []string
+	for name := range edits {
+		inventory, manifests = append(inventory, space+"_"+name+"_apps_Deployment"), append(manifests, fmt.Sprintf(declared, name))
+	}
+	putKustomization(t, playground(t), space, "web", "path: ./", inventory...)
+	for name := range edits {
+		(&trial{t: t, cluster: playground(t), name: "web", source: manifest(declared, name)}).reconcile()
+	}
+	const state = "kubectl -n advice-undo get deploy -o jsonpath='{.items[*].spec}{.items[*].metadata.labels}{.items[*].metadata.annotations}'"
+	before := f.paste(state)
+	for _, edit := range edits {
+		f.paste("kubectl -n advice-undo " + edit)
+	}
+	source := filepath.Dir(writeFile(t, "web.yaml", strings.Join(manifests, "\n---\n")))
+	audit := []string{"report", kubeconfigOf(t, contexts{"prod": playground(t).Config}), "-n", space, "--source", source, "--severity=warning"}
+	for _, finding := range jsonOf(t, 0, audit...).Findings {
+		if !strings.HasPrefix(finding.Undo, "kubectl ") || finding.Object.Name == "down" && finding.Command != finding.Undo {
+			t.Fatalf("%s: %q: %s", finding.Object, finding.Undo, finding.Advice)
+		}
+		f.paste(finding.Undo)
+	}
+	if after := f.paste(state); after != before {
+		t.Errorf("before: %s\nafter: %s", before, after)
+	}
+	if left := jsonOf(t, 0, audit...).Findings; len(left) > 0 {
+		t.Error(messagesOf(left))
+	}
 }
