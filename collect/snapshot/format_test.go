@@ -149,7 +149,7 @@ func sealed(lines []byte) []byte {
 
 // Writing a sample again shows that no member was skipped. It is given today's version, so that no value is withheld.
 func TestEveryMemberOfEverySampleIsRead(t *testing.T) {
-	for version := 1; version <= 2; version++ {
+	for version := 1; version <= FormatVersion; version++ {
 		stored := recordsOf(t, sample(t, fmt.Sprint("v", version)))
 		head := fmt.Appendf(nil, `%s,"version":%d}`+"\n", Magic, FormatVersion)
 		s, err := Read(bytes.NewReader(sealed(append(head, slices.Concat(stored...)...))), new(Pool))
