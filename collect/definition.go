@@ -35,9 +35,9 @@ func Define(ctx context.Context, into *snapshot.Context, file File, namespace, n
 	if err != nil {
 		return nil, err
 	}
-	defined[0].RenderTemplates(resourceset.Providers(into))
 	object := proposal.WithStatusOf(defined[0].Object, into.Find(defined[0].Object.Ref()))
 	into.Put(object)
+	resourceset.FindDisabled(into)
 	return object, nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fluxaudit/fluxaudit/collect/internal/chartrepo"
 	"github.com/fluxaudit/fluxaudit/collect/internal/desired"
 	"github.com/fluxaudit/fluxaudit/collect/internal/proposal"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
@@ -27,6 +28,9 @@ type ProposalOptions struct {
 	File string
 	// Timeout bounds the builds together. Zero means five minutes.
 	Timeout time.Duration
+	// Online lets charts be fetched from the addresses that the checkout names. CacheDir, if set, keeps them for later.
+	Online   bool
+	CacheDir string
 }
 
 // deadline returns a context for the builds, and the function that ends it and words its error.
@@ -60,22 +64,30 @@ func Propose(ctx context.Context, snap *snapshot.Snapshot, home *snapshot.Contex
 		return nil, fmt.Errorf("%s has no Flux Kustomization to start from", home.Name)
 	}
 	head, err := proposal.From(ctx, walk, roots, options.Only == nil)
-	if err != nil || len(options.Bases) == 0 {
-		return withAppliers(proposed, head, nil), cmp.Or(err, s.unusedCheckout(false))
+	var base *proposal.Walk
+	if err == nil && len(options.Bases) > 0 {
+		base, err = proposal.From(ctx, s.walkOptions(home, slices.Concat(options.Bases, options.Checkouts)), roots, options.Only == nil)
 	}
-	base, err := proposal.From(ctx, s.walkOptions(home, slices.Concat(options.Bases, options.Checkouts)), roots, options.Only == nil)
-	return withAppliers(proposed, head, base), err
+	if err != nil {
+		return nil, err
+	}
+	return proposed, cmp.Or(complete(ctx, proposed, head, base), s.unusedCheckout(false))
 }
 
 // ProposeFrom builds a change from a folder of the checkout down, with no cluster. The snapshot that it returns is what the base would give.
-func ProposeFrom(ctx context.Context, folder string, options ProposalOptions) (_ *snapshot.Snapshot, _ *snapshot.Proposal, err error) {
-	ctx, end := options.deadline(ctx)
-	defer end(&err)
-	snap := &snapshot.Snapshot{Contexts: []*snapshot.Context{{Name: path.Clean(folder), Origin: snapshot.Live, Whole: true, Unrelated: true}}}
-	s, proposed := options.sourcesOf(snap), &snapshot.Proposal{Context: path.Clean(folder), Against: snapshot.Nothing}
-	defer func() { err = errors.Join(err, s.Close()) }()
+func ProposeFrom(ctx context.Context, folder string, options ProposalOptions) (*snapshot.Snapshot, *snapshot.Proposal, error) {
+	previews, err := ProposeRepository(ctx, RepositoryOptions{ProposalOptions: options, Roots: []string{folder}})
+	if err != nil {
+		return nil, nil, err
+	}
+	return previews[0].Snapshot, previews[0].Proposal, nil
+}
+
+func (o ProposalOptions) proposeFrom(ctx context.Context, s proposalSources, folder string) (preview snapshot.Preview, err error) {
+	s.snap = &snapshot.Snapshot{Contexts: []*snapshot.Context{{Name: path.Clean(folder), Origin: snapshot.Live, Whole: true, Unrelated: true}}}
+	preview = snapshot.Preview{Snapshot: s.snap, Proposal: &snapshot.Proposal{Context: path.Clean(folder), Against: snapshot.Nothing}}
 	build := func(checkouts []Checkout, isBase bool) (*proposal.Walk, error) {
-		walk := s.walkOptions(snap.Contexts[0], checkouts)
+		walk := s.walkOptions(s.snap.Contexts[0], checkouts)
 		walk.KeepsAll, walk.IsBase = isBase, true
 		root, err := proposal.RootAt(ctx, walk, folder)
 		if err != nil {
@@ -84,23 +96,33 @@ func ProposeFrom(ctx context.Context, folder string, options ProposalOptions) (_
 		return proposal.From(ctx, walk, []*snapshot.Object{root}, !isBase)
 	}
 	var base *proposal.Walk
-	if len(options.Bases) > 0 {
-		if base, err = build(slices.Concat(options.Bases, options.Checkouts), true); err != nil {
-			return nil, nil, err
+	if len(o.Bases) > 0 {
+		if base, err = build(slices.Concat(o.Bases, o.Checkouts), true); err != nil {
+			return preview, err
 		}
-		snap.Contexts, proposed.Against = base.AsCluster(proposed.Context), snapshot.ABase
+		s.snap.Contexts, preview.Against = base.AsCluster(preview.Context), snapshot.ABase
 	}
-	head, err := build(options.Checkouts, false)
-	return snap, withAppliers(proposed, head, base), cmp.Or(err, s.unusedCheckout(false))
+	head, err := build(o.Checkouts, false)
+	if err != nil {
+		return preview, err
+	}
+	return preview, complete(ctx, preview.Proposal, head, base)
 }
 
-func (o ProposalOptions) sourcesOf(snap *snapshot.Snapshot) *sources {
-	return &sources{SourceOptions: o.SourceOptions, snap: snap, Library: o.library(source.CopyCheckout), used: map[Checkout]bool{}}
+// proposalSources also fetches charts.
+type proposalSources struct {
+	*sources
+	repositories *chartrepo.Client
 }
 
-func (s *sources) walkOptions(home *snapshot.Context, checkouts []Checkout) proposal.Options {
+func (o ProposalOptions) sourcesOf(snap *snapshot.Snapshot) proposalSources {
+	s := &sources{SourceOptions: o.SourceOptions, snap: snap, Library: o.library(source.CopyCheckout), used: map[Checkout]bool{}}
+	return proposalSources{s, &chartrepo.Client{CacheDir: o.CacheDir, Offline: !o.Online}}
+}
+
+func (s proposalSources) walkOptions(home *snapshot.Context, checkouts []Checkout) proposal.Options {
 	options := proposal.Options{
-		Library: s.Library, Given: s.Variables, Live: home,
+		Library: s.Library, Given: s.Variables, Live: home, Repositories: s.repositories,
 		Finder: func(applier *snapshot.Object) func(snapshot.Ref) *snapshot.Object { return s.finder(home, applier) },
 		Elsewhere: desired.FetcherFunc(func(ctx context.Context, ref snapshot.Ref, _ string) source.Fetched {
 			return s.download(ctx, home, ref)
@@ -119,20 +141,16 @@ func (s *sources) walkOptions(home *snapshot.Context, checkouts []Checkout) prop
 	return options
 }
 
-// withAppliers takes walks that may be nil.
-func withAppliers(proposed *snapshot.Proposal, head, base *proposal.Walk) *snapshot.Proposal {
-	if head == nil {
-		return nil
-	}
-	was := map[snapshot.Ref]*snapshot.Build{}
-	for _, applier := range cmp.Or(base, new(proposal.Walk)).Appliers {
-		was[applier.Ref()] = applier.Detail.Applier.Build
-	}
-	for _, applier := range head.Appliers {
-		applier.Was = was[applier.Ref()]
+// complete fills in a proposal. base may be nil.
+func complete(ctx context.Context, proposed *snapshot.Proposal, head, base *proposal.Walk) (err error) {
+	if base != nil {
+		head.CompareWith(base)
 	}
 	proposed.Appliers = head.Appliers
-	return proposed
+	if proposed.Against != snapshot.Nothing { // Then nothing tells which charts the change reaches.
+		proposed.Releases, err = head.Releases(ctx, base)
+	}
+	return err
 }
 
 // definitionOf returns an applier as its parent defines it from a file of the checkout, with the parent's namespace, patches and variables.

@@ -6,8 +6,30 @@ type Proposal struct {
 	Against ComparedWith
 	// Appliers are the Kustomizations and ResourceSets, each after the one that defines it.
 	Appliers []*Proposed
+	// Releases are the HelmReleases whose charts the change reaches.
+	Releases []*ProposedRelease
 	// Only, if set, is the one applier that was asked about. Those that it defines are part of the preview.
 	Only *Ref
+}
+
+// Preview is a proposal with the snapshot that holds its context.
+type Preview struct {
+	Snapshot *Snapshot
+	*Proposal
+}
+
+// ProposedRelease is a HelmRelease's chart, rendered before and after a change.
+type ProposedRelease struct {
+	Ref
+	// Was and Is are nil for a side that does not exist, or that was not rendered. Unbuilt says why one that is needed was not.
+	Was, Is *Build
+	Unbuilt *Gap
+	// LacksValues is set if a whole file of values was not at hand.
+	LacksValues bool
+	// IsRenamed is set if the chart gets another name, which uninstalls the release first.
+	IsRenamed bool
+	// IgnoredValues are the keys that are new, or that the old chart may have known, and that the new chart does not use.
+	IgnoredValues []string
 }
 
 // ComparedWith is what a proposal is compared with.
@@ -30,17 +52,25 @@ type Proposed struct {
 	Unbuilt *Gap
 	// Was is its build in the base, if there is one.
 	Was *Build
+	// IsUntouched is set if all that its build depends on is the same in the base.
+	IsUntouched bool
 }
 
 // ManifestChange is how a proposed manifest differs from what is there. It is never stored.
 type ManifestChange struct {
 	// Fingerprint is equal for equal manifests.
-	Fingerprint [16]byte
+	Fingerprint [32]byte
 	// Compared is set if the values of the object that is there were at hand.
 	Compared bool
 	// Differences are those in fields whose change starts a Helm upgrade.
 	Differences []Value
 	Refusals    []Refusal
+	// Changed are the declared fields that get another value. Declared is the new one, and Live the old.
+	Changed []Value
+	// References are what an applier cannot run without.
+	References []Ref
+	// IsUnsure is set for a chart's object that depends as a whole on something that is not at hand.
+	IsUnsure bool
 	// Null are the fields that it sets to null, and that have no value in the object as far as is known.
 	Null []Path
 	// Unset are the variables in it that have no value.

@@ -22,8 +22,8 @@ import (
 // previewed says what a preview is about: one applier, or with no name and no file the whole change.
 type previewed struct {
 	namespace, name, file string
-	root                  string
-	bases                 []string
+	roots, bases          []string
+	offline               bool
 }
 
 func (which previewed) isWhole() bool { return which.name == "" && which.file == "" }
@@ -31,16 +31,17 @@ func (which previewed) isWhole() bool { return which.name == "" && which.file ==
 func (a *app) previewCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "preview [NAME]", Short: "Tell what merging a change would delete, wipe and break", Args: cobra.MaximumNArgs(1),
-		Example: `  fluxaudit preview --source . --helm-releases
-  fluxaudit preview --source . --root clusters/prod --base ../main -o markdown
-  fluxaudit preview --source . --root clusters/prod
+		Example: `  fluxaudit preview
+  fluxaudit preview --base origin/main --root clusters/prod -o markdown
+  fluxaudit preview --source . --context prod
   fluxaudit preview apps -n flux-system --source .
   fluxaudit preview --file tenants/resourceset.yaml`,
 	}
 	var which previewed
 	flags := command.Flags()
-	flags.StringVar(&which.root, "root", "", "read no cluster, and start at the `PATH` in the checkout that Flux was bootstrapped with")
-	flags.StringArrayVar(&which.bases, "base", nil, "compare with the checkout `[NAMESPACE/NAME=]DIR` from before the change (repeatable)")
+	flags.StringArrayVar(&which.roots, "root", nil, "read no cluster, and start at this `PATH` of the checkout (repeatable; default: every cluster's)")
+	flags.StringArrayVar(&which.bases, "base", nil, "compare with a Git revision, or the checkout `[NAMESPACE/NAME=]DIR` (repeatable)")
+	flags.BoolVar(&which.offline, "offline", false, "fetch no chart; one that is not in the cache or the checkout is a gap")
 	flags.StringVar(&which.file, "file", "", "the manifest `FILE` of a new or changed Kustomization, or of a ResourceSet")
 	flags.StringVar(&which.file, "kustomization-file", "", "the same as --file, as flux build calls it")
 	out := a.outputFlags(command, output.Names(true)...)
@@ -60,10 +61,10 @@ func (a *app) previewCommand() *cobra.Command {
 		switch {
 		case len(s.cluster.Namespaces) > 1 || which.isWhole() && len(s.cluster.Namespaces) > 0:
 			return usageError("-n says where one Kustomization is: name it, or give its manifest with --file")
-		case which.file == "" && !s.evidence.hasSources():
-			return errNeedsSource
-		case which.root != "" && (!which.isWhole() || s.readsFiles() || s.allContexts || len(s.contexts) > 0):
+		case len(which.roots) > 0 && (!which.isWhole() || s.namesCluster()):
 			return usageError("--root previews the whole change with no cluster, so a name, --file, -f and --context do not go with it")
+		case which.file == "" && s.readsCluster(which) && !s.evidence.hasSources():
+			return errNeedsSource
 		}
 		// -n says where the applier is. Its objects may be anywhere, and need not be Flux's yet.
 		which.namespace = strings.Join(s.cluster.Namespaces, "")
@@ -75,32 +76,36 @@ func (a *app) previewCommand() *cobra.Command {
 
 var errNeedsSource = usageError("a preview needs the checkout with the change: pass --source DIR")
 
+func (s *selection) namesCluster() bool {
+	return s.readsFiles() || s.allContexts || len(s.contexts) > 0
+}
+
+// readsCluster is true for a checkout that is given with nothing else to compare it with.
+func (s *selection) readsCluster(which previewed) bool {
+	return !which.isWhole() || s.namesCluster() || len(which.roots) == 0 && (s.kubeconfig != "" || len(which.bases) == 0 && len(s.evidence.sources) > 0)
+}
+
 func (s *selection) preview(ctx context.Context, which previewed, out *outputs) error {
 	options, err := s.prepare(ctx)
 	if err != nil {
 		return err
 	}
-	change := collect.ProposalOptions{SourceOptions: s.evidence.options, File: which.file, Timeout: s.cluster.Timeout}
-	for _, argument := range which.bases {
-		base, err := parseCheckout("--base", argument)
-		if change.Bases = append(change.Bases, base); err != nil {
-			return err
-		}
-		for _, to := range out.destinations {
-			if err := refuseOverwriteIn(base.Dir, to.path); err != nil {
-				return err
-			}
-		}
-	}
-	propose := s.proposeToCluster
-	if which.root != "" {
-		propose = proposeFromRoot
-	}
-	snap, proposal, err := propose(ctx, which, change)
+	change, err := s.changeOf(which, out)
 	if err != nil {
 		return err
 	}
-	r, err := report.PreviewChange(snap, proposal, options)
+	previews := make([]snapshot.Preview, 1)
+	if s.readsCluster(which) {
+		previews[0].Snapshot, previews[0].Proposal, err = s.proposeToCluster(ctx, which, change.ProposalOptions)
+	} else {
+		previews, err = collect.ProposeRepository(ctx, change)
+	}
+	if errors.Is(err, collect.ErrNoRoot) {
+		return usageError("--root: %w", err)
+	} else if err != nil {
+		return err
+	}
+	r, err := report.PreviewClusters(previews, options)
 	if err != nil {
 		return err
 	}
@@ -111,19 +116,38 @@ func (s *selection) preview(ctx context.Context, which previewed, out *outputs) 
 	return s.conclude(r)
 }
 
-func proposeFromRoot(ctx context.Context, which previewed, change collect.ProposalOptions) (*snapshot.Snapshot, *snapshot.Proposal, error) {
-	i := slices.IndexFunc(change.Checkouts, func(c collect.Checkout) bool { return c.Name == "" })
-	if i < 0 {
-		return nil, nil, usageError("--root is a path in the checkout, so one --source must be a plain DIR")
+func (s *selection) changeOf(which previewed, out *outputs) (collect.RepositoryOptions, error) {
+	change := collect.RepositoryOptions{Roots: which.roots, ProposalOptions: collect.ProposalOptions{
+		SourceOptions: s.evidence.options, File: which.file, Timeout: s.cluster.Timeout, Online: !which.offline,
+	}}
+	if cache, err := os.UserCacheDir(); err == nil {
+		change.CacheDir = filepath.Join(cache, "fluxaudit", "charts")
 	}
-	isIn := func(c collect.Checkout) bool {
-		info, err := os.Stat(filepath.Join(c.Dir, which.root))
-		return c.Name == "" && err == nil && info.IsDir()
+	protected := []string{"."}
+	if slices.ContainsFunc(change.Checkouts, func(c collect.Checkout) bool { return c.Name == "" }) || s.readsCluster(which) {
+		protected = nil
+	} else if len(which.bases) == 0 {
+		// A pull request's job is told the branch that it merges into.
+		change.SinceFork, change.Revision = true, cmp.Or(s.Getenv("GITHUB_BASE_REF"), s.Getenv("CI_MERGE_REQUEST_TARGET_BRANCH_NAME"))
 	}
-	if !isIn(change.Checkouts[i]) && !slices.ContainsFunc(change.Bases, isIn) {
-		return nil, nil, usageError("--root: %s has no folder %s", change.Checkouts[i].Dir, which.root)
+	for _, argument := range which.bases {
+		base, err := parseCheckout("--base", argument)
+		switch {
+		case err == nil:
+			change.Bases, protected = append(change.Bases, base), append(protected, base.Dir)
+		case strings.Contains(argument, "=") || s.readsCluster(which):
+			return change, err
+		default:
+			change.Revision = argument
+		}
 	}
-	return collect.ProposeFrom(ctx, filepath.ToSlash(which.root), change)
+	var refused error
+	for _, to := range out.destinations {
+		for _, dir := range protected {
+			refused = cmp.Or(refused, refuseOverwriteIn(dir, to.path))
+		}
+	}
+	return change, refused
 }
 
 func (s *selection) proposeToCluster(ctx context.Context, which previewed, change collect.ProposalOptions) (*snapshot.Snapshot,

@@ -56,7 +56,7 @@ func TestOneMergeIsPreviewedInEachForm(t *testing.T) {
 	}{
 		{"against a cluster", []string{dumpAs("prod", "one-merge/dump.json"), "--whole-cluster"}, inCluster, []string{
 			"That deletes Namespace retired", "deletionPolicy: Orphan", "has prune: false", "has helm.sh/resource-policy: keep",
-			"HelmRelease shop/search upgrades", "HelmRelease shop/cart begins to correct drift", "was not examined",
+			"HelmRelease shop/search upgrades", "HelmRelease shop/cart begins to correct drift",
 		}, 3},
 		{"against a base", []string{"--root=clusters/prod", "--base", base}, inManifests, []string{"may wipe manual changes", "three merges"}, 3},
 		{"against nothing", []string{"--root=clusters/prod"}, nil, nil, 0},

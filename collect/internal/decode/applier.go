@@ -9,7 +9,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/buildspec"
-	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
@@ -136,10 +135,6 @@ func (d *Decoder) readApplier(item *Item, p *parts) error {
 		applier.Prune = true
 		for _, from := range spec.InputsFrom {
 			applier.InputsFrom = append(applier.InputsFrom, from.Name)
-		}
-		if set := (resourceset.Set{Object: object, Spec: p.spec}); set.MayDisable() {
-			set.Spec = set.Spec.Clone()
-			item.set = &set
 		}
 	}
 	return err

@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/helmrelease"
-	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
@@ -53,7 +52,7 @@ func (b *Builder) Add(item Item, position int64) {
 	if item.Release != nil {
 		b.Releases.Add(item.Release)
 	}
-	if item.clusterUID != "" || item.defines != nil || item.set != nil {
+	if item.clusterUID != "" || item.defines != nil {
 		b.extras = append(b.extras, item)
 	}
 	for _, problem := range item.Problems {
@@ -115,22 +114,11 @@ func (b *Builder) Finish(context *snapshot.Context) {
 func (b *Builder) finishExtras(context *snapshot.Context) {
 	kept := slices.DeleteFunc(b.extras, func(item Item) bool { return context.Find(item.Object.Ref()) != item.Object })
 	slices.SortFunc(kept, func(x, y Item) int { return x.Object.Ref().Compare(y.Object.Ref()) })
-	providers := sync.OnceValue(func() []*resourceset.Provider { return resourceset.Providers(context) })
 	for _, item := range kept {
 		context.ClusterUID = cmp.Or(item.clusterUID, context.ClusterUID)
 		if item.defines != nil {
 			define(context, *item.defines)
 		}
-		if item.set != nil {
-			item.RenderTemplates(providers())
-		}
-	}
-}
-
-// RenderTemplates records what a ResourceSet's templates disable. It does nothing for any other item.
-func (item Item) RenderTemplates(providers []*resourceset.Provider) {
-	if item.set != nil {
-		item.Object.Detail.Applier.Templates = item.set.Render(providers)
 	}
 }
 

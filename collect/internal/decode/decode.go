@@ -15,7 +15,6 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/helmrelease"
 	"github.com/fluxaudit/fluxaudit/collect/internal/jsonstream"
-	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
@@ -48,7 +47,6 @@ type Item struct {
 	uid        uint64
 	clusterUID string
 	defines    *snapshot.Kind
-	set        *resourceset.Set
 }
 
 // Decoder decodes one object at a time.

@@ -80,7 +80,7 @@ func (w *Walk) fetcher() desired.Fetcher {
 // borrowVariables gives a job the cluster's ConfigMaps that no build has made yet. It returns one that the job needs, and the change deletes.
 func (w *Walk) borrowVariables(p *snapshot.Proposed, job source.Job) (deleted *snapshot.Ref) {
 	for _, from := range w.lacks(p) {
-		switch data, absent := w.liveData(from.Ref); {
+		switch data, absent := w.dataOf(from.Ref); {
 		case absent && from.Optional:
 			job.Borrowed[from.Ref] = map[string]string{}
 		case absent && w.Live.Find(from.Ref) != nil:
@@ -96,27 +96,27 @@ func (w *Walk) setRenderer(object *snapshot.Object) desired.ResourceSet {
 	set, providers := w.setOf(object), w.settled().providers(object.Namespace)
 	w.assume(func() bool { return set == nil || set.HasSameInputs(providers, w.providers(object.Namespace)) })
 	return desired.ResourceSet{Set: set, Providers: providers, DataOf: func(ref snapshot.Ref) map[string]string {
-		if w.variables[ref] != nil {
-			return w.variables[ref]
-		}
-		data, _ := w.liveData(ref)
+		data, _ := w.dataOf(ref)
 		return data
 	}}
 }
 
 // compare says how a manifest differs from the object that is there, which may be nil.
-func (w *Walk) compare(manifest *snapshot.Manifest, declared values.Object, live *snapshot.Object) {
+func (w *Walk) compare(manifest *snapshot.Manifest, text []byte, declared values.Object, live *snapshot.Object) {
 	change, content := manifest.Change, values.ContentOf(live)
+	change.Fingerprint = sha256.Sum256(fmt.Append(slices.Clip(text), manifest.Labels, manifest.Annotations)) // They have commonMetadata.
 	if live != nil {
 		change.Refusals = append(change.Refusals, validation.Update{Manifest: declared, Object: live, Live: content, Exact: w.IsBase}.Refusals()...)
 	}
-	if change.Compared = content != nil; !change.Compared {
+	change.Compared = content != nil
+	if content == nil {
 		return
 	}
 	change.Null = slices.DeleteFunc(change.Null, func(field snapshot.Path) bool { return content.At(field) != nil })
 	comparer := values.Comparer{Kind: manifest.GroupKind, Exact: w.IsBase}
 	change.Differences = comparer.UpgradeInputs(declared, content)
 	comparer.HasDefaults = true
+	change.Changed = comparer.Changes(manifest.Fields, declared, live, content)
 	for i, unset := range change.Unset {
 		is := comparer.Compare(unset.Field, declared.At(unset.Field), content.At(unset.Field))
 		change.Unset[i].IsApplied = is == snapshot.Same || is == snapshot.Unsure
@@ -125,24 +125,17 @@ func (w *Walk) compare(manifest *snapshot.Manifest, declared values.Object, live
 
 // note says how a manifest differs from what is there, and keeps what later builds need of it.
 func (w *Walk) note(job source.Job, manifest *snapshot.Manifest, text []byte, object *unstructured.Unstructured) {
-	sum := sha256.New()
-	sum.Write(text)
-	fmt.Fprint(sum, manifest.Labels, manifest.Annotations) // They have commonMetadata.
-	change, watched := manifest.Change, values.Watches(manifest.GroupKind)
-	change.Fingerprint = [16]byte(sum.Sum(nil))
-	if watched {
-		w.compare(manifest, object.Object, job.Live(manifest.Ref))
-	}
+	w.compare(manifest, text, object.Object, job.Live(manifest.Ref))
 	if !job.Kustomization.Detail.Applier.Remote {
-		w.declared[manifest.Ref] = true
+		w.declared[manifest.Ref] = manifest.Change
 	}
 	isDecoded := manifest.IsFlux() || manifest.GroupKind == decode.Definition && w.KeepsAll || manifest.GroupKind == decode.Deployment
-	if !isDecoded && (!watched || !w.KeepsAll) {
+	if !isDecoded && !w.KeepsAll {
 		return
 	}
 	applied, _ := object.MarshalJSON() // It was decoded from JSON.
-	if watched && w.KeepsAll {
-		w.contents[change] = applied
+	if w.KeepsAll {
+		w.contents[manifest.Change] = applied
 	}
 	if !isDecoded {
 		return
@@ -153,18 +146,19 @@ func (w *Walk) note(job source.Job, manifest *snapshot.Manifest, text []byte, ob
 	case item.Defines() != nil:
 		w.kinds = append(w.kinds, *item.Defines())
 	case manifest.IsFlux() || item.Object.Details().Controller != nil:
-		w.define(job, manifest, item.Object)
+		w.define(job, manifest, item.Object, object.Object)
 	}
 }
 
-func (w *Walk) define(job source.Job, manifest *snapshot.Manifest, object *snapshot.Object) {
-	if manifest.Change.Object = object; job.Kustomization.Detail.Applier.Remote {
+func (w *Walk) define(job source.Job, manifest *snapshot.Manifest, object *snapshot.Object, content values.Object) {
+	manifest.Change.Object, manifest.Change.References = object, referencesOf(object, content)
+	if job.Kustomization.Detail.Applier.Remote {
 		return
 	}
 	if object.GroupKind == resourceset.ProviderKind && w.defined[object.Ref()] == nil {
 		w.definedProviders[object.Namespace] = append(w.definedProviders[object.Namespace], object)
 	}
-	w.defined[object.Ref()] = object
+	w.defined[object.Ref()], w.manifests[object.Ref()] = object, content
 	spec := object.Details().Applier
 	if spec == nil || spec.Helm == nil {
 		return
@@ -172,7 +166,7 @@ func (w *Walk) define(job source.Job, manifest *snapshot.Manifest, object *snaps
 	manifest.Change.Object = WithStatusOf(object, w.Live.Find(object.Ref()))
 	if len(spec.Inputs) > 0 && spec.Inputs[0].Kind == "GitRepository" {
 		if got := w.Library.TreeOf(w, spec.Inputs[0], ""); got.Tree != nil {
-			manifest.Change.ChartVersion = got.Tree.ChartVersion(spec.Path)
+			manifest.Change.ChartVersion = got.Tree.ChartIn(spec.Path).Version
 		}
 	}
 }

@@ -21,7 +21,7 @@ func (w *Walk) deletes(object *snapshot.Object) bool {
 	const longestChain = 32 // Owner labels may go in a circle.
 	for range longestChain {
 		owner := w.ownerOf(object)
-		if owner == nil || owner == object || w.declared[object.Ref()] || isProtected(object) {
+		if owner == nil || owner == object || w.declared[object.Ref()] != nil || isProtected(object) {
 			return false
 		}
 		if p := w.visited[owner.Ref()]; p != nil {
@@ -78,8 +78,11 @@ func (w *Walk) wouldShow(ref snapshot.Ref) bool {
 	return w.liveKinds[ref.GroupKind] || w.Live.Whole && ref.IsFlux()
 }
 
-// liveData returns the variables of a ConfigMap or Secret that no build has made, and whether it is known not to exist after the change.
-func (w *Walk) liveData(ref snapshot.Ref) (data map[string]string, absent bool) {
+// dataOf returns the data of a ConfigMap or a Secret after the change, or nil and whether it is known not to exist.
+func (w *Walk) dataOf(ref snapshot.Ref) (data map[string]string, absent bool) {
+	if w.variables[ref] != nil {
+		return w.variables[ref], false
+	}
 	live := w.Live.Find(ref)
 	if live == nil {
 		w.assume(func() bool { return w.variables[ref] == nil })

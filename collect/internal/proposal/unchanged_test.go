@@ -48,7 +48,7 @@ const (
 	copyOf      = "{apiVersion: v1, kind: ConfigMap, metadata: {name: 'copy-%s', namespace: same, " +
 		"annotations: {fluxcd.controlplane.io/copyFrom: flux-system/settings}}%s}"
 	workerOf = "{apiVersion: apps/v1, kind: Deployment, metadata: {name: '%s', namespace: same}, spec: {selector: {matchLabels: {a: b}}, " +
-		"template: {spec: {containers: [{name: a, image: a}]}, metadata: {labels: {a: b}, " +
+		"template: {spec: {containers: [{name: a, image: worker}]}, metadata: {labels: {a: b}, " +
 		"annotations: {fluxcd.controlplane.io/checksumFrom: ConfigMap/flux-system/settings%s}}}}}"
 )
 

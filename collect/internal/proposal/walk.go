@@ -7,10 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fluxaudit/fluxaudit/collect/internal/chartrepo"
 	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
 	"github.com/fluxaudit/fluxaudit/collect/internal/desired"
 	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
+	"github.com/fluxaudit/fluxaudit/collect/internal/values"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
@@ -21,7 +23,8 @@ type Options struct {
 	Dir   string
 	Named func(snapshot.Ref) string
 	// Elsewhere fetches a source that has no checkout.
-	Elsewhere desired.Fetcher
+	Elsewhere    desired.Fetcher
+	Repositories *chartrepo.Client
 	// Given are values for the variables that come from no ConfigMap at hand.
 	Given map[string]string
 	// Live is the cluster, and Finder looks for an object in it or, for a remote applier, in the others.
@@ -45,8 +48,10 @@ type Walk struct {
 	variables map[snapshot.Ref]map[string]string
 	visited   map[snapshot.Ref]*snapshot.Proposed
 	// declared are the objects in the builds so far, but for those of other clusters.
-	declared map[snapshot.Ref]bool
-	origins  origins
+	declared map[snapshot.Ref]*snapshot.ManifestChange
+	// manifests are those of the defined objects.
+	manifests map[snapshot.Ref]values.Object
+	origins   origins
 
 	// A build may read what only a later one makes or deletes. It then states an assumption, and if that fails there is another pass.
 	assumptions []func() bool
@@ -65,7 +70,8 @@ func newWalk(options Options, roots []*snapshot.Object) *Walk {
 	w := &Walk{
 		Options: options, decoder: decode.NewDecoder(new(snapshot.Pool)), origins: newOrigins(options.Dir, roots),
 		variables: map[snapshot.Ref]map[string]string{}, contents: map[*snapshot.ManifestChange][]byte{},
-		defined: map[snapshot.Ref]*snapshot.Object{}, visited: map[snapshot.Ref]*snapshot.Proposed{}, declared: map[snapshot.Ref]bool{},
+		defined: map[snapshot.Ref]*snapshot.Object{}, visited: map[snapshot.Ref]*snapshot.Proposed{},
+		declared: map[snapshot.Ref]*snapshot.ManifestChange{}, manifests: map[snapshot.Ref]values.Object{},
 		liveKinds: map[snapshot.GroupKind]bool{}, inventories: map[snapshot.Ref][]string{},
 		liveProviders: map[string][]*snapshot.Object{}, definedProviders: map[string][]*snapshot.Object{},
 	}

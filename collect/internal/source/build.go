@@ -54,16 +54,17 @@ type Job struct {
 
 // rendered is one manifest as Flux would send it.
 type rendered struct {
-	text  []byte
-	file  string
-	unset []snapshot.Unset
+	text   []byte
+	file   string
+	unset  []snapshot.Unset
+	unsure bool
 }
 
 // Build returns what the source declares, or why that cannot be told.
 func Build(ctx context.Context, job Job) *snapshot.Build {
 	build := &snapshot.Build{Revision: job.Tree.Revision, Uncommitted: job.Tree.Uncommitted}
 	if err := job.build(ctx, build); err != nil {
-		return &snapshot.Build{Revision: build.Revision, Failure: redact.Error(err), Lacks: build.Lacks, Gaps: build.Gaps,
+		return &snapshot.Build{Revision: build.Revision, Failure: redact.Error(err), Lacks: build.Lacks, Gaps: build.Gaps, Inputs: build.Inputs,
 			Unresolved: build.Unresolved, Unset: build.Unset}
 	}
 	slices.SortFunc(build.Manifests, func(a, b snapshot.Manifest) int { return a.Compare(b.Ref) })
@@ -127,9 +128,18 @@ func (job Job) render(ctx context.Context, spec buildspec.Spec, variables *varia
 
 // BuildRendered returns what a ResourceSet declares, from the objects that its templates gave.
 func BuildRendered(job Job, objects [][]byte) *snapshot.Build {
+	texts := make([]Text, len(objects))
+	for i := range objects {
+		texts[i].JSON = objects[i]
+	}
+	return BuildTexts(job, texts)
+}
+
+// BuildTexts returns what any applier declares with these objects.
+func BuildTexts(job Job, texts []Text) *snapshot.Build {
 	build := &snapshot.Build{Inexact: true}
-	for _, text := range objects {
-		if err := job.add(build, rendered{text: text}); err != nil {
+	for _, text := range texts {
+		if err := job.add(build, rendered{text: text.JSON, file: text.File, unsure: text.Unsure}); err != nil {
 			return &snapshot.Build{Failure: redact.Error(err)}
 		}
 	}
@@ -153,7 +163,7 @@ func (job Job) add(build *snapshot.Build, r rendered) error {
 		return nil
 	}
 	if job.Built != nil {
-		manifest.Change.Unset = r.unset
+		manifest.Change.Unset, manifest.Change.IsUnsure = r.unset, r.unsure
 		job.Built(&manifest, r.text, object)
 	}
 	build.Manifests = append(build.Manifests, manifest)
@@ -201,6 +211,9 @@ func (job Job) kustomizeBuild(ctx context.Context, path string, spec buildspec.S
 	resources, origins, isPlain := readPlain(files, dir)
 	if !isPlain || wantsOrigins {
 		resources, origins, err = runKustomize(files, dir, wantsOrigins)
+	}
+	if files.skipsRemotes {
+		build.Inputs = files.read
 	}
 	if len(files.skipped) > 0 {
 		build.AddGaps(snapshot.Gap{Reason: "it needs " + words.Some(files.skipped, 3) + ", which fluxaudit does not fetch", Needs: inputs.RemoteBase})

@@ -138,17 +138,31 @@ func (c *commit) changesIn(checkout, copied string) (changed []string, err error
 	return changed, err
 }
 
-// export writes the commit out, with its submodules as they are in the checkout, and copies that.
-func (c *commit) export(checkout string, ignore *string) (_ *Tree, err error) {
+// export copies the commit as CopyCheckout would.
+func (c *commit) export(checkout string, ignore *string) (*Tree, error) {
+	whole, err := c.write(checkout)
+	if err != nil {
+		return nil, fmt.Errorf("it has uncommitted changes, and its commit cannot be read; commit or stash them: %w", err)
+	}
+	tree, err := CopyCheckout(whole.Dir, ignore)
+	return tree, errors.Join(err, whole.Remove())
+}
+
+// write writes the commit out, with its submodules as they are in the checkout.
+func (c *commit) write(checkout string) (_ *Tree, err error) {
 	whole, root, err := newTree("")
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, root.Close(), whole.Remove()) }()
+	defer func() {
+		if err = errors.Join(err, root.Close()); err != nil {
+			err = errors.Join(err, whole.Remove())
+		}
+	}()
 	for name, hash := range c.files {
 		blob, err := object.GetBlob(c.repository, hash)
 		if err != nil {
-			return nil, fmt.Errorf("%s has uncommitted changes, and its commit cannot be read; commit or stash them", name)
+			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		content, err := blob.Reader()
 		if err == nil {
@@ -161,7 +175,7 @@ func (c *commit) export(checkout string, ignore *string) (_ *Tree, err error) {
 	for _, name := range c.submodules {
 		_ = os.CopyFS(filepath.Join(whole.Dir, name), os.DirFS(filepath.Join(checkout, name))) // A build that needs a missing one says so.
 	}
-	return CopyCheckout(whole.Dir, ignore)
+	return whole, nil
 }
 
 // RemotesOf returns the addresses of the Git remotes of a checkout.

@@ -2,7 +2,9 @@ package source
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path"
@@ -156,10 +158,28 @@ func (t *Tree) Has(name string) bool {
 	return err == nil && (info.IsDir() || !strings.HasSuffix(name, "/."))
 }
 
-// ChartVersion returns the version of the chart in a folder of the tree, or "".
-func (t *Tree) ChartVersion(folder string) string {
-	var chart struct{ Version string }
-	text, _ := os.ReadFile(filepath.Join(t.Dir, local(folder), "Chart.yaml")) // No file is no version.
+// ChartMetadata is what names a chart.
+type ChartMetadata struct{ Name, Version string }
+
+// ChartIn returns the metadata of the chart in a folder of the tree. It is empty if there is none.
+func (t *Tree) ChartIn(folder string) (chart ChartMetadata) {
+	text, _ := os.ReadFile(filepath.Join(t.Dir, local(folder), "Chart.yaml")) // No file is no chart.
 	_ = yaml.Unmarshal(text, &chart)
-	return chart.Version
+	return chart
+}
+
+// GapsUnder says what the tree lacks at, in or around a folder.
+func (t *Tree) GapsUnder(folder string) []snapshot.Gap {
+	return t.lacksUnder(path.Clean("/"+folder), false)
+}
+
+// DigestOf is equal for folders with equal files.
+func (t *Tree) DigestOf(folder string) string {
+	sum, files := sha256.New(), os.DirFS(t.Dir)
+	_ = fs.WalkDir(files, local(folder), func(name string, _ fs.DirEntry, _ error) error { // What cannot be read is empty.
+		text, _ := fs.ReadFile(files, name)
+		fmt.Fprintf(sum, "%q %d %s", name, len(text), text)
+		return nil
+	})
+	return string(sum.Sum(nil))
 }

@@ -14,6 +14,8 @@ import (
 type Text struct {
 	JSON []byte
 	File string
+	// Unsure is set if Flux may not have the object at all, or with any other fields.
+	Unsure bool
 }
 
 // RenderFiles builds the job's Kustomization from these files alone, in place of those of its tree. The job needs no Live.
@@ -40,7 +42,7 @@ func RenderFiles(ctx context.Context, job Job, files map[string][]byte) (texts [
 	job.Tree = &tree
 	manifests, err := job.render(ctx, spec, job.variables(spec.PostBuild), new(snapshot.Build))
 	for _, manifest := range manifests {
-		texts = append(texts, Text{manifest.text, manifest.file})
+		texts = append(texts, Text{JSON: manifest.text, File: manifest.file})
 	}
 	return texts, err
 }

@@ -112,7 +112,7 @@ func (job Job) identify(ref snapshot.Ref) (snapshot.Ref, bool) {
 	}
 	pattern := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(ref.InventoryID()), snapshot.UnknownValue, "[^_]*") + "$")
 	matches := slices.DeleteFunc(slices.Clone(inventory), func(id string) bool { return !pattern.MatchString(id) })
-	if len(matches) != 1 {
+	if len(matches) != 1 || job.NoCluster { // A base does not show what the variable holds.
 		return ref, false
 	}
 	return snapshot.ParseInventoryID(matches[0])

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/opencontainers/go-digest"
 	"go.yaml.in/yaml/v3"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
@@ -30,6 +31,9 @@ type offline struct {
 	// stopped ends a build that no one waits for, at its next file.
 	stopped func() error
 
+	// read is a digest of the files that were read.
+	read string
+
 	tree *Tree
 	// skipsRemotes leaves out the remote bases that have no local copy, and skipped names them.
 	skipsRemotes bool
@@ -50,6 +54,7 @@ func (o *offline) ReadFile(name string) ([]byte, error) {
 		return nil, err
 	}
 	text, err := o.FileSystem.ReadFile(name)
+	o.read = digest.FromString(o.read + digest.FromBytes(text).String()).String()
 	isKustomization := slices.Contains(konfig.RecognizedKustomizationFileNames(), filepath.Base(name))
 	if isKustomization && err == nil {
 		o.lastKustomization = name

@@ -11,11 +11,6 @@ import (
 	"github.com/fluxaudit/fluxaudit/internal/schema"
 )
 
-// Watches reports whether a preview compares values of objects of the kind. A CronJob is among them for the scripts that it holds.
-func Watches(kind snapshot.GroupKind) bool {
-	return len(schema.ImmutableFields(kind))+len(schema.UpgradeInputs(kind)) > 0 || kind == snapshot.GroupKind{Group: "batch", Kind: "CronJob"}
-}
-
 // Object is a manifest, or the content of a live object.
 type Object map[string]any
 

@@ -15,7 +15,7 @@ import (
 // reportBuild reports a build that fails. One that lacks a part may fail only for that, and is a gap instead.
 func (c *change) reportBuild(a *applier) {
 	build := a.Spec.Build
-	if build == nil {
+	if build == nil || a.IsUntouched && c.Against == snapshot.ABase && build.Failure != "" {
 		return
 	}
 	d := check.Draft{Summary: "its build fails", Advice: advice.Say("Fix that.").Then("Until then Flux applies nothing of it, and deletes nothing.")}
@@ -39,7 +39,7 @@ func (c *change) reportBuild(a *applier) {
 		d.Severity, d.Message = model.Info, d.Message+" It was so before this change."
 	}
 	owner := cmp.Or(a.parent, a)
-	c.passOver(c.home, a.Object, owner.Applier).run(&effect{applyFails.Rule, func(p *effectPass) { p.report(d) }})
+	c.passOver(c.home, a.Object, owner.Applier).add(applyFails, d)
 }
 
 // failureOf names the variables that have no value too, since emptying one often breaks a manifest.

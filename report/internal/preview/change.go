@@ -35,6 +35,8 @@ type change struct {
 	// order lists the deletions as they were found, and spared the objects that something protects.
 	order  []*deletion
 	spared []*deletion
+	// uninstalls are the HelmReleases that stay, and whose releases go.
+	uninstalls []*deletion
 	// forced stay in the source, and a forced apply deletes them.
 	forced []*deletion
 	held   map[*verdict.Cluster]map[snapshot.Ref][]snapshot.Ref
@@ -55,14 +57,15 @@ type place struct {
 // applier is a proposed one.
 type applier struct {
 	*verdict.Applier
-	Unbuilt *snapshot.Gap
-	Was     *snapshot.Build
-	parent  *applier
-	target  *verdict.Cluster
+	Unbuilt     *snapshot.Gap
+	Was         *snapshot.Build
+	IsUntouched bool
+	parent      *applier
+	target      *verdict.Cluster
 }
 
 // isBuilt reports whether it has manifests.
-func (a *applier) isBuilt() bool { return a.Spec.Build != nil && a.Spec.Build.Failure == "" }
+func (a *applier) isBuilt() bool { return isBuilt(a.Spec.Build) }
 
 func newChange(snap *snapshot.Snapshot, proposal *snapshot.Proposal, options *model.Options) (*change, error) {
 	i := slices.IndexFunc(snap.Contexts, func(c *snapshot.Context) bool { return c.Name == proposal.Context })
@@ -80,17 +83,20 @@ func newChange(snap *snapshot.Snapshot, proposal *snapshot.Proposal, options *mo
 		scaled: map[place]bool{}, held: map[*verdict.Cluster]map[snapshot.Ref][]snapshot.Ref{},
 	}
 	for _, p := range proposal.Appliers {
-		a := &applier{Applier: c.home.Applier(p.Ref()), Unbuilt: p.Unbuilt, Was: p.Was}
-		if a.target = c.targetOf(a.Applier); p.Parent != nil {
+		a := &applier{Applier: c.home.Applier(p.Ref()), Unbuilt: p.Unbuilt, Was: p.Was, IsUntouched: p.IsUntouched}
+		a.target = c.targetOf(a.Applier)
+		if p.Parent != nil {
 			a.parent = c.byRef[p.Parent.Ref()]
 		}
 		a.Preview()
-		if c.appliers, c.byRef[a.Ref()] = append(c.appliers, a), a; !a.isBuilt() {
+		c.appliers, c.byRef[a.Ref()] = append(c.appliers, a), a
+		if !a.isBuilt() {
 			continue
 		}
 		for _, manifest := range a.Spec.Build.Manifests {
 			at := place{a.target, manifest.Ref}
-			if c.declarers[at] = append(c.declarers[at], a); manifest.Scales != nil {
+			c.declarers[at] = append(c.declarers[at], a)
+			if manifest.Scales != nil {
 				c.scaled[place{a.target, *manifest.Scales}] = true
 			}
 		}
@@ -108,19 +114,8 @@ func withDefinitions(context *snapshot.Context, proposal *snapshot.Proposal) *sn
 	for _, p := range proposal.Appliers {
 		spec := p.Detail.Applier
 		for _, manifest := range cmp.Or(spec.Build, new(snapshot.Build)).Manifests {
-			if manifest.Change == nil || manifest.Change.Object == nil || spec.Remote {
-				continue
-			}
-			object, live := *manifest.Change.Object, context.Find(manifest.Ref)
-			switch detail := object.Details(); {
-			case detail.Controller != nil && live != nil:
-				object.Labels, object.Annotations, object.Entries = live.Labels, live.Annotations, live.Entries
-				defined[manifest.Ref] = &object
-			case detail.Controller != nil && proposal.Against == snapshot.Nothing:
-				defined[manifest.Ref] = &object
-			case detail.Applier != nil && detail.Applier.Helm != nil && live != nil:
-				object.Annotations = live.Annotations
-				defined[manifest.Ref] = &object
+			if object := definitionIn(manifest, context, proposal); object != nil && !spec.Remote {
+				defined[manifest.Ref] = object
 			}
 		}
 	}
@@ -140,6 +135,27 @@ func withDefinitions(context *snapshot.Context, proposal *snapshot.Proposal) *sn
 	}
 	slices.SortFunc(copied.Objects, func(a, b *snapshot.Object) int { return a.Ref().Compare(b.Ref()) })
 	return &copied
+}
+
+// definitionIn returns the controller or the HelmRelease that a manifest defines, or nil.
+func definitionIn(manifest snapshot.Manifest, context *snapshot.Context, proposal *snapshot.Proposal) *snapshot.Object {
+	if manifest.Change == nil || manifest.Change.Object == nil {
+		return nil
+	}
+	object, live := *manifest.Change.Object, context.Find(manifest.Ref)
+	detail := object.Details()
+	isRelease := detail.Applier != nil && detail.Applier.Helm != nil
+	switch {
+	case detail.Controller != nil && live != nil:
+		object.Labels, object.Annotations, object.Entries = live.Labels, live.Annotations, live.Entries
+	case isRelease && live != nil:
+		object.Annotations = live.Annotations
+	case isRelease:
+		object.Labels, object.Annotations = nil, nil // Its markers are new.
+	case detail.Controller == nil || proposal.Against != snapshot.Nothing:
+		return nil
+	}
+	return &object
 }
 
 // survives reports whether the applier is there after the change.

@@ -51,12 +51,15 @@ func (c *change) followDeletions() {
 		for at, declarers := range c.declarers {
 			c.declarers[at] = slices.DeleteFunc(declarers, func(a *applier) bool { return dead[a] })
 		}
-		c.deletions, c.order, c.spared = map[place]*deletion{}, nil, nil
+		c.deletions, c.order, c.spared, c.uninstalls = map[place]*deletion{}, nil, nil, nil
 		for _, a := range c.appliers {
 			if !dead[a] && c.survives(a) {
 				c.prune(a)
 				c.uninstall(a)
 			}
+		}
+		for _, release := range c.Releases {
+			c.pruneChart(release)
 		}
 	}
 }
@@ -243,11 +246,13 @@ func (c *change) uninstall(a *applier) {
 			d.why = "gets another release name or namespace, so its release is uninstalled and installed anew"
 		case path.Base(was.Path) != path.Base(is.Path) && was.Path != "" && is.Path != "" && !is.Helm.RenamesInPlace &&
 			len(is.Inputs) > 0 && is.Inputs[0].Kind == "HelmRepository":
-			d.why = "gets a chart of another name, so its release is uninstalled and installed anew"
+			d.why = anotherChart
 		default:
 			continue
 		}
-		c.order = append(c.order, d)
+		c.order, c.uninstalls = append(c.order, d), append(c.uninstalls, d)
 		c.deleteApplied(d, "")
 	}
 }
+
+const anotherChart = "gets a chart of another name, so its release is uninstalled and installed anew"

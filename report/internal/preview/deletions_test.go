@@ -64,9 +64,6 @@ func TestAPreviewFollowsEachChainOfDeletions(t *testing.T) {
 			Want: []string{"error object-moved PersistentVolumeClaim shop/data"},
 		},
 		{Name: "another file of the same Kustomization", After: Files{apps(), at("apps/claims.yaml", data)}},
-		{Name: "new Helm values", Before: Files{apps(Release("values: {size: 1}"))},
-			After: Files{apps(Release("values: {size: 2}"))},
-			Says:  []string{"release-upgraded HelmRelease shop/db", "may wipe manual changes"}},
 	})
 }
 

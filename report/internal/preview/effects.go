@@ -39,7 +39,13 @@ var (
 	objectMoved = newEffect("object-moved", bySeverityOfKind+"; info if it is protected",
 		"The object leaves one applier and joins another, and may be deleted on the way.", nil)
 	objectProtected = newEffect("object-protected", "info", "The object leaves the source and is not deleted.", nil)
-	releaseUpgraded = newEffect("release-upgraded", "info", "A HelmRelease upgrades. What its chart then renders was not examined.", nil)
+	releaseUpgraded = newEffect("release-upgraded", "info", "A HelmRelease upgrades.", nil)
+	objectChanged   = newEffect("object-changed", "info", "A declared field gets another value.", changedFields)
+	objectCreated   = newEffect("object-created", "info", "The object was not seen in the cluster.", createdObject)
+	fieldRemoved    = newEffect("field-removed", "info", "A field leaves the source, and the object.", removedFields)
+	valueIgnored    = newEffect("value-ignored", "warning", "The new chart does not use a key of a HelmRelease's values.", nil)
+	brokenReference = newEffect("broken-reference", "error if the target is deleted or the circle is new; else warning",
+		"An applier needs what nothing provides, or dependsOn goes in a circle.", nil)
 
 	// ofManifests need no cluster, and ofObjects look at the object that is there.
 	ofManifests = []*effect{
@@ -59,16 +65,16 @@ var (
 		newEffect("field-taken", "warning", "The manifests declare a field that another manager holds.", takenFields),
 		changeWiped,
 		newEffect("field-pinned", "warning", "A field leaves the source, but stays because another manager owns it too.", pinnedFields),
-		newEffect("field-removed", "info", "A field leaves the source, and the object.", removedFields),
+		fieldRemoved, objectChanged,
 		objectPruned,
 		newEffect("object-skipped", "info", "An opt-out keeps the manifest from being applied.", skippedObject),
-		newEffect("object-created", "info", "The object was not seen in the cluster.", createdObject),
+		objectCreated,
 	}
 )
 
 // Effects lists the rules of a preview.
 func Effects() (all []*check.Rule) {
-	for _, e := range slices.Concat(ofObjects, ofManifests, []*effect{objectMoved, objectProtected, releaseUpgraded}) {
+	for _, e := range slices.Concat(ofObjects, ofManifests, []*effect{objectMoved, objectProtected, releaseUpgraded, valueIgnored, brokenReference}) {
 		all = append(all, e.Rule)
 	}
 	return all
@@ -76,7 +82,8 @@ func Effects() (all []*check.Rule) {
 
 // reportApplies says what one applier's next apply does.
 func (c *change) reportApplies(a *applier) {
-	if c.reportBuild(a); !a.isBuilt() {
+	c.reportBuild(a)
+	if !a.isBuilt() {
 		return
 	}
 	_, staysSuspended := verdict.SuspendField(a.Object)

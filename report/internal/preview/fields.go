@@ -1,6 +1,7 @@
 package preview
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -110,12 +111,42 @@ func pinnedFields(p *effectPass) {
 
 func removedFields(p *effectPass) {
 	if _, removed, _ := leavingFields(p); len(removed) > 0 {
-		p.report(check.Draft{
-			Fields: removed, Summary: "removes " + p.Briefly(removed),
-			Message: "The manifests no longer declare " + p.FieldList(removed) + ", so the apply removes that or resets it to its default.",
-			Advice:  advice.Say("Check that this is meant."),
-		})
+		p.report(p.describeRemoval(removed))
 	}
+}
+
+func (p *effectPass) describeRemoval(removed []snapshot.Path) check.Draft {
+	return check.Draft{
+		Fields: removed, Summary: "removes " + p.Briefly(removed), Advice: advice.Say("Check that this is meant."),
+		Message: "The manifests no longer declare " + p.FieldList(removed) + ", so the apply removes that or resets it to its default.",
+	}
+}
+
+func changedFields(p *effectPass) {
+	if !p.isApplied() {
+		return
+	}
+	changed := slices.DeleteFunc(slices.Clone(p.manifestChange().Changed), func(v snapshot.Value) bool {
+		return p.Previewed.Judge(verdict.By("flux", v.Field)).Verdict == model.Sticks // An ignore rule keeps it.
+	})
+	if len(changed) > 0 {
+		p.report(p.describeChanges(changed))
+	}
+}
+
+func (p *effectPass) describeChanges(changed []snapshot.Value) check.Draft {
+	d := check.Draft{Advice: advice.Say("Check that this is meant.")}
+	var parts []string
+	for _, value := range changed {
+		part := p.FieldName(value.Field)
+		if value.Declared != "" {
+			d.Values = append(d.Values, model.Value{Field: value.Field.String(), Declared: value.Declared, Live: value.Live})
+			part += " from " + cmp.Or(value.Live, "no value") + " to " + value.Declared
+		}
+		d.Fields, parts = append(d.Fields, value.Field), append(parts, part)
+	}
+	d.Summary, d.Message = "changes "+p.Briefly(d.Fields), "The apply changes "+words.Some(parts, 5)+"."
+	return d
 }
 
 // comesToDeclare reports whether the apply would declare the field and undo a change to it.

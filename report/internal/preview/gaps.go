@@ -2,7 +2,6 @@ package preview
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
@@ -21,9 +20,6 @@ func (c *change) note(resource, reason string) {
 
 // describe adds to a cluster's coverage what was not built.
 func (c *change) describe(coverage *model.Coverage, cluster *verdict.Cluster) {
-	coverage.Notes = slices.DeleteFunc(coverage.Notes, func(note model.Gap) bool {
-		return strings.HasPrefix(note.Resource, "source of ") || strings.HasPrefix(note.Resource, "templates of ")
-	})
 	if cluster != c.home {
 		return
 	}
@@ -39,12 +35,19 @@ func (c *change) describe(coverage *model.Coverage, cluster *verdict.Cluster) {
 			coverage.Gaps = append(coverage.Gaps, model.Gap{Resource: a.String(), Reason: gap.Named(c.ask)})
 		}
 	}
+	for _, release := range c.Releases {
+		for _, gap := range c.chartGaps(release) {
+			coverage.Gaps = append(coverage.Gaps, model.Gap{Resource: release.String(), Reason: gap.Named(c.ask)})
+		}
+	}
 	coverage.Builds, coverage.Notes, coverage.Complete = &builds, append(coverage.Notes, c.notes...), len(coverage.Gaps) == 0
 }
 
 func (c *change) gapsOf(a *applier) (gaps []snapshot.Gap) {
 	build := a.Spec.Build
 	switch {
+	case a.IsUntouched:
+		return nil
 	case a.Unbuilt != nil:
 		return []snapshot.Gap{{Reason: "not built: " + a.Unbuilt.Reason, Needs: a.Unbuilt.Needs}}
 	case build == nil:
@@ -64,8 +67,9 @@ func (c *change) variableGaps(a *applier) []snapshot.Gap {
 	if len(build.Unset) > 0 && !a.FailsOnUnsetVariables() {
 		c.note(a.String(), "a variable with no value is empty now, and fails the build from Flux 2.9")
 	}
+	// With a base, a variable is the same unknown on both sides, unless it hides an object or fails the build.
 	unresolved := slices.DeleteFunc(slices.Clone(build.Unresolved), func(name string) bool {
-		return isUnset(build, name) || build.Unnamed == 0 && slices.Contains(build.Encrypted, name)
+		return isUnset(build, name) || build.Unnamed == 0 && (slices.Contains(build.Encrypted, name) || c.Against == snapshot.ABase && a.isBuilt())
 	})
 	unnamed := "leaves " + words.Count(build.Unnamed, "manifest") + " without a name"
 	switch {

@@ -30,39 +30,57 @@ func One(snap *snapshot.Snapshot, context string, ref snapshot.Ref, options mode
 
 // Run says what a proposal would do. Each finding's rule is one of Effects.
 func Run(snap *snapshot.Snapshot, proposal *snapshot.Proposal, options model.Options) (*model.Report, error) {
-	c, err := newChange(snap, proposal, &options)
-	if err != nil {
-		return nil, err
+	return RunAll([]snapshot.Preview{{Snapshot: snap, Proposal: proposal}}, options)
+}
+
+// RunAll is Run for one change to several clusters.
+func RunAll(previews []snapshot.Preview, options model.Options) (*model.Report, error) {
+	first := previews[max(0, slices.IndexFunc(previews, func(p snapshot.Preview) bool { return p.Against != snapshot.Nothing }))]
+	r := &model.Report{
+		Title: "Preview of a change, compared with " + string(first.Against), Preview: true, TakenAt: first.Snapshot.TakenAt, Scope: options.Filter.String(),
 	}
-	r := &model.Report{Title: "Preview of a change, compared with " + string(proposal.Against), Preview: true, TakenAt: snap.TakenAt}
-	if r.Scope = options.Filter.String(); proposal.Only != nil {
-		r.Title = "Preview of " + proposal.Only.String()
-		if err := c.checkOnly(); err != nil {
+	if first.Only != nil {
+		r.Title = "Preview of " + first.Only.String()
+	}
+	totals, waivers := findings.NewTotals(r, &options), policy.New(&options, r.TakenAt)
+	for _, preview := range previews {
+		c, err := newChange(preview.Snapshot, preview.Proposal, &options)
+		if err == nil && c.Only != nil {
+			err = c.checkOnly()
+		}
+		if err != nil {
 			return nil, err
 		}
+		c.results, c.policy = map[*verdict.Cluster]*findings.ChunkResult{}, waivers
+		c.findEffects()
+		for _, cluster := range c.concerned() {
+			covered := coverage.OfReading(cluster)
+			c.describe(&covered, cluster)
+			if result := c.results[cluster]; result != nil {
+				result.Seal()
+				totals.Add(cluster, &covered, []*findings.ChunkResult{result})
+			}
+			r.Coverage = append(r.Coverage, covered)
+		}
 	}
+	totals.Finish()
+	r.Waivers = nil // They are the audit's, so most are unused here.
+	return r, nil
+}
+
+func (c *change) findEffects() {
 	c.followDeletions()
-	c.results, c.policy = map[*verdict.Cluster]*findings.ChunkResult{}, policy.New(&options, snap.TakenAt)
 	c.reportDeletions()
 	for _, a := range c.appliers {
 		if c.survives(a) {
 			c.reportApplies(a)
 		}
 	}
-	c.reportForcedDeletions()
-	totals := findings.NewTotals(r, &options)
-	clusters := c.concerned()
-	r.Coverage = coverage.OfAll(clusters)
-	for i, cluster := range clusters {
-		c.describe(&r.Coverage[i], cluster)
-		if result := c.results[cluster]; result != nil {
-			result.Seal()
-			totals.Add(cluster, &r.Coverage[i], []*findings.ChunkResult{result})
-		}
+	for _, release := range c.Releases {
+		c.reportChart(release)
 	}
-	totals.Finish()
-	r.Waivers = nil // They are the audit's, so most are unused here.
-	return r, nil
+	c.reportForcedDeletions()
+	c.reportReferences()
 }
 
 // checkOnly refuses a preview of one applier that can say nothing.
@@ -92,6 +110,8 @@ type effectPass struct {
 	*change
 	// Previewed is that applier's claim.
 	Previewed *verdict.Claim
+	// manifest is what it would apply, or nil.
+	manifest *snapshot.Manifest
 	// isOld is set if the manifest may be the one that Flux already applies.
 	isOld bool
 }
@@ -100,6 +120,7 @@ func (c *change) passOver(target *verdict.Cluster, object *snapshot.Object, by *
 	p := &effectPass{Pass: check.NewPass(target.Name, c.now, c.names), change: c}
 	p.Subject = target.Subject(object)
 	p.Previewed = p.PreviewClaim(by)
+	p.manifest = p.Previewed.Manifest
 	return p
 }
 
@@ -119,6 +140,11 @@ func (p *effectPass) run(effects ...*effect) {
 		}
 		p.results[p.Cluster].Add(f, p.policy, policy.Circumstances{ContextName: p.Cluster.Name, MadeBy: cmp.Or(f.Time, p.now)})
 	}
+}
+
+// add keeps one finding of an effect.
+func (p *effectPass) add(e *effect, d check.Draft) {
+	p.run(&effect{e.Rule, func(p *effectPass) { p.report(d) }})
 }
 
 // standing are the effects that a manifest has whether or not it has changed.

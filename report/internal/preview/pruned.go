@@ -43,7 +43,7 @@ func (c *change) reportDeletion(d *deletion) {
 	case d.isMove():
 		e, draft = objectMoved, p.moved(d, draft)
 	}
-	p.run(&effect{e.Rule, func(p *effectPass) { p.report(draft) }})
+	p.add(e, draft)
 }
 
 // chainOf says how the change reaches an object.

@@ -69,7 +69,7 @@ func (p *effectPass) noteUnchecked() {
 }
 
 func (p *effectPass) inFile() string {
-	if file := p.Previewed.Manifest.File; file != "" {
+	if file := p.manifest.File; file != "" {
 		return words.Clip(file) + ": "
 	}
 	return ""

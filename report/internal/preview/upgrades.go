@@ -102,7 +102,7 @@ func (c *change) reportUpgrade(a *applier, manifest *snapshot.Manifest) {
 		return
 	}
 	if u.isSure && !u.onlyCorrects {
-		c.reportUnexamined(a, after, u)
+		c.reportUpgraded(a, after, u)
 	}
 	target := c.targetOf(after)
 	for _, ref := range listedBy(after, target) {
@@ -112,19 +112,20 @@ func (c *change) reportUpgrade(a *applier, manifest *snapshot.Manifest) {
 	}
 }
 
-func (c *change) reportUnexamined(a *applier, release *verdict.Applier, u upgrade) {
+func (c *change) reportUpgraded(a *applier, release *verdict.Applier, u upgrade) {
 	p := c.passOver(c.home, release.Object, a.Applier)
 	d := check.Draft{
-		Summary: "upgrades", Message: "It " + u.reason + ". No chart is rendered, so what a new chart version or new values change was not examined.",
-		Advice: advice.Say("To see that, compare the output of `helm template` before and after."),
+		Summary: "upgrades", Message: "It " + u.reason + ".", Advice: advice.Say("Check that this is meant."),
+	}
+	if !slices.ContainsFunc(c.Releases, func(r *snapshot.ProposedRelease) bool { return r.Ref == release.Ref() && r.Is != nil }) {
+		d.Message += " Its chart was not rendered, so what that changes was not examined."
 	}
 	if c.Against != snapshot.TheCluster {
 		d.Message += " The upgrade may wipe manual changes. Listing them needs " + p.ask(inputs.LiveValues) + "."
 	} else if !release.HasSource() {
 		d.Message += " A field that someone removed comes back too. Seeing that needs " + p.ask(inputs.HelmReleases) + "."
 	}
-	c.note("charts", "none is rendered, so a new chart version's own changes were not examined")
-	p.run(&effect{releaseUpgraded.Rule, func(p *effectPass) { p.report(d) }})
+	p.add(releaseUpgraded, d)
 }
 
 // manualChanges returns what an audit finds of people's changes to one object.
@@ -173,6 +174,6 @@ func (c *change) reportWiped(target *verdict.Cluster, ref snapshot.Ref, release 
 		drafts = append(drafts, d)
 	}
 	for _, d := range drafts {
-		p.run(&effect{changeWiped.Rule, func(p *effectPass) { p.report(d) }})
+		p.add(changeWiped, d)
 	}
 }
