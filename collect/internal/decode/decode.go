@@ -186,7 +186,7 @@ func (d *Decoder) readMetadata(item *Item, p *parts) error {
 			if len(value) > 0 {
 				item.uid = maphash.Bytes(recentSeed, value)
 			}
-			if object.Name == "" || object.Name == "kube-system" {
+			if object.Name == "" || object.Name == "kube-system" || p.kind == snapshot.Kustomization.Kind {
 				p.uid = string(value)
 			}
 		case "resourceVersion":
