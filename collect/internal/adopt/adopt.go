@@ -13,6 +13,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/internal/values"
 	"github.com/fluxaudit/fluxaudit/collect/internal/yamledit"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/schema"
 )
 
 // Checkout is the folder that a patch is for.
@@ -59,7 +60,8 @@ func (a *adopter) adopt(change *snapshot.Adoption) {
 		change.Result = snapshot.NotBuilt
 	case change.Object.IsSecret() && !isMarker(w.field):
 		change.Result = snapshot.MayBeSecret
-	case live == nil:
+	// Scaling to zero can leave no owner either.
+	case live == nil && (w.field == schema.Replicas || !isRemoved(change.Object, w.field)):
 		change.Result = snapshot.ValueNotRead
 	case isSame(declared, w.value):
 		change.Result = snapshot.AlreadyDeclared

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -163,7 +164,7 @@ func TestAPatchGivesTheLiveValueAndChangesNothingElseInAnyCluster(t *testing.T) 
 		}
 		before := clusterOf(t, checkoutOfFleet(t), "prod")
 		patch, change := before.patch(t, before.edit(name, e.field, e.value))
-		if change.Result != snapshot.Adopted || strings.Contains(patch, "canary") || strings.Contains(patch, "b/charts") || strings.Contains(patch, "\n-#") {
+		if change.Result != snapshot.Adopted || regexp.MustCompile(`canary|b/charts|\n-#`).MatchString(patch) {
 			t.Errorf("%s %v: result %d %s\n%s", name, e, change.Result, change.Detail, patch)
 			continue
 		}
@@ -190,6 +191,21 @@ func TestTheSmallestPatchComesFirst(t *testing.T) {
 		if !strings.Contains(patch, want) || strings.Count(patch, "\n+ ") != strings.Count(want, "\n") {
 			t.Errorf("%s:\n%s", name, patch)
 		}
+	}
+}
+
+func TestALabelThatNoOneOwnsIsRemovedThoughNoValueWasRead(t *testing.T) {
+	c := clusterOf(t, "testdata/fleet", "prod")
+	change := c.edit("Deployment/own", "metadata.labels.tier", nil)
+	change.Object.Detail, change.Object.Entries[0].Fields = nil, snapshot.NewFieldSet(snapshot.PathOf("spec", "replicas"))
+	applier := change.Applier.Detail.Applier
+	applier.Build.Manifests[0].Values = nil
+	c.Home.Put(change.Object)
+	if AddPlaces(t.Context(), c.Inputs); len(applier.Places) != 1 || applier.Places[0].File != "apps/prod/own.yaml" {
+		t.Errorf("%+v", applier.Places)
+	}
+	if patch, got := c.patch(t, change); got.Result != snapshot.Adopted || !regexp.MustCompile(`\n-.*tier`).MatchString(patch) {
+		t.Errorf("%+v\n%s", got, patch)
 	}
 }
 

@@ -16,7 +16,8 @@ import (
 var (
 	secretKey = regexp.MustCompile(`(?i)^(value|literals)$|passw|secret|token|credential|key$`)
 	// plainKey names what is always shown, and what only names an object or a field.
-	plainKey = regexp.MustCompile(`(?i)^(name|namespace|kind|apiVersion|op|path|image|repository|newName|cpu|memory|port)$|(replicas|replicaCount|tag)$`)
+	plainKey = regexp.MustCompile(`(?i)^(name|namespace|kind|apiVersion|op|path|image|repository|newName|cpu|memory|port)$|` +
+		`(replicas|replicaCount|tag)$`)
 )
 
 func mayBeSecret(s *yamledit.Scalar) bool {

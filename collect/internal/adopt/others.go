@@ -32,7 +32,8 @@ func (r *repository) otherClusters(tree *source.Tree) (others []*snapshot.Object
 	for _, name := range overlays {
 		if !own[name] {
 			others = append(others, &snapshot.Object{
-				Type: &snapshot.Type{GroupKind: snapshot.Kustomization.GroupKind}, Detail: &snapshot.Detail{Applier: &snapshot.Applier{Path: path.Dir(name)}},
+				Type:   &snapshot.Type{GroupKind: snapshot.Kustomization.GroupKind},
+				Detail: &snapshot.Detail{Applier: &snapshot.Applier{Path: path.Dir(name)}},
 			})
 		}
 	}

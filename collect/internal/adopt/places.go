@@ -48,7 +48,7 @@ func questionsIn(cluster *snapshot.Context) (questions []question) {
 		applier.Detail.Applier.Places = nil
 		for i := range applier.Detail.Applier.Build.Manifests {
 			manifest := &applier.Detail.Applier.Build.Manifests[i]
-			for _, field := range fieldsInQuestion(manifest, autoscaled[manifest.Ref]) {
+			for _, field := range fieldsInQuestion(manifest, cluster.Find(manifest.Ref), autoscaled[manifest.Ref]) {
 				questions = append(questions, questionOf(applier, manifest, field))
 			}
 		}
@@ -57,7 +57,8 @@ func questionsIn(cluster *snapshot.Context) (questions []question) {
 }
 
 // fieldsInQuestion returns the declared fields that differ from the live object's, or that are a hazard by being declared.
-func fieldsInQuestion(manifest *snapshot.Manifest, isAutoscaled bool) (fields []snapshot.Path) {
+// live may be nil.
+func fieldsInQuestion(manifest *snapshot.Manifest, live *snapshot.Object, isAutoscaled bool) (fields []snapshot.Path) {
 	add := func(field snapshot.Path) {
 		if manifest.Fields.Touches(field) && !slices.Contains(fields, field) {
 			fields = append(fields, field)
@@ -67,6 +68,9 @@ func fieldsInQuestion(manifest *snapshot.Manifest, isAutoscaled bool) (fields []
 		if value.Is == snapshot.Different || value.Is == snapshot.Removed {
 			add(value.Field)
 		}
+	}
+	for _, field := range removedLabels(manifest, live) {
+		add(field)
 	}
 	if manifest.IsFlux() {
 		add(schema.Suspend)
@@ -82,6 +86,29 @@ func fieldsInQuestion(manifest *snapshot.Manifest, isAutoscaled bool) (fields []
 		}
 	}
 	return fields
+}
+
+// removedLabels finds labels and annotations by their lack of an owner, since values are compared only where someone else has an entry.
+func removedLabels(manifest *snapshot.Manifest, live *snapshot.Object) (fields []snapshot.Path) {
+	if live == nil {
+		return nil
+	}
+	for field := range manifest.Fields.Leaves() {
+		holder := field.Parent()
+		if (holder.Name() == "labels" || holder.Name() == "annotations") && holder.Parent().Name() == "metadata" && isRemoved(live, field) {
+			fields = append(fields, field)
+		}
+	}
+	return fields
+}
+
+// isRemoved reports whether no entry owns a declared field. One inside an atomic map or list is owned with it.
+func isRemoved(live *snapshot.Object, field snapshot.Path) bool {
+	return len(live.Entries) > 0 && !live.Is(snapshot.Damaged) && !slices.ContainsFunc(live.Entries, func(e snapshot.Entry) bool {
+		return e.Fields.Touches(field) || slices.ContainsFunc(field.Steps(), func(step snapshot.Path) bool {
+			return e.Fields.HasLeaf(step) && step.Name() != "labels" && step.Name() != "annotations"
+		})
+	})
 }
 
 var optOutNames = []string{"reconcile", "ssa", "prune", "driftDetection", "ignore"}

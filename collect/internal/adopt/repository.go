@@ -57,7 +57,8 @@ func newRepository(ctx context.Context, inputs Inputs) *repository {
 	}
 	for _, applier := range r.appliers() {
 		for _, id := range applier.Detail.Applier.Inventory {
-			if !applier.Detail.Applier.Remote && (strings.Contains(id, "fluxcd") || strings.HasSuffix(id, "_ConfigMap") || strings.HasSuffix(id, "_Secret")) {
+			isInput := strings.Contains(id, "fluxcd") || strings.HasSuffix(id, "_ConfigMap") || strings.HasSuffix(id, "_Secret")
+			if isInput && !applier.Detail.Applier.Remote {
 				r.listers[id] = applier
 			}
 		}
