@@ -57,7 +57,8 @@ func (a Adviser) pause(outcome *verdict.Outcome, field snapshot.Path) Advice {
 			return Advice{}
 		}
 		return Advice{
-			Prose:   a.Phrase("Until then, you can stop ", traits.FreezeStops, " for this object. The audit warns of that until you remove the annotation."),
+			Prose: a.Phrase("Until the source has it, you can stop ", traits.FreezeStops,
+				" for this object. The audit warns of that until you remove the annotation."),
 			Command: a.Kubectl("annotate", a.Phrase(traits.Freeze.Key, "=", traits.Freeze.Value), "--overwrite"),
 		}
 	}
@@ -67,7 +68,7 @@ func (a Adviser) pause(outcome *verdict.Outcome, field snapshot.Path) Advice {
 		return Advice{}
 	}
 	return Advice{
-		Prose: a.Phrase("Until then, you can suspend the whole ", claim.Kind, ". The audit reports that until you resume it."),
+		Prose: a.Phrase("Until the source has it, you can suspend the whole ", claim.Kind, ". The audit reports that until you resume it."),
 		Command: CommandFor(claim.Cluster, claim.Object, "kubectl", "annotate", a.TypeAndName(claim.Object), switchField.Name()+"=disabled",
 			"--overwrite", "--field-manager="+KeptManager),
 	}

@@ -63,8 +63,7 @@ func Missing(now, then *verdict.Subject, manager string) (missing Evidence) {
 	}
 	for _, claim := range now.Claims {
 		lacks(Appliers, claim.Unread)
-		// A rendering may leave out the object, or the field of a removal, which names no manager.
-		lacks(Source, !claim.HasSource() || claim.Spec.Build.Rendered && (claim.Manifest == nil || manager == "" && hasUncertainRemoval(claim, then)))
+		lacks(Source, lacksSource(claim, then, manager))
 		lacks(Variables, !claim.HasSource() || len(claim.Spec.Build.Unresolved) > 0)
 		lacks(Controllers, !claim.HasController())
 	}
@@ -88,6 +87,11 @@ func Missing(now, then *verdict.Subject, manager string) (missing Evidence) {
 		lacks(Appliers, len(now.Claims) == 0 && len(now.Abandoned) == 0 && then.Cluster.Whole && !now.Cluster.Whole)
 	}
 	return missing
+}
+
+// lacksSource allows for a rendering that leaves out the object, or the field of a removal, which names no manager.
+func lacksSource(claim *verdict.Claim, then *verdict.Subject, manager string) bool {
+	return !claim.HasSource() || claim.Spec.Build.Rendered && (claim.Manifest == nil || manager == "" && hasUncertainRemoval(claim, then))
 }
 
 // WasReadAgain reports whether a finding that rested on that evidence would have been raised again if it still held.

@@ -31,7 +31,8 @@ func checkAnonymousManager(p *check.Pass) {
 		}
 		known := p.Cluster.Fleet.Catalogue.Lookup(entry.Manager)
 		name := words.Clip(entry.Manager)
-		next := advice.Say("Find the client in " + p.Needed(model.Need{Input: inputs.AuditLog}) + ", and have it set fieldManager to a name of its own.")
+		next := advice.Say("Find the client in " + p.Needed(model.Need{Input: inputs.AuditLog}) +
+			", and have it set fieldManager to a name of its own.")
 		switch users := p.UsersOf(entry); {
 		case known.Class == catalogue.Synthetic && entry.Manager != "unknown":
 			next = advice.Say("Only an audit log from the time can name the writers.").

@@ -52,7 +52,8 @@ func checkHelmByHand(p *check.Pass) {
 	case byHand.Unstored:
 		d.Advice = advice.Say("Check that no one is moving the release, and let Flux install it again over its objects.")
 	case outcome.Verdict == model.Reverted && p.Judge(verdict.By("flux", ownership.Suspend)).Verdict == model.Sticks:
-		d.Advice = d.Advice.Then("Until then, you can suspend the HelmRelease. The audit reports that until you resume it.").Run(p.Flux("suspend"))
+		d.Advice = d.Advice.Then("Until the HelmRelease has it, you can suspend it. The audit reports that until you resume it.").
+			Run(p.Flux("suspend"))
 	}
 	if d.Undo != "" && !byHand.Uninstalled && !byHand.Unstored {
 		d.Advice = d.Advice.Next("To undo it now, run `" + d.Undo + "`.")

@@ -183,7 +183,8 @@ func describeRestart(p *check.Pass, d *check.Draft) {
 		d.Headline = model.Headline{Verb: "restarted", After: ", which Flux will do again"}
 		d.Opening, d.Message = "", d.Opening+" "+d.Message+" Removing the annotation restarts the pods a second time."
 		d.Advice = advice.Say("Expect the second restart.").Then("Next time, restart under a manager that Flux leaves alone.").
-			Run(advice.CommandFor(p.Cluster, p.Object, "kubectl", "rollout", "restart", p.TypeAndName(p.Object), "--field-manager="+advice.KeptManager))
+			Run(advice.CommandFor(p.Cluster, p.Object, "kubectl", "rollout", "restart", p.TypeAndName(p.Object),
+				"--field-manager="+advice.KeptManager))
 	case d.Outcome.Verdict == model.Sticks:
 		d.Severity, d.Summary = model.Info, advice.Who(p.UsersOf(d.Entry))+" restarted it"
 		d.Headline = model.Headline{Verb: "restarted"}

@@ -55,7 +55,8 @@ func checkSharedField(p *check.Pass) {
 	d.Message = "When one changes a value they will overwrite each other, and none can remove these fields alone."
 	d.Advice = advice.Say("Choose one applier, and remove these fields from the others' manifests.")
 	if len(p.Claims) > 0 {
-		d.Advice = p.InSource("Keep these fields in ", p.Claims[0].Applier, " and remove them from the other appliers' manifests, or the other way round.")
+		d.Advice = p.InSource("Keep these fields in ", p.Claims[0].Applier,
+			" and remove them from the other appliers' manifests, or the other way round.")
 	}
 	if slices.ContainsFunc(sharing, p.IsOtherApplier) {
 		d.Assumptions = []string{"the appliers that are not Flux's are still in use"}

@@ -105,7 +105,8 @@ func (a *Applier) Unapplied() (added, dropped []snapshot.Ref) {
 	target, build := a.Target(), a.Spec.Build
 	for i := range build.Manifests {
 		manifest := &build.Manifests[i]
-		if target.Find(manifest.Ref) == nil && !optout.AnyStopsApply(manifest.Metadata) && !slices.Contains(a.Spec.Inventory, manifest.InventoryID()) {
+		if target.Find(manifest.Ref) == nil && !optout.AnyStopsApply(manifest.Metadata) &&
+			!slices.Contains(a.Spec.Inventory, manifest.InventoryID()) {
 			added = append(added, manifest.Ref)
 		}
 	}

@@ -66,7 +66,8 @@ func (c *Claim) upgradesClientSide() bool {
 	case "disabled":
 		return true
 	}
-	return ownership.IsClientSide(c.Subject.Object, c.Role.Manager) || c.Subject.EntryOf(c.Role) == nil && ownership.IsClientSide(c.Subject.Object, "helm")
+	return ownership.IsClientSide(c.Subject.Object, c.Role.Manager) ||
+		c.Subject.EntryOf(c.Role) == nil && ownership.IsClientSide(c.Subject.Object, "helm")
 }
 
 // isPatchedAgainstLive reports whether client-side Helm looks at the live object of that kind when it upgrades.

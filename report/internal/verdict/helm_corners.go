@@ -76,7 +76,8 @@ func (c *Claim) onCRDsFolder(edit *Edit, given facts) Outcome {
 
 // Inherits reports whether the entry is that of Helm's CLI, on a release that was adopted client-side. Upgrades still change its fields.
 func (c *Claim) Inherits(entry *snapshot.Entry) bool {
-	return c.Spec.Helm != nil && ownership.IsHelmCLI(entry) && entry.Operation == snapshot.Update && c.upgradesClientSide() && !c.IsReleasedByHand(entry)
+	return c.Spec.Helm != nil && ownership.IsHelmCLI(entry) && entry.Operation == snapshot.Update &&
+		c.upgradesClientSide() && !c.IsReleasedByHand(entry)
 }
 
 // Writes reports whether the applier ever writes the object again. One that only lists it fights no one over it.

@@ -172,7 +172,8 @@ func (c *Claim) doubts() model.Need {
 	case slices.ContainsFunc(c.Markers, func(m optout.Marker) bool { return m.Flaw == optout.Unresolved && m.Meant.Effect != optout.StopsPrune }):
 		return model.Need{Rest: "the value of the variable in the source's opt-out marker"}
 	case c.Role == snapshot.Kustomization && c.Manifest == nil && c.seemsToSkip():
-		return model.Need{Input: inputs.Source, Rest: ", because " + c.String() + " has been skipping the object, as it does when the source opts it out"}
+		return model.Need{Input: inputs.Source, Rest: ", because " + c.String() +
+			" has been skipping the object, as it does when the source opts it out"}
 	}
 	return model.Need{}
 }

@@ -94,7 +94,8 @@ func (kustomizeController) unlisted(s *Subject, a *Applier) (Relation, string) {
 		return Applied, ""
 	}
 	const why = "kustomize-controller 1.7.0 to 1.8.4 does not list an object that it skips"
-	marked := optout.AnyStopsApply(snapshot.Metadata{Labels: s.Labels, Annotations: s.Annotations}) || a.Spec.Common != nil && optout.AnyStopsApply(*a.Spec.Common)
+	marked := optout.AnyStopsApply(snapshot.Metadata{Labels: s.Labels, Annotations: s.Annotations}) ||
+		a.Spec.Common != nil && optout.AnyStopsApply(*a.Spec.Common)
 	switch inSource := a.manifestOf(s.Ref()) != nil; {
 	case a.HasSource() && a.Spec.Build.Unnamed == 0 && !inSource:
 	case marked || inSource:

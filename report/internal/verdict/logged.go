@@ -20,7 +20,8 @@ func (s *Subject) LoggedRemoval(fields []snapshot.Path, sinceBaseline bool) (wri
 		return write, false
 	}
 	removal := blame.Removal{
-		Deleted: s.Missing, OnlyReplicas: len(fields) == 1 && fields[0] == ownership.Replicas, To: s.Cluster.ReadAt, LogEnd: log.To, LastRun: s.LastRun().UTC(),
+		Deleted: s.Missing, OnlyReplicas: len(fields) == 1 && fields[0] == ownership.Replicas,
+		To: s.Cluster.ReadAt, LogEnd: log.To, LastRun: s.LastRun().UTC(),
 	}
 	switch before := s.Cluster.Baseline; {
 	case sinceBaseline:

@@ -167,10 +167,12 @@ func (s *Subject) Recreation() (worst Outcome, deleted bool) {
 		outcome := claim.behaviour().outcomeFor(claim, edit, facts{declared: true, ignored: ignored})
 		if helm := claim.Spec.Helm; helm != nil && s.Kind == definitionKind && !claim.HasSource() && helm.DriftMode == "enabled" &&
 			outcome.Basis != ReleasedByHand {
-			outcome = unknown(model.Need{Input: inputs.HelmReleases, Rest: ", to see whether the CRD is in the chart's templates or its crds folder"}, "drift correction is on")
+			outcome = unknown(model.Need{Input: inputs.HelmReleases, Rest: ", to see whether the CRD is in the chart's templates or its crds folder"},
+				"drift correction is on")
 		}
 		if outcome.Verdict == model.Deferred && claim.mayBeUninstalled() {
-			outcome = unknown(model.Need{Input: inputs.HelmReleases, Rest: ", to see whether the release was uninstalled"}, "all objects of the release are gone")
+			outcome = unknown(model.Need{Input: inputs.HelmReleases, Rest: ", to see whether the release was uninstalled"},
+				"all objects of the release are gone")
 		}
 		outcome.Claim = claim
 		outcome.because(claim.String() + " lists the object")
@@ -193,7 +195,8 @@ func (c *Claim) expectsAbsence(before *snapshot.Object) bool {
 	case skipped || c.Is(snapshot.Deleting) || c.HasSource() && c.Manifest == nil && helm == nil && c.Spec.Build.Unnamed+len(c.Spec.Build.Lacks) == 0:
 		return true
 	case before != nil && c.Manifest == nil && slices.ContainsFunc(markersOf(before, nil), func(m optout.Marker) bool {
-		return c.Honours(optout.Marker{Pair: m.Pair, Meant: m.Meant, Flaw: m.Flaw, Live: true, Declared: true}) && m.Meant.Effect&optout.StopsApply != 0
+		return c.Honours(optout.Marker{Pair: m.Pair, Meant: m.Meant, Flaw: m.Flaw, Live: true, Declared: true}) &&
+			m.Meant.Effect&optout.StopsApply != 0
 	}):
 		return true
 	case s.Kind == "Job" && c.Manifest != nil:

@@ -63,7 +63,8 @@ var (
 	}
 	fluxInstanceTraits = Traits{
 		PathNoun: "path", Declarer: "the source", Needs: model.Need{Input: inputs.Baseline}, AssumedRelease: "Flux Operator 0.58",
-		KeepMarker: optout.OperatorNoPrune.String(), WithoutFreeze: operatorHasNoFreeze, WritesUnlisted: true, Stamps: []*optout.OptOut{optout.SSAIgnore, optout.PruneDisabled},
+		KeepMarker: optout.OperatorNoPrune.String(), WithoutFreeze: operatorHasNoFreeze, WritesUnlisted: true,
+		Stamps: []*optout.OptOut{optout.SSAIgnore, optout.PruneDisabled},
 	}
 )
 

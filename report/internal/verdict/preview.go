@@ -104,7 +104,9 @@ func (c *Claim) protectionFromHelm(seen bool) string {
 	key, keep, _ := strings.Cut(HelmKeep, ": ")
 	owners := ownership.Owners(c.Subject.Object, ownership.Annotations.Field(key))
 	// An uninstall goes by the release's manifest, so a policy that was set by hand does not count.
-	isDeclared := len(owners) == 0 || slices.ContainsFunc(owners, func(e *snapshot.Entry) bool { return ownership.WrittenBy(c.Role, e) || ownership.IsHelmCLI(e) })
+	isDeclared := len(owners) == 0 || slices.ContainsFunc(owners, func(e *snapshot.Entry) bool {
+		return ownership.WrittenBy(c.Role, e) || ownership.IsHelmCLI(e)
+	})
 	switch {
 	case c.Manifest == nil && c.isFromCRDsFolder() && (seen || c.HasSource()):
 		return "Helm never deletes what a chart's crds folder holds"

@@ -29,7 +29,8 @@ func (c *Claim) consultSource() {
 	case manifest == nil:
 	case c.previewed || c.SourceMismatch() == "":
 		c.Manifest = manifest
-	case optout.AnyStopsApply(manifest.Metadata) && !optout.AnyStopsApply(snapshot.Metadata{Labels: c.Subject.Labels, Annotations: c.Subject.Annotations}):
+	case optout.AnyStopsApply(manifest.Metadata) &&
+		!optout.AnyStopsApply(snapshot.Metadata{Labels: c.Subject.Labels, Annotations: c.Subject.Annotations}):
 		c.doubt = "a checkout of the applied revision, since the one given opts the object out"
 	}
 }

@@ -70,7 +70,9 @@ func (a *Applier) stateGiven(suspended []*snapshot.Object) reconcile.State {
 		return a.Present()
 	}
 	if len(suspended) > longestChain {
-		return reconcile.State{Verdict: model.Unknown, Evidence: a.String() + " is suspended", Needs: model.Need{Rest: "a shorter chain of suspended appliers"}}
+		return reconcile.State{
+			Verdict: model.Unknown, Evidence: a.String() + " is suspended", Needs: model.Need{Rest: "a shorter chain of suspended appliers"},
+		}
 	}
 	switch suspension := a.Cluster.Subject(a.Object).suspension(suspended); suspension.Verdict {
 	case model.Reverted:
@@ -84,7 +86,9 @@ func (a *Applier) stateGiven(suspended []*snapshot.Object) reconcile.State {
 		return resumed
 	case model.Unknown:
 		suspension.Needs.Rest += " (for the suspension of " + a.String() + ")"
-		return reconcile.State{Verdict: model.Unknown, Evidence: a.String() + " is suspended, and whether that will last is unknown", Needs: suspension.Needs}
+		return reconcile.State{
+			Verdict: model.Unknown, Evidence: a.String() + " is suspended, and whether that will last is unknown", Needs: suspension.Needs,
+		}
 	default:
 		return a.Stopped(reconcile.Cause{Kind: reconcile.Suspended})
 	}

@@ -157,7 +157,8 @@ func (s *Subject) settleUnlisted(role *snapshot.ApplierKind, ref snapshot.Ref, a
 		}
 	case applier.Spec.Inventory == nil && role == snapshot.HelmRelease:
 		s.claim(Claim{
-			Applier: applier, assumption: applier.String() + " has no inventory, so the object's labels and its helm-controller entry stand in for one",
+			Applier:    applier,
+			assumption: applier.String() + " has no inventory, so the object's labels and its helm-controller entry stand in for one",
 		})
 		return
 	case s.appliedAfterReading(applier, entry):

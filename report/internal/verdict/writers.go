@@ -61,6 +61,7 @@ func (s *Subject) SeemsController(entry *snapshot.Entry) string {
 // IsByHand reports whether the entry is that of a person or a script, and not of a controller or of a tool that applies a source.
 func (s *Subject) IsByHand(entry *snapshot.Entry) bool {
 	class := s.Class(entry)
-	return !class.IsRoutine() && !class.IsApplier() && class != catalogue.Restore && !ownership.IsBootstrap(entry) && ownership.IsSubstantial(entry) &&
+	return !class.IsRoutine() && !class.IsApplier() && class != catalogue.Restore && !ownership.IsBootstrap(entry) &&
+		ownership.IsSubstantial(entry) &&
 		(class != catalogue.Synthetic || entry.Manager == "unknown") && s.SeemsController(entry) == ""
 }

@@ -67,7 +67,9 @@ type Applier struct {
 
 // NewApplier returns the object as an applier. Call its FindController once every object is added.
 func (c *Cluster) NewApplier(object *snapshot.Object) Applier {
-	a := Applier{Object: object, Spec: object.Detail.Applier, Role: snapshot.ApplierKindOf(object.GroupKind), title: object.Ref().String(), cluster: c}
+	a := Applier{
+		Object: object, Spec: object.Detail.Applier, Role: snapshot.ApplierKindOf(object.GroupKind), title: object.Ref().String(), cluster: c,
+	}
 	if object.Name == "" {
 		a.title = "an unnamed " + object.Kind
 	}

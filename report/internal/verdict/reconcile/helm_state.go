@@ -84,7 +84,8 @@ func (a *Applier) retries(trouble *snapshot.Trouble) State {
 		return state
 	case len(trouble.Objects) == 0:
 		state := a.failing(Cause{Kind: Retries})
-		state.Verdict, state.Needs = model.Unknown, model.Need{Rest: "the Ready message of " + a.title + ", to see whether each try gets as far as this object"}
+		state.Verdict = model.Unknown
+		state.Needs = model.Need{Rest: "the Ready message of " + a.title + ", to see whether each try gets as far as this object"}
 		return state
 	}
 	failed := trouble.Objects[0]

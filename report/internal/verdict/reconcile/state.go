@@ -32,10 +32,12 @@ func (s State) On(object *snapshot.Object) State {
 		return s
 	}
 	s.Verdict = s.reaches(object)
-	if s.Verdict == model.Reverted {
+	switch s.Verdict {
+	case model.Reverted:
 		s.Within, s.Evidence = s.Retry, s.Evidence+", but each try still applies this object"
-	} else if s.Verdict == model.Unknown {
+	case model.Unknown:
 		s.Needs.Rest = "the order in which the objects are applied, to see whether each try gets as far as this one"
+	case model.Deferred, model.Sticks:
 	}
 	return s
 }
