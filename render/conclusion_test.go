@@ -39,10 +39,12 @@ func TestEveryFormatTellsALateOrExpiredApproval(t *testing.T) {
 		var out strings.Builder
 		must(0, Register(&out, format, r, Options{Width: 300}))
 		text, want := out.String(), []string{"approved afterwards", "expired on 2027-01-01: Sale week"}
-		if format == XLSX {
+		switch format {
+		case XLSX:
 			text = cellsOf(text)
-		} else if format == JSON {
+		case JSON:
 			want = []string{`"approvedAfterwards": true`, `"expiredWaiver": {`}
+		default:
 		}
 		if !strings.Contains(text, want[0]) || !strings.Contains(text, want[1]) {
 			t.Errorf("%s: %s", format, text)

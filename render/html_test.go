@@ -207,7 +207,8 @@ func aRegisterHasATimeline(t *testing.T, b *browser) {
 	r.Since = r.Until.Add(-10 * 24 * time.Hour)
 	r.Coverage[1].Uncovered = []report.Period{{From: r.Since.Add(24 * time.Hour), To: r.Since.Add(4 * 24 * time.Hour)}}
 	b.open(t, renderedRegister(HTML, r), "")
-	b.expect(t, `[text("#timeline .error"), all("#timeline rect").map(r => [r.x.baseVal.value, r.width.baseVal.value])]`, "3 days not covered,100,300")
+	b.expect(t, `[text("#timeline .error"), all("#timeline rect").map(r => [r.x.baseVal.value, r.width.baseVal.value])]`,
+		"3 days not covered,100,300")
 	b.expect(t, `listed()`, "c3 c2 c1")
 	for _, c := range []struct{ control, value, want string }{
 		{"Status", "Reverted", "c1"}, {"Approval", "approved", "c2"}, {"Approval", "not approved", "c3 c1"},

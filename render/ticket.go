@@ -236,7 +236,8 @@ func (t *ticket) footer(b *document.Summary, options Options) {
 		fmt.Fprintf(t, "Left out to fit a ticket: %s. The CSV, XLSX and JSON reports hold everything.\n\n", strings.Join(leftOut, ", "))
 	}
 	if b.HiddenInfo > 0 {
-		hidden := "Left out: " + words.Count(b.HiddenInfo, "info finding") + ". To see them, choose " + inputs.Input(inputs.InfoSeverity).Named(options.Reword)
+		option := inputs.Input(inputs.InfoSeverity).Named(options.Reword)
+		hidden := "Left out: " + words.Count(b.HiddenInfo, "info finding") + ". To see them, choose " + option
 		t.WriteString(t.escaped(hidden) + ".\n\n")
 	}
 	t.WriteString(t.escaped(b.Stamp) + ".\n")

@@ -145,7 +145,7 @@ Exit codes: 0 done; 1 nothing could be read or written; 2 wrong usage; 3 --fail-
 		Version:     version(), SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRun: func(*cobra.Command, []string) { a.started = true },
 	}
-	root.AddCommand(a.reportCommand(), a.explainCommand(), a.previewCommand(), a.snapshotCommand(), a.runCommand(),
+	root.AddCommand(a.reportCommand(), a.explainCommand(), a.adoptCommand(), a.previewCommand(), a.snapshotCommand(), a.runCommand(),
 		a.registerCommand(), a.verifyCommand(), a.rbacCommand(), a.rulesCommand(),
 		a.versionCommand())
 	for _, command := range append(root.Commands(), root) {

@@ -68,7 +68,8 @@ func (s *selection) findingFlags(command *cobra.Command, rules []report.Rule) {
 	choiceFlag(command, &s.filter.Severity, "severity", "", "only this severity and worse, where info also lists what is hidden by default",
 		report.Severities())
 	choicesFlag(command, &s.filter.Verdicts, "verdict", "only this verdict (repeatable): "+commaList(report.Verdicts()), report.Verdicts())
-	choiceFlag(command, &s.failOn, "fail-on", "", "exit 3 on a reported, unwaived finding this bad or worse", append(report.Severities(), failOnNothing))
+	choiceFlag(command, &s.failOn, "fail-on", "", "exit 3 on a reported, unwaived finding this bad or worse",
+		append(report.Severities(), failOnNothing))
 }
 
 func (s *selection) onlyNewFlag(command *cobra.Command) {

@@ -14,7 +14,8 @@ func TestAnExplanationLeadsWithChangesAndFoldsTheRest(t *testing.T) {
 	web := report.Object{Kind: "Deployment", Name: "web"}
 	e := &report.Explanation{Changes: []*report.Finding{{
 		Object: web, Time: time.Date(2026, 12, 25, 10, 31, 0, 0, time.UTC), Message: "bob changed a and b.",
-		Values: []report.Value{{Field: "a", Declared: "2", Live: "5"}, {Field: "b", Live: "1"}}, DeclaredAt: []report.Place{{File: "web.yaml", Line: 7}},
+		Values:     []report.Value{{Field: "a", Declared: "2", Live: "5"}, {Field: "b", Live: "1"}},
+		DeclaredAt: []report.Place{{File: "web.yaml", Line: 7}},
 	}}}
 	for n := range 200 {
 		e.Answers = append(e.Answers, report.Answer{

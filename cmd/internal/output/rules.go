@@ -24,8 +24,7 @@ func Rules(w io.Writer, format render.Format, rules []report.Rule, options rende
 	case render.Markdown:
 		fmt.Fprint(out, "# Rules\n\n`fluxaudit rules` prints this text, and `make docs` writes it here.\n")
 		for _, rule := range rules {
-			fmt.Fprintf(out, "\n## %s\n\n%s\n\n%s\n\n- Family: %s\n- Severity: %s\n- Remedy: %s\n", rule.ID, rule.Summary, rule.Explanation,
-				rule.Family, rule.Severity, rule.Remedy)
+			fmt.Fprintf(out, "\n## %s\n\n%s %s\n\n%s (%s; %s)\n", rule.ID, rule.Summary, rule.Explanation, rule.Remedy, rule.Family, rule.Severity)
 		}
 	default:
 		t := terminal.New(out, options.Width, options.Color, options.Reword)

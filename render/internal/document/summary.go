@@ -131,7 +131,8 @@ func (i *Item) Whole(most int) string {
 // Outlook says what happens next, with the details if they hold for all of the item's objects.
 func (i *Item) Outlook() string {
 	first := i.Parts[0].Message
-	if i.Next == "" || i.Count == 1 || i.IsAction || i.Unlisted() == 0 && !slices.ContainsFunc(i.Parts, func(p *Part) bool { return p.Message != first }) {
+	holdsForAll := i.Unlisted() == 0 && !slices.ContainsFunc(i.Parts, func(p *Part) bool { return p.Message != first })
+	if i.Next == "" || i.Count == 1 || i.IsAction || holdsForAll {
 		return first
 	}
 	return i.Next

@@ -35,7 +35,9 @@ func TestAppliersAreCountedOnlyIfAllOfThemAreKnown(t *testing.T) {
 			findings = append(findings, report.Finding{
 				Object: report.Object{Kind: "Service", Name: strconv.Itoa(n)}, Severity: report.Warning,
 				Steps: report.Advice{
-					First:  report.Step{Before: "Change it in the source ", Applier: fmt.Sprint("Kustomization a/", n), Place: ", path ./apps", After: "."},
+					First: report.Step{
+						Before: "Change it in the source ", Applier: fmt.Sprint("Kustomization a/", n), Place: ", path ./apps", After: ".",
+					},
 					Caveat: "It is stalled.", Prose: "Or opt out.",
 				},
 			})

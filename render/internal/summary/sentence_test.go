@@ -57,7 +57,8 @@ func TestWhatDoesMostHarmComesFirst(t *testing.T) {
 		findings[n].Object.Name, findings[n].Severity = strconv.Itoa(n), report.Error
 	}
 	findings = append(findings, harmful("Deployment", "paused", report.Changed, report.RolloutPaused),
-		harmful("ClusterRoleBinding", "created", report.Changed, report.AdminRights), harmful("Namespace", "deleted", report.Outage, report.DataDeleted))
+		harmful("ClusterRoleBinding", "created", report.Changed, report.AdminRights),
+		harmful("Namespace", "deleted", report.Outage, report.DataDeleted))
 	want := []string{
 		"bob deleted Namespace x at 12:00.", "bob created ClusterRoleBinding x at 12:00.", "bob paused Deployment x at 12:00.",
 		"bob deleted Service 0, 1, 2, and 41 more at 12:00.",

@@ -35,7 +35,7 @@ func (s *summarySheet) grid(grid *document.Grid) {
 	}
 	if last > header {
 		s.check(s.AddChart(summaryName, cellName(1, s.row+2), chart))
-		s.row += height + 1
+		s.row += height + 2
 	}
 }
 

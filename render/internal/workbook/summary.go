@@ -47,9 +47,6 @@ func (b *workbook) openSummary(summary *document.Summary, grid *document.Grid) *
 	for _, notice := range summary.Notices {
 		say("Note", notice, document.Caution)
 	}
-	if grid != nil {
-		s.grid(grid)
-	}
 	const few = 5
 	for i, item := range summary.First(few) {
 		if i == 0 {
@@ -59,6 +56,9 @@ func (b *workbook) openSummary(summary *document.Summary, grid *document.Grid) *
 			"urgent": document.Alarm, "outage": document.Alarm, "error": document.Alarm, "warning": document.Caution, "stopped": document.Caution,
 		}[item.Mark]
 		say(item.Mark, strings.TrimSpace(item.Sentence(few)+" "+item.Next), style)
+	}
+	if grid != nil {
+		s.grid(grid)
 	}
 	return s
 }

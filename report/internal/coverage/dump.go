@@ -26,7 +26,8 @@ func addLacking(c *model.Coverage, cluster *verdict.Cluster) {
 		}
 	}
 	if len(secrets) > 0 { // A live read leaves them out too.
-		c.Notes = append(c.Notes, model.Gap{Resource: "secrets", Reason: "the dump lacks " + words.Count(len(secrets), "Secret") + " that Flux lists"})
+		reason := "the dump lacks " + words.Count(len(secrets), "Secret") + " that Flux lists"
+		c.Notes = append(c.Notes, model.Gap{Resource: "secrets", Reason: reason})
 	}
 	if len(lacking) == 0 {
 		return
