@@ -79,9 +79,11 @@ func AddSources(ctx context.Context, snap *snapshot.Snapshot, options SourceOpti
 		}
 	}
 	if options.Only == nil {
-		if err := renderCharts(ctx, snap, s.charts(), done); err != nil {
+		charts := s.charts()
+		if err := renderCharts(ctx, snap, charts, done); err != nil {
 			return err
 		}
+		s.addPlaces(ctx, charts)
 	}
 	complete := snap.Shard == nil && !slices.ContainsFunc(snap.Contexts, func(c *snapshot.Context) bool {
 		return !c.Whole || len(c.Namespaces) > 0

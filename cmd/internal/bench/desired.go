@@ -30,7 +30,7 @@ import (
 // The releases and Kustomizations apply 30,000 Deployments together. The first of each has an edited image.
 const chartCount, objectsAChart, objectsAFolder = 20, 40, 50
 
-const renderedCount, kustomizationCount = 500, 200
+var renderedCount, kustomizationCount, editsAnApplier = 500, 200, 1
 
 const deployment = `apiVersion: apps/v1
 kind: Deployment
@@ -134,7 +134,7 @@ func applied(kind *snapshot.ApplierKind, namespace, name string, count int) (obj
 	labels := fmt.Sprintf(`%s: %s, %s: %s`, kind.NameLabel, name, kind.NamespaceLabel, namespace)
 	for i := range count {
 		image, owned, edit := "app:1", `".": {}, "f:name": {}, "f:image": {}`, ""
-		if i == 0 {
+		if i < editsAnApplier {
 			image, owned = "app:hotfix", `".": {}, "f:name": {}`
 			edit = fmt.Sprintf(entry, "kubectl-set", "Update", 3, `"f:spec": {"f:template": {`+fmt.Sprintf(container, `"f:image": {}`)+"}}")
 		}
