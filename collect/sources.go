@@ -7,10 +7,8 @@ import (
 	"net/url"
 	"slices"
 	"sync"
+	"sync/atomic"
 
-	"github.com/go-json-experiment/json"
-
-	"github.com/fluxaudit/fluxaudit/collect/internal/buildspec"
 	"github.com/fluxaudit/fluxaudit/collect/internal/rendered"
 	"github.com/fluxaudit/fluxaudit/collect/internal/secrecy"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
@@ -83,6 +81,7 @@ func AddSources(ctx context.Context, snap *snapshot.Snapshot, options SourceOpti
 		if err := renderCharts(ctx, snap, charts, done); err != nil {
 			return err
 		}
+		s.resetPlaces()
 		s.addPlaces(ctx, charts)
 	}
 	complete := snap.Shard == nil && !slices.ContainsFunc(snap.Contexts, func(c *snapshot.Context) bool {
@@ -107,6 +106,8 @@ type sources struct {
 	*source.Library
 	used      map[Checkout]bool
 	downloads downloads
+	// overran is set once a build has not finished in time.
+	overran atomic.Bool
 }
 
 func (s *sources) charts() *rendered.Releases {
@@ -173,61 +174,6 @@ func (s *sources) withoutCheckout() map[*snapshot.Context][]snapshot.Ref {
 		}
 	}
 	return wanted
-}
-
-func (s *sources) buildAll(ctx context.Context, home *snapshot.Context, done func()) error {
-	var first, later []*snapshot.Object
-	variables := map[snapshot.Ref]map[string]string{}
-	for _, object := range s.kustomizationsIn(home) {
-		// Those that substitute from a ConfigMap go last, since another's source may hold it.
-		from, _ := buildspec.Inputs(object.Detail.Applier.Recipe, object.Namespace)
-		for _, ref := range from {
-			variables[ref] = nil
-		}
-		if len(from) == 0 {
-			first = append(first, object)
-		} else {
-			later = append(later, object)
-		}
-	}
-	for _, kustomization := range slices.Concat(first, later) {
-		if err := s.build(ctx, home, kustomization, variables); err != nil {
-			return err
-		}
-		done()
-	}
-	return nil
-}
-
-func (s *sources) build(ctx context.Context, home *snapshot.Context, kustomization *snapshot.Object, variables map[snapshot.Ref]map[string]string,
-) error {
-	applier := kustomization.Detail.Applier
-	switch got := s.treeFor(ctx, home, *applier.Source); {
-	case ctx.Err() != nil:
-		return ctx.Err()
-	case errors.Is(got.Err, source.ErrCheckout):
-		return got.Err
-	case got.Err != nil:
-		applier.Build = &snapshot.Build{Failure: "the artifact of " + applier.Source.String() + " could not be used: " + got.Err.Error()}
-	case got.Tree != nil:
-		takeLiveVariables(home, kustomization, variables)
-		applier.Build = source.Build(ctx, source.Job{
-			Kustomization: kustomization, Tree: got.Tree, Variables: variables, Given: s.Variables, Live: s.finder(home, kustomization),
-			AllValues: s.ShowValues,
-		})
-	}
-	return nil
-}
-
-// takeLiveVariables prefers a ConfigMap in the cluster to a built one, since that is what the controller reads.
-func takeLiveVariables(home *snapshot.Context, kustomization *snapshot.Object, variables map[snapshot.Ref]map[string]string) {
-	from, _ := buildspec.Inputs(kustomization.Detail.Applier.Recipe, kustomization.Namespace)
-	for _, ref := range from {
-		var content map[string]any
-		if live := home.Find(ref); live != nil && !ref.IsSecret() && json.Unmarshal(live.Details().Content, &content) == nil {
-			variables[ref] = source.VariablesIn(content, false)
-		}
-	}
 }
 
 // finder looks for live objects where the Kustomization applies them.

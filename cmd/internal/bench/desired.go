@@ -166,7 +166,7 @@ func (f desiredFleet) addReleases() {
 		f.load(append(objects, fmt.Sprintf(`{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {namespace: %s, name: %s},
 spec: {interval: 10m, values: {image: "app:1"}, chart: {spec: {chart: chart%d, sourceRef: {kind: HelmRepository, name: charts}}}},
 status: {%s, helmChart: %[1]s/%[1]s-%[2]s, history: [{name: %[2]s, namespace: %[1]s, version: 1, status: deployed, chartName: chart%[3]d,
-  chartVersion: 1.0.0, configDigest: "sha256:%[5]x", lastDeployed: "2026-01-02T00:00:00Z"}]}}`,
+  digest: "sha256:%[5]x", chartVersion: 1.0.0, configDigest: "sha256:%[5]x", lastDeployed: "2026-01-02T00:00:00Z"}]}}`,
 			namespace, name, i%chartCount, status, sha256.Sum256([]byte("image: app:1\n"))),
 			fmt.Sprintf(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmChart, metadata: {namespace: %s, name: %[1]s-%s},
 spec: {chart: chart%d, sourceRef: {kind: HelmRepository, name: charts}}, status: {artifact: %s}}`,
@@ -184,7 +184,8 @@ func (f desiredFleet) addKustomizations() {
 		}
 		files[name+"/objects.yaml"] = &fstest.MapFile{Data: []byte(manifests)}
 		objects, status := applied(snapshot.Kustomization, "apps", name, objectsAFolder)
-		f.load(append(objects, fmt.Sprintf(`{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {namespace: apps, name: %s},
+		f.load(append(objects, fmt.Sprintf(`{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization,
+metadata: {namespace: apps, name: %s, uid: %[1]s},
 spec: {interval: 10m, path: ./%[1]s, sourceRef: {kind: GitRepository, name: fleet}}, status: {%s, lastAppliedRevision: %q}}`,
 			name, status, revision))...)
 	}

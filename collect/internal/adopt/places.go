@@ -13,7 +13,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/internal/schema"
 )
 
-// AddPlaces gives each applier the places of its fields that a finding may be about. With no such field it reads and builds nothing.
+// AddPlaces gives each applier whose places are nil those of its fields that a finding may be about.
+// With no such field it reads and builds nothing.
 func AddPlaces(ctx context.Context, inputs Inputs) {
 	questions := questionsIn(inputs.Home)
 	if len(questions) == 0 {
@@ -42,10 +43,9 @@ func questionsIn(cluster *snapshot.Context) (questions []question) {
 		}
 	}
 	for _, applier := range cluster.Objects {
-		if applier.Detail == nil || applier.Detail.Applier == nil || applier.Detail.Applier.Build == nil {
+		if applier.Detail == nil || applier.Detail.Applier == nil || applier.Detail.Applier.Build == nil || applier.Detail.Applier.Places != nil {
 			continue
 		}
-		applier.Detail.Applier.Places = nil
 		for i := range applier.Detail.Applier.Build.Manifests {
 			manifest := &applier.Detail.Applier.Build.Manifests[i]
 			for _, field := range fieldsInQuestion(manifest, cluster.Find(manifest.Ref), autoscaled[manifest.Ref]) {

@@ -76,7 +76,8 @@ func withinLimits(ctx context.Context, timeout time.Duration, work func(context.
 		defer func() { _ = recover(); done <- err }()
 		rendering, err = work(ctx)
 	}()
-	ticker, before := time.NewTicker(20*time.Millisecond), liveHeap()
+	// What is live is as of the last collection, which may be long ago, so the start counts garbage too.
+	ticker, before := time.NewTicker(20*time.Millisecond), heapSize("/memory/classes/heap/objects:bytes")
 	defer ticker.Stop()
 	for {
 		select {
@@ -88,7 +89,7 @@ func withinLimits(ctx context.Context, timeout time.Duration, work func(context.
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		case <-ticker.C:
-			if liveHeap() > before+maxMemory {
+			if heapSize("/gc/heap/live:bytes") > before+maxMemory {
 				return nil, tooMuchOutput()
 			}
 		}
@@ -103,8 +104,8 @@ func isLimit(err error) bool {
 	return err != nil && (!isOwn || failure.Cause == TooMuchOutput || failure.Cause == TooSlow)
 }
 
-func liveHeap() uint64 {
-	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+func heapSize(metric string) uint64 {
+	sample := []metrics.Sample{{Name: metric}}
 	metrics.Read(sample)
 	return sample[0].Value.Uint64()
 }

@@ -112,7 +112,11 @@ func (job Job) render(ctx context.Context, spec buildspec.Spec, variables *varia
 	}
 	sum := digest.Canonical.Digester()
 	for i, resource := range resources {
-		text, err := resource.AsYAML()
+		asJSON, err := resource.MarshalJSON()
+		var text []byte
+		if err == nil {
+			text, err = yaml.JSONToYAML(asJSON)
+		}
 		if err != nil {
 			return nil, failure(files[i], cmp.Or(yamlFaultIn(filepath.Join(job.Tree.Dir, files[i])), redact.YAML(err, nil)).Error())
 		}
@@ -120,7 +124,7 @@ func (job Job) render(ctx context.Context, spec buildspec.Spec, variables *varia
 			text = append([]byte("---\n"), text...)
 		}
 		sum.Hash().Write(text)
-		manifests[i].text, _ = resource.MarshalJSON() // No text is no manifest.
+		manifests[i].text = asJSON
 	}
 	build.Digest = sum.Digest().String()
 	return manifests, nil
