@@ -58,7 +58,8 @@ func outputsOffered(t *testing.T) (lines []string) {
 	return slices.Concat(lines,
 		keysOf("run", n.file("latest/report.json")),
 		keysOf("explain", output("explain", "--field", "spec.suspend", "-o", "json")),
-		keysOf("preview", output("preview", "hotfix-by-kubectl", "--context", "hub", "--source", recorded("incidents/source"), "-o", "json")),
+		keysOf("preview", output("preview", "hotfix-by-kubectl", "--context", "hub", "--source", recorded("incidents/source"),
+			"--fail-on", "none", "-o", "json")),
 		keysOf("rules", expect(t, 0, "rules", "-o", "json").stdout))
 }
 
