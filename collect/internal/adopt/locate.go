@@ -28,6 +28,13 @@ func (v *view) locate(questions []question) []*candidate {
 		}
 	}
 	together, found := v.probe(slices.Concat(candidates...)), make([]*candidate, len(questions))
+	var probed []question
+	for i, q := range questions {
+		if len(candidates[i]) > 0 {
+			probed = append(probed, q)
+		}
+	}
+	together.renderCharts(probed)
 	for i, q := range questions {
 		var isBuilt bool
 		found[i], isBuilt = together.arrived(q, candidates[i])

@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"sigs.k8s.io/kustomize/api/konfig"
 
@@ -38,6 +39,8 @@ type repository struct {
 	filesets map[inTree][]string
 	parsed   map[string]*parsedFile
 	outputs  map[fingerprint]output
+	// rendering guards Chart and outputs while charts render side by side.
+	rendering sync.Mutex
 }
 
 type inTree struct {

@@ -5,7 +5,9 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
+	"sync"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
@@ -106,6 +108,33 @@ func (v *view) run(j job) output {
 		v.outputs[j.inputs] = j.run()
 	}
 	return v.outputs[j.inputs]
+}
+
+// renderCharts runs the jobs of the questions' releases side by side.
+func (v *view) renderCharts(questions []question) {
+	pending := map[fingerprint]job{}
+	for _, q := range questions {
+		if q.applier.Detail.Applier.Helm == nil {
+			continue
+		}
+		j := v.jobOf(q.applier)
+		if _, known := v.outputs[j.inputs]; !known && j.run != nil {
+			pending[j.inputs] = j
+		}
+	}
+	var workers sync.WaitGroup
+	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
+	for _, j := range pending {
+		slots <- struct{}{}
+		workers.Go(func() {
+			objects := j.run()
+			v.rendering.Lock()
+			v.outputs[j.inputs] = objects
+			v.rendering.Unlock()
+			<-slots
+		})
+	}
+	workers.Wait()
 }
 
 // objectOf returns an object as an applier declares it, or nil.
@@ -253,7 +282,9 @@ func (v *view) releaseJob(live *snapshot.Object) job {
 	}
 	given.Map = loader.MergeMaps(v.defaults[live.Ref()], given.Map)
 	return newJob(func() output {
+		v.rendering.Lock()
 		loaded, cluster := v.Chart(live)
+		v.rendering.Unlock()
 		if loaded == nil {
 			return nil
 		}
