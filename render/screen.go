@@ -36,6 +36,9 @@ func (t table) screen(b *document.Summary, first []*document.Item, advised int) 
 			text += " " + strings.Join(item.FirstSteps[:min(len(item.FirstSteps), 1)], "") + declaredAt(item)
 		}
 		t.SayMarked(fmt.Sprintf("%d. ", i+1), item.Mark, strings.Join(strings.Fields(text), " "))
+		if commands := item.Parts[0].Commands(); i < advised && item.Mark == "outage" && item.Count == 1 && commands != nil {
+			t.Command("     ", commands[0])
+		}
 	}
 	t.Blank()
 	for _, section := range b.Sections {

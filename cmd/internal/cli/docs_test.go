@@ -59,5 +59,6 @@ func TestDocsNameEveryFlagAndEffect(t *testing.T) {
 
 func TestDocsConfigurationExampleIsValid(t *testing.T) {
 	example := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindStringSubmatch(readFile(repository, "docs/configuration.md"))[1]
-	contains(t, expect(t, 0, "report", "--demo", "--config", writeFile(t, "example.yaml", example)).stdout, "waived")
+	got := expect(t, exitIncomplete, withIncidents("report", "--config", writeFile(t, "example.yaml", example))...)
+	contains(t, got.stdout, "waived", "edge-1: the configuration expects it")
 }
