@@ -108,19 +108,7 @@ func releasesIn(context *snapshot.Context, remote bool) (releases []*snapshot.Ob
 // remoteReleases returns, by the cluster that they apply to, the HelmReleases with spec.kubeConfig. Helm stores their releases there.
 func (o ValueOptions) remoteReleases(contexts []*snapshot.Context) map[*snapshot.Context][]*snapshot.Object {
 	byTarget := map[*snapshot.Context][]*snapshot.Object{}
-	targets := sync.OnceValue(func() map[snapshot.Ref][]*snapshot.Context {
-		named := map[snapshot.Ref][]*snapshot.Context{}
-		for _, context := range contexts {
-			for _, object := range context.Objects {
-				if ref, labelled := snapshot.HelmRelease.NamedBy(object.Labels); labelled && !slices.Contains(named[ref], context) {
-					if own := context.Find(ref); own == nil {
-						named[ref] = append(named[ref], context)
-					}
-				}
-			}
-		}
-		return named
-	})
+	targets := sync.OnceValue(func() map[snapshot.Ref][]*snapshot.Context { return spokesByRelease(contexts) })
 	for _, hub := range contexts {
 		for _, release := range releasesIn(hub, true) {
 			if spokes := targets()[release.Ref()]; len(spokes) == 1 {
@@ -131,6 +119,20 @@ func (o ValueOptions) remoteReleases(contexts []*snapshot.Context) map[*snapshot
 		}
 	}
 	return byTarget
+}
+
+// spokesByRelease returns the clusters whose objects name a HelmRelease that is not in that cluster.
+func spokesByRelease(contexts []*snapshot.Context) map[snapshot.Ref][]*snapshot.Context {
+	named := map[snapshot.Ref][]*snapshot.Context{}
+	for _, context := range contexts {
+		for _, object := range context.Objects {
+			if ref, labelled := snapshot.HelmRelease.NamedBy(object.Labels); labelled && !slices.Contains(named[ref], context) &&
+				context.Find(ref) == nil {
+				named[ref] = append(named[ref], context)
+			}
+		}
+	}
+	return named
 }
 
 // addReleases builds the HelmReleases from a store of the target cluster's. unread says why one is not in it.

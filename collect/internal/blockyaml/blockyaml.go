@@ -165,6 +165,8 @@ func (p *Parser) scalar(text string, indent int) (value any) {
 		value = p.newMap()
 	case text == "[]":
 		value = []any{}
+	case text[0] == '{' || text[0] == '[':
+		value = p.flow(text)
 	case text == "true" || text == "false":
 		value = text == "true"
 	case text == "null":

@@ -35,6 +35,8 @@ spec:
         resources:
           limits:
             cpu: 100m
+        command: [sh, "-c", 1]
+        lifecycle: {a: b, c: "d:1", e: true}
         securityContext: {}
       hostNetwork: false
 `
@@ -62,7 +64,7 @@ func TestWhatIsReadByItselfIsReadAsTheLibraryDoes(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{
 		"\n", "\n ", "\n  ", "\n    ", " ", "- ", "-", ": ", ":", "a", "b: ", "|", "|-", "#", " #", `"`, "'", "0", "1", "1e3", ".", "0x", "_",
 		"~", "yes",
-		"Off", "null", "{}", "[]", "---", "--", "<<", "2026-01-02", "12:30", "m", "/", "%", "&", "*", "!", "?", ",", ">", "@",
+		"Off", "null", "{}", "[]", "{", "}", "[", "]", "---", "--", "<<", "2026-01-02", "12:30", "m", "/", "%", "&", "*", "!", "?", ",", ">", "@",
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		for range 20 {

@@ -114,7 +114,7 @@ func (job Job) render(ctx context.Context, spec buildspec.Spec, variables *varia
 	for i, resource := range resources {
 		asJSON, err := resource.MarshalJSON()
 		var text []byte
-		if err == nil {
+		if err == nil && job.Live != nil { // With no cluster to compare with, no one reads the digest.
 			text, err = yaml.JSONToYAML(asJSON)
 		}
 		if err != nil {

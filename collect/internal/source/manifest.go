@@ -43,17 +43,41 @@ func (job Job) manifestOf(object *unstructured.Unstructured) (manifest snapshot.
 	}
 	typed := checkAgainstType(object)
 	if job.Built != nil {
-		manifest.Change = &snapshot.ManifestChange{Refusals: append(typed.refusals, validation.Manifest(object, typed.typed, job.Live(manifest.Ref))...)}
-		if wasEncrypted && manifest.IsSecret() && !job.Kustomization.Detail.Applier.Decrypts {
-			manifest.Change.Refusals = append(manifest.Change.Refusals, snapshot.Refusal{Cause: snapshot.NotDecrypted, Field: schema.Dotted("sops")})
-		}
+		manifest.Change = job.changeOf(object, manifest.Ref, typed, wasEncrypted)
 	}
 	if err := normalize.UnstructuredList([]*unstructured.Unstructured{object}); err != nil {
 		return manifest, false, err
 	}
 	manifest.Dropped = typed.dropped
 	manifest.Metadata = job.stamp(object, kind.GroupKind)
-	walker := manifestfields.Walker{Guides: guidesFor(object, job.Live(manifest.Ref)), Leaf: func(path snapshot.Path, value any) {
+	addFields(&manifest, object, typed, job.Live(manifest.Ref))
+	manifest.Values = values.Compare(object.Object, manifest.Fields, job.Live(manifest.Ref), values.Options{
+		All:        job.AllValues,
+		Owned:      job.Built == nil && decode.MayBeHeldBack(job.Kustomization, manifest.Metadata, job.Live(manifest.Ref), job.Live),
+		FromSecret: wasEncrypted || slices.ContainsFunc(SubstitutesFrom(job.Kustomization), VariableSource.IsSecret),
+		IsUnknown: func(field snapshot.Path, value any) bool {
+			return typed.isUnknown(field, value) || slices.ContainsFunc(manifest.Uncertain, field.Within)
+		},
+	})
+	if decode.IsAutoscaler(kind.GroupKind) {
+		spec, _ := json.Marshal(object.Object["spec"])                    // It was decoded from JSON.
+		manifest.Scales, _ = decode.ScaleTarget(manifest.Namespace, spec) // A malformed target scales nothing.
+	}
+	return manifest, true, nil
+}
+
+// changeOf says why the API server or Flux would refuse the object.
+func (job Job) changeOf(object *unstructured.Unstructured, ref snapshot.Ref, typed *typeCheck, wasEncrypted bool) *snapshot.ManifestChange {
+	refusals := append(typed.refusals, validation.Manifest(object, typed.typed, job.Live(ref))...)
+	if wasEncrypted && ref.IsSecret() && !job.Kustomization.Detail.Applier.Decrypts {
+		refusals = append(refusals, snapshot.Refusal{Cause: snapshot.NotDecrypted, Field: schema.Dotted("sops")})
+	}
+	return &snapshot.ManifestChange{Refusals: refusals}
+}
+
+// addFields gives a manifest the fields of its normalised object. live may be nil.
+func addFields(manifest *snapshot.Manifest, object *unstructured.Unstructured, typed *typeCheck, live *snapshot.Object) {
+	walker := manifestfields.Walker{Guides: guidesFor(object, live), Leaf: func(path snapshot.Path, value any) {
 		switch {
 		case typed.guessed[path.Name()] || path == schema.Suspend && value == snapshot.UnknownValue:
 			manifest.Uncertain = append(manifest.Uncertain, path)
@@ -62,7 +86,7 @@ func (job Job) manifestOf(object *unstructured.Unstructured) (manifest snapshot.
 		case path == schema.Replicas:
 			manifest.OneReplica = value == int64(1) || value == int64(unknownNumber)
 		}
-		if plain, isPlain := values.Plain(kind.GroupKind, path, value); isPlain && !typed.isUnknown(path, value) {
+		if plain, isPlain := values.Plain(manifest.GroupKind, path, value); isPlain && !typed.isUnknown(path, value) {
 			manifest.Plain = append(manifest.Plain, plain)
 		}
 	}}
@@ -84,19 +108,6 @@ func (job Job) manifestOf(object *unstructured.Unstructured) (manifest snapshot.
 	manifest.Fields = declared.Fields
 	manifest.Empty = declared.Empty
 	manifest.Order = declared.Order
-	manifest.Values = values.Compare(object.Object, declared.Fields, job.Live(manifest.Ref), values.Options{
-		All:        job.AllValues,
-		Owned:      job.Built == nil && decode.MayBeHeldBack(job.Kustomization, manifest.Metadata, job.Live(manifest.Ref), job.Live),
-		FromSecret: wasEncrypted || slices.ContainsFunc(SubstitutesFrom(job.Kustomization), VariableSource.IsSecret),
-		IsUnknown: func(field snapshot.Path, value any) bool {
-			return typed.isUnknown(field, value) || slices.ContainsFunc(manifest.Uncertain, field.Within)
-		},
-	})
-	if decode.IsAutoscaler(kind.GroupKind) {
-		spec, _ := json.Marshal(object.Object["spec"])                    // It was decoded from JSON.
-		manifest.Scales, _ = decode.ScaleTarget(manifest.Namespace, spec) // A malformed target scales nothing.
-	}
-	return manifest, true, nil
 }
 
 // identify settles which object a manifest is, with the help of the inventory.
