@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -130,10 +131,11 @@ func (o ClusterOptions) readReleases(ctx context.Context, session *live.Session,
 		_, reason := unread(id)
 		return reason
 	})
+	withObjects := sync.OnceValue(func() map[snapshot.Ref]bool { return releasesWithObjects(target) })
 	for _, release := range releases {
 		spec := release.Detail.Applier
 		cause, reason := unread(helmrelease.IDOf(release))
-		if store == nil && !o.Values.HelmReleases && hasObjects(release, target) {
+		if store == nil && !o.Values.HelmReleases && spec.Helm.Storage != nil && withObjects()[release.Ref()] {
 			spec.Helm.Storage = nil // With no release in any Secret, Helm may store them elsewhere, and no one need have deleted this one.
 		}
 		switch {
@@ -149,9 +151,12 @@ func (o ClusterOptions) readReleases(ctx context.Context, session *live.Session,
 	slices.SortStableFunc(target.Missed, func(a, b snapshot.Missed) int { return a.Of.Compare(b.Of) })
 }
 
-func hasObjects(release *snapshot.Object, target *snapshot.Context) bool {
-	return slices.ContainsFunc(target.Objects, func(object *snapshot.Object) bool {
-		owner, _ := snapshot.HelmRelease.NamedBy(object.Labels)
-		return owner == release.Ref() && object.Kind != "HelmChart"
-	})
+func releasesWithObjects(target *snapshot.Context) map[snapshot.Ref]bool {
+	owners := map[snapshot.Ref]bool{}
+	for _, object := range target.Objects {
+		if owner, isNamed := snapshot.HelmRelease.NamedBy(object.Labels); isNamed && object.Kind != "HelmChart" {
+			owners[owner] = true
+		}
+	}
+	return owners
 }
