@@ -53,7 +53,8 @@ func inStages(all []*snapshot.Object) (stages [][]*snapshot.Object, variables ma
 	}
 	stages = append(stages, first)
 	for _, object := range later {
-		if inventory := object.Detail.Applier.Inventory; inventory == nil || slices.ContainsFunc(inventory, func(id string) bool { return wanted[id] }) {
+		inventory := object.Detail.Applier.Inventory
+		if inventory == nil || slices.ContainsFunc(inventory, func(id string) bool { return wanted[id] }) {
 			stages = append(stages, []*snapshot.Object{object})
 		} else {
 			last = append(last, object)

@@ -132,7 +132,8 @@ func (s *sources) progress() func() {
 	var done, total int
 	for _, home := range s.snap.Contexts {
 		for _, object := range home.Objects {
-			if spec := object.Details().Applier; spec != nil && (spec.Source != nil || spec.Helm != nil && spec.Build == nil) && home.Concerns(object) {
+			spec := object.Details().Applier
+			if spec != nil && (spec.Source != nil || spec.Helm != nil && spec.Build == nil) && home.Concerns(object) {
 				total++
 			}
 		}

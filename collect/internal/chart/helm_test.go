@@ -49,7 +49,7 @@ func asLines(objects []map[string]any) string {
 
 func helmTemplate(t *testing.T, values string, flags ...string) string {
 	t.Helper()
-	arguments := []string{"template", "web", "testdata/shop", "-n", "shop", "-f", "-", "--include-crds", "--kube-version", "v1.31.2", "-a", "example.com/v1"}
+	arguments := strings.Fields("template web testdata/shop -n shop -f - --include-crds --kube-version v1.31.2 -a example.com/v1")
 	var objects []map[string]any
 	for document := range strings.SplitSeq(helm(t, values, append(arguments, flags...)...), "---\n") {
 		var object map[string]any

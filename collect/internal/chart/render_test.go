@@ -100,8 +100,8 @@ func TestWhatIsNotKnownIsMasked(t *testing.T) {
 			`{{ if .Capabilities.APIVersions.Has "example.com/v1" }}` + "\n" + configMap("a: b") + "{{ end }}", "", "ConfigMap c a: b unsure",
 		},
 		"built-in APIs": {
-			configMap(`a: {{ .Capabilities.APIVersions.Has "policy/v1/PodDisruptionBudget" }}-{{ .Capabilities.APIVersions.Has "policy/v1beta1" }}`), "",
-			"ConfigMap c a: true-false",
+			configMap(`a: {{ .Capabilities.APIVersions.Has "policy/v1/PodDisruptionBudget" }}-{{ .Capabilities.APIVersions.Has "policy/v1beta1" }}`),
+			"", "ConfigMap c a: true-false",
 		},
 		"no DNS": {configMap(`a: x{{ getHostByName "localhost" }}`), "", "ConfigMap c a: x"},
 	} {

@@ -55,7 +55,8 @@ func ValuesOf(release *helmv2.HelmRelease, find Finder) (values Values, err erro
 			store.add(ref.Kind, ref.Name, ref.GetValuesKey(), text, hasKey)
 		}
 	}
-	values.Map, err = chartutil.ChartValuesFromReferences(context.Background(), logr.Discard(), store, release.Namespace, release.GetValues(), from...)
+	values.Map, err = chartutil.ChartValuesFromReferences(context.Background(), logr.Discard(), store, release.Namespace,
+		release.GetValues(), from...)
 	if err != nil {
 		return Values{}, valuesFailure(err)
 	}

@@ -83,7 +83,8 @@ func (d *declared) mayBeOwnedUndeclared(field snapshot.Path) bool {
 	if field == statusField || d.IsSecret() && field.Within(stringDataField) || field.Name() == "creationTimestamp" {
 		return true
 	}
-	if known, _ := schema.Lookup(*d.live.Type, field); known.Granular && !field.IsItem() || field.Name() == "protocol" || field.Name() == "targetPort" {
+	known, _ := schema.Lookup(*d.live.Type, field)
+	if known.Granular && !field.IsItem() || field.Name() == "protocol" || field.Name() == "targetPort" {
 		return true
 	}
 	return slices.Contains(manifestfields.Of(d.content, d.live).Null, field)

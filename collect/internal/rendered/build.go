@@ -63,8 +63,8 @@ func (r *release) declare(object chart.Object, builder *helmrelease.Builder) dec
 	if hasUnknown {
 		unknown = unknownMaps(object.Content)
 	}
-	d := declared{Manifest: builder.ManifestOf(object.Content, r.object, r.latest.Namespace, r.target), content: object.Content, isUnsure: object.Unsure}
-	d.live, d.Uncertain = r.target.Find(d.Ref), unknown
+	d := declared{Manifest: builder.ManifestOf(object.Content, r.object, r.latest.Namespace, r.target), isUnsure: object.Unsure}
+	d.content, d.live, d.Uncertain = object.Content, r.target.Find(d.Ref), unknown
 	if !hasUnknown {
 		return d
 	}

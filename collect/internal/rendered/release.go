@@ -113,8 +113,8 @@ func (r *release) chartSource() *snapshot.Object {
 
 // helmChart returns the HelmChart as it was read, or else as the HelmRelease describes it. Its spec is empty for another kind of source.
 func (r *release) helmChart() *sourcev1.HelmChart {
-	found := &sourcev1.HelmChart{}
-	if source := r.chartSource(); source != nil && source.Kind == sourcev1.HelmChartKind && utiljson.Unmarshal(source.Details().Content, found) == nil {
+	found, source := &sourcev1.HelmChart{}, r.chartSource()
+	if source != nil && source.Kind == sourcev1.HelmChartKind && utiljson.Unmarshal(source.Details().Content, found) == nil {
 		found.Namespace = source.Namespace
 	} else if r.Spec.Chart != nil {
 		spec := r.Spec.Chart.Spec

@@ -229,7 +229,8 @@ func TestARenderingIsEvidenceOnlyAsFarAsItIsConfirmed(t *testing.T) {
 			}, "by-value", "agrees, replicas was 2",
 		},
 		"a damaged artifact": {
-			func(r *recording) { r.serve("by-value"); r.write("artifacts/by-value", "cut") }, "by-value", "failed: HelmChart flux-system/shop-by-value",
+			func(r *recording) { r.serve("by-value"); r.write("artifacts/by-value", "cut") },
+			"by-value", "failed: HelmChart flux-system/shop-by-value",
 		},
 		"endless output": {
 			func(r *recording) { r.write(template, "{{ until 99999999999 }}"); r.serve("by-value") }, "by-value", "failed: limit of 64 MiB",
