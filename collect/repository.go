@@ -26,13 +26,15 @@ type RepositoryOptions struct {
 
 // ProposeRepository builds a change for each cluster of a repository. With no checkout given, it takes the one that the process runs in.
 func ProposeRepository(ctx context.Context, options RepositoryOptions) (previews []snapshot.Preview, err error) {
+	ctx, end := options.deadline(ctx)
+	defer end(&err)
 	isMain := func(c Checkout) bool { return c.Name == "" }
 	if !slices.ContainsFunc(options.Checkouts, isMain) {
 		options.Checkouts = append(slices.Clip(options.Checkouts), Checkout{Dir: cmp.Or(source.TopOf("."), ".")})
 	}
 	dir := options.Checkouts[slices.IndexFunc(options.Checkouts, isMain)].Dir
 	if options.Revision != "" || options.SinceFork {
-		tree, base, err := options.exportBase(dir)
+		tree, base, err := options.exportBase(ctx, dir)
 		if err != nil {
 			return nil, err
 		}
@@ -45,8 +47,6 @@ func ProposeRepository(ctx context.Context, options RepositoryOptions) (previews
 			return nil, cmp.Or(err, fmt.Errorf("no Kustomization in %s applies its own folder, and no FluxInstance syncs one; name the root", dir))
 		}
 	}
-	ctx, end := options.deadline(ctx)
-	defer end(&err)
 	s := options.sourcesOf(nil)
 	defer func() { err = errors.Join(err, s.Close()) }()
 	for _, root := range roots {
@@ -77,7 +77,7 @@ func (o RepositoryOptions) proposeAt(ctx context.Context, s proposalSources, roo
 	return o.proposeFrom(ctx, s, filepath.ToSlash(root))
 }
 
-func (o RepositoryOptions) exportBase(dir string) (*source.Tree, string, error) {
+func (o RepositoryOptions) exportBase(ctx context.Context, dir string) (*source.Tree, string, error) {
 	history, err := source.HistoryOf(dir)
 	if err != nil {
 		return nil, "", fmt.Errorf("%w, so the base of the change is not known; name the folder that holds it", err)
@@ -90,5 +90,5 @@ func (o RepositoryOptions) exportBase(dir string) (*source.Tree, string, error) 
 	if err != nil {
 		return nil, "", err
 	}
-	return history.Export(commit, dir)
+	return history.Export(ctx, commit, dir)
 }

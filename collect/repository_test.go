@@ -23,7 +23,8 @@ func TestARepositoryIsComparedWithWhereItLeftItsDefaultBranch(t *testing.T) {
 		pt.Check(t, err)
 		return strings.TrimSpace(string(output))
 	}
-	for _, args := range []string{"init -b main", "add .", "commit -m a", "tag -a v1 -m a", "checkout -b change", "mv apps/objects.yaml apps/objects.txt",
+	for _, args := range []string{"init -b main", "add .", "commit -m a", "tag -a v1 -m a", "checkout -b change",
+		"mv apps/objects.yaml apps/objects.txt",
 		"commit -m b", "checkout main", "commit --allow-empty -m c", "gc"} {
 		git(origin, args)
 	}
@@ -48,7 +49,8 @@ func TestARepositoryIsComparedWithWhereItLeftItsDefaultBranch(t *testing.T) {
 	const onBoth = "[edge object-pruned root object-pruned]"
 	for _, c := range [][3]string{
 		{linked, "", onBoth}, {linked, "HEAD~", onBoth}, {linked, "v1", onBoth}, {linked, git(origin, "rev-parse --short main") + "^1", onBoth},
-		{linked, "HEAD", "[]"}, {origin, "", "[]"}, {shallow, "", "git fetch --unshallow"}, {shallow, "origin/main", onBoth}, {shallow, "gone", "git fetch"},
+		{linked, "HEAD", "[]"}, {origin, "", "[]"}, {shallow, "", "git fetch --unshallow"}, {shallow, "origin/main", onBoth},
+		{shallow, "gone", "git fetch"},
 		{t.TempDir(), "", "not in a Git checkout"},
 	} {
 		pt.Contains(t, preview(c[0], c[1]), c[2])

@@ -66,7 +66,8 @@ func Run(t *testing.T, cases []Case) {
 func AgainstBase(t testing.TB, base, head string, given collect.SourceOptions) *report.Report {
 	t.Helper()
 	given.Checkouts = append(slices.Clip(given.Checkouts), collect.Checkout{Dir: head})
-	snap, proposal, err := collect.ProposeFrom(t.Context(), "root", collect.ProposalOptions{SourceOptions: given, Bases: []collect.Checkout{{Dir: base}}})
+	snap, proposal, err := collect.ProposeFrom(t.Context(), "root", collect.ProposalOptions{SourceOptions: given,
+		Bases: []collect.Checkout{{Dir: base}}})
 	Check(t, err)
 	r, err := report.PreviewChange(snap, proposal, report.Options{})
 	Check(t, err)

@@ -64,7 +64,8 @@ var immutable = map[string][]ImmutableField{
 		{Field: Dotted("spec.ipFamilies"), Allocated: true, FirstOnly: true}, {Field: Dotted("spec.healthCheckNodePort"), Allocated: true},
 		{Field: Dotted("spec.loadBalancerClass")},
 	},
-	"Pod":           {{Field: Dotted("spec"), HasDefaults: true, Mutable: []string{"image", "tolerations", "activeDeadlineSeconds", "schedulingGates"}}},
+	"Pod": {{Field: Dotted("spec"), HasDefaults: true, Mutable: []string{"image", "tolerations", "activeDeadlineSeconds",
+		"schedulingGates"}}},
 	"Node":          {{Field: Dotted("spec.podCIDR"), SetOnce: true}, {Field: Dotted("spec.providerID"), SetOnce: true}},
 	"Secret":        {{Field: Dotted("type"), Default: "Opaque"}},
 	"ResourceQuota": {{Field: Dotted("spec.scopes"), Unordered: true}},
@@ -86,7 +87,8 @@ var immutable = map[string][]ImmutableField{
 
 	"StorageClass": append(fixed("provisioner", "parameters"),
 		ImmutableField{Field: Dotted("reclaimPolicy"), Default: "Delete"}, ImmutableField{Field: Dotted("volumeBindingMode"), Default: "Immediate"}),
-	"CSIDriver":             {{Field: Dotted("spec.attachRequired"), Default: true}, {Field: Dotted("spec.volumeLifecycleModes"), Default: []any{"Persistent"}}},
+	"CSIDriver": {{Field: Dotted("spec.attachRequired"), Default: true}, {Field: Dotted("spec.volumeLifecycleModes"),
+		Default: []any{"Persistent"}}},
 	"VolumeAttributesClass": fixed("driverName", "parameters"), "CSIStorageCapacity": fixed("nodeTopology", "storageClassName"),
 	"VolumeAttachment": fixed("spec"),
 

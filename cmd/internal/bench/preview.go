@@ -37,4 +37,34 @@ func (b bench) preview() {
 	})
 	row("`kustomize build` of 500 Kustomizations, in each of two checkouts", peer, "")
 	row("`preview` of the same, against the base", ours, times(ours, peer, "the time of kustomize"))
+	b.previewOfOneRelease()
+}
+
+const release = `---
+{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {namespace: flux-system, name: app-%d},
+  spec: {interval: 10m, values: {version: %s}, chart: {spec: {chart: ./chart, sourceRef: {kind: GitRepository, name: flux-system}}}}}
+`
+
+// previewOfOneRelease changes the values of one release among many, each with a Kustomization of its own.
+func (b bench) previewOfOneRelease() {
+	var helm cost
+	for _, count := range []int{20, 200} {
+		dir := fmt.Sprint("releases-", count)
+		for checkout, first := range map[string]string{dir + "/base": "v1", dir + "/change": "v2"} {
+			writeFile(checkout+"/cluster/apps.yaml", joined(count, childKustomization))
+			writeFile(checkout+"/chart/Chart.yaml", "{apiVersion: v2, name: app, version: 1.0.0}")
+			writeFile(checkout+"/chart/templates/app.yaml",
+				strings.NewReplacer("NAME", "{{ .Release.Name }} ", "VERSION", "{{ .Values.version }} ").Replace(appManifests))
+			for i := range count {
+				writeFile(fmt.Sprintf("%s/apps/app-%d/release.yaml", checkout, i), fmt.Sprintf(release, i, first))
+				first = "v1"
+			}
+		}
+		if count == 20 {
+			helm = measure(3, "helm", "template", dir+"/change/chart", "--set", "version=v2")
+			row("`helm template` of one chart", helm, "")
+		}
+		ours := measure(3, b.binary, "preview", "--source", dir+"/change", "--base", dir+"/base", "--root", "cluster", "-o", "json")
+		row(fmt.Sprintf("`preview` of a change to one of %d releases", count), ours, times(ours, helm, "the time of `helm template`"))
+	}
 }

@@ -39,7 +39,8 @@ func (a *app) previewCommand() *cobra.Command {
 	}
 	var which previewed
 	flags := command.Flags()
-	flags.StringArrayVar(&which.roots, "root", nil, "read no cluster, and start at this `PATH` of the checkout (repeatable; default: every cluster's)")
+	flags.StringArrayVar(&which.roots, "root", nil,
+		"read no cluster, and start at this `PATH` of the checkout (repeatable; default: every cluster's)")
 	flags.StringArrayVar(&which.bases, "base", nil, "compare with a Git revision, or the checkout `[NAMESPACE/NAME=]DIR` (repeatable)")
 	flags.BoolVar(&which.offline, "offline", false, "fetch no chart; one that is not in the cache or the checkout is a gap")
 	flags.StringVar(&which.file, "file", "", "the manifest `FILE` of a new or changed Kustomization, or of a ResourceSet")
@@ -82,7 +83,8 @@ func (s *selection) namesCluster() bool {
 
 // readsCluster is true for a checkout that is given with nothing else to compare it with.
 func (s *selection) readsCluster(which previewed) bool {
-	return !which.isWhole() || s.namesCluster() || len(which.roots) == 0 && (s.kubeconfig != "" || len(which.bases) == 0 && len(s.evidence.sources) > 0)
+	return !which.isWhole() || s.namesCluster() || len(which.roots) == 0 && (s.kubeconfig != "" || len(which.bases) == 0 &&
+		len(s.evidence.sources) > 0)
 }
 
 func (s *selection) preview(ctx context.Context, which previewed, out *outputs) error {

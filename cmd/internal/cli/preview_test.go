@@ -44,9 +44,10 @@ func TestOneMergeIsPreviewedInEachForm(t *testing.T) {
 		"warning object-pruned Kustomization flux-system/retired", "warning object-pruned Kustomization flux-system/orphaned",
 		"warning object-pruned Kustomization flux-system/unpruned", "warning object-pruned HelmRelease retired/wiki",
 		"warning object-pruned HelmRelease shop/reports", "warning object-pruned Deployment shop/worker",
+		"warning object-pruned Deployment retired/wiki", "warning object-pruned Deployment shop/reports",
+		"warning value-ignored HelmRelease shop/search",
 	}
 	inCluster := append([]string{
-		"warning object-pruned Deployment retired/wiki", "warning object-pruned Deployment shop/reports",
 		"error change-wiped Deployment shop/search", "error change-wiped Deployment shop/cart",
 	}, inManifests...)
 	for _, c := range []struct {

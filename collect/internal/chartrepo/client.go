@@ -37,7 +37,8 @@ type Address struct {
 }
 
 func (a Address) String() string {
-	return strings.TrimSpace(strings.TrimSuffix(strings.TrimSuffix(redact.URL(a.Repository), "/")+"/"+a.Name, "/") + " " + cmp.Or(a.Reference, a.Version))
+	return strings.TrimSpace(strings.TrimSuffix(strings.TrimSuffix(redact.URL(a.Repository), "/")+"/"+a.Name, "/") + " " + cmp.Or(a.Reference,
+		a.Version))
 }
 
 // isPinned reports whether the address always gives the same chart.

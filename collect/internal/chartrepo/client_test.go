@@ -65,7 +65,8 @@ func TestAHelmRepositoryGetsItsLoginAndNoOtherHostDoes(t *testing.T) {
 	withLogins(t, "repositories: [{url: '"+repository+"', username: a, password: hunter2}]", "{}")
 	c := &Client{CacheDir: t.TempDir()}
 	for version, want := range map[string]string{
-		"1.0.0": "/charts/a.tgz", "1.x": "/charts/b.tgz", "2.0.0": `login ""`, "3.0.0": `login ""`, "4.0.0": "digest", "9.0.0": ErrNoSuchChart.Error(),
+		"1.0.0": "/charts/a.tgz", "1.x": "/charts/b.tgz", "2.0.0": `login ""`, "3.0.0": `login ""`, "4.0.0": "digest",
+		"9.0.0": ErrNoSuchChart.Error(),
 	} {
 		expect(t, c, app(version), want)
 	}
@@ -112,7 +113,8 @@ func TestARegistryIsReadWithItsTokenService(t *testing.T) {
 
 // Nothing is dialled: the rule is asked directly.
 func TestLinkLocalAddressesAreRefused(t *testing.T) {
-	for host, refused := range map[string]bool{"169.254.0.9": true, "[::ffff:169.254.0.9]": true, "[fe80::1]": true, "127.0.0.1": false, "10.0.0.1": false} {
+	for host, refused := range map[string]bool{"169.254.0.9": true, "[::ffff:169.254.0.9]": true, "[fe80::1]": true, "127.0.0.1": false,
+		"10.0.0.1": false} {
 		if _, err := transport.Proxy(&http.Request{URL: &url.URL{Scheme: "http", Host: host}}); errors.Is(err, errLinkLocal) != refused {
 			t.Errorf("%s gave %v", host, err)
 		}

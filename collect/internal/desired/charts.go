@@ -48,8 +48,9 @@ func (c Charts) Load(ctx context.Context, release *helmv2.HelmRelease, version s
 	if template := release.Spec.Chart; template != nil {
 		spec := template.Spec
 		return c.build(ctx, cmp.Or(spec.SourceRef.Namespace, release.Namespace), sourcev1.HelmChartSpec{
-			Chart: spec.Chart, Version: cmp.Or(version, spec.Version), ValuesFiles: spec.ValuesFiles, IgnoreMissingValuesFiles: spec.IgnoreMissingValuesFiles,
-			SourceRef: sourcev1.LocalHelmChartSourceReference{Kind: spec.SourceRef.Kind, Name: spec.SourceRef.Name},
+			Chart: spec.Chart, Version: cmp.Or(version, spec.Version), ValuesFiles: spec.ValuesFiles,
+			IgnoreMissingValuesFiles: spec.IgnoreMissingValuesFiles,
+			SourceRef:                sourcev1.LocalHelmChartSourceReference{Kind: spec.SourceRef.Kind, Name: spec.SourceRef.Name},
 		})
 	}
 	named := cmp.Or(release.Spec.ChartRef, new(helmv2.CrossNamespaceSourceReference))
@@ -103,7 +104,8 @@ func (c Charts) fromHelmRepository(ctx context.Context, ref snapshot.Ref, spec s
 	if err != nil {
 		return nil, err
 	}
-	return c.fetch(ctx, chartrepo.Address{Repository: repository.Spec.URL, Name: spec.Chart, Version: spec.Version, PlainHTTP: repository.Spec.Insecure})
+	return c.fetch(ctx, chartrepo.Address{Repository: repository.Spec.URL, Name: spec.Chart, Version: spec.Version,
+		PlainHTTP: repository.Spec.Insecure})
 }
 
 func (c Charts) filesOf(ctx context.Context, ref snapshot.Ref, path string) (*chart.Source, error) {

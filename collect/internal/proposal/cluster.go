@@ -29,7 +29,8 @@ func (w *Walk) deletes(object *snapshot.Object) bool {
 			return p.Detail.Applier.Prune && build != nil && build.Failure == "" && len(build.Lacks) == 0 && build.Unnamed == 0
 		}
 		spec := owner.Detail.Applier
-		if owner.Is(snapshot.Suspended) || spec.DeletionPolicy == "Orphan" || cmp.Or(spec.DeletionPolicy, "MirrorPrune") == "MirrorPrune" && !spec.Prune {
+		if owner.Is(snapshot.Suspended) || spec.DeletionPolicy == "Orphan" || cmp.Or(spec.DeletionPolicy, "MirrorPrune") == "MirrorPrune" &&
+			!spec.Prune {
 			return false
 		}
 		object = owner

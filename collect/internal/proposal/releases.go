@@ -28,7 +28,8 @@ func (w *Walk) Releases(ctx context.Context, base *Walk) (releases []*snapshot.P
 		}
 	}
 	for _, object := range inOrder(all) {
-		r := &release{Walk: w, base: base, object: object, live: w.Live.Find(object.Ref()), ProposedRelease: &snapshot.ProposedRelease{Ref: object.Ref()}}
+		r := &release{Walk: w, base: base, object: object, live: w.Live.Find(object.Ref()),
+			ProposedRelease: &snapshot.ProposedRelease{Ref: object.Ref()}}
 		isDeleted := r.live != nil && (w.deletes(r.live) || w.deletesNamespaceOf(r.live))
 		switch {
 		case isDeleted && w.IsBase:
@@ -102,7 +103,8 @@ func (r *release) hasNewChartInCheckout(ctx context.Context) bool {
 		return spec.Helm.FollowsRevision || r.releasedName() != "" && r.releasedName() != next.ChartIn(spec.Path).Name
 	}
 	old, err := r.base.fetcher().Fetch(ctx, spec.Inputs[0], "")
-	return err != nil || old.ChartIn(spec.Path) != next.ChartIn(spec.Path) || spec.Helm.FollowsRevision && old.DigestOf(spec.Path) != next.DigestOf(spec.Path)
+	return err != nil || old.ChartIn(spec.Path) != next.ChartIn(spec.Path) || spec.Helm.FollowsRevision &&
+		old.DigestOf(spec.Path) != next.DigestOf(spec.Path)
 }
 
 // side is the repository before or after the change.
@@ -210,7 +212,8 @@ func (r *release) renderOld(ctx context.Context) (old desired.HelmRelease, err e
 		r.Was, err = desired.Failed(ctx, err)
 		return old, err
 	}
-	if version, _, _ := strings.Cut(old.Chart.Version(), "+"); applied != "" && version != applied || cmp.Or(r.releasedName(), old.Chart.Name()) != old.Chart.Name() {
+	if version, _, _ := strings.Cut(old.Chart.Version(), "+"); applied != "" && version != applied ||
+		cmp.Or(r.releasedName(), old.Chart.Name()) != old.Chart.Name() {
 		old.Chart = nil // The checkout has moved on.
 		return old, nil
 	}

@@ -63,7 +63,8 @@ func (r *repository) addSet(layers int) string {
 	}
 	r.sets = append(r.sets, set)
 	objects := fmt.Sprintf(copyOf, "<< inputs.id >>", "") + ", " + fmt.Sprintf(workerOf, "<< inputs.team >>", "")
-	return Object(operatorAPI, "ResourceSet", set.name+", namespace: flux-system", "spec: {inputsFrom: [{selector: {matchLabels: {set: "+set.name+"}}}], "+
+	return Object(operatorAPI, "ResourceSet", set.name+", namespace: flux-system", "spec: {inputsFrom: [{selector: {matchLabels: {set: "+set.name+
+		"}}}], "+
 		r.pick("resources: ["+objects+"]", `resourcesTemplate: "kind: List\napiVersion: v1\nitems: [`+objects+`]"`)+"}")
 }
 
@@ -78,7 +79,8 @@ func (r *repository) addLayer(name string, layers int) {
 		"data: {a: '"+r.pick("${region}", "${region^^}", "${other:=none}", "$${escaped}")+"'}"))
 	r.files = append(r.files, At(name+"/objects.yaml", manifests...))
 	r.layers = append(r.layers, Layer(name, name, r.pick("", "force: true, ")+
-		r.pick("", "images: [{name: a, newTag: v2}], ", "patches: [{target: {kind: Deployment}, patch: '[{\"op\": \"add\", \"path\": \"/spec/paused\", \"value\": false}]'}], ")+
+		r.pick("", "images: [{name: a, newTag: v2}], ",
+			"patches: [{target: {kind: Deployment}, patch: '[{\"op\": \"add\", \"path\": \"/spec/paused\", \"value\": false}]'}], ")+
 		r.pick("postBuild: {substitute: {region: eu}}",
 			"postBuild: {substituteFrom: [{kind: ConfigMap, name: settings}, {kind: ConfigMap, name: absent, optional: true}]}")))
 }
@@ -113,7 +115,8 @@ func (f flux) operate(set randomSet) {
 		provider := get("ResourceSetInputProvider", name)
 		id := fmt.Sprint(adler32.Checksum([]byte(provider.GetUID())))
 		f.setStatus(provider, fmt.Sprintf("{exportedInputs: [{id: %q, team: %s}]}", id, name))
-		manifests = append(manifests, fmt.Sprintf(copyOf, id, ", data: {region: eu}"), fmt.Sprintf(workerOf, name, ", fluxcd.controlplane.io/checksum: a"))
+		manifests = append(manifests, fmt.Sprintf(copyOf, id, ", data: {region: eu}"), fmt.Sprintf(workerOf, name,
+			", fluxcd.controlplane.io/checksum: a"))
 	}
 	f.reconcile(get("ResourceSet", set.name), f.parse(strings.Join(manifests, "\n---\n")))
 }

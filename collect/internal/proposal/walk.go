@@ -124,7 +124,8 @@ func (w *Walk) pass(ctx context.Context, roots []*snapshot.Object, leftovers boo
 	}
 	var reached []*snapshot.Object
 	for _, object := range w.Live.Objects {
-		if set := w.setOf(object); set != nil && isLeft(object) && !set.HasSameInputs(w.liveProvidersIn(object.Namespace), w.providers(object.Namespace)) {
+		if set := w.setOf(object); set != nil && isLeft(object) && !set.HasSameInputs(w.liveProvidersIn(object.Namespace),
+			w.providers(object.Namespace)) {
 			reached = append(reached, object)
 		}
 	}

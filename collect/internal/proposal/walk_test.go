@@ -50,9 +50,11 @@ func TestAPreviewBuildsEachChildAsItsParentWould(t *testing.T) {
 		{Name: "an ArtifactGenerator's steps", Before: Files{generator("apps")}, Want: loses, Says: created,
 			After: Files{generator("next"), at("next/a.yaml", Claim("data, namespace: blog", ""))}},
 		{Name: "a variable with no source", Before: Files{fromSettings}, After: Files{variable}, Gap: []string{"space", inputs.Variable}},
-		{Name: "a given variable with the same value", Before: Files{fromSettings}, After: Files{variable}, Given: collect.SourceOptions{Variables: map[string]string{"space": "shop"}}},
-		{Name: "a given variable with another value", Before: Files{fromSettings}, After: Files{variable}, Given: collect.SourceOptions{Variables: map[string]string{"space": "blog"}},
-			Want: loses, Says: created},
+		{Name: "a given variable with the same value", Before: Files{fromSettings}, After: Files{variable},
+			Given: collect.SourceOptions{Variables: map[string]string{"space": "shop"}}},
+		{Name: "a given variable with another value", Before: Files{fromSettings}, After: Files{variable},
+			Given: collect.SourceOptions{Variables: map[string]string{"space": "blog"}},
+			Want:  loses, Says: created},
 	})
 }
 

@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -140,7 +141,7 @@ func (c *commit) changesIn(checkout, copied string) (changed []string, err error
 
 // export copies the commit as CopyCheckout would.
 func (c *commit) export(checkout string, ignore *string) (*Tree, error) {
-	whole, err := c.write(checkout)
+	whole, err := c.write(context.Background(), checkout)
 	if err != nil {
 		return nil, fmt.Errorf("it has uncommitted changes, and its commit cannot be read; commit or stash them: %w", err)
 	}
@@ -149,7 +150,7 @@ func (c *commit) export(checkout string, ignore *string) (*Tree, error) {
 }
 
 // write writes the commit out, with its submodules as they are in the checkout.
-func (c *commit) write(checkout string) (_ *Tree, err error) {
+func (c *commit) write(ctx context.Context, checkout string) (_ *Tree, err error) {
 	whole, root, err := newTree("")
 	if err != nil {
 		return nil, err
@@ -161,7 +162,7 @@ func (c *commit) write(checkout string) (_ *Tree, err error) {
 	}()
 	for name, hash := range c.files {
 		blob, err := object.GetBlob(c.repository, hash)
-		if err != nil {
+		if err = cmp.Or(ctx.Err(), err); err != nil {
 			return nil, fmt.Errorf("%s: %w", name, err)
 		}
 		content, err := blob.Reader()

@@ -69,7 +69,8 @@ func local(name string) string { return cmp.Or(path.Clean("/" + name)[1:], ".") 
 // Include adds the files of an included repository. With no tree, it notes that they are missing.
 func (t *Tree) Include(include snapshot.Include, namespace string, from *Tree) error {
 	if from == nil {
-		t.lacks = append(t.lacks, lack{include.To, snapshot.Gap{Needs: inputs.NamedSource, Reason: "spec.include adds " + include.To + " from GitRepository " + namespace + "/" +
+		t.lacks = append(t.lacks, lack{include.To, snapshot.Gap{Needs: inputs.NamedSource, Reason: "spec.include adds " + include.To +
+			" from GitRepository " + namespace + "/" +
 			include.Repository + ", which is not in the checkout"}})
 		return nil
 	}

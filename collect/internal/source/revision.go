@@ -2,6 +2,7 @@ package source
 
 import (
 	"cmp"
+	"context"
 	"encoding/hex"
 	"errors"
 	"fmt"
@@ -64,7 +65,8 @@ func (h *History) Resolve(revision string) (*object.Commit, error) {
 		}
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s is no folder, and no revision in this checkout; get it with `git fetch`, in a shallow clone with `--unshallow`", revision)
+		return nil, fmt.Errorf("%s is no folder, and no revision in this checkout; get it with `git fetch`, in a shallow clone with `--unshallow`",
+			revision)
 	}
 	return commit, nil
 }
@@ -121,7 +123,8 @@ func (h *History) newestCommon(a, b *object.Commit) *object.Commit {
 	for len(pending) > 0 {
 		slices.SortStableFunc(pending, func(x, y *object.Commit) int { return y.Committer.When.Compare(x.Committer.When) })
 		commit := pending[0]
-		if pending = pending[1:]; reached[commit.Hash] == fromA|fromB {
+		pending = pending[1:]
+		if reached[commit.Hash] == fromA|fromB {
 			return commit
 		}
 		for _, hash := range commit.ParentHashes {
@@ -134,10 +137,10 @@ func (h *History) newestCommon(a, b *object.Commit) *object.Commit {
 }
 
 // Export writes a commit to a temporary tree, and returns the place in it of a folder of the checkout.
-func (h *History) Export(commit *object.Commit, folder string) (tree *Tree, dir string, err error) {
+func (h *History) Export(ctx context.Context, commit *object.Commit, folder string) (tree *Tree, dir string, err error) {
 	files, err := readCommit(h.top, commit.Hash.String())
 	if err == nil {
-		tree, err = files.write(h.top)
+		tree, err = files.write(ctx, h.top)
 	}
 	if err != nil {
 		return nil, "", fmt.Errorf("the files of commit %.12s cannot be read; if the clone is partial, make a whole one: %w", commit.Hash, err)

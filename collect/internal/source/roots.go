@@ -57,7 +57,8 @@ func RootsIn(dir string) (roots []string, err error) {
 		}
 	}
 	tree := &Tree{Dir: dir}
-	if roots = slices.DeleteFunc(roots, func(root string) bool { return !tree.Has(root + "/.") }); len(roots) == 0 {
+	roots = slices.DeleteFunc(roots, func(root string) bool { return !tree.Has(root + "/.") })
+	if len(roots) == 0 {
 		roots = usual
 	}
 	slices.Sort(roots)

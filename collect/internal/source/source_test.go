@@ -287,13 +287,16 @@ func TestAPlainListOfFilesGivesWhatKustomizeDoes(t *testing.T) {
 		return "{apiVersion: v1, kind: ConfigMap, metadata: {name: a, " + metadata + "}}\n"
 	}
 	for _, text := range []string{
-		other("annotations: {}"), other("annotations: {z: 1, a: true, m: null}, labels: {a: 1}"), other("annotations: {config.kubernetes.io/local-config: 'true'}"),
-		other("annotations: {kustomize.config.k8s.io/needs-hash: 'true'}"), "# nothing\n---\n", "apiVersion: v1\nkind: List\nitems: [" + other("") + "]",
+		other("annotations: {}"), other("annotations: {z: 1, a: true, m: null}, labels: {a: 1}"),
+		other("annotations: {config.kubernetes.io/local-config: 'true'}"),
+		other("annotations: {kustomize.config.k8s.io/needs-hash: 'true'}"), "# nothing\n---\n", "apiVersion: v1\nkind: List\nitems: [" +
+			other("") + "]",
 		other("labels: &a {a: b}, annotations: *a"), "---\n" + other("namespace: default") + "---\n" + other(""), deployment, "kind: ConfigMap",
 	} {
 		dir := checkout(t, "apps/web.yaml", deployment, "apps/base/kustomization.yaml", "resources: [../../other.yaml]", "other.yaml", text)
 		// An image that no manifest has makes kustomize run, and changes nothing.
-		plain, full := build(t, kustomization("a", "{path: apps}"), dir), build(t, kustomization("a", "{path: apps, images: [{name: x, newTag: y1}]}"), dir)
+		plain, full := build(t, kustomization("a", "{path: apps}"), dir),
+			build(t, kustomization("a", "{path: apps, images: [{name: x, newTag: y1}]}"), dir)
 		if plain.Digest != full.Digest || declared(plain) != declared(full) {
 			t.Errorf("%s gave %s %s, and with kustomize %s", text, plain.Digest, declared(plain), declared(full))
 		}

@@ -87,7 +87,8 @@ func (c *checker) container(at snapshot.Path, container *corev1.Container) {
 func (c *checker) probe(at snapshot.Path, probe *corev1.Probe) {
 	if probe != nil {
 		handlers := []bool{probe.Exec != nil, probe.HTTPGet != nil, probe.TCPSocket != nil, probe.GRPC != nil}
-		c.require(len(slices.DeleteFunc(handlers, func(set bool) bool { return !set })) <= 1, at, "has more than one of exec, httpGet, tcpSocket and grpc")
+		c.require(len(slices.DeleteFunc(handlers, func(set bool) bool { return !set })) <= 1, at,
+			"has more than one of exec, httpGet, tcpSocket and grpc")
 	}
 }
 

@@ -90,7 +90,8 @@ func emptiedVariables(p *effectPass) {
 	list := words.Some(check.SortedOnce(names), 5)
 	d := check.Draft{
 		Fields: slices.Compact(fields), Summary: "Flux replaces " + list + " with nothing",
-		Message: p.inFile() + p.Previewed.String() + " has no value for " + list + ", so Flux puts nothing in its place. From Flux 2.9 the build fails.",
+		Message: p.inFile() + p.Previewed.String() + " has no value for " + list +
+			", so Flux puts nothing in its place. From Flux 2.9 the build fails.",
 		Advice: advice.Say("If the variable is a script's own, write $${ for ${.").
 			Then("Otherwise set it under postBuild, or give it a default as in ${name:=value}."),
 	}

@@ -67,7 +67,8 @@ func (c *change) reportChart(r *snapshot.ProposedRelease) {
 	}
 	own := c.passOver(c.home, release.Object, release)
 	if r.Is.Failure != "" {
-		d := check.Draft{Summary: "its chart fails", Message: "The release fails: " + r.Is.Failure + ".", Advice: advice.Say("Fix the values or the chart.")}
+		d := check.Draft{Summary: "its chart fails", Message: "The release fails: " + r.Is.Failure + ".",
+			Advice: advice.Say("Fix the values or the chart.")}
 		if r.Was != nil && r.Was.Failure == r.Is.Failure {
 			d.Severity, d.Message = model.Info, d.Message+" It was so before this change."
 		}
@@ -76,7 +77,8 @@ func (c *change) reportChart(r *snapshot.ProposedRelease) {
 	}
 	if keys := words.Some(advice.Clipped(r.IgnoredValues), 10); len(r.IgnoredValues) > 0 {
 		own.add(valueIgnored, check.Draft{
-			Summary: "its chart ignores " + keys, Message: "The chart's values and schema do not have " + keys + ", and it renders the same without that.",
+			Summary: "its chart ignores " + keys, Message: "The chart's values and schema do not have " + keys +
+				", and it renders the same without that.",
 			Advice: advice.Say("Check the spelling, and whether the chart has renamed the key."),
 		})
 	}
@@ -90,7 +92,8 @@ func (c *change) reportChart(r *snapshot.ProposedRelease) {
 
 func (c *change) reportChartObject(r *snapshot.ProposedRelease, release *verdict.Applier, manifest *snapshot.Manifest) {
 	was := manifestIn(r.Was, manifest.Ref)
-	if manifest.Change.IsUnsure || was != nil && was.Change.Fingerprint == manifest.Change.Fingerprint || c.deletions[place{c.home, manifest.Ref}] != nil {
+	if manifest.Change.IsUnsure || was != nil && was.Change.Fingerprint == manifest.Change.Fingerprint ||
+		c.deletions[place{c.home, manifest.Ref}] != nil {
 		return
 	}
 	p := c.passOver(c.home, objectOrStandIn(c.home, manifest.Ref, manifest.Version), release)
@@ -100,7 +103,8 @@ func (c *change) reportChartObject(r *snapshot.ProposedRelease, release *verdict
 	case c.Against == snapshot.Nothing:
 	case !c.exists(place{c.home, manifest.Ref}) && (isNew || isBuilt(r.Was) || c.Against == snapshot.TheCluster):
 		p.add(objectCreated, check.Draft{
-			Summary: "creates the object", Message: "The chart of " + release.String() + " newly renders the object.", Advice: advice.Say("Check that this is meant."),
+			Summary: "creates the object", Message: "The chart of " + release.String() + " newly renders the object.",
+			Advice: advice.Say("Check that this is meant."),
 		})
 	default:
 		p.reportChartChanges(r, was)

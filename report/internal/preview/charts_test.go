@@ -29,7 +29,8 @@ func TestAChartsObjectsHaveEveryEffect(t *testing.T) {
 		}, more...)
 	}
 	const off, fails = "values: {storage: false}", "error apply-fails HelmRelease shop/db"
-	all := []string{LosesData, "warning object-pruned Deployment shop/web", "warning object-pruned Secret shop/login", "warning object-pruned HelmRelease shop/db"}
+	all := []string{LosesData, "warning object-pruned Deployment shop/web", "warning object-pruned Secret shop/login",
+		"warning object-pruned HelmRelease shop/db"}
 	loses, noClaim := []string{LosesData}, chartFile("templates/claim.yaml", "")
 	fromValues := func(values string) File {
 		return At("apps/values.yaml", Object("v1", "ConfigMap", "values, namespace: shop", "data: {values.yaml: '"+values+"'}"))
@@ -42,7 +43,8 @@ func TestAChartsObjectsHaveEveryEffect(t *testing.T) {
 			After: Files{fromValues("storage: false")}, Want: loses},
 		{Name: "values that are not at hand", Before: with(release("valuesFrom: [{kind: Secret, name: more}]")),
 			After: Files{release("valuesFrom: [{kind: Secret, name: more}], " + off)}, Want: loses},
-		{Name: "a suspended release", Before: with(), After: Files{release("suspend: true, " + off)}, Want: []string{"warning suspend-declared HelmRelease shop/db"}},
+		{Name: "a suspended release", Before: with(), After: Files{release("suspend: true, " + off)},
+			Want: []string{"warning suspend-declared HelmRelease shop/db"}},
 		{Name: "a template", Before: with(), After: Files{noClaim}},
 		{Name: "a template and the version", Before: with(), After: Files{noClaim, named("db", "1.1.0")}, Want: loses},
 		{Name: "the release", Before: with(), After: Files{Apps()}, Want: all},
@@ -52,7 +54,8 @@ func TestAChartsObjectsHaveEveryEffect(t *testing.T) {
 			Want: []string{fails}},
 		{Name: "a misspelt key", Before: with(release("values: {old: 1}")), After: Files{release("values: {old: 1, tagg: v2, extra: {a: b}}")},
 			Want: []string{"warning value-ignored HelmRelease shop/db"}, Says: []string{"ignores tagg "}},
-		{Name: "a chart that is not at hand", Before: Files{Apps(Release(""))}, After: Files{Apps(Release(off))}, Gap: []string{"HelmRepository shop/charts"},
+		{Name: "a chart that is not at hand", Before: Files{Apps(Release(""))}, After: Files{Apps(Release(off))},
+			Gap:  []string{"HelmRepository shop/charts"},
 			Says: []string{"release-upgraded HelmRelease shop/db", "may wipe manual changes"}},
 	})
 }

@@ -200,7 +200,8 @@ func (c *change) heldIn(cluster *verdict.Cluster) map[snapshot.Ref][]snapshot.Re
 			kind, _ := cluster.Kind(ref.GroupKind)
 			definitions[ref.GroupKind] = kind.Resource()
 		}
-		for _, holder := range []snapshot.Ref{{GroupKind: verdict.Namespace, Name: ref.Namespace}, {GroupKind: definitionKind, Name: definitions[ref.GroupKind]}} {
+		for _, holder := range []snapshot.Ref{{GroupKind: verdict.Namespace, Name: ref.Namespace}, {GroupKind: definitionKind,
+			Name: definitions[ref.GroupKind]}} {
 			held[holder] = append(held[holder], ref)
 		}
 	}
@@ -210,17 +211,25 @@ func (c *change) heldIn(cluster *verdict.Cluster) map[snapshot.Ref][]snapshot.Re
 			add(object.Ref())
 		}
 	}
+	for _, ref := range listedIn(cluster) {
+		add(ref)
+	}
+	c.held[cluster] = held
+	return held
+}
+
+// listedIn returns what a cluster's appliers list there, which may not have been read.
+func listedIn(cluster *verdict.Cluster) (refs []snapshot.Ref) {
 	for _, object := range cluster.Objects {
 		if spec := object.Details().Applier; spec != nil && !spec.Remote {
 			for _, id := range spec.Inventory {
 				if ref, ok := snapshot.ParseInventoryID(id); ok && cluster.Find(snapshot.Ref{GroupKind: ref.GroupKind, Name: ref.Name}) == nil {
-					add(ref)
+					refs = append(refs, ref)
 				}
 			}
 		}
 	}
-	c.held[cluster] = held
-	return held
+	return refs
 }
 
 // holdsData reports whether a revert of the commit does not bring back what an object of the kind held.

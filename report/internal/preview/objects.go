@@ -31,7 +31,8 @@ func rivalAppliers(p *effectPass) {
 		d := check.Draft{
 			Managers: []string{rival.Role.Manager}, Summary: "also applied by " + rival.String(),
 			Message: rival.String() + " applies the object too, so the two would overwrite each other.",
-			Advice:  advice.Say("Leave the object out, or first protect it from pruning and remove it from the other source (" + p.Named(rival) + ")."),
+			Advice: advice.Say("Leave the object out, or first protect it from pruning and remove it from the other source (" + p.Named(rival) +
+				")."),
 		}
 		if p.Only == nil && p.Previewed.Listed && slices.Contains(rival.Spec.Inventory, p.Ref().InventoryID()) {
 			d.Severity, d.Message = model.Info, d.Message+" It was so before this change."

@@ -37,7 +37,8 @@ func Run(snap *snapshot.Snapshot, proposal *snapshot.Proposal, options model.Opt
 func RunAll(previews []snapshot.Preview, options model.Options) (*model.Report, error) {
 	first := previews[max(0, slices.IndexFunc(previews, func(p snapshot.Preview) bool { return p.Against != snapshot.Nothing }))]
 	r := &model.Report{
-		Title: "Preview of a change, compared with " + string(first.Against), Preview: true, TakenAt: first.Snapshot.TakenAt, Scope: options.Filter.String(),
+		Title: "Preview of a change, compared with " + string(first.Against), Preview: true, TakenAt: first.Snapshot.TakenAt,
+		Scope: options.Filter.String(),
 	}
 	if first.Only != nil {
 		r.Title = "Preview of " + first.Only.String()
@@ -135,7 +136,8 @@ func (p *effectPass) run(effects ...*effect) {
 		if p.results[p.Cluster] == nil {
 			p.results[p.Cluster] = findings.NewChunkResult()
 		}
-		if f.Category = ""; p.isOld && slices.Contains(standing, f.Rule) {
+		f.Category = ""
+		if p.isOld && slices.Contains(standing, f.Rule) {
 			f.Severity, f.Message = model.Info, f.Message+" It may have been so before this change."
 		}
 		p.results[p.Cluster].Add(f, p.policy, policy.Circumstances{ContextName: p.Cluster.Name, MadeBy: cmp.Or(f.Time, p.now)})

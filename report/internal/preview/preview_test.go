@@ -56,7 +56,8 @@ func TestEachEffect(t *testing.T) {
 		"dropped-field":         firstOf(dropping),
 	}
 	for _, effect := range append(report.Effects(), report.Rule{}) {
-		if slices.Contains(strings.Fields("object-moved object-changed release-upgraded variable-emptied value-ignored broken-reference"), effect.ID) {
+		if slices.Contains(strings.Fields("object-moved object-changed release-upgraded variable-emptied value-ignored broken-reference"),
+			effect.ID) {
 			continue // These take a whole repository, which other tests have.
 		}
 		if got, covered := cases[effect.ID]; !covered || got != effect.ID {

@@ -21,7 +21,8 @@ func (c *change) reportReferences() {
 			continue
 		}
 		for _, manifest := range a.Spec.Build.Manifests {
-			if referrer := c.home.Applier(manifest.Ref); referrer != nil && manifest.Change != nil && c.deletions[place{c.home, manifest.Ref}] == nil {
+			if referrer := c.home.Applier(manifest.Ref); referrer != nil && manifest.Change != nil &&
+				c.deletions[place{c.home, manifest.Ref}] == nil {
 				p := c.passOver(c.home, referrer.Object, a.Applier)
 				p.manifest = &manifest
 				p.reportMissing(named)
@@ -97,7 +98,8 @@ func (p *effectPass) reportCircle(referrer *verdict.Applier) {
 		}
 		if way := p.wayOfDependencies(on, referrer.Ref(), map[snapshot.Ref]bool{}); way != nil {
 			p.add(brokenReference, check.Draft{
-				Severity: model.Error, Summary: "waits in a circle with " + words.Clip(on.String()), Advice: advice.Say("Take one of these out of dependsOn."),
+				Severity: model.Error, Summary: "waits in a circle with " + words.Clip(on.String()),
+				Advice:  advice.Say("Take one of these out of dependsOn."),
 				Message: p.inFile() + "It waits for " + strings.Join(way, ", which waits for ") + ". So none of them is applied again.",
 			})
 		}

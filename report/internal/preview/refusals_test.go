@@ -47,7 +47,8 @@ func TestForceDeletesWhateverTheAPIServerCallsInvalid(t *testing.T) {
 	const deleted, refused = " object-pruned Deployment shop/web", "error apply-fails Deployment shop/web"
 	set := func(annotations, class string) File {
 		return At("root/set.yaml", Object("fluxcd.controlplane.io/v1", "ResourceSet", "set, namespace: flux-system"+annotations,
-			"spec: {resources: [{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: logs, namespace: shop}, spec: {storageClassName: "+class+"}}]}"))
+			"spec: {resources: [{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: logs, namespace: shop}, spec: {storageClassName: "+
+				class+"}}]}"))
 	}
 	definition := func(version string) File {
 		return Apps(Object("example.com/v1", "Widget", Data, ""), Object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "widgets.example.com",
@@ -59,8 +60,9 @@ func TestForceDeletesWhateverTheAPIServerCallsInvalid(t *testing.T) {
 			Says: []string{"cannot make it again"}},
 		{Name: "an invalid new object", Before: Files{forcing, Apps()}, After: Files{web("replicas: -1")}, Want: []string{refused}},
 		{Name: "a manifest that cannot be read", Before: Files{forcing, web("")}, After: Files{web("replicas: two")}, Want: []string{refused}},
-		{Name: "a ResourceSet's annotation", Before: Files{set("", "a")}, After: Files{set(", annotations: {fluxcd.controlplane.io/force: Enabled}", "b")},
-			Want: []string{"error object-pruned PersistentVolumeClaim shop/logs"}},
+		{Name: "a ResourceSet's annotation", Before: Files{set("", "a")},
+			After: Files{set(", annotations: {fluxcd.controlplane.io/force: Enabled}", "b")},
+			Want:  []string{"error object-pruned PersistentVolumeClaim shop/logs"}},
 		{Name: "the other controller's annotation", Before: Files{Apps(Claim(Data, "storageClassName: a"))},
 			After: Files{Apps(Claim(Data+", annotations: {fluxcd.controlplane.io/force: enabled}", "storageClassName: b"))},
 			Want:  []string{"error apply-fails PersistentVolumeClaim shop/data"}},
@@ -75,11 +77,13 @@ func TestVariablesAreSubstitutedAsFluxDoes(t *testing.T) {
 	values := func(data string) Files {
 		return Files{At("apps/new.yaml", Object("v1", "ConfigMap", Data, "data:\n  "+data))}
 	}
-	older := At("root/flux.yaml", strings.Replace(Deployment("kustomize-controller, namespace: flux-system", "a", ""), "app:1", "kustomize-controller:v1.8.0", 1))
+	older := At("root/flux.yaml", strings.Replace(Deployment("kustomize-controller, namespace: flux-system", "a", ""), "app:1",
+		"kustomize-controller:v1.8.0", 1))
 	some, fails := with(`substitute: {port: "80", quote: '"'}`), []string{"error apply-fails Kustomization flux-system/apps"}
 	script := func(image string) Files {
 		return Files{At("apps/job.yaml", Object("batch/v1", "CronJob", Data,
-			"spec: {jobTemplate: {spec: {template: {spec: {containers: [{name: a, image: "+image+", args: ['curl ${API_URL}/a -u pa${ss}word']}]}}}}}"))}
+			"spec: {jobTemplate: {spec: {template: {spec: {containers: [{name: a, image: "+image+
+				", args: ['curl ${API_URL}/a -u pa${ss}word']}]}}}}}"))}
 	}
 	cases := []Case{
 		{Name: "text that becomes a number", Before: Files{some}, After: values("a: '${port}'"),
@@ -88,10 +92,12 @@ func TestVariablesAreSubstitutedAsFluxDoes(t *testing.T) {
 			After: Files{At("apps/new.yaml", Object("example.com/v1", "Widget", Data+", annotations: {a: '${port}'}", ""))}},
 		{Name: "the advice for that", Before: Files{some}, After: values("a: ${quote}${port}${quote}")},
 		{Name: "defaults", Before: Files{some}, After: values("a: ${a:=x}${b:-y}${c=z}$${d}")},
-		{Name: "an optional ConfigMap", Before: Files{with("substituteFrom: [{kind: ConfigMap, name: absent, optional: true}]")}, After: values("a: ${a:=x}")},
+		{Name: "an optional ConfigMap", Before: Files{with("substituteFrom: [{kind: ConfigMap, name: absent, optional: true}]")},
+			After: values("a: ${a:=x}")},
 		{Name: "a deleted ConfigMap", After: Files{At("root/vars.yaml")},
-			Want:   append(fails, "warning object-pruned ConfigMap flux-system/vars", "error broken-reference Kustomization flux-system/apps"),
-			Before: Files{with("substituteFrom: [{kind: ConfigMap, name: vars}]"), At("root/vars.yaml", Object("v1", "ConfigMap", "vars, namespace: flux-system", ""))}},
+			Want: append(fails, "warning object-pruned ConfigMap flux-system/vars", "error broken-reference Kustomization flux-system/apps"),
+			Before: Files{with("substituteFrom: [{kind: ConfigMap, name: vars}]"),
+				At("root/vars.yaml", Object("v1", "ConfigMap", "vars, namespace: flux-system", ""))}},
 		{Name: "an emptied variable that breaks the YAML", Before: Files{some, older}, After: values("a: x:${NS}:${NS}"), Want: fails,
 			Says: []string{"no value: NS in apps/new.yaml"}},
 		{Name: "a script's own", Before: Files{some, older}, After: script("a"), Want: []string{"warning variable-emptied CronJob shop/data"},

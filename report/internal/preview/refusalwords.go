@@ -45,7 +45,8 @@ func (p *effectPass) describeRefusal(r snapshot.Refusal) check.Draft {
 		return d
 	case snapshot.ItemHalved:
 		item := p.FieldName(r.Field.Parent())
-		return draft("half of "+item+" stays", item+" leaves the source, and "+r.Detail+" keeps it, without the "+r.Field.Name()+" that it must have.",
+		return draft("half of "+item+" stays", item+" leaves the source, and "+r.Detail+" keeps it, without the "+r.Field.Name()+
+			" that it must have.",
 			"Remove the item from the object by hand as you merge, or have the other manager let go of it first.")
 	case snapshot.InvalidValue:
 		return draft(name+" is not valid", name+" "+r.Detail+".", "Correct the manifest.")
@@ -53,13 +54,15 @@ func (p *effectPass) describeRefusal(r snapshot.Refusal) check.Draft {
 		d := draft(name+" must be "+r.Detail, name+" must be "+r.Detail+", and is not.", "Correct the value.")
 		if r.Detail == "text" {
 			d.Advice = advice.Say("Put the value in quotes.").
-				Then(`kustomize drops the quotes around a variable, so write ${quote}${name}${quote}, and set quote to '"' under postBuild.substitute.`)
+				Then(`kustomize drops the quotes around a variable, so write ${quote}${name}${quote}, ` +
+					`and set quote to '"' under postBuild.substitute.`)
 		}
 		return d
 	case snapshot.NotDecrypted:
 		return check.Draft{
 			Severity: model.Error, Summary: "is encrypted, and nothing decrypts it", Advice: advice.Say("Add spec.decryption to the Kustomization."),
-			Message: "It is encrypted with SOPS, and " + p.Previewed.String() + " has no spec.decryption. Flux refuses it, or stores it still encrypted.",
+			Message: "It is encrypted with SOPS, and " + p.Previewed.String() +
+				" has no spec.decryption. Flux refuses it, or stores it still encrypted.",
 		}
 	case snapshot.NoSuchField, snapshot.NoSuchFluxField:
 	}
@@ -68,12 +71,14 @@ func (p *effectPass) describeRefusal(r snapshot.Refusal) check.Draft {
 
 func (p *effectPass) describeUnknownField(r snapshot.Refusal) check.Draft {
 	field := words.Clip(r.Field.String())
-	d := check.Draft{Summary: "a " + p.Kind + " has no " + field, Message: "A " + p.Kind + " has no field " + field + ".", Advice: advice.Say("Remove it.")}
+	d := check.Draft{Summary: "a " + p.Kind + " has no " + field, Message: "A " + p.Kind + " has no field " + field + ".",
+		Advice: advice.Say("Remove it.")}
 	if r.Detail != "" {
 		d.Advice = advice.Say("Change it to " + r.Detail + ".")
 	} else if r.Cause == snapshot.NoSuchFluxField {
 		d = check.Draft{
-			Severity: model.Warning, Summary: "Flux 2.9 has no " + field, Advice: advice.Say("Check the field against the version of Flux that you run."),
+			Severity: model.Warning, Summary: "Flux 2.9 has no " + field,
+			Advice:  advice.Say("Check the field against the version of Flux that you run."),
 			Message: "In Flux 2.9 a " + p.Kind + " has no field " + field + ". The apply is refused, unless your Flux has it.",
 		}
 	}
