@@ -59,7 +59,7 @@ func NewAdopter(snap *snapshot.Snapshot) *Adopter {
 
 // Patch returns a patch for git apply in the first checkout, and says of each field what became of it. The appliers are of home.
 func (a *Adopter) Patch(ctx context.Context, home *snapshot.Context, fields []snapshot.Adoption, options SourceOptions) (_ string, err error) {
-	s := &sources{SourceOptions: options, snap: a.snap, Library: options.library(source.CopyCheckout), used: map[Checkout]bool{}}
+	s := &sources{SourceOptions: options, snap: a.snap, TreeCache: options.treeCache(source.CopyCheckout), used: map[Checkout]bool{}}
 	dir := options.Checkouts[0].Dir
 	got := s.Once("the checkout to patch", func() source.Fetched {
 		tree, err := source.CopyCheckout(dir, nil)

@@ -17,7 +17,7 @@ import (
 
 // downloads holds what came of each artifact. A tree serves every context whose source has that digest, and a failure only its own.
 type downloads struct {
-	// mu guards these, and the Library.
+	// mu guards these, and the TreeCache.
 	mu         sync.Mutex
 	downloader *artifact.Downloader
 	byDigest   map[string]*sharedDownload

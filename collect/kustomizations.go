@@ -41,7 +41,7 @@ func inStages(all []*snapshot.Object) (stages [][]*snapshot.Object, variables ma
 	variables = map[snapshot.Ref]map[string]string{}
 	wanted := map[string]bool{}
 	for _, object := range all {
-		from, _ := buildspec.Inputs(object.Detail.Applier.Recipe, object.Namespace)
+		from, _ := buildspec.Inputs(object.Detail.Applier.BuildSpec, object.Namespace)
 		for _, ref := range from {
 			variables[ref], wanted[ref.InventoryID()] = nil, true
 		}
@@ -153,11 +153,11 @@ func (s *sources) inputsOf(job source.Job, home *snapshot.Context, earlier *rend
 			return ""
 		}
 	}
-	recipe, _ := buildspec.Of(spec.Recipe) // The build reports the error.
+	buildSpec, _ := buildspec.Of(spec.BuildSpec) // The build reports the error.
 	facts := []any{
-		from.Detail.Artifact, from.Flags, object.Flags, spec.Path, recipe, spec.Common, spec.Decrypts, spec.Trouble, job.Given, job.AllValues,
+		from.Detail.Artifact, from.Flags, object.Flags, spec.Path, buildSpec, spec.Common, spec.Decrypts, spec.Failure, job.Given, job.AllValues,
 	}
-	variables, _ := buildspec.Inputs(spec.Recipe, object.Namespace)
+	variables, _ := buildspec.Inputs(spec.BuildSpec, object.Namespace)
 	for _, ref := range variables {
 		facts = append(facts, job.Variables[ref] == nil, job.Variables[ref])
 	}
@@ -179,7 +179,7 @@ func isAllListed(build *snapshot.Build, inventory []string) bool {
 
 // takeLiveVariables prefers a ConfigMap in the cluster to a built one, since that is what the controller reads.
 func takeLiveVariables(home *snapshot.Context, kustomization *snapshot.Object, variables map[snapshot.Ref]map[string]string) {
-	from, _ := buildspec.Inputs(kustomization.Detail.Applier.Recipe, kustomization.Namespace)
+	from, _ := buildspec.Inputs(kustomization.Detail.Applier.BuildSpec, kustomization.Namespace)
 	for _, ref := range from {
 		var content map[string]any
 		if live := home.Find(ref); live != nil && !ref.IsSecret() && json.Unmarshal(live.Details().Content, &content) == nil {

@@ -116,13 +116,13 @@ type proposalSources struct {
 }
 
 func (o ProposalOptions) sourcesOf(snap *snapshot.Snapshot) proposalSources {
-	s := &sources{SourceOptions: o.SourceOptions, snap: snap, Library: o.library(source.CopyCheckout), used: map[Checkout]bool{}}
+	s := &sources{SourceOptions: o.SourceOptions, snap: snap, TreeCache: o.treeCache(source.CopyCheckout), used: map[Checkout]bool{}}
 	return proposalSources{s, &chartrepo.Client{CacheDir: o.CacheDir, Offline: !o.Online}}
 }
 
 func (s proposalSources) walkOptions(home *snapshot.Context, checkouts []Checkout) proposal.Options {
 	options := proposal.Options{
-		Library: s.Library, Given: s.Variables, Live: home, Repositories: s.repositories,
+		TreeCache: s.TreeCache, Given: s.Variables, Live: home, Repositories: s.repositories,
 		Finder: func(applier *snapshot.Object) func(snapshot.Ref) *snapshot.Object { return s.finder(home, applier) },
 		Elsewhere: desired.FetcherFunc(func(ctx context.Context, ref snapshot.Ref, _ string) source.Fetched {
 			return s.download(ctx, home, ref)

@@ -49,18 +49,18 @@ type SourceOptions struct {
 // Remote is a local file or folder that stands for the remote bases whose addresses begin with URL.
 type Remote struct{ URL, Path string }
 
-func (o SourceOptions) library(copyFiles func(string, *string) (*source.Tree, error)) *source.Library {
-	library := &source.Library{Copy: copyFiles}
+func (o SourceOptions) treeCache(copyFiles func(string, *string) (*source.Tree, error)) *source.TreeCache {
+	treeCache := &source.TreeCache{Copy: copyFiles}
 	for _, remote := range o.Remotes {
-		library.Remotes = append(library.Remotes, source.Remote(remote))
+		treeCache.Remotes = append(treeCache.Remotes, source.Remote(remote))
 	}
-	return library
+	return treeCache
 }
 
 // AddSources builds each Kustomization and renders each chart whose files are at hand. A build or download that fails is recorded
 // on that applier; a checkout that cannot be read, or that names no source, is an error.
 func AddSources(ctx context.Context, snap *snapshot.Snapshot, options SourceOptions) (err error) {
-	s := &sources{SourceOptions: options, snap: snap, Library: options.library(source.CopyCommit), used: map[Checkout]bool{}}
+	s := &sources{SourceOptions: options, snap: snap, TreeCache: options.treeCache(source.CopyCommit), used: map[Checkout]bool{}}
 	if options.Only != nil {
 		s.Copy = source.CopyCheckout
 	}
@@ -103,7 +103,7 @@ func (s *sources) unusedCheckout(sawAll bool) error {
 type sources struct {
 	SourceOptions
 	snap *snapshot.Snapshot
-	*source.Library
+	*source.TreeCache
 	used      map[Checkout]bool
 	downloads downloads
 	// overran is set once a build has not finished in time.
@@ -192,7 +192,7 @@ func (s *sources) finder(home *snapshot.Context, kustomization *snapshot.Object)
 	}
 }
 
-// liveSources shows a Library the sources of a context as they were read.
+// liveSources shows a TreeCache the sources of a context as they were read.
 type liveSources struct {
 	*snapshot.Context
 	*sources

@@ -35,8 +35,8 @@ func (t table) screen(b *document.Summary, first []*document.Item, advised int) 
 		if i < advised {
 			text += " " + strings.Join(item.FirstSteps[:min(len(item.FirstSteps), 1)], "") + declaredAt(item)
 		}
-		t.SayMarked(fmt.Sprintf("%d. ", i+1), item.Mark, strings.Join(strings.Fields(text), " "))
-		if commands := item.Parts[0].Commands(); i < advised && item.Mark == "outage" && item.Count == 1 && commands != nil {
+		t.SayWithBadge(fmt.Sprintf("%d. ", i+1), item.Badge, strings.Join(strings.Fields(text), " "))
+		if commands := item.Parts[0].Commands(); i < advised && item.Badge == "outage" && item.Count == 1 && commands != nil {
 			t.Command("     ", commands[0])
 		}
 	}

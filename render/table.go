@@ -67,7 +67,7 @@ func (t table) item(number int, item *document.Item, names int) {
 	if number == 1 {
 		t.Blank()
 	}
-	t.SayMarked(fmt.Sprintf("%d. ", number), item.Mark, item.Whole(names))
+	t.SayWithBadge(fmt.Sprintf("%d. ", number), item.Badge, item.Whole(names))
 	if part := item.Parts[0]; item.IsAction || item.Count == 1 && part.Commands() != nil {
 		t.Say("   ", item.Outlook()+" "+part.Advice)
 		for _, command := range part.Commands() {

@@ -160,7 +160,7 @@ func wholeItems(items []*document.Item, room int, text func(*document.Item) stri
 
 func (t *ticket) item(item *document.Item, briefly bool) string {
 	text := fmt.Sprintf("%s (%s)\n", t.bold(t.escaped(item.Whole(len(item.Objects)))),
-		t.escaped(strings.Join(append([]string{item.Mark}, item.Tags...), ", ")))
+		t.escaped(strings.Join(append([]string{item.Badge}, item.Tags...), ", ")))
 	if briefly {
 		return text + t.values(item.Values)
 	}

@@ -1,8 +1,13 @@
 package report
 
-import "github.com/fluxaudit/fluxaudit/report/internal/model"
+import (
+	"github.com/fluxaudit/fluxaudit/report/internal/api"
+	"github.com/fluxaudit/fluxaudit/report/internal/config"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/stored"
+)
 
-// `go doc ./report/internal/model` describes their fields.
+// `go doc` on the package that a name stands for describes its fields.
 type (
 	// Coverage is how much of one context was read.
 	Coverage = model.Coverage
@@ -33,15 +38,15 @@ type (
 	// Step is one sentence of advice.
 	Step = model.Step
 	// History is what one archived run hands to the next.
-	History = model.History
+	History = stored.History
 	// Declaration is whether an applier declared a field before someone changed it, which only the run after the change can see.
-	Declaration = model.Declaration
-	// Sighting is a finding that was open when its object was last read.
-	Sighting = model.Sighting
+	Declaration = stored.Declaration
+	// FindingRecord is a finding that was open when its object was last read.
+	FindingRecord = stored.FindingRecord
 	// TrendPoint is the totals of one run.
-	TrendPoint = model.TrendPoint
-	// Swing is the succession of a field's owners over archived runs.
-	Swing = model.Swing
+	TrendPoint = stored.TrendPoint
+	// OwnerChange is the succession of a field's owners over archived runs.
+	OwnerChange = stored.OwnerChange
 	// Severity is how much a finding matters.
 	Severity = model.Severity
 	// Verdict is what becomes of a change to a field.
@@ -51,25 +56,25 @@ type (
 	// Change is how a finding compares with the baseline.
 	Change = model.Change
 	// Options shape a report.
-	Options = model.Options
+	Options = api.Options
 	// Pattern is a glob in which * is any text and ? any one character.
 	Pattern = model.Pattern
 	// Policy is a team's own judgement: what it accepts, whom it knows, and what it calls things.
-	Policy = model.Policy
+	Policy = config.Policy
 	// Manager adds a name to the catalogue, or corrects one.
-	Manager = model.Manager
+	Manager = config.Manager
 	// SeverityOverride ranks a rule's findings, or those of them with one verdict.
-	SeverityOverride = model.SeverityOverride
+	SeverityOverride = config.SeverityOverride
 	// Report is the result of an audit or a preview.
-	Report = model.Report
+	Report = api.Report
 	// Counts answer the audit's questions.
 	Counts = model.Counts
 	// ManagerUse is how much one manager name owns, over all examined objects.
-	ManagerUse = model.ManagerUse
+	ManagerUse = api.ManagerUse
 	// UserWrites counts one user's writes.
-	UserWrites = model.UserWrites
+	UserWrites = api.UserWrites
 	// Examined is an object that the rules looked at.
-	Examined = model.Examined
+	Examined = api.Examined
 	// Family groups rules by the question that they answer.
 	Family = model.Family
 	// Rule describes one check.
@@ -158,4 +163,4 @@ const (
 )
 
 // ErrAliasInUse reports two contexts that would be shown under one name.
-var ErrAliasInUse = model.ErrAliasInUse
+var ErrAliasInUse = config.ErrAliasInUse

@@ -31,9 +31,9 @@ type Applier struct {
 	Awaits []Ref        `json:"awaits,omitempty"`
 	Ignore []IgnoreRule `json:"ignore,omitempty"`
 	// Common is spec.commonMetadata.
-	Common *Metadata `json:"common,omitzero"`
-	Helm   *Helm     `json:"helm,omitzero"`
-	Recipe *Recipe   `json:"recipe,omitzero"`
+	Common    *Metadata  `json:"common,omitzero"`
+	Helm      *Helm      `json:"helm,omitzero"`
+	BuildSpec *BuildSpec `json:"recipe,omitzero"`
 
 	// Ready and Reason are the status and reason of the Ready condition.
 	Ready             string           `json:"ready,omitempty"`
@@ -43,8 +43,8 @@ type Applier struct {
 	History           []Reconciliation `json:"history,omitempty"`
 	// SpecChanged is set if the applier is suspended, and its spec has changed in some other way too since it last ran.
 	SpecChanged bool `json:"specChanged,omitzero"`
-	// Trouble is nil while the applier is Ready.
-	Trouble *Trouble `json:"trouble,omitzero"`
+	// Failure is nil while the applier is Ready.
+	Failure *Failure `json:"trouble,omitzero"`
 	// Inventory is nil if the status has none, which differs from an empty one.
 	Inventory []string `json:"inventory,omitzero"`
 
@@ -152,8 +152,8 @@ type Reconciliation struct {
 	Digest string `json:"digest,omitempty"`
 }
 
-// Recipe is the part of a Kustomization's spec that shapes its build.
-type Recipe struct {
+// BuildSpec is the part of a Kustomization's spec that shapes its build.
+type BuildSpec struct {
 	// Redacted gives the same fields as the spec does, but holds none of its patches' or variables' values.
 	Redacted jsontext.Value `json:"redacted"`
 	// Exact is never stored.

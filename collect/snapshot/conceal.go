@@ -20,8 +20,8 @@ func distrust(object *Object) {
 		return
 	}
 	applier.Decrypts = object.GroupKind == Kustomization.GroupKind
-	if recipe := applier.Recipe; recipe != nil && object.Is(MayHoldSecrets) && patchesLabels.Match(recipe.Redacted) {
-		recipe.Exact, recipe.Redacted = recipe.Redacted, []byte("{}") // Its patches still serve a build, and are not stored again as they are.
+	if buildSpec := applier.BuildSpec; buildSpec != nil && object.Is(MayHoldSecrets) && patchesLabels.Match(buildSpec.Redacted) {
+		buildSpec.Exact, buildSpec.Redacted = buildSpec.Redacted, []byte("{}") // Its patches still serve a build, and are not stored again as they are.
 	}
 	if applier.Build != nil {
 		for i := range applier.Build.Manifests {

@@ -41,10 +41,10 @@ func (t Terminal) Name(input inputs.Input) string { return input.Named(t.reword)
 func (t Terminal) Blank() { _ = t.WriteByte('\n') }
 
 // Say writes a paragraph after a lead, and indents its further lines to match.
-func (t Terminal) Say(lead, text string) { t.SayMarked(lead, "", text) }
+func (t Terminal) Say(lead, text string) { t.SayWithBadge(lead, "", text) }
 
-// SayMarked is Say, with a severity or a status in front.
-func (t Terminal) SayMarked(lead, mark, text string) {
+// SayWithBadge is Say, with a severity or a status in front.
+func (t Terminal) SayWithBadge(lead, mark, text string) {
 	text = safetext.Shortened(safetext.Visible(text), longestText)
 	if mark != "" {
 		text = "[" + mark + "] " + text

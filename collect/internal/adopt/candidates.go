@@ -54,10 +54,10 @@ func (r *repository) upstream(applier *snapshot.Object) (all []*snapshot.Object)
 		if spec.Source != nil {
 			all = append(all, next)
 		}
-		if spec.Source == nil || spec.Recipe != nil {
+		if spec.Source == nil || spec.BuildSpec != nil {
 			pending = append(pending, r.parentOf(next))
 		}
-		variables, _ := buildspec.Inputs(spec.Recipe, next.Namespace)
+		variables, _ := buildspec.Inputs(spec.BuildSpec, next.Namespace)
 		for _, input := range slices.Concat(variables, spec.Inputs) {
 			if !input.IsFlux() {
 				pending = append(pending, r.listers[input.InventoryID()])

@@ -111,7 +111,7 @@ func (r *repository) kustomizationIn(tree *source.Tree, dir string) string {
 
 // filesOf returns the files that a Kustomization's build may read, in order. A build is given no others, so it fails if one is missed.
 func (r *repository) filesOf(tree *source.Tree, kustomization *snapshot.Applier) []string {
-	spec, _ := buildspec.Of(kustomization.Recipe) // The build reports the error.
+	spec, _ := buildspec.Of(kustomization.BuildSpec) // The build reports the error.
 	dirs := []string{inSource(kustomization.Path)}
 	for _, component := range spec.Components {
 		dirs = append(dirs, inSource(path.Join(dirs[0], component)))

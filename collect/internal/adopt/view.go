@@ -194,7 +194,7 @@ func decodeApplier(content map[string]any, namespace string) *snapshot.Object {
 // kustomization returns the applier as its parent defines it, or else as it is, and its source's files. Either may be nil.
 func (v *view) kustomization(live *snapshot.Object) (*snapshot.Object, *source.Tree) {
 	defined := live
-	if !v.skipsPlainParents || live.Detail.Applier.Recipe != nil {
+	if !v.skipsPlainParents || live.Detail.Applier.BuildSpec != nil {
 		if content := v.input(live.Ref(), live); content != nil {
 			defined = decodeApplier(content, live.Namespace)
 		}
@@ -240,7 +240,7 @@ func (v *view) kustomizeJob(build source.Job) job {
 		}
 		return outputOf(texts)
 	}
-	return newJob(run, build.Tree.Dir, spec.Path, fmt.Sprintf("%s %v", cmp.Or(spec.Recipe, new(snapshot.Recipe)), build.Variables), edited)
+	return newJob(run, build.Tree.Dir, spec.Path, fmt.Sprintf("%s %v", cmp.Or(spec.BuildSpec, new(snapshot.BuildSpec)), build.Variables), edited)
 }
 
 func outputOf(texts []source.Text) output {

@@ -44,8 +44,8 @@ type PostBuild struct {
 	} `json:"substituteFrom,omitempty"`
 }
 
-// Keep returns the recipe of a spec, or nil if it has none. isMarker tells the annotations whose values matter.
-func Keep(spec Spec, inventory []string, isMarker func(key string) bool) (*snapshot.Recipe, error) {
+// Keep returns the BuildSpec of a spec, or nil if it has none. isMarker tells the annotations whose values matter.
+func Keep(spec Spec, inventory []string, isMarker func(key string) bool) (*snapshot.BuildSpec, error) {
 	if reflect.ValueOf(spec).IsZero() {
 		return nil, nil
 	}
@@ -61,25 +61,25 @@ func Keep(spec Spec, inventory []string, isMarker func(key string) bool) (*snaps
 		spec.PostBuild = redactVariables(*spec.PostBuild, inventory)
 	}
 	redacted, err := json.Marshal(spec, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-	return &snapshot.Recipe{Exact: exact, Redacted: redacted}, err
+	return &snapshot.BuildSpec{Exact: exact, Redacted: redacted}, err
 }
 
-// Of returns the best spec that a recipe, which may be nil, still holds.
-func Of(recipe *snapshot.Recipe) (spec Spec, err error) {
+// Of returns the best spec that a BuildSpec, which may be nil, still holds.
+func Of(buildSpec *snapshot.BuildSpec) (spec Spec, err error) {
 	switch {
-	case recipe == nil:
-	case recipe.Exact != nil:
-		err = json.Unmarshal(recipe.Exact, &spec)
+	case buildSpec == nil:
+	case buildSpec.Exact != nil:
+		err = json.Unmarshal(buildSpec.Exact, &spec)
 	default:
-		err = json.Unmarshal(recipe.Redacted, &spec)
+		err = json.Unmarshal(buildSpec.Redacted, &spec)
 	}
 	return spec, err
 }
 
 // Inputs returns the ConfigMaps and Secrets that a Kustomization in that namespace substitutes from,
 // and whether its spec has variables or patches of its own.
-func Inputs(recipe *snapshot.Recipe, namespace string) (from []snapshot.Ref, holdsValues bool) {
-	spec, err := Of(recipe)
+func Inputs(buildSpec *snapshot.BuildSpec, namespace string) (from []snapshot.Ref, holdsValues bool) {
+	spec, err := Of(buildSpec)
 	if spec.PostBuild == nil {
 		return nil, err != nil || len(spec.Patches) > 0
 	}
@@ -89,14 +89,14 @@ func Inputs(recipe *snapshot.Recipe, namespace string) (from []snapshot.Ref, hol
 	return from, len(spec.Patches)+len(spec.PostBuild.Substitute) > 0
 }
 
-// Conceal returns a recipe whose stored patches keep no label but Flux's own. It is for a spec that a Secret may have filled in.
-func Conceal(recipe *snapshot.Recipe) *snapshot.Recipe {
-	spec, err := Of(recipe)
+// Conceal returns a BuildSpec whose stored patches keep no label but Flux's own. It is for a spec that a Secret may have filled in.
+func Conceal(buildSpec *snapshot.BuildSpec) *snapshot.BuildSpec {
+	spec, err := Of(buildSpec)
 	if err != nil || len(spec.Patches) == 0 {
-		return recipe
+		return buildSpec
 	}
 	var stored Spec
-	_ = json.Unmarshal(recipe.Redacted, &stored) // Keep made it.
+	_ = json.Unmarshal(buildSpec.Redacted, &stored) // Keep made it.
 	if len(stored.Patches) == 0 {
 		stored = spec // An earlier format's redacted spec stands in for the exact one.
 	}
@@ -104,7 +104,7 @@ func Conceal(recipe *snapshot.Recipe) *snapshot.Recipe {
 		stored.Patches[i].Patch = redactor{isMarker: snapshot.IsMarkerKey, concealsLabels: true}.patch(patch.Patch)
 	}
 	redacted, _ := json.Marshal(stored, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)) // It was decoded from JSON.
-	return &snapshot.Recipe{Exact: recipe.Exact, Redacted: redacted}
+	return &snapshot.BuildSpec{Exact: buildSpec.Exact, Redacted: redacted}
 }
 
 // harmless matches the values that decide whether a field or an opt-out is declared, and can hide nothing.

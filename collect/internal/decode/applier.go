@@ -126,7 +126,7 @@ func (d *Decoder) readApplier(item *Item, p *parts) error {
 	case snapshot.Kustomization.GroupKind:
 		spec.SourceRef.Kind = d.pool.String(spec.SourceRef.Kind)
 		applier.Source = new(spec.SourceRef.source(object.Namespace))
-		applier.Recipe, err = buildspec.Keep(spec.Spec, applier.Inventory, snapshot.IsMarkerKey)
+		applier.BuildSpec, err = buildspec.Keep(spec.Spec, applier.Inventory, snapshot.IsMarkerKey)
 	case snapshot.HelmRelease.GroupKind:
 		latest.storageNamespace = cmp.Or(latest.storageNamespace, spec.StorageNamespace, object.Namespace)
 		readHelm(applier, spec, latest)

@@ -41,11 +41,11 @@ func (d *Decoder) readConditions() (all conditions, err error) {
 	return all, err
 }
 
-func (all *conditions) trouble() *snapshot.Trouble {
+func (all *conditions) failure() *snapshot.Failure {
 	if !all.ready.is("False") && (!all.ready.is("Unknown") || !all.released.is("False")) {
 		return nil
 	}
-	t := &snapshot.Trouble{Stalled: all.stalled.is("True"), Retrying: string(all.reconciling.reason) == "ProgressingWithRetry"}
+	t := &snapshot.Failure{Stalled: all.stalled.is("True"), Retrying: string(all.reconciling.reason) == "ProgressingWithRetry"}
 	t.Since, _ = parseTime(all.ready.since) // Without it, a finding gives no time.
 	message := all.ready.message
 	if all.released.is("False") {
@@ -84,7 +84,7 @@ var (
 )
 
 // readFailure keeps where a message says that the applier failed, and on which object and field.
-func readFailure(t *snapshot.Trouble, message string) {
+func readFailure(t *snapshot.Failure, message string) {
 	message, _, _ = strings.Cut(message, "\n\nLast Helm logs")
 	name := func(kind, namespace, name string) {
 		t.Objects = append(t.Objects, snapshot.Ref{GroupKind: snapshot.GroupKind{Kind: kind}, Namespace: namespace, Name: name})
@@ -123,7 +123,7 @@ func readFailure(t *snapshot.Trouble, message string) {
 }
 
 // readRefusal keeps which field the API server refused, and why.
-func readRefusal(t *snapshot.Trouble, message string) {
+func readRefusal(t *snapshot.Failure, message string) {
 	if field := refusedField.FindStringSubmatch(message); field != nil {
 		t.Field, t.Refusal = listItem.ReplaceAllString(field[1], "[]"), field[2]
 	}

@@ -20,9 +20,9 @@ func TestAFailureIsReducedToItsStepObjectAndField(t *testing.T) {
 		`cannot patch "web" with kind Service: spec.a[0]: Invalid value`:   "write [Service web] spec.a[] Invalid value",
 		"it broke\n\nLast Helm logs: Deployment/shop/web dry-run failed":   " []  ",
 	} {
-		var trouble snapshot.Trouble
-		readFailure(&trouble, message)
-		if got := fmt.Sprintf("%s %v %s %s", trouble.Step, trouble.Objects, trouble.Field, trouble.Refusal); got != want {
+		var failure snapshot.Failure
+		readFailure(&failure, message)
+		if got := fmt.Sprintf("%s %v %s %s", failure.Step, failure.Objects, failure.Field, failure.Refusal); got != want {
 			t.Errorf("%s\ngives %q", message, got)
 		}
 	}

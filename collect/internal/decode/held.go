@@ -15,8 +15,8 @@ func MayBeHeldBack(kustomization *snapshot.Object, declared snapshot.Metadata, l
 		return false
 	}
 	source := find(*applier.Source)
-	failsOnIt := applier.Trouble != nil &&
-		slices.ContainsFunc(applier.Trouble.Objects, func(named snapshot.Ref) bool { return named.Kind == live.Kind && named.Name == live.Name })
+	failsOnIt := applier.Failure != nil &&
+		slices.ContainsFunc(applier.Failure.Objects, func(named snapshot.Ref) bool { return named.Kind == live.Kind && named.Name == live.Name })
 	return failsOnIt || kustomization.Is(snapshot.Suspended) || source != nil && source.Is(snapshot.Suspended) ||
 		slices.ContainsFunc([]snapshot.Pairs{live.Labels, live.Annotations, declared.Labels, declared.Annotations}, mayStopApply)
 }

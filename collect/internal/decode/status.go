@@ -24,7 +24,7 @@ func (d *Decoder) readStatus(p *parts, item *Item, applier *snapshot.Applier) (l
 		case "conditions":
 			var all conditions
 			all, err = d.readConditions()
-			applier.Ready, applier.Reason, applier.Trouble = d.share(all.ready.status), d.share(all.ready.reason), all.trouble()
+			applier.Ready, applier.Reason, applier.Failure = d.share(all.ready.status), d.share(all.ready.reason), all.failure()
 			if observed, _ := strconv.Atoi(string(all.ready.generation)); observed > 0 && item.Object.Is(snapshot.Suspended) {
 				applier.SpecChanged = p.generation > observed+1 // One change is the suspension.
 			}

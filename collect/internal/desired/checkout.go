@@ -8,7 +8,7 @@ import (
 )
 
 // Checkouts fetches from local folders, and makes from those the sources that include or copy others.
-func Checkouts(trees *source.Library, sources source.Objects) Fetcher {
+func Checkouts(trees *source.TreeCache, sources source.Objects) Fetcher {
 	return FetcherFunc(func(_ context.Context, ref snapshot.Ref, path string) source.Fetched {
 		return trees.TreeOf(sources, ref, path)
 	})

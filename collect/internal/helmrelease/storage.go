@@ -12,7 +12,7 @@ import (
 func (b *Builder) Storage(release *snapshot.Object, store Store) *snapshot.HelmStorage {
 	applier, current := release.Detail.Applier, store.Current(release)
 	// While the controller is at work its status lags behind its Secrets.
-	busy := applier.Ready == "Unknown" || release.Is(snapshot.Deleting) || applier.Trouble != nil && applier.Trouble.Retrying
+	busy := applier.Ready == "Unknown" || release.Is(snapshot.Deleting) || applier.Failure != nil && applier.Failure.Retrying
 	var storage snapshot.HelmStorage
 	absent := current == nil
 	for _, stored := range slices.Backward(store[IDOf(release)]) {

@@ -14,7 +14,7 @@ var configMap = snapshot.GroupKind{Kind: "ConfigMap"}
 // configMapsOf returns those from which an applier takes variables or values.
 func configMapsOf(applier *snapshot.Object) []snapshot.Ref {
 	spec := applier.Detail.Applier
-	variables, _ := buildspec.Inputs(spec.Recipe, applier.Namespace)
+	variables, _ := buildspec.Inputs(spec.BuildSpec, applier.Namespace)
 	return slices.DeleteFunc(append(variables, spec.Inputs...), func(ref snapshot.Ref) bool { return ref.GroupKind != configMap })
 }
 

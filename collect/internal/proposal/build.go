@@ -37,7 +37,7 @@ func (w *Walk) build(ctx context.Context, p *snapshot.Proposed) error {
 		}
 		next := own.Detail.Applier
 		isSame := path.Clean(next.Path) == path.Clean(spec.Path) && *next.Source == *spec.Source &&
-			bytes.Equal(cmp.Or(next.Recipe, new(snapshot.Recipe)).Exact, cmp.Or(spec.Recipe, new(snapshot.Recipe)).Exact)
+			bytes.Equal(cmp.Or(next.BuildSpec, new(snapshot.BuildSpec)).Exact, cmp.Or(spec.BuildSpec, new(snapshot.BuildSpec)).Exact)
 		if p.Object = WithStatusOf(own, w.Live.Find(p.Ref())); isSame {
 			p.Detail.Applier.Build = spec.Build
 			return nil
@@ -74,7 +74,7 @@ func (w *Walk) jobOf(applier *snapshot.Object) source.Job {
 }
 
 func (w *Walk) fetcher() desired.Fetcher {
-	return desired.Fetchers{desired.Checkouts(w.Library, w), w.Elsewhere}
+	return desired.Fetchers{desired.Checkouts(w.TreeCache, w), w.Elsewhere}
 }
 
 // borrowVariables gives a job the cluster's ConfigMaps that no build has made yet. It returns one that the job needs, and the change deletes.
@@ -165,7 +165,7 @@ func (w *Walk) define(job source.Job, manifest *snapshot.Manifest, object *snaps
 	}
 	manifest.Change.Object = WithStatusOf(object, w.Live.Find(object.Ref()))
 	if len(spec.Inputs) > 0 && spec.Inputs[0].Kind == "GitRepository" {
-		if got := w.Library.TreeOf(w, spec.Inputs[0], ""); got.Tree != nil {
+		if got := w.TreeCache.TreeOf(w, spec.Inputs[0], ""); got.Tree != nil {
 			manifest.Change.ChartVersion = got.Tree.ChartIn(spec.Path).Version
 		}
 	}

@@ -18,7 +18,7 @@ import (
 
 // Options say where the files are.
 type Options struct {
-	Library *source.Library
+	TreeCache *source.TreeCache
 	// Dir is the checkout of the roots' source, and Named returns that of any other, or "".
 	Dir   string
 	Named func(snapshot.Ref) string

@@ -122,7 +122,7 @@ func hasValuesOnRequest(build *snapshot.Build) bool {
 func (c *cluster) inputsOf(a *applier) (inputs []snapshot.Ref) {
 	spec := a.Detail.Applier
 	if a.GroupKind == snapshot.Kustomization.GroupKind {
-		inputs, holdsValues := buildspec.Inputs(spec.Recipe, a.Namespace)
+		inputs, holdsValues := buildspec.Inputs(spec.BuildSpec, a.Namespace)
 		if holdsValues || spec.Common != nil {
 			inputs = append(inputs, a.Ref())
 		}

@@ -20,7 +20,7 @@ func Withhold(contexts []*snapshot.Context) {
 		c.markObjects()
 		for _, applier := range c.appliers {
 			if applier.Is(snapshot.MayHoldSecrets) {
-				applier.Detail.Applier.Recipe = buildspec.Conceal(applier.Detail.Applier.Recipe)
+				applier.Detail.Applier.BuildSpec = buildspec.Conceal(applier.Detail.Applier.BuildSpec)
 			}
 		}
 	}

@@ -72,7 +72,7 @@ func Build(ctx context.Context, job Job) *snapshot.Build {
 }
 
 func (job Job) build(ctx context.Context, build *snapshot.Build) error {
-	spec, err := buildspec.Of(job.Kustomization.Detail.Applier.Recipe)
+	spec, err := buildspec.Of(job.Kustomization.Detail.Applier.BuildSpec)
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ type Text struct {
 
 // RenderFiles builds the job's Kustomization from these files alone, in place of those of its tree. The job needs no Live.
 func RenderFiles(ctx context.Context, job Job, files map[string][]byte) (texts []Text, err error) {
-	spec, err := buildspec.Of(job.Kustomization.Detail.Applier.Recipe)
+	spec, err := buildspec.Of(job.Kustomization.Detail.Applier.BuildSpec)
 	if err != nil {
 		return nil, err
 	}

@@ -25,7 +25,7 @@ type VariableSource struct {
 
 // SubstitutesFrom returns the ConfigMaps and Secrets that a Kustomization substitutes from.
 func SubstitutesFrom(kustomization *snapshot.Object) (sources []VariableSource) {
-	spec, err := buildspec.Of(kustomization.Detail.Applier.Recipe)
+	spec, err := buildspec.Of(kustomization.Detail.Applier.BuildSpec)
 	if err != nil || spec.PostBuild == nil {
 		return nil // The build reports the error.
 	}

@@ -102,7 +102,7 @@ type List struct {
 const (
 	IDColumn = iota
 	AnchorColumn
-	MarkColumn
+	BadgeColumn
 	ObjectColumn
 	WhatColumn
 	ValuesColumn

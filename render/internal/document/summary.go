@@ -60,9 +60,9 @@ type Remarks struct {
 
 // Item is one thing to act on: one cause on many objects, or all that was found on one.
 type Item struct {
-	// Mark is its severity or status, and Tags say more in a word or two.
-	Mark string
-	Tags []string
+	// Badge is its severity or status, and Tags say more in a word or two.
+	Badge string
+	Tags  []string
 	// Before and After stand around the names of its objects, in a sentence that says who did what and when. Also has more on one object.
 	Before, After string
 	Also          []string

@@ -46,8 +46,8 @@ func recordsOf(list document.List) *records {
 	}
 	cells := make([]document.Cell, len(list.Columns))
 	rankOf := func(row document.Row) int {
-		row(cells[:document.MarkColumn+1])
-		return cells[document.MarkColumn].Number
+		row(cells[:document.BadgeColumn+1])
+		return cells[document.BadgeColumn].Number
 	}
 	var room [document.Ranks]int
 	for row := range list.Rows {
@@ -108,7 +108,7 @@ func (r *records) Plain() template.HTML {
 	cluster, details := document.FirstColumns, document.FirstColumns+r.Data.Filters
 	for n, record := range r.Data.Records {
 		text := func(column int) string { return html.EscapeString(r.Data.Texts[record[column]]) }
-		table.WriteString("\n<tr id=\"" + text(document.AnchorColumn) + "\"><td>" + text(document.MarkColumn) + " " + text(document.IDColumn) +
+		table.WriteString("\n<tr id=\"" + text(document.AnchorColumn) + "\"><td>" + text(document.BadgeColumn) + " " + text(document.IDColumn) +
 			"<td>" + text(document.ObjectColumn) + " (" + text(cluster) + ")<td>" + text(document.WhatColumn))
 		if n < mostDetailed {
 			table.WriteString("<p>" + text(details) + " " + text(details+1) + " " + text(details+2))

@@ -68,7 +68,7 @@ func (g *grouper) addAction(action placed, results []placed) {
 	for _, result := range results {
 		f := &result.Finding
 		if result.section < item.section {
-			item.section, item.Mark = result.section, MarkOf(f)
+			item.section, item.Badge = result.section, BadgeOf(f)
 		}
 		if !item.worst.Severity.AtLeast(f.Severity) {
 			item.worst = f

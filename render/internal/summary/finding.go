@@ -33,8 +33,8 @@ func ValueTexts(values []report.Value) (texts []string) {
 // IsUrgent reports whether a finding is an outage, or as harmful as one.
 func IsUrgent(f *report.Finding) bool { return f.Harm != "" || f.Category == report.Outage }
 
-// MarkOf is the one word that says how much a finding matters.
-func MarkOf(f *report.Finding) string {
+// BadgeOf is the one word that says how much a finding matters.
+func BadgeOf(f *report.Finding) string {
 	switch {
 	case f.Change == report.Resolved:
 		return "resolved"

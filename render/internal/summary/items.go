@@ -90,7 +90,7 @@ func (g *grouper) add(f *report.Finding, section int) {
 // open begins an empty group for findings like f.
 func (g *grouper) open(f *report.Finding, key groupKey) *group {
 	opened := &group{groupKey: key, worst: new(*f), rules: []string{f.Rule}, only: objectKey{f.Context, f.Object}}
-	opened.Mark = MarkOf(f)
+	opened.Badge = BadgeOf(f)
 	g.all = append(g.all, opened)
 	return opened
 }
@@ -200,8 +200,8 @@ func (g *group) finish(now time.Time) *document.Item {
 	} else if g.new > 0 {
 		fresh = strconv.Itoa(g.new) + " new"
 	}
-	if severity := string(g.worst.Severity); slices.Contains(report.Severities(), report.Severity(g.Mark)) {
-		g.Mark = severity
+	if severity := string(g.worst.Severity); slices.Contains(report.Severities(), report.Severity(g.Badge)) {
+		g.Badge = severity
 	} else {
 		g.Tags = []string{severity}
 	}
@@ -210,7 +210,7 @@ func (g *group) finish(now time.Time) *document.Item {
 		g.Also = []string{"Waived: " + WaiverText(g.waiver) + "."}
 	}
 	g.Next = forecast(g.verdict, within)
-	g.Cells = []string{strings.TrimSpace(g.Mark + " " + fresh), g.Whole(3), words.Verdict(string(g.verdict), within)}
+	g.Cells = []string{strings.TrimSpace(g.Badge + " " + fresh), g.Whole(3), words.Verdict(string(g.verdict), within)}
 	return &g.Item
 }
 

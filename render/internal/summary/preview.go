@@ -77,7 +77,7 @@ func (b *builder) sortPreview(r *report.Report) (harms []string) {
 			harms = append(harms, own.verb+" "+words.CountOf(all, own.one, own.many))
 		}
 		for _, item := range items {
-			item.Cells = []string{item.Mark, item.Whole(mostObjects)}
+			item.Cells = []string{item.Badge, item.Whole(mostObjects)}
 		}
 	}
 	return harms

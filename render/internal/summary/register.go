@@ -173,9 +173,9 @@ func itemOfRow(row *report.Row, clusters int) *document.Item {
 	if !row.After.IsZero() {
 		when, at = "by "+when, "by "+when
 	}
-	item := &document.Item{Mark: string(row.Status), Objects: []document.Object{place}, Count: 1}
+	item := &document.Item{Badge: string(row.Status), Objects: []document.Object{place}, Count: 1}
 	if row.Status == report.StatusOpen && row.Outage {
-		item.Mark, item.Tags = "outage", []string{item.Mark}
+		item.Badge, item.Tags = "outage", []string{item.Badge}
 	}
 	item.Before, item.After = deedOfRow(row).around("")
 	sentence := item.Sentence(1)
@@ -194,6 +194,6 @@ func itemOfRow(row *report.Row, clusters int) *document.Item {
 		item.Tags = append(item.Tags, "waiver expired")
 	}
 	item.Parts = []*document.Part{part}
-	item.Cells = []string{strings.Join(append([]string{item.Mark}, item.Tags...), ", "), when, sentence}
+	item.Cells = []string{strings.Join(append([]string{item.Badge}, item.Tags...), ", "), when, sentence}
 	return item
 }

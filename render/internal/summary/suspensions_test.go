@@ -28,7 +28,7 @@ func TestASuspensionByHandIsToldOnceAsAStoppedApplier(t *testing.T) {
 	var got []string
 	for _, section := range b.Sections {
 		for _, item := range section.Items {
-			got = append(got, fmt.Sprint(section.Heading, ": ", item.Mark, " ", item.Sentence(3)))
+			got = append(got, fmt.Sprint(section.Heading, ": ", item.Badge, " ", item.Sentence(3)))
 		}
 	}
 	want := []string{

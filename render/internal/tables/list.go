@@ -41,7 +41,7 @@ func people(users []string) (all cell) {
 var marks = []string{"urgent", "outage", "error", "stopped", "warning", "info", "waived", "resolved"}
 
 func markOf(f *finding) cell {
-	mark := summary.MarkOf(f)
+	mark := summary.BadgeOf(f)
 	if mark == "outage" && f.Harm != "" {
 		return text(mark)
 	}

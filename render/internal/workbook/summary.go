@@ -54,8 +54,8 @@ func (b *workbook) openSummary(summary *document.Summary, grid *document.Grid) *
 		}
 		style := map[string]document.Style{
 			"urgent": document.Alarm, "outage": document.Alarm, "error": document.Alarm, "warning": document.Caution, "stopped": document.Caution,
-		}[item.Mark]
-		say(item.Mark, strings.TrimSpace(item.Sentence(few)+" "+item.Next), style)
+		}[item.Badge]
+		say(item.Badge, strings.TrimSpace(item.Sentence(few)+" "+item.Next), style)
 	}
 	if grid != nil {
 		s.grid(grid)

@@ -7,9 +7,12 @@ import (
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/api"
+	"github.com/fluxaudit/fluxaudit/report/internal/config"
 	"github.com/fluxaudit/fluxaudit/report/internal/coverage"
 	"github.com/fluxaudit/fluxaudit/report/internal/findings"
 	"github.com/fluxaudit/fluxaudit/report/internal/history"
+	"github.com/fluxaudit/fluxaudit/report/internal/ledger"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/policy"
 	"github.com/fluxaudit/fluxaudit/report/internal/register"
@@ -18,7 +21,7 @@ import (
 
 // audit is the rules' run over a fleet.
 type audit struct {
-	model.Options
+	api.Options
 	now      time.Time
 	clusters []*verdict.Cluster
 	policy   *policy.Policy
@@ -27,11 +30,11 @@ type audit struct {
 	formerNames map[*verdict.Cluster]string
 }
 
-func newAudit(snap *snapshot.Snapshot, options model.Options) *audit {
+func newAudit(snap *snapshot.Snapshot, options api.Options) *audit {
 	a := &audit{Options: options, now: snap.TakenAt, past: history.Load(options.History, snap.TakenAt)}
 	fleet := verdict.NewFleet(withExpected(snap, &options.Policy), &a.Options)
 	a.clusters = fleet.Chosen(&a.Filter)
-	a.formerNames = fleet.FormerNames(func(name string) bool { return a.past.Knows(name) || model.HasPage(a.Ledger, name) })
+	a.formerNames = fleet.FormerNames(func(name string) bool { return a.past.Knows(name) || ledger.HasCluster(a.Ledger, name) })
 	if a.Baseline != nil {
 		a.Baseline = new(snapshot.Snapshot) // The clusters hold its contexts, and let go of each once it is judged.
 	}
@@ -40,7 +43,7 @@ func newAudit(snap *snapshot.Snapshot, options model.Options) *audit {
 }
 
 // withExpected adds, as not read, each cluster that the policy expects and the snapshot lacks.
-func withExpected(snap *snapshot.Snapshot, policy *model.Policy) *snapshot.Snapshot {
+func withExpected(snap *snapshot.Snapshot, policy *config.Policy) *snapshot.Snapshot {
 	whole := *snap
 	for _, name := range policy.Expected {
 		for own, alias := range policy.Aliases {
@@ -57,8 +60,8 @@ func withExpected(snap *snapshot.Snapshot, policy *model.Policy) *snapshot.Snaps
 	return &whole
 }
 
-func (a *audit) newReport() (*model.Report, *findings.Totals) {
-	r := &model.Report{
+func (a *audit) newReport() (*api.Report, *findings.Totals) {
+	r := &api.Report{
 		Title: "Flux field ownership audit", TakenAt: a.now, Scope: a.Filter.String(), Compared: a.Baseline != nil,
 		HasTeams: a.Policy.TeamLabel != "",
 	}
@@ -66,13 +69,13 @@ func (a *audit) newReport() (*model.Report, *findings.Totals) {
 }
 
 // Run audits a snapshot. The report does not refer to it, so a context that the caller no longer holds is freed once it is judged.
-func Run(ctx context.Context, snap *snapshot.Snapshot, options model.Options) (*model.Report, error) {
+func Run(ctx context.Context, snap *snapshot.Snapshot, options api.Options) (*api.Report, error) {
 	a := newAudit(snap, options)
 	r, totals := a.newReport()
 	r.Coverage = make([]model.Coverage, len(a.clusters))
 	examined := coverage.Examined{Namespaces: map[string]bool{}}
 	if a.Ledger != nil {
-		r.Ledger = new(model.Ledger)
+		r.Ledger = new(ledger.Ledger)
 	}
 	notedReleases := false
 	for i, cluster := range a.clusters {
@@ -81,7 +84,7 @@ func Run(ctx context.Context, snap *snapshot.Snapshot, options model.Options) (*
 		examined.SeeNamespaces(cluster, a.Filter.Namespaces)
 		c := a.begin(cluster)
 		if a.Ledger != nil {
-			c.recorder = register.NewRecorder(model.PageOf(a.Ledger, a.formerNames[cluster]), cluster, a.policy)
+			c.recorder = register.NewRecorder(ledger.ClusterOf(a.Ledger, a.formerNames[cluster]), cluster, a.policy)
 		}
 		chunks := c.judge(ctx, c.all())
 		if err := ctx.Err(); err != nil {

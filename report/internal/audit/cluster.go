@@ -11,8 +11,10 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
+	"github.com/fluxaudit/fluxaudit/report/internal/config"
 	"github.com/fluxaudit/fluxaudit/report/internal/findings"
 	"github.com/fluxaudit/fluxaudit/report/internal/history"
+	"github.com/fluxaudit/fluxaudit/report/internal/ledger"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/policy"
 	"github.com/fluxaudit/fluxaudit/report/internal/register"
@@ -40,7 +42,7 @@ type chunk struct {
 	*findings.ChunkResult
 	records history.Records
 	// seen are the changes that no earlier run saw, and resolved the findings that only the baseline has.
-	seen     []*model.SeenChange
+	seen     []*ledger.SeenChange
 	resolved []history.Resolved
 }
 
@@ -97,7 +99,7 @@ func (c *clusterAudit) judgeChunk(objects []*snapshot.Object, reset func(*verdic
 	defer result.Seal()
 	p, comparison := check.NewPass(c.cluster.Name, c.now, cache), history.NewComparison(c.cluster, cache)
 	if c.past != nil {
-		p.Sightings = c.past.SightingsOf
+		p.Records = c.past.RecordsOf
 		defer result.records.Seal()
 	}
 	for _, object := range objects {
@@ -112,7 +114,7 @@ func (c *clusterAudit) judgeChunk(objects []*snapshot.Object, reset func(*verdic
 
 // judgeObject judges an object that the filter leaves out too, because the totals, the history and the register speak of all.
 func (c *clusterAudit) judgeObject(p *check.Pass, comparison history.Comparison, result *chunk) {
-	team := model.TeamOf(&c.Policy, c.cluster.Context, p.Object)
+	team := config.TeamOf(&c.Policy, c.cluster.Context, p.Object)
 	taken := model.TakesObject(&c.Filter, p.Object, team)
 	if c.past != nil {
 		c.past.Prepare(p, &result.records)

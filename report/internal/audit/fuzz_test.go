@@ -7,12 +7,12 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect"
 	"github.com/fluxaudit/fluxaudit/report"
 	. "github.com/fluxaudit/fluxaudit/report/internal/fixture"
-	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
 )
 
 // FuzzAudit judges whatever can be read, against a baseline and by itself.
 func FuzzAudit(f *testing.F) {
-	marked := ByKubectl.Marked("k9s", verdict.PruneKey, "disabled").Entry("helm Update", App+".image")
+	marked := ByKubectl.Marked("k9s", optout.PruneKey, "disabled").Entry("helm Update", App+".image")
 	suspended := Apps.Says("suspend: true, ignore: [{paths: [/spec/template/spec/containers/0]}]").Entry("flux Update", Suspend)
 	f.Add(suspended.Reconciled(time.Minute).Lists(Web).Under(Root).JSON() + Root.Lists(Apps, Root).JSON() + marked.Under(Apps).JSON())
 	f.Add(Drifted.NotReady("UpgradeFailed").Lists(Web).JSON() + marked.Under(Drifted).JSON() + Controller("helm-controller", "v1.6.2").JSON())

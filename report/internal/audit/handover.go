@@ -6,7 +6,10 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/api"
+	"github.com/fluxaudit/fluxaudit/report/internal/config"
 	"github.com/fluxaudit/fluxaudit/report/internal/history"
+	"github.com/fluxaudit/fluxaudit/report/internal/ledger"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/register"
 	"github.com/fluxaudit/fluxaudit/report/internal/rules"
@@ -14,8 +17,8 @@ import (
 )
 
 // handOn gives the report the cluster's resolved findings, and what the next run must know of it.
-func (c *clusterAudit) handOn(r *model.Report, coverage model.Coverage, chunks []*chunk) {
-	var seen []*model.SeenChange
+func (c *clusterAudit) handOn(r *api.Report, coverage model.Coverage, chunks []*chunk) {
+	var seen []*ledger.SeenChange
 	var resolved []history.Resolved
 	var records []*history.Records
 	for _, chunk := range chunks {
@@ -36,14 +39,14 @@ func (c *clusterAudit) handOn(r *model.Report, coverage model.Coverage, chunks [
 			r.Resolved = append(r.Resolved, f.Finding)
 		}
 	}
-	var page *model.Page
+	var kept *ledger.ClusterRegister
 	if c.recorder != nil {
-		page = c.recorder.Finish(seen, coverage, c.now)
+		kept = c.recorder.Finish(seen, coverage, c.now)
 	}
 	c.cluster.Release()
 	c.cluster.Forget()
-	if page != nil {
-		model.PutPage(r.Ledger, page) // Packing takes memory too, so it comes after the objects are let go.
+	if kept != nil {
+		ledger.PutCluster(r.Ledger, kept) // Packing takes memory too, so it comes after the objects are let go.
 	}
 }
 
@@ -54,15 +57,15 @@ func (c *clusterAudit) takesResolved(f history.Resolved) bool {
 		in = c.cluster.Baseline
 		object = cmp.Or(in.Find(f.Ref), in.FindMissing(f.Ref), &snapshot.Object{Type: &snapshot.Type{}, Namespace: f.Ref.Namespace})
 	}
-	f.Context, f.Team, f.Severity = c.cluster.Label, model.TeamOf(&c.Policy, in.Context, object), model.SeverityOf(&c.Policy, f.Finding)
-	if c.past != nil && c.past.SightingsOf(f.ID) != nil {
-		f.FirstSeen = c.past.SightingsOf(f.ID)[0].First
+	f.Context, f.Team, f.Severity = c.cluster.Label, config.TeamOf(&c.Policy, in.Context, object), config.SeverityOf(&c.Policy, f.Finding)
+	if c.past != nil && c.past.RecordsOf(f.ID) != nil {
+		f.FirstSeen = c.past.RecordsOf(f.ID)[0].First
 	}
 	return model.TakesObject(&c.Filter, object, f.Team) && model.TakesFinding(&c.Filter, f.Finding)
 }
 
 // handOnAbsent completes the next history and ledger, with the contexts that this run did not judge.
-func (a *audit) handOnAbsent(r *model.Report) {
+func (a *audit) handOnAbsent(r *api.Report) {
 	if a.past != nil {
 		a.past.CarryAbsent(a.Policy.Retired)
 		a.past.EndTrend(r)
@@ -71,9 +74,9 @@ func (a *audit) handOnAbsent(r *model.Report) {
 	if a.Ledger == nil {
 		return
 	}
-	for _, name := range model.LedgerContexts(a.Ledger) {
+	for _, name := range ledger.LedgerContexts(a.Ledger) {
 		if !slices.ContainsFunc(a.clusters, func(c *verdict.Cluster) bool { return a.formerNames[c] == name }) {
-			register.CarryAbsent(r.Ledger, model.PageOf(a.Ledger, name), a.now, a.LedgerLife)
+			register.CarryAbsent(r.Ledger, ledger.ClusterOf(a.Ledger, name), a.now, a.LedgerLife)
 		}
 	}
 }

@@ -6,12 +6,14 @@ import (
 	"slices"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/api"
+	"github.com/fluxaudit/fluxaudit/report/internal/config"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
 // ByContext yields a report for each context of the whole one, under the name that it shows.
-func ByContext(snap *snapshot.Snapshot, options model.Options, whole *model.Report) iter.Seq2[string, *model.Report] {
-	return func(yield func(string, *model.Report) bool) {
+func ByContext(snap *snapshot.Snapshot, options api.Options, whole *api.Report) iter.Seq2[string, *api.Report] {
+	return func(yield func(string, *api.Report) bool) {
 		a := newAudit(snap, options)
 		for i, cluster := range a.clusters {
 			c := a.begin(cluster)
@@ -26,13 +28,13 @@ func ByContext(snap *snapshot.Snapshot, options model.Options, whole *model.Repo
 }
 
 // ByTeam yields a report for each team of the whole one.
-func ByTeam(snap *snapshot.Snapshot, options model.Options, whole *model.Report) iter.Seq2[string, *model.Report] {
-	return func(yield func(string, *model.Report) bool) {
+func ByTeam(snap *snapshot.Snapshot, options api.Options, whole *api.Report) iter.Seq2[string, *api.Report] {
+	return func(yield func(string, *api.Report) bool) {
 		a := newAudit(snap, options)
 		clusters, objects := make([]*clusterAudit, len(a.clusters)), map[string][]selection{}
 		for i, cluster := range a.clusters {
 			of := func(object *snapshot.Object) *selection {
-				team := model.TeamOf(&a.Policy, cluster.Context, object)
+				team := config.TeamOf(&a.Policy, cluster.Context, object)
 				if objects[team] == nil {
 					objects[team] = make([]selection, len(clusters))
 				}
@@ -58,7 +60,7 @@ func ByTeam(snap *snapshot.Snapshot, options model.Options, whole *model.Report)
 }
 
 // part judges a selection of each cluster.
-func (a *audit) part(whole *model.Report, coverage []model.Coverage, clusters []*clusterAudit, objects []selection) *model.Report {
+func (a *audit) part(whole *api.Report, coverage []model.Coverage, clusters []*clusterAudit, objects []selection) *api.Report {
 	r, totals := a.newReport()
 	r.Version, r.Checksum, r.Notice, r.Coverage = whole.Version, whole.Checksum, whole.Notice, slices.Clone(coverage)
 	for i, c := range clusters {

@@ -10,6 +10,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/stored"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
 )
 
@@ -29,10 +30,10 @@ type Rule struct {
 type Pass struct {
 	advice.Adviser
 	Now time.Time
-	// Swings are the changes of owner that an archive remembers of the object's fields.
-	Swings []model.Swing
-	// Sightings, if set, returns what the last archived run knew of the findings with an id.
-	Sightings func(id string) []model.Sighting
+	// OwnerChanges are the changes of owner that an archive remembers of the object's fields.
+	OwnerChanges []stored.OwnerChange
+	// Records, if set, returns what the last archived run knew of the findings with an id.
+	Records func(id string) []stored.FindingRecord
 
 	// Rule is the one that is running.
 	Rule *Rule

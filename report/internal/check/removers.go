@@ -4,20 +4,20 @@ import (
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/stored"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // Remover returns who removed the fields or, with none, who deleted the object, and when. It names no one rather than guess.
 func (p *Pass) Remover(fields []snapshot.Path) (users []string, at time.Time) {
-	var earlier []model.Sighting
-	if p.Sightings != nil {
-		earlier = p.Sightings(FindingID(p.idContext, p.Rule.ID, p.Ref(), ""))
+	var earlier []stored.FindingRecord
+	if p.Records != nil {
+		earlier = p.Records(FindingID(p.idContext, p.Rule.ID, p.Ref(), ""))
 	}
 	fresh := len(earlier) == 0
 	var carried []string
-	for _, sighting := range model.StatesOf(earlier) {
-		carried, at = union(carried, sighting.Users), sighting.Time.UTC()
+	for _, record := range stored.StatesOf(earlier) {
+		carried, at = union(carried, record.Users), record.Time.UTC()
 	}
 	lost := 0
 	for _, field := range fields {

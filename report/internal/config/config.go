@@ -15,7 +15,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/fluxaudit/fluxaudit/internal/redact"
-	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
 const maxSize = 4 << 20
@@ -48,12 +47,12 @@ type manager struct{ Name, Match, Class, Product yaml.Node }
 type override struct{ Rule, Verdict, Severity yaml.Node }
 
 // Read reads a policy that may name those rules. An error names the line, where there is one.
-func Read(r io.Reader, ruleIDs []string) (model.Policy, error) {
+func Read(r io.Reader, ruleIDs []string) (Policy, error) {
 	text, err := io.ReadAll(io.LimitReader(r, maxSize+1))
 	if err != nil {
-		return model.Policy{}, errors.New(redact.Error(err))
+		return Policy{}, errors.New(redact.Error(err))
 	} else if len(text) > maxSize {
-		return model.Policy{}, fmt.Errorf("it is larger than the limit of %d MiB", maxSize>>20)
+		return Policy{}, fmt.Errorf("it is larger than the limit of %d MiB", maxSize>>20)
 	}
 	documents := yaml.NewDecoder(bytes.NewReader(text))
 	documents.KnownFields(true)
@@ -66,9 +65,9 @@ func Read(r io.Reader, ruleIDs []string) (model.Policy, error) {
 			policy := values.policy(cmp.Or(written, &file{}))
 			return policy, values.err
 		case err != nil:
-			return model.Policy{}, describe(err, text)
+			return Policy{}, describe(err, text)
 		case next != nil && written != nil:
-			return model.Policy{}, errors.New("it has a second YAML document; keep the configuration in one")
+			return Policy{}, errors.New("it has a second YAML document; keep the configuration in one")
 		}
 		written = cmp.Or(next, written)
 	}

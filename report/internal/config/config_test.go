@@ -9,13 +9,11 @@ import (
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
-
-	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
 const sample = "testdata/v1.yaml"
 
-func parse(text []byte) (model.Policy, error) {
+func parse(text []byte) (Policy, error) {
 	return Read(bytes.NewReader(text), []string{"suspended", "out-of-band-change"})
 }
 

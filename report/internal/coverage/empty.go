@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/api"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
 )
@@ -67,7 +68,7 @@ func addGap(c *model.Coverage, reason string) {
 
 // OfSnapshot describes a snapshot without running the rules.
 func OfSnapshot(snap *snapshot.Snapshot) []model.Coverage {
-	clusters := verdict.NewFleet(snap, &model.Options{}).Clusters
+	clusters := verdict.NewFleet(snap, &api.Options{}).Clusters
 	all, examined, asked := OfAll(clusters), Examined{Namespaces: map[string]bool{}}, model.Filter{}
 	for i, cluster := range clusters {
 		NoteIfEmpty(&all[i], cluster)

@@ -10,7 +10,9 @@ import (
 	"github.com/fluxaudit/fluxaudit/internal/schema"
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/api"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
+	"github.com/fluxaudit/fluxaudit/report/internal/config"
 	"github.com/fluxaudit/fluxaudit/report/internal/coverage"
 	"github.com/fluxaudit/fluxaudit/report/internal/history"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
@@ -20,19 +22,19 @@ import (
 )
 
 // Run answers a question for each object that it fits.
-func Run(snap *snapshot.Snapshot, question model.Question, options model.Options) *model.Explanation {
+func Run(snap *snapshot.Snapshot, question model.Question, options api.Options) *model.Explanation {
 	clusters := verdict.NewFleet(snap, &options).Chosen(&options.Filter)
 	explanation := &model.Explanation{Coverage: coverage.OfAll(clusters)}
 	past := history.Load(options.History, snap.TakenAt)
 	for _, cluster := range clusters {
 		p, fits := check.NewPass(cluster.Name, snap.TakenAt, advice.NewStringCache()), fitter(question, cluster)
 		if past != nil {
-			p.Sightings = past.Attach(cluster, cmp.Or(cluster.Baseline, cluster).Name, rules.All).SightingsOf
+			p.Records = past.Attach(cluster, cmp.Or(cluster.Baseline, cluster).Name, rules.All).RecordsOf
 		}
 		isAsked := func(object *snapshot.Object) bool {
 			// As with kubectl, a namespace does not hide an object that is named and has none.
 			named := question.Name != "" && object.Namespace == ""
-			return fits(object) && (named || model.TakesObject(&options.Filter, object, model.TeamOf(&options.Policy, cluster.Context, object)))
+			return fits(object) && (named || model.TakesObject(&options.Filter, object, config.TeamOf(&options.Policy, cluster.Context, object)))
 		}
 		explainCluster(explanation, p, cluster, question, isAsked)
 	}

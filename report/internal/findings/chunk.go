@@ -6,6 +6,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/report/internal/api"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/packed"
@@ -27,7 +28,7 @@ type ChunkResult struct {
 	tallyAt map[causeKey]int
 	// waived counts each waiver's matches, before the filters on findings.
 	waived policy.Uses
-	owned  map[string]*model.ManagerUse
+	owned  map[string]*api.ManagerUse
 	teams  map[string]bool
 }
 
@@ -51,7 +52,7 @@ type tally struct {
 // NewChunkResult returns an empty result.
 func NewChunkResult() *ChunkResult {
 	return &ChunkResult{
-		findings: packed.NewEncoder(), tallyAt: map[causeKey]int{}, waived: policy.Uses{}, owned: map[string]*model.ManagerUse{},
+		findings: packed.NewEncoder(), tallyAt: map[causeKey]int{}, waived: policy.Uses{}, owned: map[string]*api.ManagerUse{},
 		teams: map[string]bool{},
 	}
 }
@@ -106,7 +107,7 @@ func (r *ChunkResult) Examine(object *snapshot.Object, team string) {
 	for i, entry := range object.Entries {
 		use := r.owned[entry.Manager]
 		if use == nil {
-			use = &model.ManagerUse{}
+			use = &api.ManagerUse{}
 			r.owned[entry.Manager] = use
 		}
 		if !slices.ContainsFunc(object.Entries[:i], func(e snapshot.Entry) bool { return e.Manager == entry.Manager }) {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/fluxaudit/fluxaudit/internal/catalogue"
+	"github.com/fluxaudit/fluxaudit/report/internal/api"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/packed"
 	"github.com/fluxaudit/fluxaudit/report/internal/policy"
@@ -16,10 +17,10 @@ import (
 
 // Totals gathers what a report says of its findings as a whole, one cluster at a time.
 type Totals struct {
-	*model.Report
-	options  *model.Options
+	*api.Report
+	options  *api.Options
 	causes   map[causeKey]*cause
-	managers map[string]*model.ManagerUse
+	managers map[string]*api.ManagerUse
 	writes   map[string]map[string]int
 	waived   policy.Uses
 	teams    map[string]bool
@@ -35,10 +36,10 @@ type cause struct {
 }
 
 // NewTotals returns totals that fill in the report.
-func NewTotals(r *model.Report, options *model.Options) *Totals {
+func NewTotals(r *api.Report, options *api.Options) *Totals {
 	r.Harms = map[string]int{}
 	return &Totals{
-		Report: r, options: options, causes: map[causeKey]*cause{}, managers: map[string]*model.ManagerUse{},
+		Report: r, options: options, causes: map[causeKey]*cause{}, managers: map[string]*api.ManagerUse{},
 		writes: map[string]map[string]int{}, waived: policy.Uses{}, teams: map[string]bool{},
 	}
 }
@@ -79,10 +80,10 @@ func (t *Totals) Add(cluster *verdict.Cluster, coverage *model.Coverage, results
 	t.findings = append(t.findings, findings)
 }
 
-func (t *Totals) manager(known *catalogue.Catalogue, name string) *model.ManagerUse {
+func (t *Totals) manager(known *catalogue.Catalogue, name string) *api.ManagerUse {
 	if t.managers[name] == nil {
 		row := known.Lookup(name)
-		t.managers[name] = &model.ManagerUse{Name: name, Class: string(row.Class), NamedBy: row.NamedBy, Product: row.Product}
+		t.managers[name] = &api.ManagerUse{Name: name, Class: string(row.Class), NamedBy: row.NamedBy, Product: row.Product}
 		t.writes[name] = map[string]int{}
 	}
 	return t.managers[name]
@@ -141,22 +142,22 @@ func (t *Totals) Finish() {
 	}
 	for _, use := range t.managers {
 		for user, count := range t.writes[use.Name] {
-			use.Writes = append(use.Writes, model.UserWrites{User: user, Count: count})
+			use.Writes = append(use.Writes, api.UserWrites{User: user, Count: count})
 		}
-		slices.SortFunc(use.Writes, func(a, b model.UserWrites) int { return cmp.Or(b.Count-a.Count, strings.Compare(a.User, b.User)) })
+		slices.SortFunc(use.Writes, func(a, b api.UserWrites) int { return cmp.Or(b.Count-a.Count, strings.Compare(a.User, b.User)) })
 		t.Managers = append(t.Managers, *use)
 	}
-	slices.SortFunc(t.Managers, func(a, b model.ManagerUse) int { return cmp.Or(b.Objects-a.Objects, strings.Compare(a.Name, b.Name)) })
+	slices.SortFunc(t.Managers, func(a, b api.ManagerUse) int { return cmp.Or(b.Objects-a.Objects, strings.Compare(a.Name, b.Name)) })
 	for _, waiver := range t.options.Policy.Waivers {
 		t.Waivers = append(t.Waivers, t.waived.Describe(&t.options.Policy, waiver, t.TakenAt))
 	}
 	t.Teams = slices.Sorted(maps.Keys(t.teams))
 }
 
-func asExamined(rows iter.Seq[model.Finding]) iter.Seq[model.Examined] {
-	return func(yield func(model.Examined) bool) {
+func asExamined(rows iter.Seq[model.Finding]) iter.Seq[api.Examined] {
+	return func(yield func(api.Examined) bool) {
 		for row := range rows {
-			if !yield(model.Examined{Context: row.Context, Team: row.Team, Object: row.Object, Applier: row.Applier, Managers: row.Managers}) {
+			if !yield(api.Examined{Context: row.Context, Team: row.Team, Object: row.Object, Applier: row.Applier, Managers: row.Managers}) {
 				return
 			}
 		}

@@ -7,8 +7,9 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
-	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/stored"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // unreadFor is how long a finding keeps its age while its evidence cannot be read.
@@ -24,21 +25,21 @@ func (c *Cluster) Finish(parts []*Records, judged func(snapshot.Ref) bool) (reso
 	for _, part := range parts {
 		packed, said, own = append(packed, part.packed...), append(said, part.said.frames...), append(own, part.covered)
 	}
-	next, ended := carry(&c.ClusterHistory, own, c.past.now, func(s model.Sighting) check.Evidence {
+	next, ended := carry(&c.ClusterHistory, own, c.past.now, func(s stored.FindingRecord) check.Evidence {
 		if !judged(s.Object) {
 			return everything
 		}
 		return c.missingFor(s)
 	})
 	var kept findingLines
-	if len(ended)+len(next.Sightings) > 0 {
+	if len(ended)+len(next.Records) > 0 {
 		carried := setOf(coveredBy(&next).findings)
 		for id, text := range findingsIn(c.past.last.Findings[c.formerName]) {
 			id = cmp.Or(c.renamedIDs[id], id)
 			if carried[id] {
 				kept.add(id, text)
 			} else if ended[id] && c.cluster.Baseline != nil {
-				resolved = append(resolved, resolvedFrom(id, text, c.sightings[id][0]))
+				resolved = append(resolved, resolvedFrom(id, text, c.records[id][0]))
 			}
 		}
 	}
@@ -51,7 +52,7 @@ func (c *Cluster) Finish(parts []*Records, judged func(snapshot.Ref) bool) (reso
 }
 
 // missingFor returns the evidence that this reading lacks to tell whether a finding has ended.
-func (c *Cluster) missingFor(s model.Sighting) check.Evidence {
+func (c *Cluster) missingFor(s stored.FindingRecord) check.Evidence {
 	object := c.cluster.Find(s.Object)
 	switch {
 	case !c.cluster.Shows(s.Object):
@@ -77,28 +78,28 @@ func (c *Cluster) missingFor(s model.Sighting) check.Evidence {
 
 // isStillRemoved reports whether no one has put a field back, and an applier may still declare it.
 func isStillRemoved(s *verdict.Subject, field snapshot.Path) bool {
-	return len(verdict.Owners(s.Object, field)) == 0 && slices.ContainsFunc(s.Claims, func(c *verdict.Claim) bool {
+	return len(ownership.Owners(s.Object, field)) == 0 && slices.ContainsFunc(s.Claims, func(c *verdict.Claim) bool {
 		return c.Manifest == nil || c.Manifest.Fields.Touches(field) && !c.IsAsDeclared(field)
 	})
 }
 
-// covered has the ids of a history's findings, and the objects that have swings or declarations in it.
+// covered has the ids of a history's findings, and the objects that have owner changes or declarations in it.
 type covered struct {
-	findings             []string
-	swings, declarations []snapshot.Ref
+	findings                   []string
+	ownerChanges, declarations []snapshot.Ref
 }
 
-func coveredBy(h *model.ClusterHistory) (c covered) {
-	for _, s := range h.Sightings {
+func coveredBy(h *stored.ClusterHistory) (c covered) {
+	for _, s := range h.Records {
 		c.findings = append(c.findings, s.ID)
 	}
-	for _, s := range h.Swings {
-		c.swings = append(c.swings, s.Object)
+	for _, s := range h.OwnerChanges {
+		c.ownerChanges = append(c.ownerChanges, s.Object)
 	}
 	for _, d := range h.Declarations {
 		c.declarations = append(c.declarations, d.Object)
 	}
-	c.swings, c.declarations = slices.Clone(slices.Compact(c.swings)), slices.Clone(slices.Compact(c.declarations))
+	c.ownerChanges, c.declarations = slices.Clone(slices.Compact(c.ownerChanges)), slices.Clone(slices.Compact(c.declarations))
 	return c
 }
 
@@ -112,31 +113,31 @@ func setOf[T comparable](items []T) map[T]bool {
 
 // carry returns each item of one context's past that this run's own records lack, and whose evidence is missing.
 // ended has the ids of the findings that they lack although the evidence was read again.
-func carry(past *model.ClusterHistory, own []covered, now time.Time,
-	missing func(model.Sighting) check.Evidence) (next model.ClusterHistory, ended map[string]bool) {
+func carry(past *stored.ClusterHistory, own []covered, now time.Time,
+	missing func(stored.FindingRecord) check.Evidence) (next stored.ClusterHistory, ended map[string]bool) {
 	var all covered
 	for _, c := range own {
-		all = covered{append(all.findings, c.findings...), append(all.swings, c.swings...), append(all.declarations, c.declarations...)}
+		all = covered{append(all.findings, c.findings...), append(all.ownerChanges, c.ownerChanges...), append(all.declarations, c.declarations...)}
 	}
 	open, ended := setOf(all.findings), map[string]bool{}
-	for _, s := range past.Sightings {
-		// A sighting of format 1 does not say what it rests on.
+	for _, s := range past.Records {
+		// A record of format 1 does not say what it rests on.
 		restsOn := cmp.Or(check.Evidence(s.Evidence), check.Object|check.Appliers)
 		switch {
 		case open[s.ID]:
 		case check.WasReadAgain(restsOn, missing(s)):
 			ended[s.ID] = true
 		case now.Sub(s.Last) < unreadFor:
-			next.Sightings = append(next.Sightings, s)
+			next.Records = append(next.Records, s)
 		}
 	}
 	unjudged := func(ref snapshot.Ref) bool {
-		return missing(model.Sighting{Object: ref})&(check.Object|check.Appliers) != 0
+		return missing(stored.FindingRecord{Object: ref})&(check.Object|check.Appliers) != 0
 	}
-	swung, declared := setOf(all.swings), setOf(all.declarations)
-	for _, s := range past.Swings {
-		if !swung[s.Object] && now.Sub(s.Changed) <= swingMemory && unjudged(s.Object) {
-			next.Swings = append(next.Swings, s)
+	swung, declared := setOf(all.ownerChanges), setOf(all.declarations)
+	for _, s := range past.OwnerChanges {
+		if !swung[s.Object] && now.Sub(s.Changed) <= ownerChangeLife && unjudged(s.Object) {
+			next.OwnerChanges = append(next.OwnerChanges, s)
 		}
 	}
 	for _, d := range past.Declarations {

@@ -8,6 +8,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/stored"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
 )
 
@@ -41,7 +42,7 @@ func (c Comparison) Compare(now *verdict.Subject, found []check.Found, rules []*
 		return slices.ContainsFunc(list, func(f check.Found) bool { return f.ID == id })
 	}
 	for _, f := range found {
-		var earlier []model.FindingState
+		var earlier []stored.FindingState
 		for _, then := range before {
 			if then.ID == f.ID {
 				earlier = append(earlier, stateOf(then.Finding))

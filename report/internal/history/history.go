@@ -8,27 +8,28 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/stored"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
 )
 
 // Past reads the last run's History, and fills the next.
 type Past struct {
-	last, Next *model.History
+	last, Next *stored.History
 	// unpacked holds the parts of a history of format 1.
-	unpacked map[string]*model.ClusterHistory
+	unpacked map[string]*stored.ClusterHistory
 	// attached names the contexts whose part a cluster has taken over.
 	attached map[string]bool
 	now      time.Time
 }
 
 // Load returns nil for nil.
-func Load(last *model.History, now time.Time) *Past {
+func Load(last *stored.History, now time.Time) *Past {
 	if last == nil {
 		return nil
 	}
 	return &Past{
 		last: last, unpacked: byContext(&last.ClusterHistory), attached: map[string]bool{}, now: now,
-		Next: &model.History{Packed: map[string][]byte{}, Findings: map[string][]byte{}, Counts: map[string]model.Counts{}},
+		Next: &stored.History{Packed: map[string][]byte{}, Findings: map[string][]byte{}, Counts: map[string]model.Counts{}},
 	}
 }
 
@@ -39,12 +40,12 @@ func (p *Past) Knows(context string) bool {
 
 // Cluster is the past of one cluster. Its methods, but for Finish, are safe for concurrent use.
 type Cluster struct {
-	model.ClusterHistory
-	past       *Past
-	cluster    *verdict.Cluster
-	formerName string
-	sightings  map[string][]model.Sighting
-	swings     map[snapshot.Ref][]model.Swing
+	stored.ClusterHistory
+	past         *Past
+	cluster      *verdict.Cluster
+	formerName   string
+	records      map[string][]stored.FindingRecord
+	ownerChanges map[snapshot.Ref][]stored.OwnerChange
 	// renamedIDs has the id that each finding has now, if the context had another name.
 	renamedIDs map[string]string
 }
@@ -56,16 +57,16 @@ func (p *Past) Attach(cluster *verdict.Cluster, formerName string, rules []*chec
 	if formerName != cluster.Name {
 		c.rename(rules)
 	}
-	c.sightings, c.swings = make(map[string][]model.Sighting, len(c.Sightings)), map[snapshot.Ref][]model.Swing{}
-	for i, sighting := range c.Sightings {
-		if others := c.sightings[sighting.ID]; others != nil {
-			c.sightings[sighting.ID] = append(others, sighting)
+	c.records, c.ownerChanges = make(map[string][]stored.FindingRecord, len(c.Records)), map[snapshot.Ref][]stored.OwnerChange{}
+	for i, record := range c.Records {
+		if others := c.records[record.ID]; others != nil {
+			c.records[record.ID] = append(others, record)
 		} else {
-			c.sightings[sighting.ID] = c.Sightings[i : i+1 : i+1]
+			c.records[record.ID] = c.Records[i : i+1 : i+1]
 		}
 	}
-	for _, swing := range c.Swings {
-		c.swings[swing.Object] = append(c.swings[swing.Object], swing)
+	for _, ownerChange := range c.OwnerChanges {
+		c.ownerChanges[ownerChange.Object] = append(c.ownerChanges[ownerChange.Object], ownerChange)
 	}
 	if cluster.Baseline != nil {
 		prior := map[snapshot.Ref][]verdict.PriorDeclaration{}
@@ -81,11 +82,11 @@ func (p *Past) Attach(cluster *verdict.Cluster, formerName string, rules []*chec
 // rename gives the findings the ids that they have under the context's new name.
 func (c *Cluster) rename(rules []*check.Rule) {
 	c.renamedIDs = map[string]string{}
-	for i, s := range c.Sightings {
+	for i, s := range c.Records {
 		for _, rule := range rules {
 			if check.FindingID(c.formerName, rule.ID, s.Object, s.Manager) == s.ID {
-				c.Sightings[i].ID = check.FindingID(c.cluster.Name, rule.ID, s.Object, s.Manager)
-				c.renamedIDs[s.ID] = c.Sightings[i].ID
+				c.Records[i].ID = check.FindingID(c.cluster.Name, rule.ID, s.Object, s.Manager)
+				c.renamedIDs[s.ID] = c.Records[i].ID
 			}
 		}
 	}
@@ -95,8 +96,8 @@ func (c *Cluster) rename(rules []*check.Rule) {
 // c may be nil.
 func (c *Cluster) HasFindings() bool { return c != nil && c.past.last.Findings[c.formerName] != nil }
 
-// SightingsOf returns what the last run knew of the findings with an id.
-func (c *Cluster) SightingsOf(id string) []model.Sighting { return c.sightings[id] }
+// RecordsOf returns what the last run knew of the findings with an id.
+func (c *Cluster) RecordsOf(id string) []stored.FindingRecord { return c.records[id] }
 
 // CarryAbsent hands on the parts of the contexts that were not judged, unless they are retired.
 func (p *Past) CarryAbsent(retired []model.Pattern) {
@@ -105,8 +106,8 @@ func (p *Past) CarryAbsent(retired []model.Pattern) {
 			continue
 		}
 		past := p.of(name)
-		next, _ := carry(&past, nil, p.now, func(model.Sighting) check.Evidence { return everything })
-		if len(next.Sightings)+len(next.Swings)+len(next.Declarations) == 0 {
+		next, _ := carry(&past, nil, p.now, func(stored.FindingRecord) check.Evidence { return everything })
+		if len(next.Records)+len(next.OwnerChanges)+len(next.Declarations) == 0 {
 			continue
 		}
 		p.Next.Packed[name], p.Next.Counts[name] = pack(&next), p.last.Counts[name]

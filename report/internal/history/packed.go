@@ -10,11 +10,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/klauspost/compress/s2"
 
-	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/stored"
 )
 
 // pack makes a part of a context's history. Parts may be joined.
-func pack(part *model.ClusterHistory) []byte {
+func pack(part *stored.ClusterHistory) []byte {
 	var packed bytes.Buffer
 	writer := s2.NewWriter(&packed, s2.WriterConcurrency(1), s2.WriterBlockSize(64<<10))
 	_ = errors.Join(json.MarshalWrite(writer, part, jsontext.AllowInvalidUTF8(true)), writer.Close()) // Its types all encode.
@@ -22,10 +22,10 @@ func pack(part *model.ClusterHistory) []byte {
 }
 
 // of returns a copy of all that is known of a context.
-func (p *Past) of(context string) (part model.ClusterHistory) {
+func (p *Past) of(context string) (part stored.ClusterHistory) {
 	// The file that holds a history has a checksum, so these bytes are none or what pack made.
 	for parts := jsontext.NewDecoder(s2.NewReader(bytes.NewReader(p.last.Packed[context]))); ; {
-		var more model.ClusterHistory
+		var more stored.ClusterHistory
 		if json.UnmarshalDecode(parts, &more) != nil {
 			break
 		}
@@ -35,46 +35,46 @@ func (p *Past) of(context string) (part model.ClusterHistory) {
 		extend(&part, plain)
 	}
 	if p.last.Findings[context] == nil {
-		shedValues(part.Sightings)
+		shedValues(part.Records)
 	}
 	return part
 }
 
 // shedValues takes the hashes of values from a part of an older format, in which a value may have been a secret.
-func shedValues(sightings []model.Sighting) {
-	for i, s := range sightings {
+func shedValues(records []stored.FindingRecord) {
+	for i, s := range records {
 		if s.State == nil {
 			continue
 		}
 		state := *s.State
-		state.Marks = slices.Clone(state.Marks)
-		for at := range state.Marks {
-			state.Marks[at] &^= math.MaxUint32
+		state.FieldHashes = slices.Clone(state.FieldHashes)
+		for at := range state.FieldHashes {
+			state.FieldHashes[at] &^= math.MaxUint32
 		}
-		sightings[i].State = &state
+		records[i].State = &state
 	}
 }
 
-func extend(h, more *model.ClusterHistory) {
-	h.Sightings = append(h.Sightings, more.Sightings...)
-	h.Swings = append(h.Swings, more.Swings...)
+func extend(h, more *stored.ClusterHistory) {
+	h.Records = append(h.Records, more.Records...)
+	h.OwnerChanges = append(h.OwnerChanges, more.OwnerChanges...)
 	h.Declarations = append(h.Declarations, more.Declarations...)
 }
 
 // byContext sorts the items of a history of format 1.
-func byContext(all *model.ClusterHistory) map[string]*model.ClusterHistory {
-	parts := map[string]*model.ClusterHistory{}
-	of := func(context string) *model.ClusterHistory {
+func byContext(all *stored.ClusterHistory) map[string]*stored.ClusterHistory {
+	parts := map[string]*stored.ClusterHistory{}
+	of := func(context string) *stored.ClusterHistory {
 		if parts[context] == nil {
-			parts[context] = &model.ClusterHistory{}
+			parts[context] = &stored.ClusterHistory{}
 		}
 		return parts[context]
 	}
-	for _, s := range all.Sightings {
-		of(s.Context).Sightings = append(of(s.Context).Sightings, s)
+	for _, s := range all.Records {
+		of(s.Context).Records = append(of(s.Context).Records, s)
 	}
-	for _, s := range all.Swings {
-		of(s.Context).Swings = append(of(s.Context).Swings, s)
+	for _, s := range all.OwnerChanges {
+		of(s.Context).OwnerChanges = append(of(s.Context).OwnerChanges, s)
 	}
 	for _, d := range all.Declarations {
 		of(d.Context).Declarations = append(of(d.Context).Declarations, d)

@@ -7,16 +7,17 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
-	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/stored"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
-func stateOf(f *model.Finding) (state model.FindingState) {
+func stateOf(f *model.Finding) (state stored.FindingState) {
 	for _, field := range f.Fields {
 		mark := uint64(crc32.ChecksumIEEE([]byte(field))) << 32
 		if i := slices.IndexFunc(f.Values, func(v model.Value) bool { return v.Field == field }); i >= 0 {
 			mark |= uint64(crc32.ChecksumIEEE([]byte(f.Values[i].Live))) | 1
 		}
-		state.Marks = append(state.Marks, mark)
+		state.FieldHashes = append(state.FieldHashes, mark)
 	}
 	state.Users = f.Users
 	if !f.Time.IsZero() {
@@ -26,18 +27,18 @@ func stateOf(f *model.Finding) (state model.FindingState) {
 }
 
 // isRenewed reports whether a finding has gained a field, or its value or person has changed. earlier are the states that had its id.
-func isRenewed(f check.Found, now model.FindingState, earlier []model.FindingState) bool {
+func isRenewed(f check.Found, now stored.FindingState, earlier []stored.FindingState) bool {
 	marks := map[uint64]uint32{}
 	var users []string
 	var at snapshot.Time
 	for _, then := range earlier {
-		for _, mark := range then.Marks {
+		for _, mark := range then.FieldHashes {
 			marks[mark>>32] = uint32(mark)
 		}
 		users, at = append(users, then.Users...), max(at, then.Time)
 	}
-	for _, mark := range now.Marks {
-		// A sighting of format 1 has no marks.
+	for _, mark := range now.FieldHashes {
+		// A record of format 1 has no marks.
 		if value, had := marks[mark>>32]; !had && len(marks) > 0 || value != 0 && uint32(mark) != 0 && value != uint32(mark) {
 			return true
 		}
@@ -46,6 +47,6 @@ func isRenewed(f check.Found, now model.FindingState, earlier []model.FindingSta
 		return true
 	}
 	// An entry's time moves only when its manager changes something. With no field gained or lost, that is a value.
-	return f.Category.IsChange() && at != 0 && now.Time > at && (len(earlier) > 1 || len(now.Marks) == len(marks)) &&
-		(f.Entry == nil || !verdict.HasBookkeeping(f.Entry))
+	return f.Category.IsChange() && at != 0 && now.Time > at && (len(earlier) > 1 || len(now.FieldHashes) == len(marks)) &&
+		(f.Entry == nil || !ownership.HasBookkeeping(f.Entry))
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/stored"
 )
 
 // Resolved is a finding that has ended, with its object.
@@ -84,7 +85,7 @@ func findingsIn(frames []byte) iter.Seq2[string, []byte] {
 	}
 }
 
-func resolvedFrom(id string, text []byte, last model.Sighting) Resolved {
+func resolvedFrom(id string, text []byte, last stored.FindingRecord) Resolved {
 	var f model.Finding
 	_ = json.Unmarshal(text, &f) // addFinding made it.
 	f.ID = id

@@ -3,7 +3,9 @@ package history
 import (
 	"slices"
 
+	"github.com/fluxaudit/fluxaudit/report/internal/api"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/stored"
 )
 
 const longestTrend = 30
@@ -20,8 +22,8 @@ func (c *Cluster) Count(coverage model.Coverage) {
 func isPartial(c model.Coverage) bool { return !c.Complete || len(c.Namespaces) > 0 }
 
 // EndTrend adds the report's point to the next history's trend.
-func (p *Past) EndTrend(r *model.Report) {
-	point := model.TrendPoint{TakenAt: r.TakenAt, Contexts: len(r.Coverage), Partial: slices.ContainsFunc(r.Coverage, isPartial)}
+func (p *Past) EndTrend(r *api.Report) {
+	point := stored.TrendPoint{TakenAt: r.TakenAt, Contexts: len(r.Coverage), Partial: slices.ContainsFunc(r.Coverage, isPartial)}
 	for _, counts := range p.Next.Counts {
 		point.Counts = combine(point.Counts, counts, func(a, b int) int { return a + b })
 	}

@@ -1,4 +1,4 @@
-// Package model defines the types that package report exports. Its functions are for report's other packages only.
+// Package model defines findings and their parts.
 package model
 
 import "slices"

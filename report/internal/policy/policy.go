@@ -7,12 +7,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fluxaudit/fluxaudit/report/internal/api"
+	"github.com/fluxaudit/fluxaudit/report/internal/config"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
 // Policy applies a team's severities, waivers and filter to findings. It is safe for concurrent use.
 type Policy struct {
-	*model.Options
+	*api.Options
 	now time.Time
 	// waivers holds each waiver's position under one literal part of its patterns, so that a finding is tried against few of them.
 	waivers map[literal][]int
@@ -42,7 +44,7 @@ func literalsOf(w *model.Waiver) (literals []literal) {
 }
 
 // New indexes the options' waivers, which expire by that time.
-func New(options *model.Options, now time.Time) *Policy {
+func New(options *api.Options, now time.Time) *Policy {
 	p := &Policy{Options: options, now: now, waivers: map[literal][]int{}}
 	uses := map[literal]int{}
 	for _, waiver := range options.Policy.Waivers {
@@ -114,7 +116,7 @@ func (all Uses) Add(more Uses) {
 	}
 }
 
-func statusOf(policy *model.Policy, w *model.Waiver, now time.Time) model.WaiverStatus {
+func statusOf(policy *config.Policy, w *model.Waiver, now time.Time) model.WaiverStatus {
 	switch {
 	case model.Expired(w, now):
 		return model.WaiverExpired
@@ -127,7 +129,7 @@ func statusOf(policy *model.Policy, w *model.Waiver, now time.Time) model.Waiver
 
 // Apply ranks and waives a finding, and counts each waiver's matches. A finding whose waiver has expired since the baseline is new.
 func (p *Policy) Apply(f *model.Finding, at Circumstances, uses Uses) {
-	f.Severity = model.SeverityOf(&p.Policy, f)
+	f.Severity = config.SeverityOf(&p.Policy, f)
 	if len(p.forms) == 0 {
 		return
 	}
@@ -156,7 +158,7 @@ func (p *Policy) WaiverOf(f *model.Finding, contextName string, madeBy, at time.
 }
 
 // Describe gives a waiver's status, and what is wrong with it.
-func (all Uses) Describe(policy *model.Policy, w *model.Waiver, now time.Time) model.WaiverUse {
+func (all Uses) Describe(policy *config.Policy, w *model.Waiver, now time.Time) model.WaiverUse {
 	use := all[w]
 	described := model.WaiverUse{Waiver: w, Status: statusOf(policy, w, now), Findings: use.matches}
 	if described.Status == model.WaiverActive && use.matches == 0 {

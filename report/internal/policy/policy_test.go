@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/fluxaudit/fluxaudit/report/internal/api"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
@@ -18,7 +19,7 @@ func TestIndexedWaiversMatchAsEachOneTriedInTurnWould(t *testing.T) {
 		return text
 	}
 	pattern := func() model.Pattern { return model.Pattern(word("a", "é", "*", "?")) }
-	var options model.Options
+	var options api.Options
 	for range 300 {
 		options.Policy.Waivers = append(options.Policy.Waivers,
 			&model.Waiver{ID: pattern(), Name: pattern(), Namespace: pattern(), Cluster: pattern()})

@@ -10,6 +10,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/api"
 	"github.com/fluxaudit/fluxaudit/report/internal/findings"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/policy"
@@ -67,7 +68,7 @@ type applier struct {
 // isBuilt reports whether it has manifests.
 func (a *applier) isBuilt() bool { return isBuilt(a.Spec.Build) }
 
-func newChange(snap *snapshot.Snapshot, proposal *snapshot.Proposal, options *model.Options) (*change, error) {
+func newChange(snap *snapshot.Snapshot, proposal *snapshot.Proposal, options *api.Options) (*change, error) {
 	i := slices.IndexFunc(snap.Contexts, func(c *snapshot.Context) bool { return c.Name == proposal.Context })
 	if i < 0 || len(proposal.Appliers) == 0 {
 		return nil, fmt.Errorf("there is nothing to preview in context %s", proposal.Context)

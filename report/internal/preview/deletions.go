@@ -8,6 +8,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
 )
 
 // deletion is an object that goes, or that something protects from going.
@@ -89,7 +90,7 @@ func (c *change) prune(a *applier) {
 		d := &deletion{place: place{a.target, ref}, by: a.Applier, why: "leaves " + a.String()}
 		switch {
 		case a.Spec.Templates != nil && slices.Contains(a.Spec.Templates.Disabled, ref):
-			d.why = "is marked " + verdict.OperatorDisabled.String() + " in a template of " + a.String() + ", which leaves it out of the set"
+			d.why = "is marked " + optout.OperatorDisabled.String() + " in a template of " + a.String() + ", which leaves it out of the set"
 		case !a.isBuilt() || a.mayHide() || manifestIn(a.Spec.Build, ref) != nil ||
 			a.Was != nil && a.Was.Failure == "" && manifestIn(a.Was, ref) == nil:
 			continue

@@ -7,7 +7,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/rules"
-	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // effect is one thing that a change can do.
@@ -86,10 +86,10 @@ func (c *change) reportApplies(a *applier) {
 	if !a.isBuilt() {
 		return
 	}
-	_, staysSuspended := verdict.SuspendField(a.Object)
+	_, staysSuspended := ownership.SuspendField(a.Object)
 	resumes := false
 	if today := c.today.Applier(a.Ref()); today != nil {
-		_, resumes = verdict.SuspendField(today.Object)
+		_, resumes = ownership.SuspendField(today.Object)
 		resumes = resumes && !staysSuspended
 	}
 	for i := range a.Spec.Build.Manifests {

@@ -10,6 +10,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // eachOthersField groups the fields of other managers that the apply would treat in one way.
@@ -17,7 +19,7 @@ func eachOthersField(p *effectPass, test func(field snapshot.Path, outcome *verd
 	if !p.isApplied() {
 		return
 	}
-	for _, entry := range p.EntriesWhere(func(e *snapshot.Entry) bool { return !verdict.WrittenBy(p.Previewed.Role, e) }) {
+	for _, entry := range p.EntriesWhere(func(e *snapshot.Entry) bool { return !ownership.WrittenBy(p.Previewed.Role, e) }) {
 		var groups check.ByVerdict
 		for _, field := range check.SubstantialFields(entry, func(field snapshot.Path) bool { return !p.IsContainer(entry, field) }) {
 			if outcome := p.Previewed.Judge(verdict.Made(entry, field)); outcome.Verdict != model.Sticks && test(field, &outcome) &&
@@ -67,7 +69,7 @@ func wipedChanges(p *effectPass) {
 			Entry: entry, Fields: group.Fields, Outcome: &group.Outcome, Summary: "wipes " + p.Briefly(group.Fields) + ", set by " + name,
 			Message: name + " set " + p.FieldList(group.Fields) +
 				", which the manifests do not declare. The apply removes that, or resets it to its default.",
-			Advice: advice.Say("To keep the change, add it to the manifests, or mark the object " + verdict.SSAMerge.String() +
+			Advice: advice.Say("To keep the change, add it to the manifests, or mark the object " + optout.SSAMerge.String() +
 				" in them."),
 		})
 	})
@@ -83,7 +85,7 @@ func leavingFields(p *effectPass) (pinned, removed []snapshot.Path, holders []*s
 		if field.Name() == "creationTimestamp" || slices.Contains(p.manifestChange().Null, field) {
 			continue // An apply owns a null too, and older libraries declare the time as one.
 		}
-		holding := slices.DeleteFunc(verdict.Owners(p.Object, field), func(e *snapshot.Entry) bool {
+		holding := slices.DeleteFunc(ownership.Owners(p.Object, field), func(e *snapshot.Entry) bool {
 			return e == own || p.Previewed.Judge(verdict.Made(e, field)).Verdict != model.Sticks
 		})
 		holders = append(holders, holding...)
@@ -155,9 +157,9 @@ func comesToDeclare(p *effectPass, change verdict.Edit) bool {
 }
 
 func newSuspend(p *effectPass) {
-	if p.IsFlux() && !p.Previewed.Owns(verdict.Suspend) && comesToDeclare(p, verdict.By("flux", verdict.Suspend)) {
+	if p.IsFlux() && !p.Previewed.Owns(ownership.Suspend) && comesToDeclare(p, verdict.By("flux", ownership.Suspend)) {
 		p.report(check.Draft{
-			Fields: []snapshot.Path{verdict.Suspend}, Summary: "newly declares spec.suspend",
+			Fields: []snapshot.Path{ownership.Suspend}, Summary: "newly declares spec.suspend",
 			Message: "The manifests newly declare spec.suspend, so from now on a manual change to it is undone.",
 			Advice:  advice.Say("Leave spec.suspend out, unless the object is to be suspended through the source."),
 		})
@@ -170,9 +172,9 @@ func newConflict(p *effectPass) {
 	}
 	live := len(p.Cluster.Autoscalers(p.Ref())) > 0
 	coming := p.scaled[place{p.Cluster, p.Ref()}]
-	if live && !p.Previewed.Owns(verdict.Replicas) || coming && !live {
+	if live && !p.Previewed.Owns(ownership.Replicas) || coming && !live {
 		p.report(check.Draft{
-			Fields: []snapshot.Path{verdict.Replicas}, Summary: "declares spec.replicas of an autoscaled workload",
+			Fields: []snapshot.Path{ownership.Replicas}, Summary: "declares spec.replicas of an autoscaled workload",
 			Message: "The manifests declare spec.replicas and an autoscaler scales the workload, so every apply sets the count back.",
 			Advice:  advice.Say("Leave spec.replicas out."),
 		})

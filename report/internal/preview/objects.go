@@ -9,6 +9,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
 )
 
 // rivalAppliers leaves out an applier that the object leaves with this change.
@@ -43,12 +44,12 @@ func rivalAppliers(p *effectPass) {
 
 // skips reports whether an opt-out keeps another applier from writing the object.
 func (p *effectPass) skips(other *verdict.Applier) bool {
-	_, stopped := p.Cluster.Subject(p.Object).PreviewClaim(other).OptOut(verdict.StopsApply)
+	_, stopped := p.Cluster.Subject(p.Object).PreviewClaim(other).OptOut(optout.StopsApply)
 	return stopped
 }
 
 func skippedObject(p *effectPass) {
-	if marker, _ := p.Previewed.OptOut(verdict.StopsApply); p.Previewed.Manifest != nil && !p.isApplied() {
+	if marker, _ := p.Previewed.OptOut(optout.StopsApply); p.Previewed.Manifest != nil && !p.isApplied() {
 		p.report(check.Draft{
 			Fields: []snapshot.Path{marker.Path()}, Summary: "skips it for " + marker.String(),
 			Message: marker.String() + " keeps the manifest from being applied.",

@@ -8,16 +8,18 @@ import (
 	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/api"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/coverage"
 	"github.com/fluxaudit/fluxaudit/report/internal/findings"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/policy"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
 )
 
 // One previews the Build or Templates that one applier has in the snapshot.
-func One(snap *snapshot.Snapshot, context string, ref snapshot.Ref, options model.Options) (*model.Report, error) {
+func One(snap *snapshot.Snapshot, context string, ref snapshot.Ref, options api.Options) (*api.Report, error) {
 	for _, home := range snap.Contexts {
 		if object := home.Find(ref); home.Name == context && object != nil && object.Details().Applier != nil {
 			proposal := &snapshot.Proposal{Context: context, Against: snapshot.TheCluster, Only: &ref,
@@ -29,14 +31,14 @@ func One(snap *snapshot.Snapshot, context string, ref snapshot.Ref, options mode
 }
 
 // Run says what a proposal would do. Each finding's rule is one of Effects.
-func Run(snap *snapshot.Snapshot, proposal *snapshot.Proposal, options model.Options) (*model.Report, error) {
+func Run(snap *snapshot.Snapshot, proposal *snapshot.Proposal, options api.Options) (*api.Report, error) {
 	return RunAll([]snapshot.Preview{{Snapshot: snap, Proposal: proposal}}, options)
 }
 
 // RunAll is Run for one change to several clusters.
-func RunAll(previews []snapshot.Preview, options model.Options) (*model.Report, error) {
+func RunAll(previews []snapshot.Preview, options api.Options) (*api.Report, error) {
 	first := previews[max(0, slices.IndexFunc(previews, func(p snapshot.Preview) bool { return p.Against != snapshot.Nothing }))]
-	r := &model.Report{
+	r := &api.Report{
 		Title: "Preview of a change, compared with " + string(first.Against), Preview: true, TakenAt: first.Snapshot.TakenAt,
 		Scope: options.Filter.String(),
 	}
@@ -163,8 +165,8 @@ func (p *effectPass) isLive() bool { return p.Cluster.Find(p.Ref()) != nil }
 
 // isApplied reports whether the apply would write the object.
 func (p *effectPass) isApplied() bool {
-	marker, stopped := p.Previewed.OptOut(verdict.StopsApply)
-	return p.Previewed.Manifest != nil && (!stopped || marker.Meant == verdict.IfNotPresent && !p.isLive() && !p.Previewed.Listed)
+	marker, stopped := p.Previewed.OptOut(optout.StopsApply)
+	return p.Previewed.Manifest != nil && (!stopped || marker.Meant == optout.IfNotPresent && !p.isLive() && !p.Previewed.Listed)
 }
 
 // objectOrStandIn returns an object of the cluster, or one that only names it.

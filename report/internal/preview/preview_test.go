@@ -8,7 +8,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report"
 	. "github.com/fluxaudit/fluxaudit/report/internal/fixture"
-	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
 )
 
 // effectsOf previews a build of Apps that declares those fields of the object, and lists what it would do.
@@ -34,7 +34,7 @@ func TestEachEffect(t *testing.T) {
 	misspelt, marked := Applied(Apps, Alert), Applied(Apps, Web, Replicas)
 	Sourced(misspelt, Apps, Alert).Manifests[0].Change = &snapshot.ManifestChange{Refusals: []snapshot.Refusal{
 		{Cause: snapshot.NoSuchFluxField, Field: snapshot.PathOf("spec", "susped"), Detail: "spec.suspend"}}}
-	Sourced(marked, Apps, Web, Replicas).Manifests[0].Annotations = []snapshot.Pair{{Key: verdict.PruneKey, Value: "false"}}
+	Sourced(marked, Apps, Web, Replicas).Manifests[0].Annotations = []snapshot.Pair{{Key: optout.PruneKey, Value: "false"}}
 	firstOf := func(snap *snapshot.Snapshot) string {
 		return slices.Collect(Must(report.Preview(snap, "prod", Apps.Ref(), report.Options{})).Findings)[0].Rule
 	}
@@ -50,8 +50,8 @@ func TestEachEffect(t *testing.T) {
 		"autoscaler-conflict":   effectsOf(Cluster(scaler, Apps.Lists(Web), Web.Under(Apps)), Web, Replicas),
 		"multiple-appliers":     effectsOf(Cluster(Apps.Lists(), Root.Lists(Web), Web.Under(Root, Replicas)), Web, Replicas),
 		"object-pruned":         effectsOf(Applied(pruning, Web), Web),
-		"object-protected":      effectsOf(Applied(pruning, Web.Annotate(verdict.PruneKey, "disabled")), Web),
-		"object-skipped":        effectsOf(Applied(Apps, Web.Annotate(verdict.ReconcileKey, "disabled")), Web, Replicas),
+		"object-protected":      effectsOf(Applied(pruning, Web.Annotate(optout.PruneKey, "disabled")), Web),
+		"object-skipped":        effectsOf(Applied(Apps, Web.Annotate(optout.ReconcileKey, "disabled")), Web, Replicas),
 		"object-created":        effectsOf(Cluster(Apps.Lists()), Web, Replicas),
 		"dropped-field":         firstOf(dropping),
 	}
@@ -77,12 +77,12 @@ func TestAPreviewThatCannotBeMadeIsAnError(t *testing.T) {
 }
 
 func TestANamespaceOrACRDTakesItsObjectsWhateverProtectsThem(t *testing.T) {
-	claim, widget := A("PersistentVolumeClaim", "data").Annotate(verdict.PruneKey, "disabled"), A("Widget", "others")
+	claim, widget := A("PersistentVolumeClaim", "data").Annotate(optout.PruneKey, "disabled"), A("Widget", "others")
 	space, definition := A("Namespace", "shop"), A("CustomResourceDefinition", "widgets.example.com")
 	for want, holder := range map[string]Object{
 		"error Namespace, error PersistentVolumeClaim, warning Kustomization, warning Widget": space,
 		"error CustomResourceDefinition, info PersistentVolumeClaim, warning Widget":          definition,
-		"info Namespace, info PersistentVolumeClaim":                                          space.Annotate(verdict.PruneKey, "disabled"),
+		"info Namespace, info PersistentVolumeClaim":                                          space.Annotate(optout.PruneKey, "disabled"),
 	} {
 		snap := Cluster(Apps.Says("prune: true").Lists(holder, claim), holder.Under(Apps), claim.Under(Apps), widget)
 		Sourced(snap, Apps, Web).Manifests = nil

@@ -11,7 +11,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
-	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // refusals returns the reasons for which the API server will refuse the manifest.
@@ -23,7 +23,7 @@ func (p *effectPass) refusals() []snapshot.Refusal {
 	return append(slices.DeleteFunc(slices.Clone(p.manifestChange().Refusals), func(r snapshot.Refusal) bool {
 		return r.Cause == snapshot.ImmutableDropped && !slices.ContainsFunc(r.Dropped, leaves) ||
 			r.Cause == snapshot.RollingUpdateStays && (leaves(r.Field) || p.Previewed.Manifest.Fields.Touches(r.Field)) ||
-			r.Cause == snapshot.NoSuchFluxField && len(verdict.Owners(p.Object, r.Field)) > 0 && p.Against == snapshot.TheCluster
+			r.Cause == snapshot.NoSuchFluxField && len(ownership.Owners(p.Object, r.Field)) > 0 && p.Against == snapshot.TheCluster
 	}), p.halvedItems()...)
 }
 
@@ -112,8 +112,8 @@ func differenceAt(change *snapshot.ManifestChange, field snapshot.Path) snapshot
 
 // ownsAlone reports whether the field would lose its last owner if the applier let go of it.
 func (p *effectPass) ownsAlone(field snapshot.Path) bool {
-	return p.Previewed.Owns(field) && !slices.ContainsFunc(verdict.Owners(p.Object, field), func(e *snapshot.Entry) bool {
-		return !verdict.WrittenBy(p.Previewed.Role, e) && !p.Previewed.TakesOver(e.Writer)
+	return p.Previewed.Owns(field) && !slices.ContainsFunc(ownership.Owners(p.Object, field), func(e *snapshot.Entry) bool {
+		return !ownership.WrittenBy(p.Previewed.Role, e) && !p.Previewed.TakesOver(e.Writer)
 	})
 }
 
@@ -129,7 +129,7 @@ func (p *effectPass) halvedItems() (refusals []snapshot.Refusal) {
 			p.Previewed.Manifest.Fields.Touches(item) {
 			continue
 		}
-		keepers := slices.DeleteFunc(check.ManagersOf(verdict.Owners(p.Object, item)), snapshot.IsApplierManager)
+		keepers := slices.DeleteFunc(check.ManagersOf(ownership.Owners(p.Object, item)), snapshot.IsApplierManager)
 		refusals = append(refusals, snapshot.Refusal{Cause: snapshot.ItemHalved, Field: field, Detail: words.List(advice.Clipped(keepers))})
 	}
 	return refusals

@@ -14,6 +14,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/rules"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 // upgrade is why a HelmRelease writes its objects again.
@@ -50,7 +51,7 @@ func (c *change) differs(a *applier, manifest *snapshot.Manifest) snapshot.Compa
 
 func (c *change) ownedByApplier(ref snapshot.Ref, field snapshot.Path) bool {
 	object := c.today.Find(ref)
-	return object != nil && slices.ContainsFunc(verdict.Owners(object, field),
+	return object != nil && slices.ContainsFunc(ownership.Owners(object, field),
 		func(e *snapshot.Entry) bool { return snapshot.IsApplierManager(e.Manager) })
 }
 

@@ -9,26 +9,27 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/words"
+	"github.com/fluxaudit/fluxaudit/report/internal/ledger"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
-// evidence is what a page has of a period.
+// evidence is what a register has of a period.
 type evidence struct {
-	model.RegisterCoverage
+	ledger.RegisterCoverage
 	// runs are the times of the readings. covered are those and the spans of the logs, in order.
 	runs, covered []model.Period
 }
 
 // evidenceOf takes the writes that are in a row.
-func evidenceOf(page *model.Page, query model.RegisterQuery, used map[*model.KeptWrite]string) *evidence {
-	e := &evidence{RegisterCoverage: model.RegisterCoverage{Context: page.Label}}
-	for _, reading := range page.Readings {
+func evidenceOf(kept *ledger.ClusterRegister, query ledger.RegisterQuery, used map[*ledger.KeptWrite]string) *evidence {
+	e := &evidence{RegisterCoverage: ledger.RegisterCoverage{Context: kept.Label}}
+	for _, reading := range kept.Readings {
 		if overlaps(query, reading.At, reading.At) {
 			e.Nights, e.runs = append(e.Nights, reading), append(e.runs, model.Period{From: reading.At, To: reading.At})
 		}
 	}
 	var counted snapshot.LoggedHour
-	for _, hour := range page.Hours {
+	for _, hour := range kept.Hours {
 		if !overlaps(query, hour.From, hour.To) {
 			continue
 		}
@@ -40,16 +41,16 @@ func evidenceOf(page *model.Page, query model.RegisterQuery, used map[*model.Kep
 		}
 	}
 	e.covered = slices.SortedFunc(slices.Values(slices.Concat(e.runs, e.AuditLogs)), func(a, b model.Period) int { return a.From.Compare(b.From) })
-	e.Writes, e.Gaps, e.Notes = reconcile(page, query, used, counted), gapsOf(e.Nights), narrowedRuns(e.Nights, query)
+	e.Writes, e.Gaps, e.Notes = reconcile(kept, query, used, counted), gapsOf(e.Nights), narrowedRuns(e.Nights, query)
 	if counted.OverLimit > 0 {
 		e.Gaps = append(e.Gaps, model.Gap{Resource: "audit log", Reason: words.Count(counted.OverLimit, "write") + " by people were " + overLimit})
 	}
-	e.addLogFaults(page, query)
+	e.addLogFaults(kept, query)
 	return e
 }
 
-func (e *evidence) addLogFaults(page *model.Page, query model.RegisterQuery) {
-	for _, gap := range page.LogGaps {
+func (e *evidence) addLogFaults(kept *ledger.ClusterRegister, query ledger.RegisterQuery) {
+	for _, gap := range kept.LogGaps {
 		resource := "audit log"
 		if !gap.From.IsZero() && !gap.To.IsZero() {
 			resource += " from " + wordsFor(model.Period{From: gap.From, To: gap.To})
@@ -58,7 +59,7 @@ func (e *evidence) addLogFaults(page *model.Page, query model.RegisterQuery) {
 			e.Gaps = append(e.Gaps, model.Gap{Resource: resource, Reason: gap.Reason})
 		}
 	}
-	for _, log := range page.Flawed {
+	for _, log := range kept.Flawed {
 		if overlaps(query, log.From, log.To) {
 			reason := words.Count(log.Unreadable, "record") + " from " + wordsFor(log.Period) + " could not be read"
 			e.Notes = append(e.Notes, model.Gap{Resource: "audit log", Reason: reason})
@@ -70,7 +71,7 @@ func (e *evidence) addLogFaults(page *model.Page, query model.RegisterQuery) {
 const LongestPause = 36 * time.Hour
 
 // coverage adds the times of a period, whose ends may be open, of which there is no evidence.
-func (e *evidence) coverage(asked model.Period) model.RegisterCoverage {
+func (e *evidence) coverage(asked model.Period) ledger.RegisterCoverage {
 	c := e.RegisterCoverage
 	if len(e.covered) == 0 {
 		c.Gaps = append(c.Gaps, model.Gap{Reason: "no run and no audit log is from this period"})
@@ -83,12 +84,12 @@ func (e *evidence) coverage(asked model.Period) model.RegisterCoverage {
 	return c
 }
 
-func reconcile(page *model.Page, query model.RegisterQuery, used map[*model.KeptWrite]string, counted snapshot.LoggedHour) (r model.Reconciliation) {
+func reconcile(kept *ledger.ClusterRegister, query ledger.RegisterQuery, used map[*ledger.KeptWrite]string, counted snapshot.LoggedHour) (r ledger.Reconciliation) {
 	leftOut := map[string]int{
 		refused: counted.Refused, byControllers: counted.ByControllers, byPrograms: counted.ByPrograms, routine: counted.Routine,
 		overLimit: counted.OverLimit,
 	}
-	for _, w := range page.Writes {
+	for _, w := range kept.Writes {
 		switch _, inRow := used[w]; {
 		case w.ByProgram || !overlaps(query, w.Time, w.Time):
 		case inRow:
@@ -100,14 +101,14 @@ func reconcile(page *model.Page, query model.RegisterQuery, used map[*model.Kept
 	r.Logged = r.InRows
 	for _, reason := range slices.Sorted(maps.Keys(leftOut)) {
 		if count := leftOut[reason]; count > 0 {
-			r.Logged, r.LeftOut = r.Logged+count, append(r.LeftOut, model.LeftOut{Reason: reason, Count: count})
+			r.Logged, r.LeftOut = r.Logged+count, append(r.LeftOut, ledger.LeftOut{Reason: reason, Count: count})
 		}
 	}
 	return r
 }
 
 // gapsOf names the nights that were not read in full. Those in a row with one cause share a gap.
-func gapsOf(nights []model.Reading) (gaps []model.Gap) {
+func gapsOf(nights []ledger.Reading) (gaps []model.Gap) {
 	for start, end := 0, 1; start < len(nights); end++ {
 		if end < len(nights) && nights[end].Gap == nights[start].Gap {
 			continue
@@ -125,8 +126,8 @@ func gapsOf(nights []model.Reading) (gaps []model.Gap) {
 }
 
 // narrowedRuns notes the runs that read only some of the namespaces that were asked for.
-func narrowedRuns(nights []model.Reading, query model.RegisterQuery) []model.Gap {
-	narrowed := slices.DeleteFunc(slices.Clone(nights), func(r model.Reading) bool {
+func narrowedRuns(nights []ledger.Reading, query ledger.RegisterQuery) []model.Gap {
+	narrowed := slices.DeleteFunc(slices.Clone(nights), func(r ledger.Reading) bool {
 		return len(r.Namespaces) == 0 ||
 			len(query.Namespaces) > 0 && !slices.ContainsFunc(query.Namespaces, func(name string) bool { return !slices.Contains(r.Namespaces, name) })
 	})

@@ -8,6 +8,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
+	"github.com/fluxaudit/fluxaudit/report/internal/ledger"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
@@ -49,13 +50,13 @@ func presentOn(p *check.Pass, found []check.Found) (all []present) {
 	return all
 }
 
-func isOf(change *model.SeenChange, entry *snapshot.Entry) bool {
+func isOf(change *ledger.SeenChange, entry *snapshot.Entry) bool {
 	return change.Writer == nil && entry == nil || change.Writer != nil && entry != nil && change.Writer.Manager == entry.Manager &&
 		change.Writer.Operation == entry.Operation && change.Writer.Subresource == entry.Subresource
 }
 
 // Observe returns the changes on the pass's object that the ledger lacks. It may be called for different objects at once.
-func (r *Recorder) Observe(p *check.Pass, found []check.Found, team string) (seen []*model.SeenChange) {
+func (r *Recorder) Observe(p *check.Pass, found []check.Found, team string) (seen []*ledger.SeenChange) {
 	all, done := presentOn(p, found), map[*snapshot.Entry]bool{}
 	for _, first := range all {
 		if done[first.entry] {
@@ -63,7 +64,7 @@ func (r *Recorder) Observe(p *check.Pass, found []check.Found, team string) (see
 		}
 		done[first.entry] = true
 		ofEntry := slices.DeleteFunc(slices.Clone(all), func(other present) bool { return other.entry != first.entry })
-		earlier := slices.DeleteFunc(slices.Clone(r.open[p.Ref()]), func(c *model.SeenChange) bool { return !isOf(c, first.entry) })
+		earlier := slices.DeleteFunc(slices.Clone(r.open[p.Ref()]), func(c *ledger.SeenChange) bool { return !isOf(c, first.entry) })
 		seen = append(seen, r.observeEntry(p, ofEntry, earlier)...)
 	}
 	for _, change := range seen {
@@ -74,8 +75,8 @@ func (r *Recorder) Observe(p *check.Pass, found []check.Found, team string) (see
 }
 
 // observeEntry compares one entry's changes with those that earlier runs saw of it.
-func (r *Recorder) observeEntry(p *check.Pass, now []present, earlier []*model.SeenChange) (seen []*model.SeenChange) {
-	holder, entry := map[snapshot.Path]*model.SeenChange{}, now[0].entry
+func (r *Recorder) observeEntry(p *check.Pass, now []present, earlier []*ledger.SeenChange) (seen []*ledger.SeenChange) {
+	holder, entry := map[snapshot.Path]*ledger.SeenChange{}, now[0].entry
 	var written, lastKnown snapshot.Time
 	if entry != nil {
 		written = writtenAt(p.Adviser, entry)
@@ -116,11 +117,11 @@ func (r *Recorder) observeEntry(p *check.Pass, now []present, earlier []*model.S
 }
 
 // closeReplaced takes from the earlier changes the fields that the new ones have set again.
-func (r *Recorder) closeReplaced(seen []*model.SeenChange, holder map[snapshot.Path]*model.SeenChange) {
+func (r *Recorder) closeReplaced(seen []*ledger.SeenChange, holder map[snapshot.Path]*ledger.SeenChange) {
 	for _, change := range seen {
 		for _, field := range change.Held {
 			if replaced := holder[field]; replaced != nil && replaced.Action != snapshot.Created {
-				r.drop(replaced, field, model.StatusClosed)
+				r.drop(replaced, field, ledger.StatusClosed)
 			}
 		}
 	}
@@ -140,7 +141,7 @@ func liveValue(values []model.Value, field string) (live string, known bool) {
 	return "", false
 }
 
-func hasOtherValue(p *check.Pass, now present, then *model.SeenChange, field snapshot.Path) bool {
+func hasOtherValue(p *check.Pass, now present, then *ledger.SeenChange, field snapshot.Path) bool {
 	if now.finding.Finding == nil {
 		return false
 	}
@@ -158,9 +159,9 @@ func lostAField(p *check.Pass, entry *snapshot.Entry) bool {
 	})
 }
 
-func (r *Recorder) seenChange(p *check.Pass, now present, fields []snapshot.Path) *model.SeenChange {
-	c := &model.SeenChange{Group: p.Group, Held: fields, To: r.cluster.ReadAt, Undated: true}
-	c.Row = model.Row{Object: p.ObjectOf(p.Object), Action: now.action, Time: c.To, Status: model.StatusOpen, SeenBy: r.policy.Run}
+func (r *Recorder) seenChange(p *check.Pass, now present, fields []snapshot.Path) *ledger.SeenChange {
+	c := &ledger.SeenChange{Group: p.Group, Held: fields, To: r.cluster.ReadAt, Undated: true}
+	c.Row = ledger.Row{Object: p.ObjectOf(p.Object), Action: now.action, Time: c.To, Status: ledger.StatusOpen, SeenBy: r.policy.Run}
 	if now.action != snapshot.Created {
 		c.Fields = p.FieldNames(fields)
 	}
@@ -195,7 +196,7 @@ func (r *Recorder) seenChange(p *check.Pass, now present, fields []snapshot.Path
 }
 
 // bound says after when the change was made, and whether the applier declared its fields before.
-func (r *Recorder) bound(p *check.Pass, c *model.SeenChange) {
+func (r *Recorder) bound(p *check.Pass, c *ledger.SeenChange) {
 	before := p.Before
 	if p.Missing && r.cluster.Baseline != nil {
 		before = r.cluster.Baseline.Find(p.Ref())

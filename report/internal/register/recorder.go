@@ -11,34 +11,37 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
+	"github.com/fluxaudit/fluxaudit/report/internal/api"
+	"github.com/fluxaudit/fluxaudit/report/internal/ledger"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/policy"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/blame"
 )
 
-// Recorder adds one reading of a cluster to its page of the ledger.
+// Recorder adds one reading of a cluster to its register.
 type Recorder struct {
-	page    *model.Page
+	kept    *ledger.ClusterRegister
 	cluster *verdict.Cluster
 	policy  *policy.Policy
 	names   *advice.StringCache
 	// open are the changes that are still there, by object.
-	open map[snapshot.Ref][]*model.SeenChange
+	open map[snapshot.Ref][]*ledger.SeenChange
 	// previous is when the cluster was last read, or zero.
 	previous time.Time
 }
 
-// NewRecorder takes a cluster's page, which an earlier run may have kept under another name, and closes the changes that are gone.
-func NewRecorder(page *model.Page, cluster *verdict.Cluster, waivers *policy.Policy) *Recorder {
-	r := openPage(page, cluster, waivers)
+// NewRecorder takes a cluster's register, which an earlier run may have kept under another name, and closes the changes that are gone.
+func NewRecorder(kept *ledger.ClusterRegister, cluster *verdict.Cluster, waivers *policy.Policy) *Recorder {
+	r := openCluster(kept, cluster, waivers)
 	if cluster.Baseline != nil {
 		r.previous = cluster.Baseline.ReadAt
 	}
-	for _, change := range r.page.Seen {
-		if change.Status == model.StatusOpen {
+	for _, change := range r.kept.Seen {
+		if change.Status == ledger.StatusOpen {
 			r.follow(change)
 		}
-		if change.Status == model.StatusOpen {
+		if change.Status == ledger.StatusOpen {
 			r.waive(change)
 			r.open[change.Ref()] = append(r.open[change.Ref()], change)
 		}
@@ -46,16 +49,16 @@ func NewRecorder(page *model.Page, cluster *verdict.Cluster, waivers *policy.Pol
 	return r
 }
 
-func openPage(page *model.Page, cluster *verdict.Cluster, waivers *policy.Policy) *Recorder {
-	if page.Context != cluster.Name && page.Context != "" && !slices.Contains(page.FormerNames, page.Context) {
-		page.FormerNames = append(page.FormerNames, page.Context)
+func openCluster(kept *ledger.ClusterRegister, cluster *verdict.Cluster, waivers *policy.Policy) *Recorder {
+	if kept.Context != cluster.Name && kept.Context != "" && !slices.Contains(kept.FormerNames, kept.Context) {
+		kept.FormerNames = append(kept.FormerNames, kept.Context)
 	}
-	page.Context, page.Label = cluster.Name, cluster.Label
-	return &Recorder{page: page, cluster: cluster, policy: waivers, names: advice.NewStringCache(), open: map[snapshot.Ref][]*model.SeenChange{}}
+	kept.Context, kept.Label = cluster.Name, cluster.Label
+	return &Recorder{kept: kept, cluster: cluster, policy: waivers, names: advice.NewStringCache(), open: map[snapshot.Ref][]*ledger.SeenChange{}}
 }
 
 // waive gives an open change the waiver that covers it now, which may have been written or renewed after the change was first seen.
-func (r *Recorder) waive(change *model.SeenChange) {
+func (r *Recorder) waive(change *ledger.SeenChange) {
 	if change.Waiver != nil && !model.Expired(change.Waiver, r.cluster.ReadAt) || r.cluster.Failure != "" || len(r.policy.Policy.Waivers) == 0 {
 		return
 	}
@@ -65,22 +68,22 @@ func (r *Recorder) waive(change *model.SeenChange) {
 	}
 }
 
-// Finish adds the changes that Observe returned, the logged writes and the reading, and returns the page.
-func (r *Recorder) Finish(seen []*model.SeenChange, coverage model.Coverage, now time.Time) *model.Page {
-	r.page.Seen = append(r.page.Seen, seen...)
+// Finish adds the changes that Observe returned, the logged writes and the reading, and returns the register.
+func (r *Recorder) Finish(seen []*ledger.SeenChange, coverage model.Coverage, now time.Time) *ledger.ClusterRegister {
+	r.kept.Seen = append(r.kept.Seen, seen...)
 	// A gap in a log is kept under its own times, since a later log may fill it.
 	i := slices.IndexFunc(coverage.Gaps, func(gap model.Gap) bool { return !gap.InLog })
-	reading := model.Reading{
+	reading := ledger.Reading{
 		Run: r.policy.Run, At: cmp.Or(r.cluster.ReadAt, now), Read: coverage.Read, Complete: i < 0, Namespaces: coverage.Namespaces,
 	}
 	if i >= 0 {
 		reading.Gap = strings.TrimPrefix(coverage.Gaps[i].Resource+": "+coverage.Gaps[i].Reason, ": ")
 	}
-	r.page.Readings = append(r.page.Readings, reading)
+	r.kept.Readings = append(r.kept.Readings, reading)
 	r.addLog()
 	r.addLogGaps()
-	forget(r.page, now, r.policy.LedgerLife)
-	return r.page
+	forget(r.kept, now, r.policy.LedgerLife)
+	return r.kept
 }
 
 // addLogGaps keeps the times that the cluster's log lacks, and drops those of earlier logs that it makes good.
@@ -89,57 +92,57 @@ func (r *Recorder) addLogGaps() {
 	if log == nil {
 		return
 	}
-	r.page.LogGaps = slices.DeleteFunc(r.page.LogGaps, func(gap snapshot.LogGap) bool {
-		return log.Events > 0 && !gap.From.IsZero() && !gap.From.Before(log.From) && !gap.To.After(log.To.Add(verdict.ReadingSlack)) &&
+	r.kept.LogGaps = slices.DeleteFunc(r.kept.LogGaps, func(gap snapshot.LogGap) bool {
+		return log.Events > 0 && !gap.From.IsZero() && !gap.From.Before(log.From) && !gap.To.After(log.To.Add(blame.ReadingSlack)) &&
 			!log.HasGapBetween(gap.From, gap.To)
 	})
 	for _, gap := range log.Gaps {
 		if gap.Dropped == 0 { // Those are counted by the hour.
 			gap.From, gap.To = cmp.Or(gap.From, r.previous), cmp.Or(gap.To, r.cluster.ReadAt)
-			r.page.LogGaps = model.WithLogGap(r.page.LogGaps, gap)
+			r.kept.LogGaps = ledger.WithLogGap(r.kept.LogGaps, gap)
 		}
 	}
 }
 
 // AddLogs adds the audit logs of a snapshot that the ledger already has, or that holds no objects.
-func AddLogs(snap *snapshot.Snapshot, options model.Options) *model.Ledger {
-	recorded, waivers := model.CopyLedger(options.Ledger), policy.New(&options, snap.TakenAt)
+func AddLogs(snap *snapshot.Snapshot, options api.Options) *ledger.Ledger {
+	recorded, waivers := ledger.CopyLedger(options.Ledger), policy.New(&options, snap.TakenAt)
 	for _, cluster := range verdict.NewFleet(snap, &options).Clusters {
 		if cluster.AuditLog != nil {
-			r := openPage(model.PageOf(recorded, cluster.Name), cluster, waivers)
+			r := openCluster(ledger.ClusterOf(recorded, cluster.Name), cluster, waivers)
 			r.addLog()
 			r.addLogGaps()
-			model.PutPage(recorded, r.page)
+			ledger.PutCluster(recorded, r.kept)
 		}
 	}
 	return recorded
 }
 
-// CarryAbsent hands on the page of a context that a run did not have.
-func CarryAbsent(next *model.Ledger, page *model.Page, now time.Time, life time.Duration) {
-	forget(page, now, life)
-	if life == 0 || len(page.Readings) > 0 { // Otherwise no one will see its changes close.
-		model.PutPage(next, page)
+// CarryAbsent hands on the register of a context that a run did not have.
+func CarryAbsent(next *ledger.Ledger, kept *ledger.ClusterRegister, now time.Time, life time.Duration) {
+	forget(kept, now, life)
+	if life == 0 || len(kept.Readings) > 0 { // Otherwise no one will see its changes close.
+		ledger.PutCluster(next, kept)
 	}
 }
 
 // forget drops what ended longer ago than the ledger's life.
-func forget(page *model.Page, now time.Time, life time.Duration) {
+func forget(kept *ledger.ClusterRegister, now time.Time, life time.Duration) {
 	if life == 0 {
 		return
 	}
 	cutoff, stillOpen := now.Add(-life), map[snapshot.Ref]bool{}
-	page.Readings = slices.DeleteFunc(page.Readings, func(r model.Reading) bool { return r.At.Before(cutoff) })
-	page.Hours = slices.DeleteFunc(page.Hours, func(h snapshot.LoggedHour) bool { return h.To.Before(cutoff) })
-	page.Flawed = slices.DeleteFunc(page.Flawed, func(log model.FlawedLog) bool { return log.To.Before(cutoff) })
-	page.LogGaps = slices.DeleteFunc(page.LogGaps, func(gap snapshot.LogGap) bool { return !gap.Overlaps(cutoff, time.Time{}) })
-	page.Seen = slices.DeleteFunc(page.Seen, func(c *model.SeenChange) bool {
-		old := c.Status != model.StatusOpen && c.ClosedAt.Before(cutoff)
+	kept.Readings = slices.DeleteFunc(kept.Readings, func(r ledger.Reading) bool { return r.At.Before(cutoff) })
+	kept.Hours = slices.DeleteFunc(kept.Hours, func(h snapshot.LoggedHour) bool { return h.To.Before(cutoff) })
+	kept.Flawed = slices.DeleteFunc(kept.Flawed, func(log ledger.FlawedLog) bool { return log.To.Before(cutoff) })
+	kept.LogGaps = slices.DeleteFunc(kept.LogGaps, func(gap snapshot.LogGap) bool { return !gap.Overlaps(cutoff, time.Time{}) })
+	kept.Seen = slices.DeleteFunc(kept.Seen, func(c *ledger.SeenChange) bool {
+		old := c.Status != ledger.StatusOpen && c.ClosedAt.Before(cutoff)
 		stillOpen[c.Ref()] = stillOpen[c.Ref()] || !old && c.Time.Before(cutoff)
 		return old
 	})
-	page.Writes = slices.DeleteFunc(page.Writes, func(w *model.KeptWrite) bool {
-		return w.Time.Before(cutoff) && w.ClosedAt.Before(cutoff) && w.Status != model.StatusOpen && !stillOpen[w.Object]
+	kept.Writes = slices.DeleteFunc(kept.Writes, func(w *ledger.KeptWrite) bool {
+		return w.Time.Before(cutoff) && w.ClosedAt.Before(cutoff) && w.Status != ledger.StatusOpen && !stillOpen[w.Object]
 	})
 }
 

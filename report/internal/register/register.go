@@ -6,30 +6,32 @@ import (
 	"strings"
 	"time"
 
+	"github.com/fluxaudit/fluxaudit/report/internal/api"
+	"github.com/fluxaudit/fluxaudit/report/internal/ledger"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/policy"
 )
 
 // Of returns the register of a period.
-func Of(recorded *model.Ledger, query model.RegisterQuery) *model.Register {
-	r := &model.Register{Scope: scopeOf(query), Changes: []*model.Row{}}
-	waivers := policy.New(&model.Options{Policy: query.Policy}, query.Now)
+func Of(recorded *ledger.Ledger, query ledger.RegisterQuery) *ledger.Register {
+	r := &ledger.Register{Scope: scopeOf(query), Changes: []*ledger.Row{}}
+	waivers := policy.New(&api.Options{Policy: query.Policy}, query.Now)
 	var span model.Period
 	var evidence []*evidence
-	for _, name := range model.LedgerContexts(recorded) {
-		page := model.PageOf(recorded, name)
-		if len(query.Contexts) > 0 && !model.NamesOneOf(query.Contexts, append(page.FormerNames, page.Context, page.Label)) {
+	for _, name := range ledger.LedgerContexts(recorded) {
+		kept := ledger.ClusterOf(recorded, name)
+		if len(query.Contexts) > 0 && !model.NamesOneOf(query.Contexts, append(kept.FormerNames, kept.Context, kept.Label)) {
 			continue
 		}
-		rows, used := rowsOf(page)
+		rows, used := rowsOf(kept)
 		for _, row := range rows {
 			if overlaps(query, cmp.Or(row.After, row.Time), row.Time) && takes(query, row) {
-				approve(row, page, waivers, query.Now)
+				approve(row, kept, waivers, query.Now)
 				r.Changes = append(r.Changes, row)
 				widen(&span, row.Time)
 			}
 		}
-		e := evidenceOf(page, query, used)
+		e := evidenceOf(kept, query, used)
 		for _, covered := range e.covered {
 			widen(&span, covered.From, covered.To)
 		}
@@ -39,7 +41,7 @@ func Of(recorded *model.Ledger, query model.RegisterQuery) *model.Register {
 	for _, e := range evidence {
 		r.Coverage = append(r.Coverage, e.coverage(periodAsked(query, r.Until)))
 	}
-	slices.SortFunc(r.Changes, func(a, b *model.Row) int {
+	slices.SortFunc(r.Changes, func(a, b *ledger.Row) int {
 		return cmp.Or(a.Time.Compare(b.Time), strings.Compare(a.Context, b.Context), strings.Compare(a.Object.Namespace, b.Object.Namespace),
 			strings.Compare(a.Object.Name, b.Object.Name), strings.Compare(a.ID, b.ID))
 	})
@@ -47,7 +49,7 @@ func Of(recorded *model.Ledger, query model.RegisterQuery) *model.Register {
 }
 
 // periodAsked is what the evidence must cover. With no start it has no end either, so that a cluster may have joined or left.
-func periodAsked(query model.RegisterQuery, end time.Time) model.Period {
+func periodAsked(query ledger.RegisterQuery, end time.Time) model.Period {
 	switch {
 	case query.Since.IsZero() && query.Until.IsZero():
 		return model.Period{}
@@ -68,17 +70,17 @@ func widen(p *model.Period, times ...time.Time) {
 	}
 }
 
-func overlaps(query model.RegisterQuery, from, to time.Time) bool {
+func overlaps(query ledger.RegisterQuery, from, to time.Time) bool {
 	return !to.Before(query.Since) && (query.Until.IsZero() || !from.Truncate(time.Second).After(query.Until))
 }
 
-func takes(query model.RegisterQuery, row *model.Row) bool {
+func takes(query ledger.RegisterQuery, row *ledger.Row) bool {
 	return (len(query.Namespaces) == 0 || slices.Contains(query.Namespaces, row.Object.Namespace)) &&
 		(len(query.Statuses) == 0 || slices.Contains(query.Statuses, row.Status)) &&
 		(len(query.Users) == 0 || model.NamesOneOf(query.Users, row.Users))
 }
 
-func scopeOf(query model.RegisterQuery) string {
+func scopeOf(query ledger.RegisterQuery) string {
 	var parts []string
 	for _, part := range [][2]string{
 		{"contexts", model.Joined(query.Contexts)}, {"namespaces", model.Joined(query.Namespaces)}, {"users", model.Joined(query.Users)},

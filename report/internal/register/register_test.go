@@ -140,10 +140,10 @@ func TestARowIsWaivedOnlyIfItsWaiverHeldAsLongAsTheChange(t *testing.T) {
 }
 
 func TestRowsOfAnOlderFormatShedValuesThatMayBeSecret(t *testing.T) {
-	const page = `{%s"context":"prod","label":"prod","seen":[{"id":"ch1","action":"update","status":"open","to":"2026-12-25T12:00:00Z","values":[` +
+	const kept = `{%s"context":"prod","label":"prod","seen":[{"id":"ch1","action":"update","status":"open","to":"2026-12-25T12:00:00Z","values":[` +
 		`{"field":"spec.replicas","declared":"2","live":"5"},{"field":"data.dsn","declared":"postgres://app:ZQ7@db","live":"x"}]}]}`
 	for format, want := range map[string]int{"": 1, `"format":3,`: 2} {
-		ledger := Must(report.ReadLedger(strings.NewReader(fmt.Sprintf(page, format))))
+		ledger := Must(report.ReadLedger(strings.NewReader(fmt.Sprintf(kept, format))))
 		var stored bytes.Buffer
 		Must(0, ledger.Write(&stored))
 		values := report.RegisterOf(ledger, report.RegisterQuery{}).Changes[0].Values

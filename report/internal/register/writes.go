@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/config"
+	"github.com/fluxaudit/fluxaudit/report/internal/ledger"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
@@ -24,44 +26,44 @@ const (
 	bookkeeping   = "a request to reconcile, or other bookkeeping"
 )
 
-// addLog adds the cluster's logged writes to the page, and settles each that has no result yet.
+// addLog adds the cluster's logged writes to the register, and settles each that has no result yet.
 func (r *Recorder) addLog() {
-	page := r.page
+	kept := r.kept
 	if log := r.cluster.AuditLog; log != nil {
 		for _, write := range log.Logged {
-			page.Writes = append(page.Writes, &model.KeptWrite{LoggedWrite: write})
+			kept.Writes = append(kept.Writes, &ledger.KeptWrite{LoggedWrite: write})
 		}
 		// Logs overlap. The sort is stable, so of two copies the settled one stays.
-		slices.SortStableFunc(page.Writes, func(a, b *model.KeptWrite) int { return a.Compare(b.LoggedWrite) })
-		page.Writes = slices.CompactFunc(page.Writes, func(a, b *model.KeptWrite) bool { return a.Compare(b.LoggedWrite) == 0 })
-		page.Hours = model.MergeHours(page.Hours, log.Hours)
+		slices.SortStableFunc(kept.Writes, func(a, b *ledger.KeptWrite) int { return a.Compare(b.LoggedWrite) })
+		kept.Writes = slices.CompactFunc(kept.Writes, func(a, b *ledger.KeptWrite) bool { return a.Compare(b.LoggedWrite) == 0 })
+		kept.Hours = ledger.MergeHours(kept.Hours, log.Hours)
 		if log.Unreadable > 0 {
 			// A log that has grown takes the place of its earlier reading.
-			page.Flawed = slices.DeleteFunc(page.Flawed, func(earlier model.FlawedLog) bool { return earlier.From.Equal(log.From) })
-			page.Flawed = append(page.Flawed, model.FlawedLog{Period: model.Period{From: log.From, To: log.To}, Unreadable: log.Unreadable})
+			kept.Flawed = slices.DeleteFunc(kept.Flawed, func(earlier ledger.FlawedLog) bool { return earlier.From.Equal(log.From) })
+			kept.Flawed = append(kept.Flawed, ledger.FlawedLog{Period: model.Period{From: log.From, To: log.To}, Unreadable: log.Unreadable})
 		}
 	}
 	concerned := map[snapshot.Ref]bool{}
-	for _, change := range page.Seen {
+	for _, change := range kept.Seen {
 		concerned[change.Ref()] = true
 	}
-	page.Writes = slices.DeleteFunc(page.Writes, func(w *model.KeptWrite) bool { return w.ByProgram && !concerned[w.Object] })
-	for _, w := range page.Writes {
+	kept.Writes = slices.DeleteFunc(kept.Writes, func(w *ledger.KeptWrite) bool { return w.ByProgram && !concerned[w.Object] })
+	for _, w := range kept.Writes {
 		ref := w.Object
 		if w.Action == snapshot.Created && (ref.Namespace == "" || r.cluster.AppliesIn(ref.Namespace)) && r.cluster.Find(ref) == nil {
 			concerned[ref] = true // A person made it, and it is gone again or was not read.
 		}
 	}
-	for _, w := range page.Writes {
-		isSettled := w.LeftOut != "" || w.Status != "" && w.Status != model.StatusOpen
-		if !w.ByProgram && !isSettled && (r.cluster.Failure == "" || len(page.Readings) == 0) {
+	for _, w := range kept.Writes {
+		isSettled := w.LeftOut != "" || w.Status != "" && w.Status != ledger.StatusOpen
+		if !w.ByProgram && !isSettled && (r.cluster.Failure == "" || len(kept.Readings) == 0) {
 			r.settle(w, concerned[w.Object])
 		}
 	}
 }
 
 // settle says whether a write is a change, and what the reading shows of it. concerned is set if other evidence puts its object in the register.
-func (r *Recorder) settle(w *model.KeptWrite, concerned bool) {
+func (r *Recorder) settle(w *ledger.KeptWrite, concerned bool) {
 	ref, managers := w.Object, r.cluster.Fleet.Catalogue
 	object, listers := r.cluster.Find(ref), r.cluster.ListedBy(ref)
 	switch {
@@ -75,7 +77,7 @@ func (r *Recorder) settle(w *model.KeptWrite, concerned bool) {
 		w.LeftOut = notFluxs
 		return
 	}
-	status := model.StatusUnknown
+	status := ledger.StatusUnknown
 	if len(listers) > 0 {
 		w.Applier = cmp.Or(w.Applier, r.names.ApplierOf(listers[0]))
 	}
@@ -84,14 +86,14 @@ func (r *Recorder) settle(w *model.KeptWrite, concerned bool) {
 		if len(s.Claims) > 0 {
 			w.Applier = cmp.Or(w.Applier, r.names.ApplierOf(s.Claims[0].Applier))
 		}
-		w.APIVersion, w.Team = object.APIVersion(), model.TeamOf(&r.policy.Policy, r.cluster.Context, object)
+		w.APIVersion, w.Team = object.APIVersion(), config.TeamOf(&r.policy.Policy, r.cluster.Context, object)
 		status = statusOfWrite(s, w)
 		if status == "" {
 			w.LeftOut = bookkeeping
 			return
 		}
 	} else if ref.Name != "" && r.cluster.Shows(ref) && len(listers) == 0 {
-		status = model.StatusClosed
+		status = ledger.StatusClosed
 	}
 	rule := "out-of-band-change"
 	if w.Applier == nil && !ref.IsFlux() {
@@ -106,15 +108,15 @@ func (r *Recorder) settle(w *model.KeptWrite, concerned bool) {
 		return // The next reading will show.
 	}
 	w.Status = status
-	if status != model.StatusOpen && status != model.StatusUnknown {
+	if status != ledger.StatusOpen && status != ledger.StatusUnknown {
 		w.ClosedBy, w.ClosedAt = r.policy.Run, r.cluster.ReadAt
 	}
 }
 
 // covers reports whether the register is about the write's object: one that Flux applies, one of Flux's own, or an unmanaged one.
-func (r *Recorder) covers(w *model.KeptWrite) bool {
+func (r *Recorder) covers(w *ledger.KeptWrite) bool {
 	ref := w.Object
-	if len(r.page.Readings) == 0 || ref.Name == "" && (ref.Namespace == "" || r.cluster.AppliesIn(ref.Namespace)) {
+	if len(r.kept.Readings) == 0 || ref.Name == "" && (ref.Namespace == "" || r.cluster.AppliesIn(ref.Namespace)) {
 		return ref.Kind != "Node" && (ref.Kind != "Pod" || w.Action != snapshot.Deleted) // Nothing tells what Flux applies.
 	}
 	for _, cluster := range []*verdict.Cluster{r.cluster, r.cluster.Baseline} {
@@ -130,33 +132,33 @@ func (r *Recorder) covers(w *model.KeptWrite) bool {
 }
 
 // statusOfWrite is empty for a write that changed nothing of substance.
-func statusOfWrite(s *verdict.Subject, w *model.KeptWrite) model.Status {
+func statusOfWrite(s *verdict.Subject, w *ledger.KeptWrite) ledger.Status {
 	at := snapshot.Time(w.Time.Unix())
 	own := slices.IndexFunc(s.Entries, func(e snapshot.Entry) bool { return w.WroteAs(*e.Writer) && (e.Time == 0 || e.Time >= at-1) })
 	switch {
 	case w.Action == snapshot.Deleted && s.Is(snapshot.Deleting):
-		return model.StatusOpen
+		return ledger.StatusOpen
 	case w.Action == snapshot.Deleted:
 		return recreated(s)
 	case s.Created > at+1:
-		return model.StatusClosed
+		return ledger.StatusClosed
 	case w.Action == snapshot.Created && len(s.Claims) > 0:
-		return model.StatusAdopted
+		return ledger.StatusAdopted
 	case w.Action == snapshot.Created:
-		return model.StatusOpen
+		return ledger.StatusOpen
 	case own >= 0:
 		return statusOfEntry(s, &s.Entries[own], at)
 	case len(s.Claims) == 0:
-		return model.StatusUnknown
+		return ledger.StatusUnknown
 	}
 	claim := s.Claims[0]
 	switch undone := ownership.LastApplied(s.Object) >= at; {
 	case undone && !wroteByHandSince(s, at) && (claim.Spec.Helm != nil || !claim.ManifestsChangedSince(w.Time, revisionBefore(s))):
-		return model.StatusReverted
+		return ledger.StatusReverted
 	case undone || s.Before != nil || claim.Manifest != nil:
-		return model.StatusClosed
+		return ledger.StatusClosed
 	}
-	return model.StatusUnknown // It may have removed a field, which takes a baseline or the source to see.
+	return ledger.StatusUnknown // It may have removed a field, which takes a baseline or the source to see.
 }
 
 func revisionBefore(s *verdict.Subject) string {
@@ -168,17 +170,17 @@ func revisionBefore(s *verdict.Subject) string {
 	return ""
 }
 
-func statusOfEntry(s *verdict.Subject, entry *snapshot.Entry, at snapshot.Time) model.Status {
+func statusOfEntry(s *verdict.Subject, entry *snapshot.Entry, at snapshot.Time) ledger.Status {
 	if entry.Time <= at+1 && (!ownership.IsSubstantial(entry) || ownership.HasBookkeeping(entry)) {
 		return ""
 	}
-	status := model.StatusClosed
+	status := ledger.StatusClosed
 	for field := range ownership.Substantial(entry) {
 		switch {
 		case slices.ContainsFunc(s.Claims, func(c *verdict.Claim) bool { return c.Owns(field) }):
-			status = model.StatusAdopted
+			status = ledger.StatusAdopted
 		case !slices.ContainsFunc(s.Claims, func(c *verdict.Claim) bool { return c.IsAsDeclared(field) }):
-			return model.StatusOpen
+			return ledger.StatusOpen
 		}
 	}
 	if s.IsHelmByHand(entry) {
@@ -187,11 +189,11 @@ func statusOfEntry(s *verdict.Subject, entry *snapshot.Entry, at snapshot.Time) 
 	return status
 }
 
-func objectOf(w *model.KeptWrite) model.Object {
+func objectOf(w *ledger.KeptWrite) model.Object {
 	return model.Object{APIVersion: w.APIVersion, Kind: w.Object.Kind, Namespace: w.Object.Namespace, Name: w.Object.Name}
 }
 
-func managersOf(w *model.KeptWrite) []string {
+func managersOf(w *ledger.KeptWrite) []string {
 	if name := cmp.Or(w.Manager, w.Client); name != "" {
 		return []string{name}
 	}

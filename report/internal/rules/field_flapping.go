@@ -10,6 +10,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/stored"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
@@ -25,19 +26,19 @@ var fieldFlapping = &check.Rule{
 
 func checkFieldFlapping(p *check.Pass) {
 	var d check.Draft
-	for _, swing := range p.Swings {
-		if !returned(swing) {
+	for _, ownerChange := range p.OwnerChanges {
+		if !returned(ownerChange) {
 			continue
 		}
-		holders := make([]string, len(swing.Holders))
-		for i, holder := range swing.Holders {
+		holders := make([]string, len(ownerChange.Holders))
+		for i, holder := range ownerChange.Holders {
 			holders[i] = cmp.Or(words.Clip(holder), "no one")
-			if holder != "" && !ownership.IsOwnerLabel(swing.Field) {
-				d.Managers = append(d.Managers, strings.Split(holder, model.HolderSeparator)...)
+			if holder != "" && !ownership.IsOwnerLabel(ownerChange.Field) {
+				d.Managers = append(d.Managers, strings.Split(holder, stored.HolderSeparator)...)
 			}
 		}
-		d.Fields = append(d.Fields, swing.Field)
-		d.Evidence = append(d.Evidence, swing.Field.String()+": "+strings.Join(holders, ", then "))
+		d.Fields = append(d.Fields, ownerChange.Field)
+		d.Evidence = append(d.Evidence, ownerChange.Field.String()+": "+strings.Join(holders, ", then "))
 	}
 	if len(d.Fields) == 0 {
 		return
@@ -55,13 +56,13 @@ func checkFieldFlapping(p *check.Pass) {
 }
 
 // returned reports whether a holder got the field back, other than after one edit that was undone.
-func returned(s model.Swing) bool {
+func returned(s stored.OwnerChange) bool {
 	repeats := false
 	for i, holder := range s.Holders {
 		repeats = repeats || holder != "" && slices.Contains(s.Holders[:i], holder)
 	}
 	isFlux := func(holder string) bool {
-		return slices.ContainsFunc(strings.Split(holder, model.HolderSeparator), snapshot.IsApplierManager)
+		return slices.ContainsFunc(strings.Split(holder, stored.HolderSeparator), snapshot.IsApplierManager)
 	}
 	if !repeats || ownership.IsOwnerLabel(s.Field) || !slices.ContainsFunc(s.Holders, isFlux) {
 		return repeats

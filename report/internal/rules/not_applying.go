@@ -50,13 +50,13 @@ func checkNotApplying(p *check.Pass) {
 	if stopped.Unenforced > 0 {
 		d.Message += " It does not enforce " + words.Count(stopped.Unenforced, "object") + "."
 	}
-	switch trouble := applier.Spec.Trouble; {
+	switch failure := applier.Spec.Failure; {
 	case stopped.IsUnwatched():
 		d.Advice = advice.Say("Start " + applier.Role.Manager + ", or give " + applier.String() + " the labels that a running one selects.").
 			Then(undoesMeanwhile)
 	case stopped.IsWait() && stopped.Kind != reconcile.Waits:
 		d.Advice = endWait(p, stopped.Cause)
-	case trouble != nil && len(trouble.Objects) > 0 && trouble.Step != snapshot.AfterApply:
+	case failure != nil && len(failure.Objects) > 0 && failure.Step != snapshot.AfterApply:
 		explainRefusal(p, &d, applier, stopped)
 	}
 	p.Report(d)
@@ -94,27 +94,27 @@ func endWait(p *check.Pass, cause reconcile.Cause) (next advice.Advice) {
 // explainRefusal adds why the API server refuses an object.
 func explainRefusal(p *check.Pass, d *check.Draft, applier *verdict.Applier, stopped *verdict.NotApplying) {
 	const more = "The whole reason is in the Ready message."
-	trouble, blocker := applier.Spec.Trouble, stopped.Blocker
-	name := words.Clip(trouble.Objects[0].String())
+	failure, blocker := applier.Spec.Failure, stopped.Blocker
+	name := words.Clip(failure.Objects[0].String())
 	if len(stopped.Objects) == 0 {
 		d.Message += " It failed on " + name + "."
 	}
 	switch {
-	case trouble.Field != "":
-		d.Message += " The API server refuses " + trouble.Field + " (" + trouble.Refusal + ")."
-		d.Advice = p.InSource("Correct "+trouble.Field+" of "+name+" in ", applier, ".").Then(more).Run(d.Advice.Command)
-	case trouble.Refusal == snapshot.RefusedAccess:
+	case failure.Field != "":
+		d.Message += " The API server refuses " + failure.Field + " (" + failure.Refusal + ")."
+		d.Advice = p.InSource("Correct "+failure.Field+" of "+name+" in ", applier, ".").Then(more).Run(d.Advice.Command)
+	case failure.Refusal == snapshot.RefusedAccess:
 		d.Message += " Its service account may not write that object."
 		d.Advice = advice.Say("Give its service account the right to write " + name + ".").Then(more).Run(d.Advice.Command)
 	}
-	if trouble.Refusal == snapshot.RefusedAsImmutable && explainImmutable(p, d, applier, blocker) || blocker == nil {
+	if failure.Refusal == snapshot.RefusedAsImmutable && explainImmutable(p, d, applier, blocker) || blocker == nil {
 		return
 	}
 	about := advice.Adviser{Subject: blocker, StringCache: p.StringCache}
-	holders, field := holdersOf(blocker, applier, trouble.Field)
+	holders, field := holdersOf(blocker, applier, failure.Field)
 	old := slices.IndexFunc(blocker.Entries, func(e snapshot.Entry) bool { return e.APIVersion != "" && e.APIVersion != blocker.APIVersion() })
 	switch {
-	case old >= 0 && !schema.IsKubernetes(blocker.GroupKind) && (trouble.Refusal == "" || strings.Contains(trouble.Refusal, "schema")):
+	case old >= 0 && !schema.IsKubernetes(blocker.GroupKind) && (failure.Refusal == "" || strings.Contains(failure.Refusal, "schema")):
 		entry := &blocker.Entries[old]
 		d.Managers = []string{entry.Manager}
 		d.Message += " The entry of " + words.Clip(entry.Manager) + " on it names the old API version " + words.Clip(entry.APIVersion) +
@@ -126,21 +126,21 @@ func explainRefusal(p *check.Pass, d *check.Draft, applier *verdict.Applier, sto
 		d.Message += " The apply cannot remove or replace " + p.FieldName(field) + ", because " + who + " owns it too."
 		d.Advice = p.InSource("Declare "+p.FieldName(field)+" in ", applier, ", or remove it from the object by hand.").
 			Then("See its owners first.").Run(about.ShowOwners())
-	case trouble.Refusal == "Forbidden":
+	case failure.Refusal == "Forbidden":
 		d.Message += " No one else owns that field: the source declares it, or it is a default that the object kept."
-		d.Advice = p.InSource("Remove "+trouble.Field+" from ", applier, " or, if it is not there, set it to null in one patch with the new setting.").
+		d.Advice = p.InSource("Remove "+failure.Field+" from ", applier, " or, if it is not there, set it to null in one patch with the new setting.").
 			Then(more).Run(d.Advice.Command)
 	}
 }
 
 // explainImmutable names the fields that an apply would change and cannot. It reports whether that explains the failure.
 func explainImmutable(p *check.Pass, d *check.Draft, applier *verdict.Applier, blocker *verdict.Subject) bool {
-	trouble := applier.Spec.Trouble
+	failure := applier.Spec.Failure
 	var fields verdict.ImmutableFields
 	if blocker != nil {
 		fields = blocker.PreviewClaim(applier).ImmutableFields()
 	}
-	if trouble.Field == "" {
+	if failure.Field == "" {
 		d.Message += " The apply would change a field that is immutable."
 	}
 	var causes []string
@@ -150,20 +150,20 @@ func explainImmutable(p *check.Pass, d *check.Draft, applier *verdict.Applier, b
 	if len(fields.Changed) > 0 {
 		causes = append(causes, "changes "+p.FieldList(fields.Changed))
 	}
-	what := cmp.Or(trouble.Field, "the immutable field")
+	what := cmp.Or(failure.Field, "the immutable field")
 	d.Fields = slices.Concat(fields.Dropped, fields.Changed)
 	switch {
 	case len(causes) > 0:
 		d.Message, what = d.Message+" The source "+strings.Join(causes, ", and ")+".", p.FieldList(d.Fields)
-	case strings.Contains(trouble.Field, "."): // It is more exact than "spec".
-		if holders, _ := holdersOf(blocker, applier, trouble.Field); len(holders) > 0 {
+	case strings.Contains(failure.Field, "."): // It is more exact than "spec".
+		if holders, _ := holdersOf(blocker, applier, failure.Field); len(holders) > 0 {
 			return false
 		}
 	case len(fields.Owned) > 0:
 		what = "the immutable field"
 		d.Message += " Of those, Flux has set " + words.List(p.FieldNames(fields.Owned)) + ": the source has changed or dropped one, or adds another."
 	}
-	d.Advice = p.InSource("Declare "+what+" of "+words.Clip(trouble.Objects[0].String())+" with its live value in ", applier, ".").
+	d.Advice = p.InSource("Declare "+what+" of "+words.Clip(failure.Objects[0].String())+" with its live value in ", applier, ".").
 		Then("A new value needs a new object: give it another name. The whole reason is in the Ready message.").Run(d.Advice.Command)
 	return true
 }

@@ -10,6 +10,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/catalogue"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/report/internal/api"
+	"github.com/fluxaudit/fluxaudit/report/internal/config"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
@@ -57,10 +59,10 @@ type Cluster struct {
 }
 
 // NewFleet indexes a snapshot, and pairs it with the options' baseline.
-func NewFleet(snap *snapshot.Snapshot, options *model.Options) *Fleet {
+func NewFleet(snap *snapshot.Snapshot, options *api.Options) *Fleet {
 	var rows []catalogue.Manager
 	for _, manager := range options.Policy.Managers {
-		if row, err := model.CatalogueRow(manager); err == nil {
+		if row, err := config.CatalogueRow(manager); err == nil {
 			rows = append(rows, row)
 		}
 	}
@@ -72,7 +74,7 @@ func NewFleet(snap *snapshot.Snapshot, options *model.Options) *Fleet {
 	return fleet
 }
 
-func newFleet(snap *snapshot.Snapshot, managers *catalogue.Catalogue, options *model.Options) *Fleet {
+func newFleet(snap *snapshot.Snapshot, managers *catalogue.Catalogue, options *api.Options) *Fleet {
 	f := &Fleet{
 		Catalogue: managers, ShowsValues: options.ShowValues, reword: options.Reword,
 		Reword: cmp.Or(options.Reword, strings.NewReplacer()).Replace, remotes: map[snapshot.Ref][]*remote{},

@@ -35,7 +35,7 @@ func (c *Claim) onGeneratedChart(edit *Edit, given facts) Outcome {
 		return sticks(Undeclared, "helm-controller takes no entry over on the HelmChart that it makes")
 	}
 	evidence := "helm-controller makes the HelmChart from " + c.String() + ", and applies it at each turn"
-	if trouble := c.Spec.Trouble; trouble != nil && !trouble.Stalled && !c.IsWaiting() && !c.Is(snapshot.Suspended) && !c.RunBy.IsOff() {
+	if failure := c.Spec.Failure; failure != nil && !failure.Stalled && !c.IsWaiting() && !c.Is(snapshot.Suspended) && !c.RunBy.IsOff() {
 		return Outcome{Verdict: model.Reverted, Basis: Declared, Within: c.Interval(), Evidence: []string{evidence}}
 	}
 	return c.undone(edit, Declared, evidence)

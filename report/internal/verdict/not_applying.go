@@ -32,8 +32,8 @@ func (a *Applier) NotApplying() *NotApplying {
 	if state.Fault.Kind == 0 {
 		return nil
 	}
-	s, trouble := &NotApplying{Cause: state.Fault}, cmp.Or(a.Spec.Trouble, &snapshot.Trouble{})
-	s.Since = trouble.Since.UTC()
+	s, failure := &NotApplying{Cause: state.Fault}, cmp.Or(a.Spec.Failure, &snapshot.Failure{})
+	s.Since = failure.Since.UTC()
 	if i := slices.IndexFunc(a.Spec.History, func(run snapshot.Reconciliation) bool { return reconcile.HasApplied(run.Status) }); i >= 0 {
 		s.Since = a.Spec.History[i].Ended.UTC()
 	}
@@ -44,9 +44,9 @@ func (a *Applier) NotApplying() *NotApplying {
 			s.Unenforced++
 		}
 	}
-	if target := a.Target(); target != nil && len(trouble.Objects) > 0 && trouble.Step != snapshot.AfterApply {
+	if target := a.Target(); target != nil && len(failure.Objects) > 0 && failure.Step != snapshot.AfterApply {
 		for _, object := range target.Objects {
-			if reconcile.IsNamed(object, trouble.Objects[0]) && (s.Blocker == nil || slices.Contains(a.Spec.Inventory, object.Ref().InventoryID())) {
+			if reconcile.IsNamed(object, failure.Objects[0]) && (s.Blocker == nil || slices.Contains(a.Spec.Inventory, object.Ref().InventoryID())) {
 				s.Blocker = target.Subject(object)
 			}
 		}

@@ -35,9 +35,9 @@ func (s *Subject) suspension(suspended []*snapshot.Object) Outcome {
 // WaitingParent returns an applier of the subject whose health check is failing on it, or nil.
 func (s *Subject) WaitingParent() *Claim {
 	for _, claim := range s.Claims {
-		trouble := claim.Spec.Trouble
-		if trouble != nil && trouble.Step == snapshot.AfterApply &&
-			slices.ContainsFunc(trouble.Objects, func(named snapshot.Ref) bool { return reconcile.IsNamed(s.Object, named) }) {
+		failure := claim.Spec.Failure
+		if failure != nil && failure.Step == snapshot.AfterApply &&
+			slices.ContainsFunc(failure.Objects, func(named snapshot.Ref) bool { return reconcile.IsNamed(s.Object, named) }) {
 			return claim
 		}
 	}

@@ -114,5 +114,5 @@ func (a *Applier) waitsItsTurn() bool {
 		return spec.Ready != "False" ||
 			len(spec.DependsOn) > 0 && !slices.ContainsFunc(spec.DependsOn, func(ref snapshot.Ref) bool { return !isWell(a.cluster.applier(ref)) })
 	}
-	return a.Spec.Trouble != nil && a.cluster.context.ReadAt.Sub(a.Spec.Trouble.Since.UTC()) < usualWait && isWell(a.Object)
+	return a.Spec.Failure != nil && a.cluster.context.ReadAt.Sub(a.Spec.Failure.Since.UTC()) < usualWait && isWell(a.Object)
 }

@@ -12,21 +12,21 @@ import (
 
 // helmState is that of drift correction, which runs only while the release is deployed and in step with its spec, or else of its retries.
 func (a *Applier) helmState() State {
-	helm, trouble := a.Spec.Helm, cmp.Or(a.Spec.Trouble, &snapshot.Trouble{})
+	helm, failure := a.Spec.Helm, cmp.Or(a.Spec.Failure, &snapshot.Failure{})
 	if helm == nil {
 		return a.Running(0)
 	}
 	switch {
 	case a.IsRetrying():
-		return a.retries(trouble)
-	case a.Spec.Reason == "StateError" && trouble.Step == snapshot.AtDryRun:
-		state := a.failing(Cause{Kind: FailsDriftCheck, Objects: trouble.Objects[:1]})
+		return a.retries(failure)
+	case a.Spec.Reason == "StateError" && failure.Step == snapshot.AtDryRun:
+		state := a.failing(Cause{Kind: FailsDriftCheck, Objects: failure.Objects[:1]})
 		state.Retry = duration(a.Spec.Interval)
-		state.reaches = func(object *snapshot.Object) model.Verdict { return revertedIf(!IsNamed(object, trouble.Objects[0])) }
+		state.reaches = func(object *snapshot.Object) model.Verdict { return revertedIf(!IsNamed(object, failure.Objects[0])) }
 		return state
 	case a.Spec.Ready == "False" && strings.HasPrefix(a.Spec.Reason, "Rollback"):
 		return a.failing(Cause{Kind: RolledBack})
-	case a.Spec.Ready == "False" && (trouble.Stalled || slices.Contains(releaseFailures, a.Spec.Reason)):
+	case a.Spec.Ready == "False" && (failure.Stalled || slices.Contains(releaseFailures, a.Spec.Reason)):
 		return a.failing(Cause{Kind: NoRetryLeft, Detail: a.Spec.Reason})
 	case a.Spec.Ready == "False":
 		return a.failing(Cause{Kind: FailsBeforeApply, Detail: a.Spec.Reason})
@@ -42,11 +42,11 @@ var releaseFailures = []string{"InstallFailed", "UpgradeFailed", "TestFailed"}
 
 // IsRetrying reports whether the last release failed, and the controller will make another by itself.
 func (a *Applier) IsRetrying() bool {
-	helm, trouble := a.Spec.Helm, cmp.Or(a.Spec.Trouble, &snapshot.Trouble{})
+	helm, failure := a.Spec.Helm, cmp.Or(a.Spec.Failure, &snapshot.Failure{})
 	between := a.Spec.Ready == "False" && slices.Contains(releaseFailures, a.Spec.Reason)
 	// During a try, only the Released condition tells of the failure.
-	during := trouble.Released != "" && (a.Spec.Ready == "Unknown" || a.isRemediated()) || a.isRemediated() && (helm.Retries < 0 || trouble.Retrying)
-	return (between || during) && !trouble.Stalled && (a.retryInterval() != "" || helm.Retries != 0 || trouble.Retrying)
+	during := failure.Released != "" && (a.Spec.Ready == "Unknown" || a.isRemediated()) || a.isRemediated() && (helm.Retries < 0 || failure.Retrying)
+	return (between || during) && !failure.Stalled && (a.retryInterval() != "" || helm.Retries != 0 || failure.Retrying)
 }
 
 // isRemediated reports whether the controller has just rolled back or uninstalled a release that failed.
@@ -63,42 +63,42 @@ func (a *Applier) retryInterval() string {
 }
 
 // retries is the state of a release that fails, and is tried again and again.
-func (a *Applier) retries(trouble *snapshot.Trouble) State {
+func (a *Applier) retries(failure *snapshot.Failure) State {
 	every := duration(a.retryInterval())
 	// A chart that does not render stores no release, so nothing is rolled back. A hook that fails does.
-	stored := trouble.Step != snapshot.BeforeApply || a.isRemediated() || a.Spec.Helm.Status == "failed"
+	stored := failure.Step != snapshot.BeforeApply || a.isRemediated() || a.Spec.Helm.Status == "failed"
 	switch rollsBack := every == 0 && a.Spec.Helm.Retries != 0 && stored; {
-	case !rollsBack && trouble.Step == snapshot.BeforeApply || !rollsBack && a.Spec.Helm.Status == "deployed" && a.Spec.Reason == "UpgradeFailed":
+	case !rollsBack && failure.Step == snapshot.BeforeApply || !rollsBack && a.Spec.Helm.Status == "deployed" && a.Spec.Reason == "UpgradeFailed":
 		return a.failing(Cause{Kind: RetriesBeforeApply})
 	case rollsBack:
 		state := a.Running(0)
 		state.Fault = Cause{Kind: RollsBackForEver}
 		state.Evidence = a.title + " " + state.Fault.String() + ", which applies the last good release"
 		return state
-	case trouble.Step == snapshot.AfterApply || cmp.Or(trouble.Released, a.Spec.Reason) == "TestFailed":
+	case failure.Step == snapshot.AfterApply || cmp.Or(failure.Released, a.Spec.Reason) == "TestFailed":
 		state := a.Running(0)
 		if every > 0 {
 			state.Within = every + cmp.Or(duration(a.Spec.Timeout), 5*time.Minute)
 		}
 		state.Evidence = a.title + " applies everything, fails its health check or a test, and tries again"
 		return state
-	case len(trouble.Objects) == 0:
+	case len(failure.Objects) == 0:
 		state := a.failing(Cause{Kind: Retries})
 		state.Verdict = model.Unknown
 		state.Needs = model.Need{Rest: "the Ready message of " + a.title + ", to see whether each try gets as far as this object"}
 		return state
 	}
-	failed := trouble.Objects[0]
-	state := a.failing(Cause{Kind: RetriesOnObject, Objects: trouble.Objects[:1]})
+	failed := failure.Objects[0]
+	state := a.failing(Cause{Kind: RetriesOnObject, Objects: failure.Objects[:1]})
 	state.Retry, state.reaches = every, func(object *snapshot.Object) model.Verdict {
 		switch order := compareHelmKinds(object.Kind, failed.Kind); {
 		case IsNamed(object, failed):
 			return model.Deferred
 		case order < 0:
 			return model.Reverted
-		case order > 0 && trouble.Step == snapshot.AtCreate:
+		case order > 0 && failure.Step == snapshot.AtCreate:
 			return model.Deferred
-		case trouble.Step == snapshot.AtWrite:
+		case failure.Step == snapshot.AtWrite:
 			return model.Reverted // Helm stops at an object that it cannot create, and goes on past one that it cannot change.
 		}
 		return model.Unknown

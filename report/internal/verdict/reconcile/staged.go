@@ -43,7 +43,7 @@ type timing struct {
 }
 
 func (a *Applier) stateByReadiness(t timing) State {
-	reason, trouble := a.Spec.Reason, cmp.Or(a.Spec.Trouble, &snapshot.Trouble{})
+	reason, failure := a.Spec.Reason, cmp.Or(a.Spec.Failure, &snapshot.Failure{})
 	if a.Spec.Ready != "False" {
 		// While a retry is under way Ready is Unknown, and only the history shows how the last one ended.
 		reason = ""
@@ -56,7 +56,7 @@ func (a *Applier) stateByReadiness(t timing) State {
 		return a.failing(Cause{Kind: FailsBeforeApply, Detail: reason})
 	case reason == "" || t.retry <= 0 && HasApplied(reason):
 		return a.every(t.interval)
-	case HasApplied(reason) || trouble.Step == snapshot.AfterApply:
+	case HasApplied(reason) || failure.Step == snapshot.AfterApply:
 		state := a.Running(t.retry)
 		state.Evidence = a.title + " is not ready (" + reason + ") but has applied, and tries again every " + words.Duration(t.retry)
 		if reason != "PruneFailed" {
@@ -64,10 +64,10 @@ func (a *Applier) stateByReadiness(t timing) State {
 			state.Evidence += ", after a health check of up to " + words.Duration(t.timeout)
 		}
 		return state
-	case trouble.Step == snapshot.AtDryRun:
-		state, failed := a.failing(Cause{Kind: FailsDryRun, Objects: trouble.Objects[:1]}), a.stageOf(trouble.Objects[0].Kind)
+	case failure.Step == snapshot.AtDryRun:
+		state, failed := a.failing(Cause{Kind: FailsDryRun, Objects: failure.Objects[:1]}), a.stageOf(failure.Objects[0].Kind)
 		state.Retry, state.reaches = t.retry, func(object *snapshot.Object) model.Verdict {
-			if a.Spec.HasSteps && !IsNamed(object, trouble.Objects[0]) {
+			if a.Spec.HasSteps && !IsNamed(object, failure.Objects[0]) {
 				return model.Unknown
 			}
 			return revertedIf(a.stageOf(object.Kind) < failed)

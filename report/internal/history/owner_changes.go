@@ -7,33 +7,33 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
-	"github.com/fluxaudit/fluxaudit/report/internal/model"
-	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
+	"github.com/fluxaudit/fluxaudit/report/internal/stored"
+	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
 const (
-	// swingMemory is how long a field must stay with one holder for its past to be forgotten.
-	swingMemory  = 14 * 24 * time.Hour
-	longestSwing = 8
+	// ownerChangeLife is how long a field must stay with one holder for its past to be forgotten.
+	ownerChangeLife = 14 * 24 * time.Hour
+	mostOwners      = 8
 )
 
-// advanceSwings extends an object's swings with what has changed since the baseline.
-func advanceSwings(p *check.Pass, earlier []model.Swing) []model.Swing {
-	swings := slices.DeleteFunc(slices.Clone(earlier), func(s model.Swing) bool { return p.Now.Sub(s.Changed) > swingMemory })
+// advanceOwnerChanges extends an object's owner changes with what has changed since the baseline.
+func advanceOwnerChanges(p *check.Pass, earlier []stored.OwnerChange) []stored.OwnerChange {
+	ownerChanges := slices.DeleteFunc(slices.Clone(earlier), func(s stored.OwnerChange) bool { return p.Now.Sub(s.Changed) > ownerChangeLife })
 	eachHandover(p, func(field snapshot.Path, from, to string) {
-		i := slices.IndexFunc(swings, func(s model.Swing) bool { return s.Field == field })
+		i := slices.IndexFunc(ownerChanges, func(s stored.OwnerChange) bool { return s.Field == field })
 		if i < 0 && from == "" && snapshot.IsApplierManager(to) {
 			return // The source has a new field.
 		} else if i < 0 {
-			i = len(swings)
-			swings = append(swings, model.Swing{Object: p.Ref(), Field: field, Holders: []string{from}})
+			i = len(ownerChanges)
+			ownerChanges = append(ownerChanges, stored.OwnerChange{Object: p.Ref(), Field: field, Holders: []string{from}})
 		}
-		if holders := swings[i].Holders; len(holders) > 0 && holders[len(holders)-1] != to {
-			swings[i].Holders = append(slices.Clone(holders[max(0, len(holders)+1-longestSwing):]), to)
-			swings[i].Changed = p.Now
+		if holders := ownerChanges[i].Holders; len(holders) > 0 && holders[len(holders)-1] != to {
+			ownerChanges[i].Holders = append(slices.Clone(holders[max(0, len(holders)+1-mostOwners):]), to)
+			ownerChanges[i].Changed = p.Now
 		}
 	})
-	return swings
+	return ownerChanges
 }
 
 func eachHandover(p *check.Pass, found func(field snapshot.Path, from, to string)) {
@@ -43,7 +43,7 @@ func eachHandover(p *check.Pass, found func(field snapshot.Path, from, to string
 	for _, role := range snapshot.ApplierKinds {
 		then, wasNamed := role.NamedBy(p.Before.Labels)
 		if now, isNamed := role.NamedBy(p.Labels); wasNamed && isNamed && then != now {
-			found(verdict.Labels.Field(role.NameLabel), then.String(), now.String())
+			found(ownership.Labels.Field(role.NameLabel), then.String(), now.String())
 		}
 	}
 	if slices.EqualFunc(p.Entries, p.Before.Entries, func(a, b snapshot.Entry) bool { return a.Manager == b.Manager && a.Fields.Equal(b.Fields) }) {
@@ -55,11 +55,11 @@ func eachHandover(p *check.Pass, found func(field snapshot.Path, from, to string
 			continue // Controllers pass fields among themselves.
 		}
 		for _, field := range check.SubstantialFields(&entry,
-			func(field snapshot.Path) bool { return !seen[field] && !verdict.IsOwnerLabel(field) }) {
+			func(field snapshot.Path) bool { return !seen[field] && !ownership.IsOwnerLabel(field) }) {
 			seen[field] = true
-			then, now := verdict.Owners(p.Before, field), verdict.Owners(p.Object, field)
-			from := strings.Join(check.ManagersOf(then), model.HolderSeparator)
-			to := strings.Join(check.ManagersOf(now), model.HolderSeparator)
+			then, now := ownership.Owners(p.Before, field), ownership.Owners(p.Object, field)
+			from := strings.Join(check.ManagersOf(then), stored.HolderSeparator)
+			to := strings.Join(check.ManagersOf(now), stored.HolderSeparator)
 			// An applier that has written since dropped the field itself.
 			dropped := to == "" && snapshot.IsApplierManager(from) &&
 				!slices.ContainsFunc(p.Entries, func(e snapshot.Entry) bool { return *e.Writer == *then[0].Writer && e.Time == then[0].Time })

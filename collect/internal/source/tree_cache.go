@@ -11,7 +11,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
-// Objects tells a Library of one context's sources.
+// Objects tells a TreeCache of one context's sources.
 type Objects interface {
 	// Find returns a source, and Generator the steps that make an ExternalArtifact. Either may be nil.
 	Find(snapshot.Ref) *snapshot.Object
@@ -20,8 +20,8 @@ type Objects interface {
 	Folder(source snapshot.Ref, wanted string) string
 }
 
-// Library makes the tree of each source once. Close removes them.
-type Library struct {
+// TreeCache makes the tree of each source once. Close removes them.
+type TreeCache struct {
 	// Copy is CopyCheckout or CopyCommit.
 	Copy    func(dir string, ignore *string) (*Tree, error)
 	Remotes []Remote
@@ -36,23 +36,23 @@ type Fetched struct {
 }
 
 // Once returns what is known under a key, and makes it the first time.
-func (l *Library) Once(key string, fetch func() Fetched) Fetched {
-	if _, known := l.trees[key]; !known {
+func (c *TreeCache) Once(key string, fetch func() Fetched) Fetched {
+	if _, known := c.trees[key]; !known {
 		got := fetch()
 		if got.Tree != nil && got.Err == nil {
-			got.Err = got.Tree.AddRemotes(l.Remotes)
+			got.Err = got.Tree.AddRemotes(c.Remotes)
 		}
-		if l.trees == nil {
-			l.trees = map[string]Fetched{}
+		if c.trees == nil {
+			c.trees = map[string]Fetched{}
 		}
-		l.trees[key] = got
+		c.trees[key] = got
 	}
-	return l.trees[key]
+	return c.trees[key]
 }
 
 // Close removes the trees.
-func (l *Library) Close() (err error) {
-	for _, got := range l.trees {
+func (c *TreeCache) Close() (err error) {
+	for _, got := range c.trees {
 		if got.Tree != nil {
 			err = errors.Join(err, got.Tree.Remove())
 		}
@@ -64,17 +64,17 @@ func (l *Library) Close() (err error) {
 var ErrCheckout = errors.New("checkout")
 
 // TreeOf returns the files of a source, in which that path is wanted.
-func (l *Library) TreeOf(objects Objects, ref snapshot.Ref, wanted string) Fetched {
-	return l.treeOf(objects, ref, wanted, 0)
+func (c *TreeCache) TreeOf(objects Objects, ref snapshot.Ref, wanted string) Fetched {
+	return c.treeOf(objects, ref, wanted, 0)
 }
 
-func (l *Library) treeOf(objects Objects, ref snapshot.Ref, wanted string, depth int) Fetched {
+func (c *TreeCache) treeOf(objects Objects, ref snapshot.Ref, wanted string, depth int) Fetched {
 	const deepest = 4 // Sources may include each other in a circle.
 	if depth > deepest {
 		return Fetched{Missing: ref}
 	}
 	if steps := objects.Generator(ref); steps != nil {
-		return l.generated(objects, ref, steps, depth)
+		return c.generated(objects, ref, steps, depth)
 	}
 	dir := objects.Folder(ref, wanted)
 	if dir == "" {
@@ -90,12 +90,12 @@ func (l *Library) treeOf(objects Objects, ref snapshot.Ref, wanted string, depth
 	for i, include := range spec.Includes {
 		other := snapshot.Ref{GroupKind: ref.GroupKind, Namespace: ref.Namespace, Name: include.Repository}
 		if from := objects.Folder(other, ""); from != dir {
-			included[i] = l.treeOf(objects, other, "", depth+1).Tree
+			included[i] = c.treeOf(objects, other, "", depth+1).Tree
 			key += from
 		}
 	}
-	return l.Once(key, func() Fetched {
-		tree, err := l.Copy(dir, spec.Ignore)
+	return c.Once(key, func() Fetched {
+		tree, err := c.Copy(dir, spec.Ignore)
 		if err != nil {
 			return Fetched{Err: fmt.Errorf("%w %s: %w", ErrCheckout, dir, err)}
 		}
@@ -106,17 +106,17 @@ func (l *Library) treeOf(objects Objects, ref snapshot.Ref, wanted string, depth
 	})
 }
 
-func (l *Library) generated(objects Objects, ref snapshot.Ref, steps []snapshot.Copy, depth int) Fetched {
+func (c *TreeCache) generated(objects Objects, ref snapshot.Ref, steps []snapshot.Copy, depth int) Fetched {
 	sources, key := make([]*Tree, len(steps)), fmt.Sprintf("%q", steps)
 	for i, step := range steps {
 		base, _ := doublestar.SplitPattern(step.From)
-		got := l.treeOf(objects, step.Source, base, depth+1)
+		got := c.treeOf(objects, step.Source, base, depth+1)
 		if got.Tree == nil || got.Err != nil {
 			return got
 		}
 		sources[i], key = got.Tree, key+got.Tree.Dir
 	}
-	return l.Once(key, func() Fetched {
+	return c.Once(key, func() Fetched {
 		tree, err := Generate(steps, sources)
 		if err != nil {
 			err = fmt.Errorf("the ArtifactGenerator of %s fails: %w", ref.Name, err)

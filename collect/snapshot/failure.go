@@ -1,7 +1,7 @@
 package snapshot
 
-// Trouble is what the conditions of an applier that is not Ready say. Their messages can quote values, so only these facts are kept.
-type Trouble struct {
+// Failure is what the conditions of an applier that is not Ready say. Their messages can quote values, so only these facts are kept.
+type Failure struct {
 	// Since is when the Ready condition last changed.
 	Since Time `json:"since,omitzero"`
 	// Stalled is set once the controller has given up, and Retrying while it says that it will try again.

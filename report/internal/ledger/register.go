@@ -1,10 +1,12 @@
-package model
+package ledger
 
 import (
 	"slices"
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/config"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
 // Register lists the changes that were made outside the source in a period.
@@ -53,29 +55,29 @@ type Row struct {
 	After   time.Time       `json:"after,omitzero"`
 	Context string          `json:"context"`
 	Team    string          `json:"team,omitempty"`
-	Object  Object          `json:"object"`
+	Object  model.Object    `json:"object"`
 	Action  snapshot.Action `json:"action"`
 	// Fields are known to be of this change. PossibleFields may be, or may be someone else's.
-	Fields         []string `json:"fields"`
-	PossibleFields []string `json:"possibleFields,omitempty"`
-	Values         []Value  `json:"values"`
-	Managers       []string `json:"managers"`
-	Users          []string `json:"users"`
+	Fields         []string      `json:"fields"`
+	PossibleFields []string      `json:"possibleFields,omitempty"`
+	Values         []model.Value `json:"values"`
+	Managers       []string      `json:"managers"`
+	Users          []string      `json:"users"`
 	// Writes counts the logged writes behind it.
-	Writes  int      `json:"writes"`
-	Applier *Applier `json:"applier,omitzero"`
+	Writes  int            `json:"writes"`
+	Applier *model.Applier `json:"applier,omitzero"`
 	// Finding is the id of the finding that a run made of it. Rule, Severity and Verdict are as they were then.
-	Finding  string   `json:"finding,omitempty"`
-	Rule     string   `json:"rule,omitempty"`
-	Severity Severity `json:"severity,omitempty"`
-	Verdict  Verdict  `json:"verdict,omitempty"`
-	Outage   bool     `json:"outage,omitzero"`
-	Waiver   *Waiver  `json:"waiver,omitzero"`
+	Finding  string         `json:"finding,omitempty"`
+	Rule     string         `json:"rule,omitempty"`
+	Severity model.Severity `json:"severity,omitempty"`
+	Verdict  model.Verdict  `json:"verdict,omitempty"`
+	Outage   bool           `json:"outage,omitzero"`
+	Waiver   *model.Waiver  `json:"waiver,omitzero"`
 	// ApprovedAfterwards is set if the row got its Waiver after the run that first saw it.
 	ApprovedAfterwards bool `json:"approvedAfterwards,omitzero"`
 	// ExpiredWaiver stands in place of Waiver if the change outlasted it.
-	ExpiredWaiver *Waiver `json:"expiredWaiver,omitzero"`
-	Status        Status  `json:"status"`
+	ExpiredWaiver *model.Waiver `json:"expiredWaiver,omitzero"`
+	Status        Status        `json:"status"`
 	// SeenBy and ClosedBy are the runs that first saw it, and first saw it gone. ClosedAt is when the second read the cluster.
 	SeenBy   string    `json:"seenBy,omitempty"`
 	ClosedBy string    `json:"closedBy,omitempty"`
@@ -88,11 +90,11 @@ type RegisterCoverage struct {
 	Complete bool      `json:"complete"`
 	Nights   []Reading `json:"nights"`
 	// AuditLogs are the runs of hours in which the logs have events.
-	AuditLogs []Period `json:"auditLogs"`
+	AuditLogs []model.Period `json:"auditLogs"`
 	// Uncovered are the stretches with no run and no log that are gaps.
-	Uncovered []Period       `json:"uncovered,omitempty"`
-	Gaps      []Gap          `json:"gaps"`
-	Notes     []Gap          `json:"notes,omitempty"`
+	Uncovered []model.Period `json:"uncovered,omitempty"`
+	Gaps      []model.Gap    `json:"gaps"`
+	Notes     []model.Gap    `json:"notes,omitempty"`
 	Writes    Reconciliation `json:"writes"`
 }
 
@@ -128,11 +130,11 @@ type LeftOut struct {
 type RegisterQuery struct {
 	Since, Until time.Time
 	// Contexts match a context's name or its alias.
-	Contexts, Users []Pattern
+	Contexts, Users []model.Pattern
 	Namespaces      []string
 	Statuses        []Status
 	// Policy gives its waivers to the rows that have none.
-	Policy Policy
+	Policy config.Policy
 	// Now, if set, is when the register is made. No later time is a gap, and waivers have expired by it.
 	Now time.Time
 }

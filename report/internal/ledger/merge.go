@@ -1,4 +1,4 @@
-package model
+package ledger
 
 import (
 	"cmp"
@@ -11,8 +11,8 @@ import (
 
 // Holds reports whether the ledger has all that a run recorded.
 func (l *Ledger) Holds(run string) bool {
-	for _, page := range l.pages {
-		if lost, named := page.isLost[run]; named && !lost {
+	for _, kept := range l.clusters {
+		if lost, named := kept.isLost[run]; named && !lost {
 			return true
 		}
 	}
@@ -21,7 +21,7 @@ func (l *Ledger) Holds(run string) bool {
 
 // Lost reports whether Lose has been called for a run, and no ledger that holds the run has been merged since.
 func (l *Ledger) Lost(run string) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(l.pages)), func(page packedPage) bool { return page.isLost[run] })
+	return slices.ContainsFunc(slices.Collect(maps.Values(l.clusters)), func(kept packedCluster) bool { return kept.isLost[run] })
 }
 
 // Lose records that a run is missing or damaged, as a gap of the contexts that it read or, if that is not known, of all.
@@ -31,43 +31,43 @@ func (l *Ledger) Lose(run string, at time.Time, why string) {
 	}
 	held := l.Holds(run)
 	for _, context := range LedgerContexts(l) {
-		page := PageOf(l, context)
-		if i := slices.IndexFunc(page.Readings, func(r Reading) bool { return r.Run == run }); i >= 0 {
-			page.Readings[i].Complete, page.Readings[i].Lost, page.Readings[i].Gap = false, true, why
+		kept := ClusterOf(l, context)
+		if i := slices.IndexFunc(kept.Readings, func(r Reading) bool { return r.Run == run }); i >= 0 {
+			kept.Readings[i].Complete, kept.Readings[i].Lost, kept.Readings[i].Gap = false, true, why
 		} else if !held {
-			page.Readings = mergeReadings(page.Readings, []Reading{{Run: run, At: at, Lost: true, Gap: why}})
+			kept.Readings = mergeReadings(kept.Readings, []Reading{{Run: run, At: at, Lost: true, Gap: why}})
 		}
-		PutPage(l, page)
+		PutCluster(l, kept)
 	}
 }
 
 // Merge adds what another ledger has, such as that of a run which overlapped the one that made this.
 func (l *Ledger) Merge(other *Ledger) {
-	if len(l.pages) == 0 {
-		l.pages = maps.Clone(other.pages)
+	if len(l.clusters) == 0 {
+		l.clusters = maps.Clone(other.clusters)
 		return
 	}
 	renamed := map[string]string{}
 	for _, context := range LedgerContexts(l) {
-		for _, former := range PageOf(l, context).FormerNames {
+		for _, former := range ClusterOf(l, context).FormerNames {
 			renamed[former] = context
 		}
 	}
 	for _, context := range LedgerContexts(other) {
-		more := PageOf(other, context)
-		if !HasPage(l, context) {
+		more := ClusterOf(other, context)
+		if !HasCluster(l, context) {
 			names := append([]string{renamed[context]}, more.FormerNames...)
-			if i := slices.IndexFunc(names, func(name string) bool { return HasPage(l, name) && !HasPage(other, name) }); i >= 0 {
+			if i := slices.IndexFunc(names, func(name string) bool { return HasCluster(l, name) && !HasCluster(other, name) }); i >= 0 {
 				context = names[i]
 			}
 		}
-		page := PageOf(l, context)
-		page.merge(more)
-		PutPage(l, page)
+		kept := ClusterOf(l, context)
+		kept.merge(more)
+		PutCluster(l, kept)
 	}
 }
 
-func (p *Page) merge(other *Page) {
+func (p *ClusterRegister) merge(other *ClusterRegister) {
 	p.Label = cmp.Or(p.Label, other.Label)
 	p.FormerNames = slices.Compact(slices.Sorted(slices.Values(slices.Concat(p.FormerNames, other.FormerNames, []string{other.Context}))))
 	p.FormerNames = slices.DeleteFunc(p.FormerNames, func(name string) bool { return name == p.Context })
@@ -99,8 +99,8 @@ func (w *KeptWrite) certainty() int {
 	return 0
 }
 
-// mergeSeen must come before the readings are merged, since they tell which runs each page knows.
-func (p *Page) mergeSeen(other *Page) {
+// mergeSeen must come before the readings are merged, since they tell which runs each register knows.
+func (p *ClusterRegister) mergeSeen(other *ClusterRegister) {
 	ownRuns, otherRuns := p.lostRuns(), other.lostRuns()
 	holds := func(isLost map[string]bool, run string) bool {
 		lost, named := isLost[run]

@@ -1,4 +1,5 @@
-package model
+// Package ledger defines the register: its rows, and the evidence that runs hand on for it.
+package ledger
 
 import (
 	"bytes"
@@ -14,25 +15,26 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
 // Ledger is the evidence behind a register, which each archived run takes over from the last and adds to.
 // The zero value is empty. Its text is part of the archive's format: a JSON line for each context.
 type Ledger struct {
-	pages map[string]packedPage
+	clusters map[string]packedCluster
 }
 
-// packedPage is a context's line, compressed, and whether each run that it names is lost.
-type packedPage struct {
+// packedCluster is a context's line, compressed, and whether each run that it names is lost.
+type packedCluster struct {
 	text   []byte
 	isLost map[string]bool
 }
 
-// pageFormat is that of the archive in which a page's lines last changed their meaning. Before it, a value may have been a secret.
-const pageFormat = 3
+// ledgerFormat is that of the archive in which a register's lines last changed their meaning. Before it, a value may have been a secret.
+const ledgerFormat = 3
 
-// Page is the part of a ledger about one context.
-type Page struct {
+// ClusterRegister is the part of a ledger about one context.
+type ClusterRegister struct {
 	Format  int    `json:"format,omitzero"`
 	Context string `json:"context"`
 	// Label is the name that the latest run showed, and FormerNames are those that the context had before it was renamed.
@@ -50,8 +52,8 @@ type Page struct {
 
 // FlawedLog counts the records of a log that were no audit events.
 type FlawedLog struct {
-	Period     `json:",inline"`
-	Unreadable int `json:"unreadable"`
+	model.Period `json:",inline"`
+	Unreadable   int `json:"unreadable"`
 }
 
 // SeenChange is a change that a run saw. Its Row lacks what only the logs tell.
@@ -83,24 +85,24 @@ func (c *SeenChange) Ref() snapshot.Ref {
 type KeptWrite struct {
 	snapshot.LoggedWrite `json:",inline"`
 	// LeftOut is why it makes no row of its own.
-	LeftOut    string    `json:"leftOut,omitempty"`
-	APIVersion string    `json:"apiVersion,omitempty"`
-	Team       string    `json:"team,omitempty"`
-	Applier    *Applier  `json:"applier,omitzero"`
-	Waiver     *Waiver   `json:"waiver,omitzero"`
-	Status     Status    `json:"status,omitempty"`
-	ClosedBy   string    `json:"closedBy,omitempty"`
-	ClosedAt   time.Time `json:"closedAt,omitzero"`
+	LeftOut    string         `json:"leftOut,omitempty"`
+	APIVersion string         `json:"apiVersion,omitempty"`
+	Team       string         `json:"team,omitempty"`
+	Applier    *model.Applier `json:"applier,omitzero"`
+	Waiver     *model.Waiver  `json:"waiver,omitzero"`
+	Status     Status         `json:"status,omitempty"`
+	ClosedBy   string         `json:"closedBy,omitempty"`
+	ClosedAt   time.Time      `json:"closedAt,omitzero"`
 }
 
 // LedgerContexts returns the names of the ledger's contexts, in order.
-func LedgerContexts(l *Ledger) []string { return slices.Sorted(maps.Keys(l.pages)) }
+func LedgerContexts(l *Ledger) []string { return slices.Sorted(maps.Keys(l.clusters)) }
 
-// HasPage reports whether the ledger, which may be nil, has a context.
-func HasPage(l *Ledger, context string) bool { return l != nil && l.pages[context].text != nil }
+// HasCluster reports whether the ledger, which may be nil, has a context.
+func HasCluster(l *Ledger, context string) bool { return l != nil && l.clusters[context].text != nil }
 
 // CopyLedger returns a ledger that can be changed without changing this one.
-func CopyLedger(l *Ledger) *Ledger { return &Ledger{maps.Clone(l.pages)} }
+func CopyLedger(l *Ledger) *Ledger { return &Ledger{maps.Clone(l.clusters)} }
 
 // unpacked starts no goroutine, and so needs no closing.
 func unpacked(packed []byte) io.Reader {
@@ -108,33 +110,33 @@ func unpacked(packed []byte) io.Reader {
 	return reader
 }
 
-// PageOf returns a copy of a context's page, which is empty for a new one.
-func PageOf(l *Ledger, context string) *Page {
-	page := &Page{Context: context}
-	if HasPage(l, context) {
-		_ = json.UnmarshalRead(unpacked(l.pages[context].text), page) // PutPage made it.
+// ClusterOf returns a copy of a context's register, which is empty for a new one.
+func ClusterOf(l *Ledger, context string) *ClusterRegister {
+	kept := &ClusterRegister{Context: context}
+	if HasCluster(l, context) {
+		_ = json.UnmarshalRead(unpacked(l.clusters[context].text), kept) // PutCluster made it.
 	}
-	return page
+	return kept
 }
 
-// PutPage stores a page, unless it is empty.
-func PutPage(l *Ledger, page *Page) {
-	if len(page.Readings)+len(page.Hours)+len(page.Seen)+len(page.Writes)+len(page.LogGaps) == 0 {
+// PutCluster stores a register, unless it is empty.
+func PutCluster(l *Ledger, kept *ClusterRegister) {
+	if len(kept.Readings)+len(kept.Hours)+len(kept.Seen)+len(kept.Writes)+len(kept.LogGaps) == 0 {
 		return
 	}
-	page.Format = pageFormat
+	kept.Format = ledgerFormat
 	var packed bytes.Buffer
 	writer, _ := zstd.NewWriter(&packed, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest),
 		zstd.WithWindowSize(1<<20)) // The options are valid.
-	_ = errors.Join(json.MarshalWrite(writer, page, jsontext.AllowInvalidUTF8(true)), writer.Close()) // Its types all encode.
-	if l.pages == nil {
-		l.pages = map[string]packedPage{}
+	_ = errors.Join(json.MarshalWrite(writer, kept, jsontext.AllowInvalidUTF8(true)), writer.Close()) // Its types all encode.
+	if l.clusters == nil {
+		l.clusters = map[string]packedCluster{}
 	}
-	l.pages[page.Context] = packedPage{bytes.Clone(packed.Bytes()), page.lostRuns()}
+	l.clusters[kept.Context] = packedCluster{bytes.Clone(packed.Bytes()), kept.lostRuns()}
 }
 
-// lostRuns has each run of which the page has a reading.
-func (p *Page) lostRuns() map[string]bool {
+// lostRuns has each run of which the register has a reading.
+func (p *ClusterRegister) lostRuns() map[string]bool {
 	isLost := make(map[string]bool, len(p.Readings))
 	for _, reading := range p.Readings {
 		isLost[reading.Run] = reading.Lost
@@ -145,7 +147,7 @@ func (p *Page) lostRuns() map[string]bool {
 // Write writes the ledger's text.
 func (l *Ledger) Write(w io.Writer) error {
 	for _, context := range LedgerContexts(l) {
-		if _, err := io.Copy(w, io.MultiReader(unpacked(l.pages[context].text), strings.NewReader("\n"))); err != nil {
+		if _, err := io.Copy(w, io.MultiReader(unpacked(l.clusters[context].text), strings.NewReader("\n"))); err != nil {
 			return err
 		}
 	}
@@ -156,29 +158,29 @@ func (l *Ledger) Write(w io.Writer) error {
 func ReadLedger(r io.Reader) (*Ledger, error) {
 	l, lines := new(Ledger), jsontext.NewDecoder(r)
 	for {
-		page := new(Page)
-		switch err := json.UnmarshalDecode(lines, page); {
+		kept := new(ClusterRegister)
+		switch err := json.UnmarshalDecode(lines, kept); {
 		case errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
 			return l, nil
-		case err != nil || slices.Contains(page.Seen, nil) || slices.Contains(page.Writes, nil):
+		case err != nil || slices.Contains(kept.Seen, nil) || slices.Contains(kept.Writes, nil):
 			return nil, errors.New("it is not a whole register")
-		case page.Format < pageFormat:
-			for _, change := range page.Seen {
+		case kept.Format < ledgerFormat:
+			for _, change := range kept.Seen {
 				change.Values = slices.DeleteFunc(change.Values, mayBeSecret)
 			}
 		}
-		PutPage(l, page)
+		PutCluster(l, kept)
 	}
 }
 
-func mayBeSecret(v Value) bool {
+func mayBeSecret(v model.Value) bool {
 	field, err := snapshot.ParsePath(v.Field)
 	return err != nil || !snapshot.IsAlwaysShown(field, v.Declared) || !snapshot.IsAlwaysShown(field, v.Live)
 }
 
-// Kept returns a test of whether a context's page has a logged write.
+// Kept returns a test of whether a context's register has a logged write.
 func (l *Ledger) Kept(context string) func(snapshot.LoggedWrite) bool {
-	writes := PageOf(l, context).Writes
+	writes := ClusterOf(l, context).Writes
 	return func(write snapshot.LoggedWrite) bool {
 		_, found := slices.BinarySearchFunc(writes, write, (*KeptWrite).Compare)
 		return found

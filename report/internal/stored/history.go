@@ -1,9 +1,11 @@
-package model
+// Package stored defines the history that one archived run hands to the next.
+package stored
 
 import (
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
 // History is what one archived run hands to the next. Its JSON is part of the archive's format.
@@ -16,14 +18,14 @@ type History struct {
 	// Findings holds what each context's open findings said, compressed. Formats 1 and 2 lack it.
 	Findings map[string][]byte `json:"findings,omitempty"`
 	// Counts are those that each context last added to the trend.
-	Counts map[string]Counts `json:"counts,omitempty"`
+	Counts map[string]model.Counts `json:"counts,omitempty"`
 }
 
 // ClusterHistory is what the next run must know of one cluster's objects.
 type ClusterHistory struct {
-	Sightings    []Sighting    `json:"sightings,omitempty"`
-	Swings       []Swing       `json:"swings,omitempty"`
-	Declarations []Declaration `json:"declarations,omitempty"`
+	Records      []FindingRecord `json:"sightings,omitempty"`
+	OwnerChanges []OwnerChange   `json:"swings,omitempty"`
+	Declarations []Declaration   `json:"declarations,omitempty"`
 }
 
 // Declaration is whether an applier declared a field before someone changed it, which only the run after the change can see.
@@ -40,27 +42,27 @@ type Declaration struct {
 	Last time.Time `json:"last"`
 }
 
-// Sighting is a finding that was open when its object was last read.
-type Sighting struct {
+// FindingRecord is a finding that was open when its object was last read.
+type FindingRecord struct {
 	ID      string       `json:"id"`
 	Context string       `json:"context,omitempty"`
 	Object  snapshot.Ref `json:"object"`
 	First   time.Time    `json:"first"`
 	Last    time.Time    `json:"last"`
-	// Manager is the one in the finding's id. Evidence is what a later run must read again to end the sighting.
+	// Manager is the one in the finding's id. Evidence is what a later run must read again to end the record.
 	Manager  string `json:"manager,omitempty"`
 	Evidence uint16 `json:"evidence,omitzero"`
 	// Removed are the fields that someone removed, and ListedBy is the applier that lists an object which someone deleted.
 	Removed  []snapshot.Path `json:"removed,omitempty"`
-	ListedBy *Applier        `json:"listedBy,omitzero"`
+	ListedBy *model.Applier  `json:"listedBy,omitzero"`
 	// State is nil in format 1.
 	State *FindingState `json:"state,omitzero"`
 }
 
 // FindingState tells whether a finding with the same id is still the same one.
 type FindingState struct {
-	// Marks has a number for each of its fields. The upper half is a hash of the field, and the lower of its value, if that was shown.
-	Marks []uint64 `json:"marks,omitempty"`
+	// FieldHashes has a number for each of its fields. The upper half is a hash of the field, and the lower of its value, if that was shown.
+	FieldHashes []uint64 `json:"marks,omitempty"`
 	// Users and Time are the finding's. Changed is when it was last new.
 	Users   []string      `json:"users,omitempty"`
 	Time    snapshot.Time `json:"time,omitzero"`
@@ -72,16 +74,16 @@ type FindingState struct {
 
 // TrendPoint is the totals of one run.
 type TrendPoint struct {
-	TakenAt      time.Time `json:"takenAt"`
-	Counts       Counts    `json:"counts"`
-	Contexts     int       `json:"contexts"`
-	ContextsRead int       `json:"contextsRead"`
+	TakenAt      time.Time    `json:"takenAt"`
+	Counts       model.Counts `json:"counts"`
+	Contexts     int          `json:"contexts"`
+	ContextsRead int          `json:"contextsRead"`
 	// Partial is set if something was not read. Such a context counts no less than it did before.
 	Partial bool `json:"partial,omitzero"`
 }
 
-// Swing is the succession of a field's owners over archived runs. For an owner label it is that of its values.
-type Swing struct {
+// OwnerChange is the succession of a field's owners over archived runs. For an owner label it is that of its values.
+type OwnerChange struct {
 	Context string        `json:"context,omitempty"`
 	Object  snapshot.Ref  `json:"object"`
 	Field   snapshot.Path `json:"field"`
@@ -92,12 +94,12 @@ type Swing struct {
 // HolderSeparator joins the managers that hold a field together.
 const HolderSeparator = " with "
 
-// StatesOf returns the state of each sighting, which is empty where it has none.
-func StatesOf(sightings []Sighting) []FindingState {
-	states := make([]FindingState, len(sightings))
-	for i, sighting := range sightings {
-		if sighting.State != nil {
-			states[i] = *sighting.State
+// StatesOf returns the state of each record, which is empty where it has none.
+func StatesOf(records []FindingRecord) []FindingState {
+	states := make([]FindingState, len(records))
+	for i, record := range records {
+		if record.State != nil {
+			states[i] = *record.State
 		}
 	}
 	return states
