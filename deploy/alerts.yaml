@@ -4,7 +4,12 @@ groups:
     rules:
       - alert: FluxauditNotRunning
         # It looks back a week, so it fires for metrics that have vanished, and not for ones that were never set up.
-        expr: time() - max_over_time(fluxaudit_last_run_timestamp_seconds[7d]) > 26 * 3600
+        # The labels of the Pushgateway's pod are dropped. Without honor_labels, the pushed ones begin with exported_.
+        expr: |
+          time() - (
+            max by (job, instance) (max_over_time(fluxaudit_last_run_timestamp_seconds{exported_instance=""}[7d]))
+            or max by (exported_job, exported_instance) (max_over_time(fluxaudit_last_run_timestamp_seconds{exported_instance!=""}[7d]))
+          ) > 26 * 3600
         for: 15m
         labels: {severity: warning}
         annotations:

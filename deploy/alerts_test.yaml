@@ -23,6 +23,27 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, instance: a}
             exp_annotations: {summary: "fluxaudit has not run for more than a day."}
+  - name: the Pushgateway's pod is replaced, and comes back empty until the next run
+    interval: 1h
+    input_series:
+      - {series: 'fluxaudit_last_run_timestamp_seconds{job="fluxaudit",instance="a",pod="old"}', values: '1x10'}
+      - {series: 'fluxaudit_last_run_timestamp_seconds{job="fluxaudit",instance="a",pod="new"}', values: '_x24 86400x48'}
+      - {series: 'fluxaudit_last_run_timestamp_seconds{exported_job="fluxaudit",exported_instance="b",instance="old:9091"}', values: '1x10'}
+      - {series: 'fluxaudit_last_run_timestamp_seconds{exported_job="fluxaudit",exported_instance="b",instance="new:9091"}', values: '_x24 86400x48'}
+    alert_rule_test:
+      - eval_time: 20h
+        alertname: FluxauditNotRunning
+        exp_alerts: []
+      - eval_time: 49h
+        alertname: FluxauditNotRunning
+        exp_alerts: []
+      - eval_time: 51h
+        alertname: FluxauditNotRunning
+        exp_alerts:
+          - exp_labels: {severity: warning, job: fluxaudit, instance: a}
+            exp_annotations: {summary: "fluxaudit has not run for more than a day."}
+          - exp_labels: {severity: warning, exported_job: fluxaudit, exported_instance: b}
+            exp_annotations: {summary: "fluxaudit has not run for more than a day."}
   - name: no run was ever complete
     interval: 5m
     input_series:

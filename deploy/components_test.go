@@ -57,7 +57,8 @@ func (k kubelet) variables(t *testing.T, container corev1.Container) map[string]
 	return env
 }
 
-func (k kubelet) run(t *testing.T, job batchv1.CronJob) {
+func (k kubelet) run(t *testing.T, code int, job batchv1.CronJob) {
+	t.Helper()
 	container := job.Spec.JobTemplate.Spec.Template.Spec.Containers[0]
 	env := k.variables(t, container)
 	var replacements []string
@@ -84,7 +85,7 @@ func (k kubelet) run(t *testing.T, job batchv1.CronJob) {
 	if i := slices.Index(args, "--shard=0/4"); i >= 0 {
 		args[i] = "--shard=0/1"
 	}
-	fluxaudit(t, env, args...)
+	exits(t, code, env, args...)
 }
 
 // serveFlux stands for source-controller, notification-controller, a chat and a Pushgateway. requests returns the paths since its last call.
@@ -173,7 +174,7 @@ func TestComponentsCombineAndTheirCommandLinesRun(t *testing.T) {
 			dir := overlayOf(t, words[0], words[1:]...)
 			accepted(t, dir)
 			for _, job := range slices.Backward(cronJobsIn(dir)) { // The shards go before their report.
-				node.run(t, job)
+				node.run(t, 0, job)
 				if image := job.Spec.JobTemplate.Spec.Template.Spec.Containers[0].Image; image != "own.example/audit:v2" {
 					t.Errorf("%s runs %s", job.Name, image)
 				}

@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/minio/minio-go/v7"
 	authorizationv1 "k8s.io/api/authorization/v1"
+	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -38,13 +39,18 @@ func accepted(t *testing.T, dir string) {
 		}
 	}
 	for _, job := range cronJobsIn(dir) {
-		spec := job.Spec.JobTemplate.Spec
-		container := spec.Template.Spec.Containers[0]
-		final := spec.PodFailurePolicy.Rules[0].OnExitCodes.Values
-		if err := admit(t, spec.Template.Spec); err != nil || !*container.SecurityContext.ReadOnlyRootFilesystem ||
-			!slices.Equal(final, []int32{2, 3, 4}) {
-			t.Errorf("%s: %v, and it does not retry after %v", dir, err, final)
-		}
+		acceptedJob(t, job)
+	}
+}
+
+func acceptedJob(t *testing.T, job batchv1.CronJob) {
+	t.Helper()
+	spec := job.Spec.JobTemplate.Spec
+	container := spec.Template.Spec.Containers[0]
+	final := spec.PodFailurePolicy.Rules[0].OnExitCodes.Values
+	if err := admit(t, spec.Template.Spec); err != nil || !*container.SecurityContext.ReadOnlyRootFilesystem ||
+		!slices.Equal(final, []int32{2, 3, 4}) {
+		t.Errorf("%s: %v, and it does not retry after %v", job.Name, err, final)
 	}
 }
 

@@ -3,7 +3,6 @@ package deploy_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -70,16 +69,22 @@ func must[T any](value T, err error) T {
 // fluxaudit runs the program with only those variables, and returns what it printed.
 func fluxaudit(t *testing.T, env map[string]string, args ...string) []byte {
 	t.Helper()
+	return exits(t, 0, env, args...)
+}
+
+func exits(t *testing.T, code int, env map[string]string, args ...string) []byte {
+	t.Helper()
+	var stderr strings.Builder
 	command := exec.CommandContext(t.Context(), filepath.Join(scratch, "fluxaudit"), args...)
-	command.Env = []string{"HOME=" + scratch}
+	command.Env, command.Stderr = []string{"HOME=" + scratch}, &stderr
 	for name, value := range env {
 		command.Env = append(command.Env, name+"="+value)
 	}
 	output, err := command.Output()
-	if exit, failed := errors.AsType[*exec.ExitError](err); failed {
-		t.Fatalf("fluxaudit %s: %v: %s", strings.Join(args, " "), err, exit.Stderr)
+	if command.ProcessState.ExitCode() != code {
+		t.Fatalf("fluxaudit %s: %v, want exit %d: %s", strings.Join(args, " "), err, code, &stderr)
 	}
-	return must(output, err)
+	return output
 }
 
 func apply(manager, text string, args ...any) *unstructured.Unstructured {
@@ -105,8 +110,10 @@ spec: {interval: 10m, prune: true, path: ., sourceRef: {kind: GitRepository, nam
 }
 
 // builtAs returns the objects of one kind that a folder builds.
-func builtAs[T any](dir, kind string) (typed []T) {
-	for _, object := range must(testbed.Kustomize(dir)) {
+func builtAs[T any](dir, kind string) []T { return objectsAs[T](must(testbed.Kustomize(dir)), kind) }
+
+func objectsAs[T any](objects []*unstructured.Unstructured, kind string) (typed []T) {
+	for _, object := range objects {
 		if object.GetKind() == kind {
 			typed = append(typed, *new(T))
 			check(runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &typed[len(typed)-1]))

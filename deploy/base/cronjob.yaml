@@ -31,10 +31,10 @@ spec:
           serviceAccountName: fluxaudit
           restartPolicy: Never
           securityContext:
+            # The user is the image's, or the one that OpenShift gives. The group makes the volume writable.
             runAsNonRoot: true
-            runAsUser: 65532
-            runAsGroup: 65532
             fsGroup: 65532
+            fsGroupChangePolicy: OnRootMismatch
             seccompProfile:
               type: RuntimeDefault
           containers:

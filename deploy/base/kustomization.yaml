@@ -3,4 +3,5 @@ kind: Kustomization
 resources:
   - ../account
   - cronjob.yaml
+  - openshift.yaml
   - volume.yaml

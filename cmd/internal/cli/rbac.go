@@ -13,12 +13,10 @@ import (
 	kubeyaml "sigs.k8s.io/yaml"
 
 	"github.com/fluxaudit/fluxaudit/cmd/internal/job"
+	"github.com/fluxaudit/fluxaudit/cmd/internal/notify"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report"
 )
-
-// aggregateLabel adds a ClusterRole's rules to the account in deploy.
-const aggregateLabel = "aggregate-to-fluxaudit"
 
 func (a *app) rbacCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -49,7 +47,7 @@ Its label adds it to the account that deploy/ installs.`,
 		}
 		text, err := kubeyaml.Marshal(rbacv1.ClusterRole{
 			TypeMeta:   metav1.TypeMeta{APIVersion: rbacv1.SchemeGroupVersion.String(), Kind: "ClusterRole"},
-			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{aggregateLabel: "true"}}, Rules: leastRules(snap, secrets),
+			ObjectMeta: metav1.ObjectMeta{Name: name, Labels: map[string]string{notify.AggregateLabel: "true"}}, Rules: leastRules(snap, secrets),
 		})
 		if err == nil {
 			_, err = a.Stdout.Write(text)

@@ -32,6 +32,7 @@ type runFlags struct {
 	signKey               string
 	retire                []string
 	markdownLimit         int
+	light                 bool
 }
 
 const archiveUsage = "the folder, or s3://BUCKET/PREFIX, that holds the runs"
@@ -45,7 +46,8 @@ func (a *app) runCommand() *cobra.Command {
 		Args: cobra.NoArgs,
 		Example: `  fluxaudit run --archive /reports --all-contexts
   fluxaudit run --archive s3://audit/fleet -f s3://audit/inbox/ --max-age 12h
-  fluxaudit run --archive ./reports --schedule '0 2 * * *' --time-zone Europe/Berlin`,
+  fluxaudit run --archive ./reports --schedule '0 2 * * *' --time-zone Europe/Berlin
+  fluxaudit run --archive ./reports --light --schedule '@every 5m' --audit-log logs/`,
 	}
 	j, f, flags := &job.Job{}, &runFlags{}, command.Flags()
 	flags.StringVar(&f.location, "archive", "", archiveUsage)
@@ -55,6 +57,7 @@ func (a *app) runCommand() *cobra.Command {
 	ageFlag(command, &j.Keep.Rows, "keep-rows-for", "keep a row of the register for this long after it ends; 0 is for ever (default 397d)")
 	flags.StringArrayVar(&f.retire, "retire", nil, "no longer expect this context, or a glob of them, that earlier runs had (repeatable)")
 	flags.StringVar(&f.signKey, "sign-key", "", "sign each run with the first private key in this PEM `FILE`; other keys in it check earlier runs")
+	flags.BoolVar(&f.light, "light", false, "only notify of what is new since the last run or light check, and archive nothing")
 	flags.StringVar(&f.schedule, "schedule", "", "keep running, on this cron schedule")
 	flags.StringVar(&f.zone, "time-zone", "UTC", "the schedule's time zone")
 	flags.StringVar(&j.MetricsFile, "metrics-file", "", "write Prometheus metrics to this `FILE`")
@@ -109,6 +112,9 @@ func (f *runFlags) complete(j *job.Job) (err error) {
 	if err := f.parseAddresses(j); err != nil {
 		return err
 	}
+	if err := f.checkLight(j); err != nil {
+		return err
+	}
 	namespace, name, _ := strings.Cut(f.root, "/")
 	j.Notifier.Root = report.Object{Kind: "Kustomization", Namespace: namespace, Name: name}
 	if namespace == "" || name == "" {
@@ -132,6 +138,9 @@ func (f *runFlags) complete(j *job.Job) (err error) {
 	j.Arguments, f.wantsFleet = withoutSecrets(f.Args[1:]), true
 	j.Read = func(ctx context.Context, options *report.Options) (*snapshot.Snapshot, error) {
 		f.evidence.logs.Archived = state.Archived(options.Ledger, j.Keep.Rows)
+		if f.light { // It has no ledger, and yesterday's writes must not use up the limit.
+			f.evidence.logs.Archived = state.Archived(new(report.Ledger), 24*time.Hour)
+		}
 		f.evidence.options.Earlier = cmp.Or(options.Baseline, &snapshot.Snapshot{})
 		defer func() { f.evidence.logs.Archived, f.evidence.options.Earlier = nil, nil }() // They would keep the last run's memory in use.
 		return f.take(ctx, options)
@@ -142,6 +151,17 @@ func (f *runFlags) complete(j *job.Job) (err error) {
 			options.Policy.Retired = append(options.Policy.Retired, report.Pattern(pattern))
 		}
 		return options, f.config, cmp.Or(err, checkSplit(j.Split, options.Policy))
+	}
+	return nil
+}
+
+func (f *runFlags) checkLight(j *job.Job) error {
+	switch {
+	case !f.light:
+	case j.Notifier.Webhook == nil && j.Notifier.Flux == nil:
+		return usageError("--light only notifies, so it needs --notify-webhook or --notify-flux")
+	case j.MetricsFile != "" || j.Pushgateway != nil:
+		return usageError("--light takes no --metrics-file or --pushgateway: its metrics would hide a run that is missing")
 	}
 	return nil
 }
@@ -183,7 +203,11 @@ func (f *runFlags) signingKeys() (*archive.Keys, error) {
 }
 
 func (f *runFlags) runOnce(ctx context.Context, j *job.Job) error {
-	r, err := j.Run(ctx)
+	run := j.Run
+	if f.light {
+		run = j.Check
+	}
+	r, err := run(ctx)
 	if err != nil {
 		return err
 	}

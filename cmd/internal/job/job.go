@@ -62,7 +62,8 @@ func (j *Job) Run(ctx context.Context) (*report.Report, error) {
 		return nil, errors.Join(err, ctx.Err())
 	}
 	if !run.Archived && writer != nil {
-		err = errors.Join(err, j.queueFailure(ctx, writer, run))
+		failed := notify.Run{ID: writer.ID(), Sequence: writer.Manifest().Sequence, At: run.At, Coverage: run.Coverage}
+		err = errors.Join(err, j.queueFailure(ctx, failed))
 	}
 	err = errors.Join(err, j.Notifier.Deliver(ctx, j.outbox()), j.tellPrometheus(ctx, run))
 	if err == nil {
@@ -93,10 +94,14 @@ func (j *Job) begin(ctx context.Context, at time.Time) (_ *state.State, _ *archi
 
 func (j *Job) outbox() state.Outbox { return state.Outbox{Store: j.Archive} }
 
-func (j *Job) queueFailure(ctx context.Context, writer *archive.Writer, run metrics.Run) error {
-	failed := notify.Run{ID: writer.ID(), At: run.At, Coverage: run.Coverage}
-	if report.IsComplete(failed.Coverage) {
-		failed.Coverage = []report.Coverage{{Context: "every cluster", Gaps: []report.Gap{{Reason: "the run failed; its log says why"}}}}
+func (j *Job) queueFailure(ctx context.Context, failed notify.Run) error {
+	gap := report.Gap{Reason: "the run failed; its log says why"}
+	if failed.IsCheck {
+		gap.Resource = "(light check)" // So that a nightly run's failure is still news.
+	}
+	// If no cluster could be read, their gaps say why it failed.
+	if len(failed.Coverage) == 0 || slices.ContainsFunc(failed.Coverage, func(c report.Coverage) bool { return c.Read }) {
+		failed.Coverage = append(slices.Clip(failed.Coverage), report.Coverage{Context: "every cluster", Gaps: []report.Gap{gap}})
 	}
 	return j.Notifier.Queue(ctx, j.outbox(), failed)
 }
@@ -149,16 +154,9 @@ func (j *Job) audit(ctx context.Context, last *state.State, writer *archive.Writ
 	}
 	options = last.Options(options)
 	options.Run, options.LedgerLife = writer.ID(), j.Keep.Rows
-	snap, err := j.Read(ctx, &options)
-	var next state.Next
-	if err == nil {
-		next = last.Reconcile(snap, options.Policy.Retired, run.At)
-		err = RequireSomething(snap)
-	}
+	snap, next, err := j.read(ctx, last, &options, run.At)
 	if err != nil {
-		if snap != nil {
-			run.Coverage = report.CoverageOf(snap)
-		}
+		run.Coverage = coverageOf(snap)
 		return err
 	}
 	if err := putInputs(ctx, writer, snap, config); err != nil {
@@ -176,6 +174,23 @@ func (j *Job) audit(ctx context.Context, last *state.State, writer *archive.Writ
 		return err
 	}
 	return j.commit(ctx, writer, *run, parts(r))
+}
+
+// read takes the snapshot, and sets it beside the baseline. With an error it may still return a snapshot.
+func (j *Job) read(ctx context.Context, last *state.State, options *report.Options, at time.Time) (*snapshot.Snapshot, state.Next, error) {
+	snap, err := j.Read(ctx, options)
+	if err != nil {
+		return snap, state.Next{}, err
+	}
+	next := last.Reconcile(snap, options.Policy.Retired, at)
+	return snap, next, RequireSomething(snap)
+}
+
+func coverageOf(snap *snapshot.Snapshot) []report.Coverage {
+	if snap == nil {
+		return nil
+	}
+	return report.CoverageOf(snap)
 }
 
 func putInputs(ctx context.Context, writer *archive.Writer, snap *snapshot.Snapshot, config []byte) error {

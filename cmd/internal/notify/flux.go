@@ -51,7 +51,7 @@ func (n Notifier) fluxBodies(all *news) (bodies []jsontext.Value) {
 		return bodies
 	}
 	if len(all.gaps) > 0 {
-		add(root, "AuditIncomplete", false, (&news{Run: all.Run, gaps: all.gaps}).lines(mostListed))
+		add(root, "AuditIncomplete", false, (&news{Run: all.Run, gaps: all.gaps, denied: all.denied}).lines(mostListed))
 	}
 	var subjects []report.Object
 	lines, hasError := map[report.Object][]string{}, map[report.Object]bool{}

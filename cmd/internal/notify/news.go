@@ -3,13 +3,11 @@ package notify
 import (
 	"cmp"
 	"fmt"
-	"hash/crc32"
 	"maps"
 	"slices"
 	"sort"
 	"strings"
 
-	"github.com/fluxaudit/fluxaudit/cmd/internal/state"
 	"github.com/fluxaudit/fluxaudit/internal/safetext"
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/report"
@@ -27,39 +25,8 @@ type news struct {
 	errors   int
 	byUser   map[string]int
 	gaps     []string
-}
-
-func digestOf(parts ...string) uint32 { return crc32.ChecksumIEEE([]byte(strings.Join(parts, "\x00"))) }
-
-// newsOf leaves out what has been told, and adds the rest to that.
-func newsOf(run Run, least report.Severity, told *state.Told) *news {
-	all := &news{Run: run, byUser: map[string]int{}}
-	var gaps, findings []uint32
-	for _, c := range run.Coverage {
-		for _, gap := range c.Gaps {
-			digest := digestOf(c.Context, gap.Resource)
-			if !slices.Contains(told.Gaps, digest) {
-				all.gaps = append(all.gaps, strings.TrimSpace(c.Context+" "+gap.Resource)+": "+gap.Reason)
-			}
-			gaps = append(gaps, digest)
-		}
-	}
-	told.Gaps = gaps
-	if run.Report == nil {
-		return all
-	}
-	for f := range run.Report.Findings {
-		if f.Change == report.Unchanged || f.Waiver != nil || !f.Severity.AtLeast(least) {
-			continue
-		}
-		digest := digestOf(f.ID, string(f.Verdict), f.Time.String(), fmt.Sprint(f.Fields, f.Values))
-		if !told.HasFinding(run.Sequence, digest) {
-			all.add(f)
-		}
-		findings = append(findings, digest)
-	}
-	told.AddFindings(run.Sequence, findings)
-	return all
+	// denied is set if a role would close one of the gaps.
+	denied bool
 }
 
 var categories = []report.Category{report.Outage, report.Stopped, report.Changed, report.Hazard}
@@ -119,6 +86,9 @@ func (n *news) lines(most int) []string {
 	for _, gap := range gaps {
 		lines = append(lines, "NOT READ "+gap)
 	}
+	if n.denied {
+		lines = append(lines, roleLines(n.Coverage, most)...)
+	}
 	if n.isStorm() {
 		most = min(most, few)
 	}
@@ -126,7 +96,10 @@ func (n *news) lines(most int) []string {
 	for _, f := range listed {
 		lines = append(lines, lineOf(f))
 	}
-	if more := n.count - len(listed) + len(n.gaps) - len(gaps); more > 0 {
+	switch more := n.count - len(listed) + len(n.gaps) - len(gaps); {
+	case more > 0 && n.IsCheck:
+		lines = append(lines, fmt.Sprintf("And %d more. The next run's report will have those that last.", more))
+	case more > 0:
 		lines = append(lines, fmt.Sprintf("And %d more, in the report of the run %s.", more, n.ID))
 	}
 	return lines

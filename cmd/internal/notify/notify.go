@@ -3,6 +3,7 @@ package notify
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/http"
@@ -34,6 +35,8 @@ type Run struct {
 	At       time.Time
 	Coverage []report.Coverage
 	Report   *report.Report
+	// IsCheck is set for a light check, which leaves no report. Sequence is then that of the next run.
+	IsCheck bool
 }
 
 // channel is one way to reach people.
@@ -62,7 +65,12 @@ func (n Notifier) Queue(ctx context.Context, outbox state.Outbox, run Run) error
 	if len(n.channels()) == 0 {
 		return nil
 	}
-	return outbox.Queue(ctx, run.ID, func(told *state.Told) state.Messages {
+	queue, name := outbox.Queue, run.ID
+	if run.IsCheck {
+		// It sorts among the names of runs.
+		queue, name = outbox.QueueIfNew, run.At.UTC().Format("20060102T150405.000000Z-check-")+rand.Text()[:4]
+	}
+	return queue(ctx, name, func(told *state.Told) state.Messages {
 		all, messages := newsOf(run, n.Severity, told), state.Messages{}
 		for _, c := range n.channels() {
 			if !all.isEmpty() {

@@ -1,11 +1,11 @@
 package state
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io/fs"
 	"path"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -21,39 +21,6 @@ const (
 
 // Outbox holds each message until it has been delivered, and a list of what people have been told. Runs take turns with it.
 type Outbox struct{ store.Store }
-
-// Told holds a digest of each gap that lasts, and of the findings that were news in the last few runs.
-type Told struct {
-	Gaps []uint32 `json:"gaps"`
-	// News is by the sequence number of the run. Each list is sorted.
-	News map[int][]uint32 `json:"news"`
-}
-
-// HasFinding reports whether a run need not tell of a new finding, because a run that it retries or overlaps did.
-// A finding that ends and comes back takes a run in between, and so is told again.
-func (t *Told) HasFinding(sequence int, digest uint32) bool {
-	for teller, digests := range t.News {
-		if _, found := slices.BinarySearch(digests, digest); found && teller+1 >= sequence {
-			return true
-		}
-	}
-	return false
-}
-
-// AddFindings records a run's news, and forgets that of runs which no other can still overlap.
-func (t *Told) AddFindings(sequence int, digests []uint32) {
-	const runsKept = 10
-	news := map[int][]uint32{}
-	for teller, told := range t.News {
-		if teller > sequence-runsKept && teller < sequence+runsKept {
-			news[teller] = told
-		}
-	}
-	if len(digests) > 0 {
-		news[sequence] = slices.Compact(slices.Sorted(slices.Values(append(digests, news[sequence]...))))
-	}
-	t.News = news
-}
 
 // Messages are the bodies of the requests to send, by channel.
 type Messages map[string][]jsontext.Value
@@ -74,24 +41,59 @@ func (o Outbox) Queue(ctx context.Context, run string, compose func(*Told) Messa
 	})
 }
 
+// QueueIfNew is Queue for a check. With nothing to store it takes no turn, since a bucket may keep every lock file for ever.
+func (o Outbox) QueueIfNew(ctx context.Context, check string, compose func(*Told) Messages) error {
+	var told Told
+	if err := loadJSON(ctx, o, toldFile, &told); err != nil {
+		return err
+	}
+	text := func() []byte {
+		text, _ := json.Marshal(told, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)) // Its types all encode.
+		return text
+	}
+	before := text()
+	if len(compose(&told)) == 0 && bytes.Equal(before, text()) {
+		return nil
+	}
+	return o.Queue(ctx, check, compose)
+}
+
 // Drain passes a channel's messages to send, oldest first, until that fails. What send has taken is never passed again.
 func (o Outbox) Drain(ctx context.Context, channel string, send func(body []byte) error) error {
-	return inTurn(ctx, o, outboxFolder, func() error {
-		names, _, err := o.List(ctx, outboxFolder)
-		for _, name := range names {
-			if err == nil && strings.HasSuffix(name, "."+channel+".json") && !strings.HasPrefix(name, ".") {
-				err = o.drainFile(ctx, path.Join(outboxFolder, name), send)
-			}
-		}
+	waiting := false
+	err := o.eachFile(ctx, channel, func(_ string, bodies []jsontext.Value) error {
+		waiting = waiting || len(bodies) > 0
+		return nil
+	})
+	if err != nil || !waiting {
 		return err
+	}
+	return inTurn(ctx, o, outboxFolder, func() error {
+		return o.eachFile(ctx, channel, func(name string, bodies []jsontext.Value) error { return o.drainFile(ctx, name, bodies, send) })
 	})
 }
 
-func (o Outbox) drainFile(ctx context.Context, name string, send func([]byte) error) error {
-	var bodies []jsontext.Value
-	if err := loadJSON(ctx, o, name, &bodies); err != nil {
+func (o Outbox) eachFile(ctx context.Context, channel string, visit func(name string, bodies []jsontext.Value) error) error {
+	names, _, err := o.List(ctx, outboxFolder)
+	if err != nil {
 		return err
 	}
+	for _, name := range names {
+		if !strings.HasSuffix(name, "."+channel+".json") || strings.HasPrefix(name, ".") {
+			continue
+		}
+		var bodies []jsontext.Value
+		if err := loadJSON(ctx, o, path.Join(outboxFolder, name), &bodies); err != nil {
+			return err
+		}
+		if err := visit(path.Join(outboxFolder, name), bodies); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o Outbox) drainFile(ctx context.Context, name string, bodies []jsontext.Value, send func([]byte) error) error {
 	if len(bodies) == 0 {
 		_ = o.Remove(ctx, name) // It is harmless where it is.
 		return nil
@@ -127,7 +129,7 @@ func loadJSON[T any](ctx context.Context, files store.Store, name string, into *
 }
 
 func saveJSON[T any](ctx context.Context, files store.Store, name string, value T) error {
-	text, err := json.Marshal(value)
+	text, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return err
 	}

@@ -44,6 +44,28 @@ func Load(ctx context.Context, files archive.Archive, now time.Time, keepRows ti
 	return s, nil
 }
 
+// LoadPast reads only what a light check needs: the baseline, the history and the next run's number.
+func LoadPast(ctx context.Context, files archive.Archive, now time.Time) (s *State, err error) {
+	err = files.Steadily(ctx, now, func(runs archive.Runs) (bool, error) {
+		reader := &archive.Reader{Archive: files}
+		past, _, err := newestPast(ctx, reader, runs)
+		s = &State{Past: past, Lineage: archive.Lineage{Sequence: nextSequence(runs)}}
+		return len(reader.Damaged) == 0, err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("the last run cannot be fetched: %w", err)
+	}
+	return s, nil
+}
+
+func nextSequence(runs archive.Runs) int {
+	next := 1
+	for _, run := range runs {
+		next = max(next, run.Sequence+1)
+	}
+	return next
+}
+
 func load(ctx context.Context, files *archive.Reader, runs archive.Runs, now time.Time, keepRows time.Duration) (*State, error) {
 	past, from, err := newestPast(ctx, files, runs)
 	if err != nil {
@@ -55,9 +77,8 @@ func load(ctx context.Context, files *archive.Reader, runs archive.Runs, now tim
 	}
 	s := &State{Past: past, Ledger: merged.ledger, lost: merged.lost}
 	s.Damaged = slices.DeleteFunc(files.Damaged, func(d archive.Damage) bool { return merged.ledger.Lost(d.Run) })
-	s.Sequence, s.LastComplete, s.Supersedes = 1, from.LastComplete, merged.held
+	s.Sequence, s.LastComplete, s.Supersedes = nextSequence(runs), from.LastComplete, merged.held
 	for i, run := range runs {
-		s.Sequence = max(s.Sequence, run.Sequence+1)
 		if i == 0 || run.ID == from.ID || merged.sources[run.ID] {
 			s.Follows = append(s.Follows, run.Link())
 		}

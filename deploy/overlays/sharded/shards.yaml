@@ -35,8 +35,6 @@ spec:
           restartPolicy: Never
           securityContext:
             runAsNonRoot: true
-            runAsUser: 65532
-            runAsGroup: 65532
             seccompProfile:
               type: RuntimeDefault
           containers:
