@@ -14,7 +14,7 @@ builds:
     env: [CGO_ENABLED=0]
     flags: [-trimpath]
     mod_timestamp: "315532800" # 1980, the earliest that a zip can hold.
-    tags: [kustomize_disable_go_plugin_support]
+    tags: [kustomize_disable_go_plugin_support, disable_grpc_modules]
     ldflags: ["-s -w -X github.com/fluxaudit/fluxaudit/cmd/internal/cli.stampedVersion={{ .Version }}"]
   - {<<: *build, id: flux-audit, binary: flux-audit}
 

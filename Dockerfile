@@ -7,7 +7,7 @@ RUN go mod download
 COPY . .
 ARG TARGETARCH
 ARG VERSION=devel
-RUN CGO_ENABLED=0 GOOS=linux GOARCH=$TARGETARCH go build -trimpath -tags kustomize_disable_go_plugin_support \
+RUN CGO_ENABLED=0 GOOS=linux GOARCH=$TARGETARCH go build -trimpath -tags kustomize_disable_go_plugin_support,disable_grpc_modules \
       -ldflags "-s -w -X github.com/fluxaudit/fluxaudit/cmd/internal/cli.stampedVersion=$VERSION" \
       -o /out/fluxaudit ./cmd/fluxaudit
 RUN mkdir -m 1777 /out/tmp

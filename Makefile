@@ -7,19 +7,23 @@ VERSION ?= 0.0.0-dev
 BASE_URL ?= https://example.com/fluxaudit/v$(VERSION)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 # With Go's plugin package, which kustomize would link, the linker can drop no method.
-tags = -tags kustomize_disable_go_plugin_support
+# Google's storage client would link the parts of gRPC that only its gRPC API needs.
+tags = kustomize_disable_go_plugin_support,disable_grpc_modules
+# Every go command gets them, those that tests and tools run too, so each package is compiled once.
+export GOFLAGS := $(shell go env GOFLAGS) -tags=$(tags)
 
 .PHONY: build install test lint docs fuzz bench release picture
 
 build:
-	go build $(tags) -o fluxaudit ./cmd/fluxaudit
+	go build -o fluxaudit ./cmd/fluxaudit
 
 install:
-	go install $(tags) ./cmd/fluxaudit
+	go install ./cmd/fluxaudit
 
 # RACE=1 adds the race detector. CASES and SEED size and vary the differential tests.
 test:
-	@$(call with,kube-apiserver etcd weed kubectl helm promtool chromium goreleaser openssl) go test $(if $(RACE),-race) -timeout 40m ./...
+	@$(call with,kube-apiserver etcd weed fake-gcs-server azurite-blob kubectl helm promtool chromium goreleaser openssl) \
+	  go test $(if $(RACE),-race) -timeout 40m ./...
 
 lint:
 	go vet ./...

@@ -1,4 +1,4 @@
-// Package testbed gives tests and the benchmark real parts to run against: API servers, an S3 server,
+// Package testbed gives tests and the benchmark real parts to run against: API servers, the servers of buckets,
 // and clusters recorded under the real Flux controllers. Every server listens on loopback only.
 package testbed
 

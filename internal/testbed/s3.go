@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
@@ -24,23 +22,9 @@ const (
 
 // S3 is a real SeaweedFS server.
 type S3 struct {
-	Endpoint string
-	Client   *minio.Client
-	process  *exec.Cmd
-}
-
-// FreePorts returns loopback ports on which nothing listens.
-func FreePorts(count int) (ports []string, err error) {
-	for range count {
-		listener, listenErr := net.Listen("tcp", "127.0.0.1:0")
-		if listenErr != nil {
-			return nil, listenErr
-		}
-		defer func() { err = errors.Join(err, listener.Close()) }()
-		_, port, _ := net.SplitHostPort(listener.Addr().String())
-		ports = append(ports, port)
-	}
-	return ports, nil
+	*Bucket
+	// Client shares no code with the one that fluxaudit uses.
+	Client *minio.Client
 }
 
 // StartS3 starts a server that keeps its data in dir.
@@ -61,29 +45,23 @@ func StartS3(ctx context.Context, dir string) (*S3, error) {
 	for i, service := range []string{"s3", "master", "volume", "filer"} {
 		args = append(args, "-"+service+".port="+ports[2*i], "-"+service+".port.grpc="+ports[2*i+1])
 	}
-	s := &S3{Endpoint: "http://127.0.0.1:" + ports[0], process: exec.Command(weed, args...)}
-	s.process.Dir = dir
-	var err error
-	s.Client, err = minio.New("127.0.0.1:"+ports[0],
+	client, err := minio.New("127.0.0.1:"+ports[0],
 		&minio.Options{Creds: credentials.NewStaticV4(S3Key, S3Secret, ""), Region: "us-east-1", MaxRetries: 1})
 	if err != nil {
 		return nil, err
 	}
-	if err := s.process.Start(); err != nil {
+	b := &Bucket{URL: "s3://" + S3Bucket, Endpoint: "http://127.0.0.1:" + ports[0], VariablesAt: s3Variables, process: exec.Command(weed, args...)}
+	err = b.start(dir, func() error {
+		_ = client.MakeBucket(ctx, S3Bucket, minio.MakeBucketOptions{}) // Only a write shows that every part is up.
+		_, err := client.PutObject(ctx, S3Bucket, "ready", strings.NewReader("ready"), 5, minio.PutObjectOptions{})
+		return err
+	})
+	if err != nil {
 		return nil, err
 	}
-	for deadline := time.Now().Add(3 * time.Minute); time.Now().Before(deadline); time.Sleep(250 * time.Millisecond) {
-		_ = s.Client.MakeBucket(ctx, S3Bucket, minio.MakeBucketOptions{}) // Only a write shows that every part is up.
-		if _, err = s.Client.PutObject(ctx, S3Bucket, "ready", strings.NewReader("ready"), 5, minio.PutObjectOptions{}); err == nil {
-			return s, nil
-		}
-	}
-	s.Stop()
-	return nil, fmt.Errorf("the S3 server did not start: %w", err)
+	return &S3{b, client}, nil
 }
 
-// Stop ends the server.
-func (s *S3) Stop() {
-	_ = s.process.Process.Kill()
-	_ = s.process.Wait() // It reports the kill.
+func s3Variables(endpoint string) map[string]string {
+	return map[string]string{"AWS_ENDPOINT_URL": endpoint, "AWS_ACCESS_KEY_ID": S3Key, "AWS_SECRET_ACCESS_KEY": S3Secret, "AWS_REGION": "us-east-1"}
 }

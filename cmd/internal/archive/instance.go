@@ -16,7 +16,7 @@ const instanceFile = "instance"
 // Instance returns a lasting name for the archive. Every cluster mounts its volume at the same path, so a folder gets a random one.
 func (a Archive) Instance(ctx context.Context) string {
 	location := a.Locate("")
-	if store.IsS3(location) {
+	if store.IsBucket(location) {
 		return location
 	}
 	name, err := store.ReadFile(ctx, a, instanceFile)

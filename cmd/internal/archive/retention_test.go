@@ -26,7 +26,7 @@ func (f flaky) Open(ctx context.Context, name string) (io.ReadCloser, error) {
 
 func archiveOf(t *testing.T, manifests ...Manifest) Archive {
 	t.Helper()
-	files, err := store.At(t.TempDir(), store.S3Options{})
+	files, err := store.At(t.TempDir(), store.Options{})
 	for _, m := range manifests {
 		err = errors.Join(err, store.WriteFile(t.Context(), files, path.Join(m.ID, ManifestFile), m.marshal()))
 	}

@@ -25,12 +25,6 @@ import (
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
-func s3Env(t *testing.T) map[string]string {
-	return map[string]string{
-		"AWS_ENDPOINT_URL": s3(t).Endpoint, "AWS_ACCESS_KEY_ID": testbed.S3Key, "AWS_SECRET_ACCESS_KEY": testbed.S3Secret, "AWS_REGION": "us-east-1",
-	}
-}
-
 // nightly runs against one archive, a night later each time.
 type nightly struct {
 	*testing.T
@@ -40,13 +34,20 @@ type nightly struct {
 }
 
 func archiveAt(t *testing.T, location string, env map[string]string) *nightly {
-	files := must(store.At(location, store.S3Options{Getenv: func(name string) string { return env[name] }}))
+	files := must(store.At(location, store.Options{Getenv: func(name string) string { return env[name] }}))
 	return &nightly{t, files, invocation{env: env, now: time.Date(2026, 12, 25, 2, 0, 0, 0, time.UTC)}, location}
 }
 
-func inBothArchives(t *testing.T, test func(*nightly)) {
+func inEachArchive(t *testing.T, test func(*nightly)) {
 	t.Run("folder", func(t *testing.T) { test(archiveAt(t, t.TempDir()+"/archive", nil)) })
-	t.Run("S3", func(t *testing.T) { test(archiveAt(t, "s3://"+testbed.S3Bucket+"/"+rand.Text(), s3Env(t))) })
+	for _, cloud := range testbed.Clouds {
+		t.Run(cloud, func(t *testing.T) { test(archiveIn(t, cloud)) })
+	}
+}
+
+func archiveIn(t *testing.T, cloud string) *nightly {
+	bucket := buckets[cloud](t)
+	return archiveAt(t, bucket.URL+"/"+rand.Text(), bucket.Variables())
 }
 
 func (n *nightly) night(code int, args ...string) result {
@@ -84,7 +85,7 @@ func (n *nightly) runs() []string {
 func dumpAs(name, recording string) string { return "--from=" + name + "=" + recorded(recording) }
 
 func TestAClusterThatWasNotReadKeepsItsBaselineAndAges(t *testing.T) {
-	inBothArchives(t, func(n *nightly) {
+	inEachArchive(t, func(n *nightly) {
 		other := dumpAs("other", "incidents/spoke.json")
 		broken := "--from=prod=" + writeFile(n.T, "cut.json", `{"items":[`)
 		n.night(0, dumpAs("prod", "verdicts/before.json"), other, "--keep=1", "--whole-cluster")
@@ -127,7 +128,7 @@ func TestFieldsFlapAcrossRuns(t *testing.T) {
 }
 
 func TestRetentionRemovesOnlyWhatFluxauditWrote(t *testing.T) {
-	inBothArchives(t, func(n *nightly) {
+	inEachArchive(t, func(n *nightly) {
 		input := dumpAs("prod", "incidents/spoke.json")
 		n.night(0, input)
 		oldest := n.runs()[0]
@@ -149,7 +150,7 @@ func TestRetentionRemovesOnlyWhatFluxauditWrote(t *testing.T) {
 }
 
 func TestADamagedRunIsReportedAndPassedOver(t *testing.T) {
-	inBothArchives(t, func(n *nightly) {
+	inEachArchive(t, func(n *nightly) {
 		input := dumpAs("prod", "incidents/spoke.json")
 		n.night(0, input)
 		for _, name := range []string{"audit.snapshot", "history.json.gz", "run.json"} {
@@ -166,7 +167,7 @@ func TestADamagedRunIsReportedAndPassedOver(t *testing.T) {
 }
 
 func TestRunsAtOnceLeaveTheNewestAsLatest(t *testing.T) {
-	inBothArchives(t, func(n *nightly) {
+	inEachArchive(t, func(n *nightly) {
 		var runs sync.WaitGroup
 		for i := range 4 {
 			runs.Go(func() {
@@ -244,13 +245,18 @@ func TestMetricsTellOfFindingsCoverageAndFailures(t *testing.T) {
 	contains(t, pushed.String(), "PUT /metrics/job/fluxaudit", `rule="multiple-appliers",severity="error"} 2`, "POST /metrics/job/fluxaudit")
 }
 
-func TestWrongS3CredentialsFailWithoutBeingShown(t *testing.T) {
-	env := s3Env(t)
-	env["AWS_SECRET_ACCESS_KEY"] += "-wrong"
-	got := archiveAt(t, "s3://"+testbed.S3Bucket+"/refused", env).night(1, "--demo").stderr
-	contains(t, got, "s3://audit/refused", `"level":"ERROR"`)
-	if strings.Contains(got, testbed.S3Secret) {
-		t.Error(got)
+func TestWrongCredentialsFailWithoutBeingShown(t *testing.T) {
+	const wrong = "Q0FOQVJZQ0FOQVJZ"
+	for cloud, key := range map[string]string{"s3": testbed.S3Secret, "azblob": testbed.AzureKey} {
+		n := archiveIn(t, cloud)
+		for name, value := range n.env {
+			n.env[name] = strings.ReplaceAll(value, key, wrong)
+		}
+		got := n.night(1, "--demo").stderr
+		contains(t, got, n.location, `"level":"ERROR"`, "answered 403")
+		if strings.Contains(got, wrong) {
+			t.Error(got)
+		}
 	}
 }
 

@@ -58,7 +58,7 @@ func (s *selection) followArchivedRun(command *cobra.Command) error {
 	name, location := splitName(s.from[0])
 	root, folder := path.Split(strings.TrimRight(filepath.ToSlash(location), "/"))
 	info, _ := os.Stat(location) // Reading the input reports what is wrong with it.
-	if name != "" || !archive.IsRunFolder(folder) || !store.IsS3(location) && (info == nil || !info.IsDir()) {
+	if name != "" || !archive.IsRunFolder(folder) || !store.IsBucket(location) && (info == nil || !info.IsDir()) {
 		return nil
 	}
 	runs, err := s.storeAt(cmp.Or(root, "."))

@@ -42,7 +42,8 @@ func (e *evidenceFlags) register(flags *pflag.FlagSet) {
 	flags.BoolVar(&e.releases, "helm-releases", true,
 		"read Helm's stored releases where Secrets may be listed; if given, one that cannot be read is a gap")
 	flags.BoolVar(&e.values.ShowValues, "show-values", false, "show the declared and live value of each changed field that cannot be secret")
-	flags.StringArrayVar(&e.auditLogs, "audit-log", nil, "find the users behind writes in the audit events at `[CONTEXT=]PATH` (repeatable)")
+	flags.StringArrayVar(&e.auditLogs, "audit-log", nil,
+		"find the users behind writes in the audit events at `[CONTEXT=]PATH`, which may be an s3://, gs:// or azblob:// URL (repeatable)")
 }
 
 // hasSources reports whether a flag says where sources are.

@@ -45,7 +45,7 @@ func (a *app) inputFlags(command *cobra.Command) *input {
 	flags.StringSliceVarP(&in.cluster.Namespaces, "namespace", "n", nil, "only this namespace (repeatable; default: all)")
 	flags.BoolVarP(&in.allNamespaces, "all-namespaces", "A", false, "all namespaces, which is the default")
 	flags.StringArrayVarP(&in.from, "from", "f", nil,
-		"read `[NAME=]PATH` instead of a cluster: a snapshot, a kubectl dump, a folder, s3://..., or - (repeatable)")
+		"read `[NAME=]PATH` instead of a cluster: a snapshot, a kubectl dump, a folder, a bucket's URL, or - (repeatable)")
 	flags.BoolVar(&in.demo, "demo", false, "read the embedded recording of three clusters")
 	flags.BoolVar(&in.files.WholeCluster, "whole-cluster", false, "the dumps hold every Flux object, so an applier that is missing is gone")
 	ageFlag(command, &in.maxAge, "max-age", "with -f, count a cluster whose snapshot is older than this as not read")

@@ -128,13 +128,7 @@ var (
 	// playground is for the tests that write, each in namespaces of its own.
 	playground = clusterServing("", true)
 
-	s3 = shared(func() (*testbed.S3, error) {
-		server, err := testbed.StartS3(context.Background(), must(os.MkdirTemp(scratch, "s3-")))
-		if err == nil {
-			atExit(server.Stop)
-		}
-		return server, err
-	})
+	buckets = map[string]func(*testing.T) *testbed.Bucket{"s3": bucketOf("s3"), "gs": bucketOf("gs"), "azblob": bucketOf("azblob")}
 
 	binary = shared(func() (string, error) {
 		install := exec.Command("go", "install", "../../fluxaudit")
@@ -145,6 +139,16 @@ var (
 		return recorded("fluxaudit"), nil
 	})
 )
+
+func bucketOf(cloud string) func(*testing.T) *testbed.Bucket {
+	return shared(func() (*testbed.Bucket, error) {
+		server, err := testbed.StartBucket(context.Background(), cloud, must(os.MkdirTemp(scratch, cloud+"-")))
+		if err == nil {
+			atExit(server.Stop)
+		}
+		return server, err
+	})
+}
 
 func deadServer() *rest.Config {
 	return &rest.Config{Host: "https://127.0.0.1:" + must(testbed.FreePorts(1))[0], BearerToken: "token-never-shown"}

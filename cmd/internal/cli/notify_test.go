@@ -89,7 +89,7 @@ func nightDump(night int) string {
 }
 
 func TestOnlyWhatIsNewIsToldAndAStormIsSummarised(t *testing.T) {
-	inBothArchives(t, func(n *nightly) {
+	inEachArchive(t, func(n *nightly) {
 		chat, flux := receiverAt(n.T, http.StatusOK), receiverAt(n.T, http.StatusAccepted)
 		night := func(i int) {
 			n.night(0, nightDump(i), "--whole-cluster", "--notify-webhook", chat.URL, "--notify-flux", flux.URL,
@@ -183,7 +183,7 @@ func TestLostCoverageIsToldOnceEachTimeItIsLost(t *testing.T) {
 
 func TestAFailedDeliveryIsTriedOnTheNextRunAndItsAddressStaysSecret(t *testing.T) {
 	const secret = "/services/ZQ7ZQ7?key=ZQ7ZQ7"
-	inBothArchives(t, func(n *nightly) {
+	inEachArchive(t, func(n *nightly) {
 		chat := receiverAt(n.T, http.StatusInternalServerError)
 		n.night(0, nightDump(1))
 		var logs string
@@ -247,7 +247,7 @@ func TestFluxRefusingADuplicateIsADelivery(t *testing.T) {
 }
 
 func TestARetriedJobKeepsFindingsNewAndTellsOfThemOnce(t *testing.T) {
-	inBothArchives(t, func(n *nightly) {
+	inEachArchive(t, func(n *nightly) {
 		chat, gateway := receiverAt(n.T, http.StatusOK), receiverAt(n.T, http.StatusBadGateway)
 		n.night(0, nightDump(1))
 		n.now = n.now.Add(24 * time.Hour)
@@ -297,7 +297,7 @@ func TestNewsThatANarrowedRunLeftOutIsSentByTheNext(t *testing.T) {
 }
 
 func TestOverlappingRunsSendAMessageOnce(t *testing.T) {
-	inBothArchives(t, func(n *nightly) {
+	inEachArchive(t, func(n *nightly) {
 		chat := receiverAt(n.T, http.StatusOK)
 		n.night(0, registerNight(1)...)
 		n.now = n.now.Add(24 * time.Hour)

@@ -17,7 +17,7 @@ import (
 
 // checkOutputFile refuses a file that cannot or must not be written.
 func (in *input) checkOutputFile(path string) error {
-	if err := store.CheckLocation(path); err != nil || store.IsS3(path) {
+	if err := store.CheckLocation(path); err != nil || store.IsBucket(path) {
 		return cmp.Or(err, usageError("-o writes local files; to keep reports in a bucket, use `run --archive`"))
 	}
 	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {

@@ -30,7 +30,7 @@ func isSnapshotOrDump(name string) bool {
 }
 
 func (in *input) storeAt(location string) (store.Store, error) {
-	return store.At(location, store.S3Options{Endpoint: in.s3Endpoint, Getenv: in.Getenv})
+	return store.At(location, store.Options{S3Endpoint: in.s3Endpoint, Getenv: in.Getenv})
 }
 
 // expand turns arguments into files. From a folder it takes those that pass the test, and those of its subfolders
@@ -60,7 +60,7 @@ func (in *input) filesAt(ctx context.Context, location string, wanted func(strin
 	if location == "-" {
 		return []collect.File{{Path: "stdin", Open: func() (io.ReadCloser, error) { return interruptible(ctx, in.Stdin), nil }}}, nil
 	}
-	if info, err := os.Stat(location); !store.IsS3(location) && (err != nil || !info.IsDir()) {
+	if info, err := os.Stat(location); !store.IsBucket(location) && (err != nil || !info.IsDir()) {
 		// A shell does not expand the glob in NAME=logs/*.gz.
 		matches, _ := filepath.Glob(location)
 		if err == nil || len(matches) == 0 {
@@ -86,7 +86,7 @@ func (in *input) filesIn(ctx context.Context, location string, wanted func(strin
 		return nil, err
 	case slices.Contains(names, archive.ManifestFile) && slices.Contains(names, archive.SnapshotFile):
 		names, folders = []string{archive.SnapshotFile}, nil
-	case len(names)+len(folders) == 0 && store.IsS3(location) && !strings.HasSuffix(location, "/"):
+	case len(names)+len(folders) == 0 && store.IsBucket(location) && !strings.HasSuffix(location, "/"):
 		names = []string{""} // It is one object, and no prefix.
 	}
 	if nested {

@@ -35,14 +35,14 @@ type runFlags struct {
 	light                 bool
 }
 
-const archiveUsage = "the folder, or s3://BUCKET/PREFIX, that holds the runs"
+const archiveUsage = "the folder, or the s3://, gs:// or azblob://BUCKET/PREFIX, that holds the runs"
 
 // defaultLedgerLife is the longest 13 months.
 const defaultLedgerLife = 397 * 24 * time.Hour
 
 func (a *app) runCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "run --archive DIR|s3://BUCKET/PREFIX", Short: "Audit once or on a schedule, against the last run, and archive the reports",
+		Use: "run --archive DIR|URL", Short: "Audit once or on a schedule, against the last run, and archive the reports",
 		Args: cobra.NoArgs,
 		Example: `  fluxaudit run --archive /reports --all-contexts
   fluxaudit run --archive s3://audit/fleet -f s3://audit/inbox/ --max-age 12h

@@ -22,7 +22,7 @@ func (a *app) snapshotCommand() *cobra.Command {
   fluxaudit snapshot --all-contexts --shard 0/4 -o s3://audit/inbox/shard-0.snapshot`,
 	}
 	var location string
-	command.Flags().StringVarP(&location, "output", "o", "", "the `FILE` to write, an s3:// URL, or - for standard output")
+	command.Flags().StringVarP(&location, "output", "o", "", "the `FILE` to write, an s3://, gs:// or azblob:// URL, or - for standard output")
 	in := a.inputFlags(command)
 	in.shardFlag(command)
 	command.RunE = func(command *cobra.Command, _ []string) error {
@@ -47,7 +47,7 @@ func (in *input) destination(location string) (putter, error) {
 	switch {
 	case location == "-":
 		return func(_ context.Context, fill func(io.Writer) error) error { return fill(in.Stdout) }, nil
-	case store.CheckLocation(location) != nil || store.IsS3(location):
+	case store.CheckLocation(location) != nil || store.IsBucket(location):
 		object, err := in.storeAt(location)
 		return func(ctx context.Context, fill func(io.Writer) error) error { return object.Put(ctx, "", fill) }, err
 	}

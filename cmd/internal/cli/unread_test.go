@@ -134,7 +134,7 @@ func TestAnOutputNeverOverwritesAnInput(t *testing.T) {
 func TestLocationsAndAliasesThatWouldLoseFilesAreRefused(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for _, args := range [][]string{
-		{"run", "--demo", "--archive", "gs://x"}, {"snapshot", "--demo", "-o", "az://x/y"}, {"report", "--demo", "-o", "s3://x/y.csv"},
+		{"run", "--demo", "--archive", "ftp://x"}, {"snapshot", "--demo", "-o", "az://x/y"}, {"report", "--demo", "-o", "s3://x/y.csv"},
 		{"report", "--demo", "--split-by=context", "-o", "a.csv", "--config", writeFile(t, "config.yaml", "aliases: {hub: spoke}")},
 		{"run", "--demo", "--archive", "a", "--config", writeFile(t, "config.yaml", "aliases: {hub: x, spoke: x}")},
 	} {

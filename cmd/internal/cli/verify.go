@@ -19,7 +19,7 @@ import (
 
 func (a *app) verifyCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use: "verify --archive DIR|s3://BUCKET/PREFIX", Short: "Check that no file or run of an archive was changed or removed", Args: cobra.NoArgs,
+		Use: "verify --archive DIR|URL", Short: "Check that no file or run of an archive was changed or removed", Args: cobra.NoArgs,
 		Example: `  fluxaudit verify --archive /reports
   fluxaudit verify --archive s3://audit/fleet --digest "$(cat last-digest)"`,
 	}

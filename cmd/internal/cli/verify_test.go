@@ -1,11 +1,11 @@
 package cli
 
 import (
-	"crypto/rand"
 	"crypto/sha256"
 	"fmt"
 	"os"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -86,15 +86,20 @@ func TestAnArchivedRunCanBeCheckedAndRepeated(t *testing.T) {
 
 func TestABucketGivesTheRegisterOfAFolderAndIsVerified(t *testing.T) {
 	t.Parallel()
-	n := archiveAt(t, "s3://"+testbed.S3Bucket+"/"+rand.Text(), s3Env(t))
-	for night := range 4 {
-		n.night(0, registerNight(night, registerLog(night))...)
+	want := registerRows(registerOf(registerArchive(t)))
+	for _, cloud := range testbed.Clouds {
+		n := archiveIn(t, cloud)
+		for night := range 4 {
+			log := fmt.Sprintf("logs/%d/audit.jsonl", night)
+			n.put(log, readFile(recorded(fmt.Sprintf("four-nights/audit%d.jsonl", night))))
+			n.night(0, registerNight(night, "--audit-log=prod="+n.Locate(path.Dir(log)))...)
+		}
+		registerSame(t, registerRows(registerOf(n)), want...)
+		contains(t, n.expect(t, 0, "verify", "--archive", n.location).stdout, "of 4 runs")
+		edited := n.runs()[1] + "/report.csv"
+		n.put(edited, "id\n")
+		contains(t, n.expect(t, 1, "verify", "--archive", n.location).stderr, edited)
 	}
-	registerSame(t, registerRows(registerOf(n)), registerRows(registerOf(registerArchive(t)))...)
-	contains(t, n.expect(t, 0, "verify", "--archive", n.location).stdout, "of 4 runs")
-	edited := n.runs()[1] + "/report.csv"
-	n.put(edited, "id\n")
-	contains(t, n.expect(t, 1, "verify", "--archive", n.location).stderr, edited)
 }
 
 func TestSignedRunsVerifyWithOpenSSLAndAcrossARotation(t *testing.T) {

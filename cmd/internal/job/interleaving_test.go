@@ -204,7 +204,7 @@ func simulate(t *testing.T, test func(*simulation)) {
 	for seed := range uint64(12) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Parallel()
-			files, err := store.At(t.TempDir(), store.S3Options{})
+			files, err := store.At(t.TempDir(), store.Options{})
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -61,7 +61,7 @@ func (f *faulty) files(pattern string) []string {
 // nightly returns a job that has run three times.
 func nightly(t *testing.T) (*Job, *faulty) {
 	t.Helper()
-	folder, err := store.At(t.TempDir(), store.S3Options{})
+	folder, err := store.At(t.TempDir(), store.Options{})
 	files, now := &faulty{Store: folder}, time.Date(2027, 1, 1, 2, 0, 0, 0, time.UTC)
 	j := &Job{
 		Archive: archive.Archive{Store: files}, Keep: archive.Retention{Count: 3}, Log: slog.New(slog.DiscardHandler),

@@ -107,7 +107,7 @@ func TestEachChatShowsABacklogOfLongMessages(t *testing.T) {
 			server := httptest.NewServer(receiver)
 			defer server.Close()
 			address, _ := url.Parse(server.URL)
-			files, err := store.At(t.TempDir(), store.S3Options{})
+			files, err := store.At(t.TempDir(), store.Options{})
 			n, outbox := Notifier{Webhook: address, Format: format, Severity: report.Warning}, state.Outbox{Store: files}
 			err = cmp.Or(err, n.Queue(t.Context(), outbox, runWith(1, 1)), n.Queue(t.Context(), outbox, runWith(2, 20)), n.Deliver(t.Context(), outbox))
 			if err != nil || len(receiver.shown) != 2 {

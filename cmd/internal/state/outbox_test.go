@@ -33,7 +33,7 @@ func inEachStore(t *testing.T, test func(*testing.T, Outbox)) {
 		"a folder": func(s store.Store) store.Store { return s }, "no deletes": func(s store.Store) store.Store { return refusingDeletes{s} },
 	} {
 		t.Run(name, func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) { test(t, Outbox{wrap(must(store.At(t.TempDir(), store.S3Options{})))}) })
+			synctest.Test(t, func(t *testing.T) { test(t, Outbox{wrap(must(store.At(t.TempDir(), store.Options{})))}) })
 		})
 	}
 }

@@ -1,74 +1,141 @@
 package store
 
 import (
-	"errors"
+	"bytes"
 	"fmt"
 	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/fluxaudit/fluxaudit/internal/testbed"
 )
 
-const content = "0123456789"
+// fault answers a request in place of the real server, which it may ask.
+type fault func(w http.ResponseWriter, r *http.Request, server http.Handler)
 
-// bucketBehind serves one object, and lets misbehave answer the first requests.
-func bucketBehind(t *testing.T, faults int32, misbehave http.HandlerFunc) Store {
-	t.Helper()
+const always = 1 << 20
+
+// behind reaches a real server through a proxy, at which the first requests meet a fault.
+func behind(t *testing.T, server *testbed.Bucket, location string, times int32, meet fault) Store {
 	var requests atomic.Int32
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("ETag", `"1"`)
-		w.Header().Set("Last-Modified", "Fri, 25 Dec 2026 10:00:00 GMT")
-		if requests.Add(1) <= faults {
-			misbehave(w, r)
+	forward := httputil.NewSingleHostReverseProxy(must(url.Parse(server.Endpoint)))
+	forward.ErrorLog = log.New(io.Discard, "", 0)
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if requests.Add(1) <= times {
+			meet(w, r, forward)
 		} else {
-			http.ServeContent(w, r, "", time.Time{}, strings.NewReader(content))
+			forward.ServeHTTP(w, r)
 		}
 	}))
-	t.Cleanup(server.Close)
-	env := map[string]string{"AWS_ACCESS_KEY_ID": "key", "AWS_SECRET_ACCESS_KEY": "secret", "AWS_REGION": "us-east-1"}
-	files, err := At("s3://bucket", S3Options{Endpoint: server.URL, Getenv: func(name string) string { return env[name] }, Patience: 3 * time.Second})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return files
+	t.Cleanup(proxy.Close)
+	options := optionsOf(server.VariablesAt(proxy.URL))
+	options.Patience = 15 * time.Second
+	return must(At(location, options))
 }
 
-func TestADownloadOutlastsPassingFaultsAndEndsOnLastingOnes(t *testing.T) {
-	const content, always = "0123456789", 1000
-	unavailable := func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }
-	cut := func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Length", "10")
-		if r.Header.Get("Range") == "" {
-			fmt.Fprint(w, content[:4])
+func status(code int) fault {
+	return func(w http.ResponseWriter, r *http.Request, _ http.Handler) {
+		_, _ = io.Copy(io.Discard, r.Body) // The client may have left.
+		w.WriteHeader(code)
+	}
+}
+
+func hangUp(http.ResponseWriter, *http.Request, http.Handler) { panic(http.ErrAbortHandler) }
+
+func silence(_ http.ResponseWriter, r *http.Request, _ http.Handler) {
+	_, _ = io.Copy(io.Discard, r.Body) // Only then does the server notice that the client has left.
+	<-r.Context().Done()
+}
+
+// afterHalf sends half of the real answer before the fault.
+func afterHalf(then fault) fault {
+	return func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		answer := httptest.NewRecorder()
+		server.ServeHTTP(answer, r)
+		for name, values := range answer.Header() {
+			w.Header()[name] = values
 		}
+		w.WriteHeader(answer.Code)
+		_, _ = w.Write(answer.Body.Next(answer.Body.Len() / 2)) // The client may have left.
 		_ = http.NewResponseController(w).Flush()
+		then(w, r, server)
 	}
-	stall := func(w http.ResponseWriter, r *http.Request) {
-		cut(w, r)
-		<-r.Context().Done()
-	}
-	for name, c := range map[string]struct {
-		files Store
-		want  string
-	}{
-		"five 503s": {bucketBehind(t, 5, unavailable), content}, "a cut": {bucketBehind(t, 1, cut), content},
-		"a stall": {bucketBehind(t, 1, stall), content}, "503 for ever": {bucketBehind(t, always, unavailable), "503"},
-		"a stall for ever": {bucketBehind(t, always, stall), "stopped responding"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			var text []byte
-			file, err := c.files.Open(t.Context(), "history.json.gz")
-			if err == nil {
-				text, err = io.ReadAll(file)
-				err = errors.Join(err, file.Close())
+}
+
+func TestATransferOutlastsPassingFaultsAndEndsOnLastingOnes(t *testing.T) {
+	t.Parallel()
+	content := noise(1 << 16)
+	inEachCloud(t, func(t *testing.T, server *testbed.Bucket, location string) {
+		direct := must(At(location, optionsOf(server.Variables())))
+		check(WriteFile(t.Context(), direct, "stored", content))
+		var transfers sync.WaitGroup // They mostly wait, and parallel tests would take turns.
+		for name, c := range map[string]struct {
+			times int32
+			fault
+			want string
+		}{
+			"five 503s": {5, status(503), ""}, "a 429": {1, status(429), ""}, "a hang-up": {2, hangUp, ""}, "a silence": {1, silence, ""},
+			"a cut": {2, afterHalf(hangUp), ""}, "a stall": {1, afterHalf(silence), ""},
+			"503 for ever": {always, status(503), "answered 503"}, "a refusal": {1, status(403), "answered 403"},
+			"silence for ever": {always, silence, "stopped responding"},
+		} {
+			reader, writer := behind(t, server, location, c.times, c.fault), behind(t, server, location, c.times, c.fault)
+			judge := func(what string, got []byte, err error) {
+				if whole := err == nil && bytes.Equal(got, content); whole != (c.want == "") || !strings.Contains(fmt.Sprint(err), c.want) {
+					t.Errorf("%s with %s: %d bytes, and %v", what, name, len(got), err)
+				}
 			}
-			if got := fmt.Sprint(string(text), err); !strings.Contains(got, c.want) || (err == nil) != (string(text) == content) {
-				t.Error(got)
+			transfers.Go(func() {
+				got, err := ReadFile(t.Context(), reader, "stored")
+				judge("a download", got, err)
+			})
+			transfers.Go(func() {
+				err := WriteFile(t.Context(), writer, name, content)
+				got, _ := ReadFile(t.Context(), direct, name) // It is absent after a failure.
+				judge("an upload", got, err)
+			})
+		}
+		transfers.Wait()
+	})
+}
+
+func TestADownloadDoesNotJoinTwoVersionsOfAFile(t *testing.T) {
+	t.Parallel()
+	inEachCloud(t, func(t *testing.T, server *testbed.Bucket, location string) {
+		direct := must(At(location, optionsOf(server.Variables())))
+		check(WriteFile(t.Context(), direct, "stored", noise(1<<16)))
+		files := behind(t, server, location, 1, afterHalf(func(http.ResponseWriter, *http.Request, http.Handler) {
+			check(WriteFile(t.Context(), direct, "stored", make([]byte, 1<<16)))
+			panic(http.ErrAbortHandler)
+		}))
+		if _, err := ReadFile(t.Context(), files, "stored"); !strings.Contains(fmt.Sprint(err), "changed while it was read") {
+			t.Error(err)
+		}
+	})
+}
+
+func TestAFileThatCannotBeDeletedIsMadeHarmless(t *testing.T) {
+	t.Parallel()
+	inEachCloud(t, func(t *testing.T, server *testbed.Bucket, location string) {
+		files := behind(t, server, location, always, func(w http.ResponseWriter, r *http.Request, next http.Handler) {
+			if r.Method == http.MethodDelete {
+				w.WriteHeader(http.StatusForbidden)
+				return
 			}
+			next.ServeHTTP(w, r)
 		})
-	}
+		check(WriteFile(t.Context(), files, "message", []byte("[1]")))
+		check(Discard(t.Context(), files, "message", "[]"))
+		if got := string(must(ReadFile(t.Context(), files, "message"))); got != "[]" {
+			t.Error(got)
+		}
+	})
 }

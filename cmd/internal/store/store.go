@@ -1,4 +1,4 @@
-// Package store keeps named files in a folder or under a prefix in an S3 bucket.
+// Package store keeps named files in a folder or under a prefix in a bucket of S3, Google Cloud Storage or Azure Blob Storage.
 package store
 
 import (
@@ -30,29 +30,36 @@ type Store interface {
 	Locate(name string) string
 }
 
-// ErrBadLocation reports a location that is neither a path nor an s3:// URL of a bucket.
-var ErrBadLocation = errors.New("it must be a path, or s3://BUCKET/PREFIX with no credentials in it")
+// ErrBadLocation reports a location that is neither a path nor the URL of a bucket.
+var ErrBadLocation = errors.New("it must be a path, or s3://, gs:// or azblob://BUCKET/PREFIX with no credentials in it")
 
 var otherScheme = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9+.-]+:/`)
 
+// IsBucket reports whether a location is an s3://, gs:// or azblob:// URL.
+func IsBucket(location string) bool {
+	scheme, _, isURL := strings.Cut(location, "://")
+	return isURL && clouds[scheme] != nil
+}
+
 // CheckLocation refuses a URL that would be taken for a folder, or that holds credentials.
 func CheckLocation(location string) error {
-	rest, isS3 := strings.CutPrefix(location, s3Scheme)
-	if name, _, _ := strings.Cut(rest, "/"); isS3 && (name == "" || strings.ContainsAny(name, ":@") || strings.ContainsAny(rest, "?#")) ||
-		!isS3 && otherScheme.MatchString(location) {
+	_, rest, _ := strings.Cut(location, "://")
+	name, _, _ := strings.Cut(rest, "/")
+	if IsBucket(location) && (name == "" || strings.ContainsAny(name, ":@") || strings.ContainsAny(rest, "?#")) ||
+		!IsBucket(location) && otherScheme.MatchString(location) {
 		scheme, _, _ := strings.Cut(location, ":")
 		return fmt.Errorf("%s://...: %w", scheme, ErrBadLocation)
 	}
 	return nil
 }
 
-// At returns the store at a folder's path or an s3:// URL.
-func At(location string, s3 S3Options) (Store, error) {
+// At returns the store at a folder's path or a bucket's URL.
+func At(location string, options Options) (Store, error) {
 	if err := CheckLocation(location); err != nil {
 		return nil, err
 	}
-	if IsS3(location) {
-		return openBucket(location, s3)
+	if IsBucket(location) {
+		return openBucket(location, options)
 	}
 	return folder(location), nil
 }
