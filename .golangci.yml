@@ -9,6 +9,7 @@ linters:
     - durationcheck
     - errorlint
     - exhaustive
+    - gocognit
     - ineffassign
     - lll
     - misspell
@@ -19,6 +20,8 @@ linters:
     - usestdlibvars
     - wastedassign
   settings:
+    gocognit:
+      min-complexity: 20
     lll:
       line-length: 150
       tab-width: 4
@@ -29,3 +32,6 @@ linters:
       exclude-functions: [fmt.Fprint, fmt.Fprintf, fmt.Fprintln]
 formatters:
   enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -3,6 +3,7 @@ package collect
 import (
 	"context"
 
+	"github.com/fluxaudit/fluxaudit/collect/internal/adopt"
 	"github.com/fluxaudit/fluxaudit/collect/internal/rendered"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
@@ -15,7 +16,10 @@ func renderCharts(ctx context.Context, snap *snapshot.Snapshot, charts *rendered
 			targets[release] = target
 		}
 	}
+	needsPlaces := map[*snapshot.Context]func(*snapshot.Object) bool{}
+	charts.KeepsChart = func(home *snapshot.Context, release *snapshot.Object) bool { return needsPlaces[home](release) }
 	for _, home := range snap.Contexts {
+		needsPlaces[home] = adopt.NeedsPlaces(home)
 		for _, release := range releasesIn(home, false) {
 			targets[release] = home
 		}

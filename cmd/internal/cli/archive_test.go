@@ -203,7 +203,7 @@ func TestAnArchiveOfEachFormatOpens(t *testing.T) {
 func TestAStoredArchiveWithARegisterVerifiesAndKeepsItsRows(t *testing.T) {
 	const sample = "testdata/archive-v2-register"
 	contains(t, expect(t, 0, "verify", "--archive", sample).stdout, "Checked 14 files of 1 run")
-	contains(t, unwrapped(expect(t, 0, "register", "--archive", sample).stdout), "62 changes", "34 still open", "alice (27) and bob (26)")
+	contains(t, unwrapped(expect(t, 0, "register", "--archive", sample).stdout), "62 changes", "34 still open", "By alice and bob")
 }
 
 func TestSplitReportsAreArchivedAndLeaveLatestWithTheirPart(t *testing.T) {

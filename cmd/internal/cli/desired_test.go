@@ -78,7 +78,8 @@ func TestWithNoFlagsTheClusterItselfGivesEveryVerdict(t *testing.T) {
 
 	t.Run("with Secrets", func(t *testing.T) {
 		expectHandEdits(t, jsonOf(t, 0, "report", admin, "--severity=info"))
-		if asked := artifacts.next(""); !slices.Equal(asked, []string{"fleet"}) {
+		// Stored releases need no chart, but the place of a changed field does.
+		if asked := artifacts.next(""); !slices.Equal(asked, []string{"fleet", "shop-label-removed", "shop-release-in-base"}) {
 			t.Errorf("it fetched %v", asked)
 		}
 	})
@@ -89,9 +90,10 @@ func TestWithNoFlagsTheClusterItselfGivesEveryVerdict(t *testing.T) {
 		}
 	})
 	t.Run("explain fetches its own", func(t *testing.T) {
-		for name, want := range map[string]string{"by-value": "shop-by-value", "in-base": "fleet"} {
+		// A changed value of a release has its line in the source of the HelmRelease.
+		for name, want := range map[string][]string{"by-value": {"shop-by-value", "fleet"}, "in-base": {"fleet"}, "quiet-patched": {"shop-quiet-patched"}} {
 			expect(t, 0, "explain", "deploy/"+name, "-n", "shop", account)
-			if asked := artifacts.next(""); !slices.Equal(asked, []string{want}) {
+			if asked := artifacts.next(""); !slices.Equal(asked, want) {
 				t.Errorf("for %s it fetched %v", name, asked)
 			}
 		}

@@ -91,8 +91,9 @@ func TestWithoutHelmsSecretsAnUninstallIsNotCalledDeferred(t *testing.T) {
 	c := shopChart(t, "by-hand-blind")
 	c.release()
 	c.byHand("uninstall", c.name)
-	contains(t, messagesOf(c.report(0).Findings), "object-missing web unknown", "whether the release was uninstalled")
-	contains(t, expect(t, 0, append([]string{"explain", "deploy/web"}, c.input()...)...).stdout, "It is missing.", "Cannot tell")
+	contains(t, messagesOf(c.report(0, "--helm-releases=false").Findings), "object-missing web unknown", "whether the release was uninstalled")
+	contains(t, expect(t, 0, append([]string{"explain", "deploy/web", "--helm-releases=false"}, c.input()...)...).stdout,
+		"It is missing.", "Cannot tell")
 }
 
 func TestTheControllersOwnNewerReleaseIsNotByHand(t *testing.T) {

@@ -137,7 +137,7 @@ func TestThePlaceIsTheLastThatSetsTheField(t *testing.T) {
 		for _, place := range applier.Places {
 			got += strings.TrimSpace(fmt.Sprintf("%s:%d %s", place.File, place.Line, place.Key))
 		}
-		applier.Build = nil
+		applier.Build, applier.Places = nil, nil
 		if got != test.want {
 			t.Errorf("%s of %s is at %q, and not %q", test.field, test.name, test.want, got)
 		}

@@ -35,22 +35,37 @@ func AddPlaces(ctx context.Context, inputs Inputs) {
 	}
 }
 
-func questionsIn(cluster *snapshot.Context) (questions []question) {
+// NeedsPlaces returns a test of whether AddPlaces would ask about one of the cluster's appliers.
+func NeedsPlaces(cluster *snapshot.Context) func(applier *snapshot.Object) bool {
+	autoscaled := autoscaledIn(cluster)
+	return func(applier *snapshot.Object) bool { return len(questionsOf(applier, cluster, autoscaled)) > 0 }
+}
+
+func autoscaledIn(cluster *snapshot.Context) map[snapshot.Ref]bool {
 	autoscaled := map[snapshot.Ref]bool{}
 	for _, object := range cluster.Objects {
 		if object.Detail != nil && object.Detail.Scales != nil {
 			autoscaled[*object.Detail.Scales] = true
 		}
 	}
+	return autoscaled
+}
+
+func questionsIn(cluster *snapshot.Context) (questions []question) {
+	autoscaled := autoscaledIn(cluster)
 	for _, applier := range cluster.Objects {
-		if applier.Detail == nil || applier.Detail.Applier == nil || applier.Detail.Applier.Build == nil || applier.Detail.Applier.Places != nil {
-			continue
+		if applier.Detail != nil && applier.Detail.Applier != nil && applier.Detail.Applier.Build != nil && applier.Detail.Applier.Places == nil {
+			questions = append(questions, questionsOf(applier, cluster, autoscaled)...)
 		}
-		for i := range applier.Detail.Applier.Build.Manifests {
-			manifest := &applier.Detail.Applier.Build.Manifests[i]
-			for _, field := range fieldsInQuestion(manifest, cluster.Find(manifest.Ref), autoscaled[manifest.Ref]) {
-				questions = append(questions, questionOf(applier, manifest, field))
-			}
+	}
+	return questions
+}
+
+func questionsOf(applier *snapshot.Object, cluster *snapshot.Context, autoscaled map[snapshot.Ref]bool) (questions []question) {
+	for i := range applier.Detail.Applier.Build.Manifests {
+		manifest := &applier.Detail.Applier.Build.Manifests[i]
+		for _, field := range fieldsInQuestion(manifest, cluster.Find(manifest.Ref), autoscaled[manifest.Ref]) {
+			questions = append(questions, questionOf(applier, manifest, field))
 		}
 	}
 	return questions

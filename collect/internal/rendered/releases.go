@@ -31,6 +31,8 @@ type Releases struct {
 	AllValues bool
 	// Timeout bounds each rendering. It is chart.DefaultTimeout if it is zero.
 	Timeout time.Duration
+	// KeepsChart, if set, tells the rendered releases for which ChartOf will be called. The other charts leave memory.
+	KeepsChart func(home *snapshot.Context, release *snapshot.Object) bool
 
 	jobs     []*job
 	charts   map[string]*sharedChart
@@ -135,8 +137,11 @@ func (all *Releases) Render(ctx context.Context, done func()) error {
 
 // renderJobs takes the releases chart by chart, so that few charts are in memory at once. It returns those whose artifact no route leads to.
 func (all *Releases) renderJobs(ctx context.Context, done func()) (unreached []*job) {
-	jobs := all.jobs
-	all.jobs, all.charts = nil, map[string]*sharedChart{}
+	jobs, kept := all.jobs, make([]*sharedChart, len(all.jobs))
+	for _, j := range jobs {
+		delete(all.charts, j.chart.key)
+	}
+	all.jobs = nil
 	slices.SortStableFunc(jobs, func(a, b *job) int { return cmp.Compare(a.chart.key, b.chart.key) })
 	var next atomic.Int64
 	var workers sync.WaitGroup
@@ -144,14 +149,22 @@ func (all *Releases) renderJobs(ctx context.Context, done func()) (unreached []*
 		workers.Go(func() {
 			builder := &helmrelease.Builder{AllValues: all.AllValues, Metadata: decode.Markers}
 			for i := next.Add(1) - 1; int(i) < len(jobs) && ctx.Err() == nil; i = next.Add(1) - 1 {
-				if all.render(ctx, jobs[i], builder) {
+				if j := jobs[i]; all.render(ctx, j, builder) {
 					jobs[i] = nil
+					if all.KeepsChart != nil && all.KeepsChart(j.home, j.object) {
+						kept[i] = j.chart
+					}
 				}
 				done()
 			}
 		})
 	}
 	workers.Wait()
+	for _, shared := range kept {
+		if shared != nil {
+			all.charts[shared.key] = shared
+		}
+	}
 	return slices.DeleteFunc(jobs, func(j *job) bool { return j == nil })
 }
 

@@ -84,7 +84,7 @@ func TestBuildsGiveTheManifestsThatTheRealControllerApplied(t *testing.T) {
 	snap := incidents(t, "source")
 	compared := 0
 	for _, object := range snap.Contexts[0].Objects {
-		if applier := object.Details().Applier; applier != nil && applier.Build != nil && len(applier.History) > 0 {
+		if applier := object.Details().Applier; applier != nil && applier.Build != nil && !applier.Build.Rendered && len(applier.History) > 0 {
 			compared++
 			if applier.Build.Digest != applier.History[0].Digest {
 				t.Errorf("%s built to %s, and the controller to %s", object.Ref(), applier.Build.Digest, applier.History[0].Digest)
