@@ -104,7 +104,7 @@ func (s *sources) prepare(ctx context.Context, home *snapshot.Context, job sourc
 		return nil, got.Err
 	case got.Err != nil:
 		applier.Build = &snapshot.Build{Failure: "the artifact of " + applier.Source.String() + " could not be used: " + got.Err.Error()}
-		return nil, nil
+		return nil, nil //nolint:nilerr // It costs this applier's evidence alone.
 	case got.Tree == nil:
 		return nil, nil
 	}

@@ -49,7 +49,7 @@ func rendered(t *testing.T, flags string, values ...string) []*unstructured.Unst
 	return must(utils.ReadObjects(strings.NewReader(mustHelm(t, "template fluxaudit chart --namespace fluxaudit "+flags, values...))))
 }
 
-// comparableText leaves out what differs by design: Helm makes the Namespace, asks the cluster whether it is OpenShift, and keeps a claim its own way.
+// comparableText leaves out what differs by design: Helm makes the Namespace, detects OpenShift, and keeps a claim its own way.
 func comparableText(objects []*unstructured.Unstructured) string {
 	var texts []string
 	for _, object := range objects {
@@ -89,14 +89,14 @@ func TestTheChartAgreesWithTheManifests(t *testing.T) {
 
 func TestTheChartRefusesValuesThatWouldFailAtNight(t *testing.T) {
 	for values, want := range map[string]string{
-		`image: {tag: ""}`:           "your own build",
-		"mode: hub":                  "/mode",
-		"chek: {enabled: true}":      "chek",
-		"schedule: nightly":          "/schedule",
-		"check: {enabled: true}":     "needs notify.webhookSecret",
-		"archive: {url: /reports}":   "/archive/url",
-		"args: [--fail-on, warning]": "/args/1",
-		"notify: {webhookSecret: 'https://chat.example'}":                 "/notify/webhookSecret",
+		`image: {tag: ""}`:                                "your own build",
+		"mode: hub":                                       "/mode",
+		"chek: {enabled: true}":                           "chek",
+		"schedule: nightly":                               "/schedule",
+		"check: {enabled: true}":                          "needs notify.webhookSecret",
+		"archive: {url: /reports}":                        "/archive/url",
+		"args: [--fail-on, warning]":                      "/args/1",
+		"notify: {webhookSecret: 'https://chat.example'}": "/notify/webhookSecret",
 		"rbac: {rules: [{apiGroups: [a], resources: [b], verbs: ['*']}]}": "/rbac/rules/0/verbs",
 	} {
 		if output, err := helm(t, "template fluxaudit chart", ownImage, values); err == nil || !strings.Contains(output, want) {

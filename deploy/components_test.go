@@ -125,8 +125,9 @@ digest: "sha256:%x"}}`, sha256.Sum256(artifact.Bytes()))
 
 // signs are the texts that show a component at work, in its jobs' manifests or in the requests that they make.
 var signs = map[string][]string{
-	"eks": {"eks.amazonaws.com/role-arn"}, "gke": {"iam.gke.io"}, "config": {"--config="}, "helm-releases": {"--helm-releases", "resources:[secrets]"},
-	"metrics": {"/metrics/job/"}, "notify": {"/chat ", "/events "},
+	"eks": {"eks.amazonaws.com/role-arn"}, "gke": {"iam.gke.io"}, "config": {"--config="},
+	"helm-releases": {"--helm-releases", "resources:[secrets]"},
+	"metrics":       {"/metrics/job/"}, "notify": {"/chat ", "/events "},
 }
 
 func expectSigns(t *testing.T, seen string, components []string) {

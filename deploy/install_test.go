@@ -50,7 +50,9 @@ func install(t *testing.T, release string, values ...string) {
 		append([]string{documentedValues()}, values...)...)
 }
 
-func uninstall(t *testing.T, release string) { mustHelm(t, "uninstall --namespace "+release+" "+release) }
+func uninstall(t *testing.T, release string) {
+	mustHelm(t, "uninstall --namespace "+release+" "+release)
+}
 
 func fetch[T any, P interface {
 	*T
@@ -64,7 +66,7 @@ func TestTheClaimHoldsUpNoInstallAndOutlivesTheRelease(t *testing.T) {
 	const release = "fluxaudit-claim"
 	// Only a claim of such a class may grow.
 	check(cluster.Client.Create(t.Context(), &storagev1.StorageClass{
-		ObjectMeta: metav1.ObjectMeta{Name: "late", Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}},
+		ObjectMeta:  metav1.ObjectMeta{Name: "late", Annotations: map[string]string{"storageclass.kubernetes.io/is-default-class": "true"}},
 		Provisioner: "example.com/disk", AllowVolumeExpansion: new(true), VolumeBindingMode: new(storagev1.VolumeBindingWaitForFirstConsumer),
 	}))
 	install(t, release)
@@ -154,7 +156,8 @@ func TestTheFirstNightReadsCommonAddOnsAndGivesTheRoleForTheRest(t *testing.T) {
 	options := envtest.CRDInstallOptions{MaxTime: time.Minute}
 	options.CRDs = append(options.CRDs, testbed.Define("bitnami.com/v1alpha1", "SealedSecret"), testbed.Define("example.com/v1", "Widget"))
 	must(envtest.InstallCRDs(cluster.Config, options))
-	applier := apply("Terraform", `{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization, metadata: {namespace: flux-system, name: add-ons},
+	applier := apply("Terraform", `{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization,
+metadata: {namespace: flux-system, name: add-ons},
 spec: {interval: 10m, prune: true, path: ., sourceRef: {kind: GitRepository, name: fleet}}}`)
 	defer func() { check(cluster.Client.Delete(t.Context(), applier)) }()
 	patchStatus(applier, `{conditions: [{type: Ready, status: "True"}],

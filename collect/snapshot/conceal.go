@@ -21,7 +21,8 @@ func distrust(object *Object) {
 	}
 	applier.Decrypts = object.GroupKind == Kustomization.GroupKind
 	if buildSpec := applier.BuildSpec; buildSpec != nil && object.Is(MayHoldSecrets) && patchesLabels.Match(buildSpec.Redacted) {
-		buildSpec.Exact, buildSpec.Redacted = buildSpec.Redacted, []byte("{}") // Its patches still serve a build, and are not stored again as they are.
+		// Its patches still serve a build, and are not stored again as they are.
+		buildSpec.Exact, buildSpec.Redacted = buildSpec.Redacted, []byte("{}")
 	}
 	if applier.Build != nil {
 		for i := range applier.Build.Manifests {

@@ -36,7 +36,8 @@ func released(t *testing.T) fs.FS {
 		files[name] = &fstest.MapFile{Data: must(os.ReadFile("../../" + name)), Mode: 0o755}
 	}
 	must(0, os.CopyFS(dir, files))
-	command := exec.Command("make", "-C", dir, "release", "VERSION=v1.2.0", "BASE_URL=https://example.com/v1.2.0/", "PLATFORMS=linux/arm64 windows/amd64")
+	command := exec.Command("make", "-C", dir, "release", "VERSION=v1.2.0", "BASE_URL=https://example.com/v1.2.0/",
+		"PLATFORMS=linux/arm64 windows/amd64")
 	if output, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, output)
 	}

@@ -175,7 +175,8 @@ func (a Archive) verifyLatest(ctx context.Context, runs Runs, v *Verification) e
 		v.fault("%v", err)
 	default:
 		if i := runs.Index(copied.ID); i >= 0 && !copied.isCopyOf(runs[i].Manifest) {
-			v.fault("%s or %s was changed: they differ", a.Locate(path.Join(copied.ID, ManifestFile)), a.Locate(path.Join(latestFolder, ManifestFile)))
+			v.fault("%s or %s was changed: they differ", a.Locate(path.Join(copied.ID, ManifestFile)),
+				a.Locate(path.Join(latestFolder, ManifestFile)))
 		}
 		return a.verifyFiles(ctx, latestFolder, copied, arriving, v)
 	}

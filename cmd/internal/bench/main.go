@@ -1,6 +1,6 @@
 // Command bench measures a fluxaudit binary beside jq, kubectl and a bare download.
 //
-//	bench BINARY [dump|formats|scaling|growth|source|register|preview|volume|releases|fleet|live|unrelated]...
+//	bench BINARY [dump|formats|scaling|growth|source|register|preview|volume|releases|desired|places|fleet|live|unrelated]...
 package main
 
 import (
@@ -48,7 +48,8 @@ func main() {
 		run  func()
 	}{{"dump", b.dump}, {"formats", b.formats}, {"scaling", b.scaling}, {"growth", b.growth}, {"source", b.source},
 		{"register", b.register}, {"preview", b.preview}, {"volume", b.volume},
-		{"releases", b.releases}, {"desired", b.desired}, {"fleet", b.fleet}, {"unrelated", b.unrelated}, {"live", b.live}} {
+		{"releases", b.releases}, {"desired", b.desired}, {"places", b.places},
+		{"fleet", b.fleet}, {"unrelated", b.unrelated}, {"live", b.live}} {
 		if len(os.Args) == 2 || slices.Contains(os.Args[2:], part.name) {
 			part.run()
 		}

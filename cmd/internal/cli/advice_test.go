@@ -120,7 +120,8 @@ func TestACommitThatASuspensionHoldsBackIsSeenLive(t *testing.T) {
 	input := []string{kubeconfigOf(t, contexts{"prod": playground(t).Config}), "-n", space, "--source", space + "/fleet=" + source}
 	const held = "holds back a change to spec.replicas that the source has. Now replicas is 2, and the source says 6."
 	contains(t, messagesOf(jsonOf(t, 0, append([]string{"report"}, input...)...).Findings), held)
-	contains(t, expect(t, 0, append([]string{"explain", "ks/apps"}, input...)...).stdout, "It also brings:", "Deployment held-back/web: The suspension")
+	contains(t, expect(t, 0, append([]string{"explain", "ks/apps"}, input...)...).stdout, "It also brings:",
+		"Deployment held-back/web: The suspension")
 }
 
 func TestEachKubectlCommandThatUndoesAChangeLeadsBackToTheDeclaredState(t *testing.T) {

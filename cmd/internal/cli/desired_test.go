@@ -91,7 +91,8 @@ func TestWithNoFlagsTheClusterItselfGivesEveryVerdict(t *testing.T) {
 	})
 	t.Run("explain fetches its own", func(t *testing.T) {
 		// A changed value of a release has its line in the source of the HelmRelease.
-		for name, want := range map[string][]string{"by-value": {"shop-by-value", "fleet"}, "in-base": {"fleet"}, "quiet-patched": {"shop-quiet-patched"}} {
+		for name, want := range map[string][]string{"by-value": {"shop-by-value", "fleet"}, "in-base": {"fleet"},
+			"quiet-patched": {"shop-quiet-patched"}} {
 			expect(t, 0, "explain", "deploy/"+name, "-n", "shop", account)
 			if asked := artifacts.next(""); !slices.Equal(asked, want) {
 				t.Errorf("for %s it fetched %v", name, asked)
@@ -116,7 +117,8 @@ func TestWithNoFlagsTheClusterItselfGivesEveryVerdict(t *testing.T) {
 				"image.toolkit.fluxcd.io", "notification.toolkit.fluxcd.io",
 			}})})
 		contains(t, jsonOf(t, 0, "report", reader).Coverage[0].DesiredState.Step, "in namespace flux-system", "pods/portforward")
-		contains(t, fmt.Sprint(jsonOf(t, exitIncomplete, "report", reader, "--source-artifacts").Coverage[0].Gaps), "Service flux-system/source-controller")
+		contains(t, fmt.Sprint(jsonOf(t, exitIncomplete, "report", reader, "--source-artifacts").Coverage[0].Gaps),
+			"Service flux-system/source-controller")
 		off := jsonOf(t, 0, "report", admin, "--source-artifacts=false", "--helm-releases=false").Coverage[0].DesiredState
 		if asked := artifacts.next(""); off.Known > 1 || asked != nil {
 			t.Errorf("turned off, it knows %+v and fetched %v", off, asked)

@@ -86,43 +86,67 @@ func TestVerdictsEqualWhatFluxsApplyLibraryThenDoes(t *testing.T) {
 		}
 		each(batch, (*trial).reconcileTwice)
 		for _, c := range batch {
-			observed := c.observe()
-			question := report.Question{Kind: c.source.GetKind(), Name: c.name, Field: c.field.path, As: c.editor}
-			if c.method == "scale" {
-				question.Subresource = "scale"
-			}
-			said := map[string]report.Verdict{
-				"forecast":                 report.Explain(before, question, report.Options{}).Answers[0].Verdict,
-				"forecast with the source": report.Explain(beforeWithSource, question, report.Options{}).Answers[0].Verdict,
-			}
+			said := map[string]report.Verdict{"forecast": c.forecast(before), "forecast with the source": c.forecast(beforeWithSource)}
 			for view, found := range reports {
-				said[view] = "not reported"
-				for _, f := range found {
-					if f.Rule == "out-of-band-change" && f.Object.Name == c.name && slices.Contains(f.Managers, c.editor) &&
-						slices.Contains(f.Fields, c.field.owned.String()) {
-						said[view] = f.Verdict
-					}
-				}
+				said[view] = c.reportedIn(found)
 			}
-			for view, verdict := range said {
-				// An edit leaves no trace of the other applier that it displaced, and scaling unowned replicas leaves none at all.
-				if strings.HasPrefix(view, "report") && (c.traceless || observed == report.Deferred && verdict != report.Reverted) {
-					continue
-				}
-				// Without the source, a field that someone already holds or an item's position can be open, and nothing else.
-				sourced := strings.HasSuffix(view, "source")
-				open := view == "report" || !sourced && c.contested || !sourced && c.ignoresByPosition
-				tally[view+": "+string(verdict)]++
-				if verdict != observed && (verdict != report.Unknown || !open) && (sourced || !c.optedOutInSourceOnly) {
-					t.Errorf("%s: the %s is %s, and the change %s:\n%s", c.name, view, verdict, observed, strings.Join(c.story, "\n"))
-				}
-			}
+			c.compare(t, said, tally)
 		}
 	})
 	t.Log(tally)
 	if tally["forecast: reverted"] == 0 || tally["forecast: sticks"] == 0 {
 		t.Error("the cases are one-sided")
 	}
+}
+
+func (c *trial) forecast(before *snapshot.Snapshot) report.Verdict {
+	question := report.Question{Kind: c.source.GetKind(), Name: c.name, Field: c.field.path, As: c.editor}
+	if c.method == "scale" {
+		question.Subresource = "scale"
+	}
+	return report.Explain(before, question, report.Options{}).Answers[0].Verdict
+}
+
+func (c *trial) reportedIn(found []report.Finding) report.Verdict {
+	for _, f := range slices.Backward(found) {
+		if f.Rule == "out-of-band-change" && f.Object.Name == c.name && slices.Contains(f.Managers, c.editor) &&
+			slices.Contains(f.Fields, c.field.owned.String()) {
+			return f.Verdict
+		}
+	}
+	return "not reported"
+}
+
+// compare sets what each view said beside what became of the edit.
+func (c *trial) compare(t *testing.T, said map[string]report.Verdict, tally map[string]int) {
+	observed := c.observe()
+	for view, verdict := range said {
+		// An edit leaves no trace of the other applier that it displaced, and scaling unowned replicas leaves none at all.
+		if strings.HasPrefix(view, "report") && (c.traceless || observed == report.Deferred && verdict != report.Reverted) {
+			continue
+		}
+		// Without the source, a field that someone already holds or an item's position can be open, and nothing else.
+		sourced := strings.HasSuffix(view, "source")
+		open := view == "report" || !sourced && c.contested || !sourced && c.ignoresByPosition
+		tally[view+": "+string(verdict)]++
+		if verdict != observed && (verdict != report.Unknown || !open) && (sourced || !c.optedOutInSourceOnly) {
+			t.Errorf("%s: the %s is %s, and the change %s:\n%s", c.name, view, verdict, observed, strings.Join(c.story, "\n"))
+		}
+	}
+}
+
+func (c *trial) effectsIn(found []report.Finding) (effects []string) {
+	for _, f := range found {
+		for _, field := range c.fields {
+			if slices.Contains(f.Fields, field.owned.String()) && (strings.HasPrefix(f.Rule, "field-") || f.Rule == "change-wiped") {
+				effects = append(effects, f.Rule+" "+field.owned.String())
+			}
+		}
+		if f.Rule == "object-pruned" || f.Rule == "object-protected" {
+			effects = append(effects, f.Rule)
+		}
+	}
+	return effects
 }
 
 func TestAPreviewEqualsWhatFluxsApplyLibraryThenDoes(t *testing.T) {
@@ -132,18 +156,8 @@ func TestAPreviewEqualsWhatFluxsApplyLibraryThenDoes(t *testing.T) {
 		stored, _ := snapshotAt(t, input...)
 		checkout := checkoutOf(t, batch)
 		for _, c := range batch {
-			var foretold []string
-			for _, f := range jsonOf(t, 0, "preview", c.name, "-n", c.source.GetNamespace(), "-f", stored, "--source", checkout,
-				"--fail-on=none").Findings {
-				for _, field := range c.fields {
-					if slices.Contains(f.Fields, field.owned.String()) && (strings.HasPrefix(f.Rule, "field-") || f.Rule == "change-wiped") {
-						foretold = append(foretold, f.Rule+" "+field.owned.String())
-					}
-				}
-				if f.Rule == "object-pruned" || f.Rule == "object-protected" {
-					foretold = append(foretold, f.Rule)
-				}
-			}
+			foretold := c.effectsIn(jsonOf(t, 0, "preview", c.name, "-n", c.source.GetNamespace(), "-f", stored, "--source", checkout,
+				"--fail-on=none").Findings)
 			happened := c.applyRevision()
 			slices.Sort(foretold)
 			slices.Sort(happened)

@@ -36,14 +36,16 @@ func TestHelmRunByHandIsNamedLiveAndInADump(t *testing.T) {
 		// says is in the HelmRelease's finding, and under is the rule of the Deployment's, if it has one.
 		says, under string
 	}{
-		"upgrade":        {"--server-side=true", upgrade("--force-conflicts"), "revision 2, and Helm then made revision 3 (upgrade)", "out-of-band-change"},
+		"upgrade": {"--server-side=true", upgrade("--force-conflicts"), "revision 2, and Helm then made revision 3 (upgrade)",
+			"out-of-band-change"},
 		"upgrade-client": {"--server-side=false", upgrade("--server-side=false"), "3 (upgrade)", "out-of-band-change"},
 		"rollback": {"--server-side=true", func(c *chart) { c.byHand("rollback", c.name, "1", "--force-conflicts") },
 			"3 (rollback)", "out-of-band-change"},
 		"failed-rollback": {"--server-side=true", func(c *chart) {
 			contains(c.t, c.runHelm(c.target.Config, "rollback", c.name, "1"), "conflict")
 		}, "3 (rollback, failed)", ""},
-		"uninstall":    {"--server-side=true", func(c *chart) { c.byHand("uninstall", c.name) }, "uninstalled the release with Helm.", "object-missing"},
+		"uninstall": {"--server-side=true", func(c *chart) { c.byHand("uninstall", c.name) }, "uninstalled the release with Helm.",
+			"object-missing"},
 		"keep-history": {"--server-side=true", func(c *chart) { c.byHand("uninstall", c.name, "--keep-history") }, "uninstalled", "object-missing"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -77,7 +79,8 @@ func checkHelmByHand(t *testing.T, found []report.Finding, says, under string) {
 	t.Helper()
 	found = slices.DeleteFunc(found, func(f report.Finding) bool { return f.Rule == "unmanaged-object" })
 	i := slices.IndexFunc(found, func(f report.Finding) bool { return f.Rule == "helm-by-hand" })
-	if i < 0 || !strings.Contains(found[i].Message, says) || slices.ContainsFunc(found, func(f report.Finding) bool { return f.Verdict != report.Reverted }) {
+	if i < 0 || !strings.Contains(found[i].Message, says) ||
+		slices.ContainsFunc(found, func(f report.Finding) bool { return f.Verdict != report.Reverted }) {
 		t.Fatalf("wanted %q, and everything reverted:\n%s", says, messagesOf(found))
 	}
 	if under != "" && !slices.ContainsFunc(found, func(f report.Finding) bool {

@@ -12,6 +12,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
@@ -88,6 +89,19 @@ func (h *helmTrial) verdictIn(found []report.Finding) report.Verdict {
 	return noFinding
 }
 
+// said returns the verdict of each view that has one.
+func (h *helmTrial) said(before *snapshot.Snapshot, with, without []report.Finding) map[string]report.Verdict {
+	said := map[string]report.Verdict{"report with the release": h.verdictIn(with)}
+	if h.action == "set" {
+		question := report.Question{Kind: h.source.GetKind(), Name: h.name, Field: h.field.path, As: h.editor}
+		said["forecast"] = report.Explain(before, question, report.Options{}).Answers[0].Verdict
+	}
+	if h.action == "set" || h.action == "delete" || h.action == "nothing" {
+		said["report"] = h.verdictIn(without)
+	}
+	return said
+}
+
 func TestVerdictsEqualWhatHelmsNextUpgradeDoes(t *testing.T) {
 	const clientSide, serverSide = "--server-side=false", "--server-side=true --force-conflicts"
 	count := must(strconv.Atoi(cmp.Or(os.Getenv("CASES"), "60")))
@@ -113,19 +127,11 @@ func TestVerdictsEqualWhatHelmsNextUpgradeDoes(t *testing.T) {
 			h.act()
 		}
 		with := jsonOf(t, 0, append([]string{"report"}, withRelease...)...).Findings
-		without := jsonOf(t, 0, append([]string{"report"}, c.input()...)...).Findings
+		without := jsonOf(t, 0, append([]string{"report", "--helm-releases=false"}, c.input()...)...).Findings
 		c.release(strings.Fields(way.upgrade)...)
 		for _, h := range batch {
 			observed := h.outcome()
-			said := map[string]report.Verdict{"report with the release": h.verdictIn(with)}
-			if h.action == "set" {
-				question := report.Question{Kind: h.source.GetKind(), Name: h.name, Field: h.field.path, As: h.editor}
-				said["forecast"] = report.Explain(before, question, report.Options{}).Answers[0].Verdict
-			}
-			if h.action == "set" || h.action == "delete" || h.action == "nothing" {
-				said["report"] = h.verdictIn(without)
-			}
-			for view, verdict := range said {
+			for view, verdict := range h.said(before, with, without) {
 				tally[view+": "+string(verdict)]++
 				if verdict != observed && (view != "report" || verdict != report.Unknown) {
 					t.Errorf("%s, %s %s: the %s is %s, and should be %s:\n%s", way.name, h.source.GetKind(), h.name, view, verdict, observed,

@@ -282,7 +282,8 @@ func TestArchivesThatShareAPushgatewayKeepTheirOwnMetrics(t *testing.T) {
 
 func TestNewsThatANarrowedRunLeftOutIsSentByTheNext(t *testing.T) {
 	t.Parallel()
-	for _, narrow := range []string{"--namespace=flux-system", "--selector=kustomize.toolkit.fluxcd.io/name=apps", "--rule=suspended", "--severity=error", "--exclude-namespace=shop"} {
+	for _, narrow := range []string{"--namespace=flux-system", "--selector=kustomize.toolkit.fluxcd.io/name=apps", "--rule=suspended",
+		"--severity=error", "--exclude-namespace=shop"} {
 		n, chat := archiveAt(t, t.TempDir(), nil), receiverAt(t, http.StatusOK)
 		n.night(0, registerNight(1)...)
 		n.night(0, registerNight(2, "--notify-webhook", chat.URL, narrow)...)

@@ -83,7 +83,8 @@ func TestOnlyTheCurrentReleaseIsRead(t *testing.T) {
 			selectors = append(selectors, address.Path+" "+address.Query().Get("labelSelector")+" "+address.Query().Get("limit"))
 		}
 	}
-	if want := "/api/v1/namespaces/release-history/secrets owner=helm,status!=superseded,name in (shop) 25"; !slices.Equal(selectors, []string{want}) {
+	const want = "/api/v1/namespaces/release-history/secrets owner=helm,status!=superseded,name in (shop) 25"
+	if !slices.Equal(selectors, []string{want}) {
 		t.Errorf("it asked for %q", selectors)
 	}
 }

@@ -230,6 +230,15 @@ func (c *trial) setUp() {
 	putKustomization(c.t, c.cluster, c.source.GetNamespace(), c.name, spec, snapshot.Ref{
 		GroupKind: snapshot.TypeOf(c.source.GetAPIVersion(), c.source.GetKind()).GroupKind, Namespace: c.source.GetNamespace(), Name: c.name,
 	}.InventoryID())
+	c.makeEarlierEdits()
+	if placement == 2 || placement == 3 {
+		object := c.live()
+		c.mark(object, "by hand")
+		check(c.cluster.Client.Update(c.t.Context(), object, client.FieldOwner(pick(c, []string{"kubectl-annotate", "lens"}))))
+	}
+}
+
+func (c *trial) makeEarlierEdits() {
 	for i := range c.IntN(3) {
 		f := pick(c, c.fields)
 		manager := fmt.Sprint(pick(c, []string{"kubectl-earlier-", "earlier-"}), i)
@@ -245,11 +254,6 @@ func (c *trial) setUp() {
 			c.otherApplier = manager
 		}
 		c.contested = c.contested || f.owned == c.field.owned
-	}
-	if placement == 2 || placement == 3 {
-		object := c.live()
-		c.mark(object, "by hand")
-		check(c.cluster.Client.Update(c.t.Context(), object, client.FieldOwner(pick(c, []string{"kubectl-annotate", "lens"}))))
 	}
 }
 

@@ -84,7 +84,8 @@ func (a *app) printVerification(v *archive.Verification) error {
 		lines = append(lines, "No run wrote "+file+", so it was not checked.")
 	}
 	if v.Updating {
-		lines = append(lines, "A run is copying itself to latest, or was killed while it did. Each file there is a true copy, and the next run mends it.")
+		lines = append(lines,
+			"A run is copying itself to latest, or was killed while it did. Each file there is a true copy, and the next run mends it.")
 	}
 	if len(v.Problems) == 0 && !v.SignedSince.IsZero() {
 		lines = append(lines, "Each run is signed. The signatures vouch for what was recorded since "+words.Time(v.SignedSince)+".")

@@ -43,7 +43,8 @@ metadata:
     - {manager: kustomize-controller, operation: Apply, fieldsV1: {"f:data": {"f:kept": {}}}}
     - {manager: kubectl-edit, operation: Update, time: "TIME", fieldsV1: {"f:data": {"f:mode": {}}}}
 `)
-	file := collect.File{Path: "prod.yaml", Context: "prod", Open: func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(dump)), nil }}
+	file := collect.File{Path: "prod.yaml", Context: "prod",
+		Open: func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(dump)), nil }}
 	return collect.Files(ctx, []collect.File{file}, collect.FileOptions{WholeCluster: true, Now: at})
 }
 

@@ -38,8 +38,9 @@ func TestTextFromAClusterStaysTextAndFitsAnEvent(t *testing.T) {
 func TestAnEventIsAboutTheFluxObjectThatAnAlertWouldName(t *testing.T) {
 	n, web := Notifier{Root: report.Object{Kind: "Kustomization", Name: "root"}}, report.Object{Kind: "Deployment", Name: "web"}
 	for want, f := range map[string]report.Finding{
-		"helm.toolkit.fluxcd.io/v2 shop":      {Object: web, Applier: &report.Applier{Kind: "HelmRelease", Name: "shop"}},
-		"helm.toolkit.fluxcd.io/v2 own":       {Object: report.Object{Kind: "HelmRelease", Name: "own"}, Applier: &report.Applier{Kind: "Kustomization"}},
+		"helm.toolkit.fluxcd.io/v2 shop": {Object: web, Applier: &report.Applier{Kind: "HelmRelease", Name: "shop"}},
+		"helm.toolkit.fluxcd.io/v2 own": {Object: report.Object{Kind: "HelmRelease", Name: "own"},
+			Applier: &report.Applier{Kind: "Kustomization"}},
 		"kustomize.toolkit.fluxcd.io/v1 root": {Object: web, Applier: &report.Applier{Kind: "ResourceSet", Name: "tenants"}},
 	} {
 		if got := n.subjectOf(f); got.APIVersion+" "+got.Name != want {

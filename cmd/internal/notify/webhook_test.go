@@ -109,7 +109,8 @@ func TestEachChatShowsABacklogOfLongMessages(t *testing.T) {
 			address, _ := url.Parse(server.URL)
 			files, err := store.At(t.TempDir(), store.Options{})
 			n, outbox := Notifier{Webhook: address, Format: format, Severity: report.Warning}, state.Outbox{Store: files}
-			err = cmp.Or(err, n.Queue(t.Context(), outbox, runWith(1, 1)), n.Queue(t.Context(), outbox, runWith(2, 20)), n.Deliver(t.Context(), outbox))
+			err = cmp.Or(err, n.Queue(t.Context(), outbox, runWith(1, 1)), n.Queue(t.Context(), outbox, runWith(2, 20)),
+				n.Deliver(t.Context(), outbox))
 			if err != nil || len(receiver.shown) != 2 {
 				t.Fatalf("%d messages, and %v", len(receiver.shown), err)
 			}
@@ -144,7 +145,8 @@ func TestFluxGetsAnErrorAsAnError(t *testing.T) {
 	few := []report.Finding{of("apps", report.Warning), of("apps", report.Error), of("infra", report.Warning)}
 	for want, findings := range map[string][]report.Finding{"apps error;infra info;": few, " error;": slices.Repeat(few, 10)} {
 		got := ""
-		for _, body := range (Notifier{}).fluxBodies(newsOf(Run{Report: &report.Report{Findings: slices.Values(findings)}}, report.Info, &state.Told{})) {
+		for _, body := range (Notifier{}).fluxBodies(newsOf(Run{Report: &report.Report{Findings: slices.Values(findings)}}, report.Info,
+			&state.Told{})) {
 			var e event
 			if err := json.Unmarshal(body, &e); err != nil {
 				t.Fatal(err)

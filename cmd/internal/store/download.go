@@ -59,7 +59,7 @@ func (d *download) Read(p []byte) (n int, err error) {
 		broke := context.Cause(d.connection)
 		_ = d.Close() // The connection is broken already.
 		if n > 0 && broke != nil {
-			return nil
+			return nil //nolint:nilerr // These bytes are good, and the next read connects again.
 		}
 		return cmp.Or(broke, err)
 	})

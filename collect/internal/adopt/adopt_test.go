@@ -60,8 +60,9 @@ func clusterOf(t *testing.T, dir, name string) *cluster {
 		Chart: func(*snapshot.Object) (*chart.Chart, chart.Cluster) { return app, chart.Cluster{} },
 	}}
 	root := decoded(map[string]any{
-		"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization", "metadata": map[string]any{"name": "root", "namespace": "flux-system"},
-		"spec": map[string]any{"path": "clusters/" + name},
+		"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization",
+		"metadata": map[string]any{"name": "root", "namespace": "flux-system"},
+		"spec":     map[string]any{"path": "clusters/" + name},
 	})
 	c.Home.Put(root)
 	outputs := map[fingerprint]output{}

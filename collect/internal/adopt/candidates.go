@@ -109,7 +109,8 @@ var (
 func (v *view) candidatesIn(in setting, q question) (all []candidate) {
 	for _, scalar := range v.parse(v.text(in.file)).scalars {
 		kind := scalar.Document.Kind
-		if !scalar.CanChange() || kind == "CustomResourceDefinition" || scalar.Key() != q.field.Name() && slices.Contains(identityKeys, scalar.Key()) {
+		if !scalar.CanChange() || kind == "CustomResourceDefinition" ||
+			scalar.Key() != q.field.Name() && slices.Contains(identityKeys, scalar.Key()) {
 			continue
 		}
 		for _, part := range partsOf(scalar) {

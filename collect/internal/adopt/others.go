@@ -82,7 +82,8 @@ func (r *repository) scan(tree *source.Tree) (overlays []string, definitions []d
 func (r *repository) definitionsIn(name, text string) (all []definition) {
 	for _, document := range r.parse(text).Documents {
 		var content map[string]any
-		if snapshot.TypeOf(document.APIVersion, document.Kind).GroupKind != snapshot.Kustomization.GroupKind || document.Root.Decode(&content) != nil {
+		if snapshot.TypeOf(document.APIVersion, document.Kind).GroupKind != snapshot.Kustomization.GroupKind ||
+			document.Root.Decode(&content) != nil {
 			continue
 		}
 		// One that names no source is a patch on another.

@@ -81,8 +81,9 @@ func TestWhatIsNotKnownIsMasked(t *testing.T) {
 			configMap("a: {{ randAlphaNum 8 | sha256sum }}\nb: {{ (genCA \"x\" 1).Cert | b64enc }}\nc: {{ uuidv4 }}\nd: fixed"), "",
 			"ConfigMap c a: '?' b: '?' c: '?' d: fixed",
 		},
-		"clock":            {configMap(`a: {{ now | date "2006" | quote }}`), "", "ConfigMap c a: '?'"},
-		"order of keys":    {configMap("a: {{ keys .Values | join \"-\" }}\nb: {{ keys .Values | sortAlpha | join \"-\" }}"), "values: {p: 1, q: 2}", "ConfigMap c a: '?' b: p-q"},
+		"clock": {configMap(`a: {{ now | date "2006" | quote }}`), "", "ConfigMap c a: '?'"},
+		"order of keys": {configMap("a: {{ keys .Values | join \"-\" }}\nb: {{ keys .Values | sortAlpha | join \"-\" }}"), "values: {p: 1, q: 2}",
+			"ConfigMap c a: '?' b: p-q"},
 		"a name by chance": {strings.Replace(configMap("a: b"), "name: c", "name: c{{ randAlpha 4 }}", 1), "", "ConfigMap ? a: b unsure"},
 		"a Secret's key": {
 			configMap("a: {{ .Values.token | b64enc }}\nb: fixed"), "valuesFrom: [{kind: Secret, name: hidden, valuesKey: k, targetPath: token}]",
@@ -91,7 +92,8 @@ func TestWhatIsNotKnownIsMasked(t *testing.T) {
 		"a required value in a Secret": {
 			configMap(`a: {{ required "set it" .Values.token }}`), "valuesFrom: [{kind: Secret, name: hidden}]", "ConfigMap c a: '?'",
 		},
-		"another object": {configMap(`a: {{ dig "spec" "x" "none" (lookup "apps/v1" "Deployment" "shop" "web") }}`), "", "ConfigMap c a: none unsure"},
+		"another object": {configMap(`a: {{ dig "spec" "x" "none" (lookup "apps/v1" "Deployment" "shop" "web") }}`), "",
+			"ConfigMap c a: none unsure"},
 		"its own Secret, which an upgrade needs": {
 			`{{ $old := lookup "v1" "Secret" "shop" "s" }}{{ if and .Release.IsUpgrade (not $old) }}{{ fail "no password" }}{{ end }}` + "\n" +
 				secret + `  p: {{ dig "data" "p" "bmV3" $old }}`, "", "Secret s p: '?'",
@@ -129,18 +131,21 @@ func TestFailuresAreTypedAndQuoteNoValue(t *testing.T) {
 		cause                  chart.Cause
 		says                   string
 	}{
-		"required":    {template: "\n" + `{{ required "set the host" .Values.host }}`, cause: chart.TemplateFails, says: `templates/a.yaml:2: a template fails: the chart says "set the host"`},
+		"required": {template: "\n" + `{{ required "set the host" .Values.host }}`, cause: chart.TemplateFails,
+			says: `templates/a.yaml:2: a template fails: the chart says "set the host"`},
 		"fail":        {template: `{{ fail (printf "bad %s" .Values.token) }}`, cause: chart.TemplateFails, says: "refuses the values"},
 		"tpl":         {template: `{{ tpl (print "{{" .Values.token) . }}`, cause: chart.TemplateFails, says: "templates/a.yaml:1"},
 		"not YAML":    {template: "a: [{{ .Values.token }}", cause: chart.BadManifest, says: "templates/a.yaml"},
 		"a key twice": {template: configMap("{{ .Values.token }}: a\n{{ .Values.token }}: b"), cause: chart.BadManifest, says: "twice"},
-		"schema":      {schema: `{"properties": {"token": {"enum": ["a"]}}, "required": ["host"]}`, cause: chart.SchemaRefuses, says: "at host, token"},
+		"schema": {schema: `{"properties": {"token": {"enum": ["a"]}}, "required": ["host"]}`, cause: chart.SchemaRefuses,
+			says: "at host, token"},
 		"schema outside the chart": {
 			schema: `{"properties": {"token": {"type": "integer"}, "other": {"$ref": "file://` + outside + `"}}}`, spec: "other: x,",
 			cause: chart.SchemaRefuses, says: "at token",
 		},
-		"endless loop":   {template: "{{ range 1000000000000 }}{{ end }}", cause: chart.TooSlow},
-		"endless calls":  {template: `{{ define "a" }}{{ if lt . 99 }}{{ template "a" add1 . }}{{ template "a" add1 . }}{{ end }}{{ end }}{{ template "a" 0 }}`, cause: chart.TooSlow},
+		"endless loop": {template: "{{ range 1000000000000 }}{{ end }}", cause: chart.TooSlow},
+		"endless calls": {template: `{{ define "a" }}{{ if lt . 99 }}{{ template "a" add1 . }}{{ template "a" add1 . }}{{ end }}{{ end }}` +
+			`{{ template "a" 0 }}`, cause: chart.TooSlow},
 		"a huge list":    {template: "{{ until 100000000000 }}", cause: chart.TooMuchOutput},
 		"a huge string":  {template: `{{ repeat 100000000000 "ab" }}`, cause: chart.TooMuchOutput},
 		"endless output": {template: "{{ range 1000000000000 }}" + strings.Repeat("a", 1<<20) + "{{ end }}", cause: chart.TooMuchOutput},

@@ -71,11 +71,11 @@ func get(ctx context.Context, location *url.URL) ([]byte, error) {
 	if err != nil {
 		return nil, describe(err)
 	}
-	content, err := readAll(response.Body)
 	if response.StatusCode != http.StatusOK {
+		_ = response.Body.Close() // The status is the cause.
 		return nil, refusedWith(response.StatusCode)
 	}
-	return content, err
+	return readAll(response.Body)
 }
 
 // logins are those of `helm repo add`.

@@ -138,7 +138,8 @@ func TestArtifactsComeByTheFirstRouteThatWorks(t *testing.T) {
 		s := sessionOf(t, &rest.Config{Host: listener.URL}, c.inCluster)
 		first, gone, again := fetched(t, s, fluxService+"/a.tgz"), fetched(t, s, fluxService+"/gone.tgz"), fetched(t, s, fluxService+"/a.tgz")
 		before.mu.Lock()
-		if first != c.want || again != c.want || strings.Contains(gone, "answered 404") != (c.want == "whole") || fmt.Sprint(before.asked) != c.asked {
+		if first != c.want || again != c.want || strings.Contains(gone, "answered 404") != (c.want == "whole") ||
+			fmt.Sprint(before.asked) != c.asked {
 			t.Errorf("with %q it got %q, %q and %q, and asked %v", c.faults, first, gone, again, before.asked)
 		}
 		before.mu.Unlock()
@@ -147,7 +148,8 @@ func TestArtifactsComeByTheFirstRouteThatWorks(t *testing.T) {
 
 	must(0, cluster.Client.Create(t.Context(), &corev1.Service{
 		ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "source-controller"},
-		Spec:       corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "example.invalid", Ports: []corev1.ServicePort{{Port: 80}}},
+		Spec: corev1.ServiceSpec{Type: corev1.ServiceTypeExternalName, ExternalName: "example.invalid",
+			Ports: []corev1.ServicePort{{Port: 80}}},
 	}))
 	admin, nobody := sessionOf(t, cluster.Config, false), sessionOf(t, must(cluster.AddUser(envtest.User{Name: "nobody"}, nil)).Config(), false)
 	for got, want := range map[string]string{

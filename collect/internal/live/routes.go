@@ -43,7 +43,8 @@ func (s *Session) routesTo(ctx context.Context, at endpoint) []*route {
 	routes := []*route{s.portForwardTo(ctx, &service, service.Spec.Ports[i]), viaProxy}
 	if s.options.InCluster && net.ParseIP(service.Spec.ClusterIP) != nil {
 		address := net.JoinHostPort(service.Spec.ClusterIP, at.port)
-		routes = slices.Insert(routes, 0, plainRoute(direct, func(ctx context.Context) (net.Conn, error) { return dialDirectly(ctx, "tcp", address) }))
+		routes = slices.Insert(routes, 0, plainRoute(direct,
+			func(ctx context.Context) (net.Conn, error) { return dialDirectly(ctx, "tcp", address) }))
 	}
 	return routes
 }

@@ -70,8 +70,10 @@ func (r *recording) write(name, text string) {
 	}
 }
 
-func (r *recording) replace(name, old, with string) {
-	r.write(name, strings.Replace(string(Must(os.ReadFile(filepath.Join(r.dir, name)))), old, with, 1))
+const template = "source/charts/app/templates/deployment.yaml"
+
+func (r *recording) editTemplate(old, with string) {
+	r.write(template, strings.Replace(string(Must(os.ReadFile(filepath.Join(r.dir, template)))), old, with, 1))
 }
 
 // serve makes the chart in the source the artifact of a release.
@@ -170,10 +172,9 @@ func TestChartsAndTemplatesTellWhatWasDeclared(t *testing.T) {
 }
 
 func TestARenderingIsEvidenceOnlyAsFarAsItIsConfirmed(t *testing.T) {
-	const template = "source/charts/app/templates/deployment.yaml"
 	addField := func(condition string) func(*recording) {
 		return func(r *recording) {
-			r.replace(template, "spec:\n", "spec:\n  {{ if "+condition+" }}minReadySeconds: 5{{ end }}\n")
+			r.editTemplate("spec:\n", "spec:\n  {{ if "+condition+" }}minReadySeconds: 5{{ end }}\n")
 			r.serve("by-value")
 		}
 	}
@@ -185,7 +186,8 @@ func TestARenderingIsEvidenceOnlyAsFarAsItIsConfirmed(t *testing.T) {
 		change        func(*recording)
 		release, want string
 	}{
-		"newer values": {func(r *recording) { r.set("HelmRelease", "by-value", "spec.values.replicaCount", int64(9)) }, "by-value", "failed: its values"},
+		"newer values": {func(r *recording) { r.set("HelmRelease", "by-value", "spec.values.replicaCount", int64(9)) }, "by-value",
+			"failed: its values"},
 		"newer chart": {
 			func(r *recording) { r.set("HelmChart", "shop-by-value", "status.artifact.revision", "1.1.0") }, "by-value", "failed: app 1.0.0",
 		},
@@ -199,14 +201,16 @@ func TestARenderingIsEvidenceOnlyAsFarAsItIsConfirmed(t *testing.T) {
 			"label-removed", "agrees, team uncertain",
 		},
 		"another value than Helm applied": {
-			func(r *recording) { r.replace(template, "{{ .Values.image.tag }}", "other"); r.serve("by-value") }, "by-value", "left out",
+			func(r *recording) { r.editTemplate("{{ .Values.image.tag }}", "other"); r.serve("by-value") }, "by-value", "left out",
 		},
 		"fewer fields than Helm applied": {
-			func(r *recording) { r.replace(template, "replicas:", "# replicas:"); r.serve("quiet-patched") }, "quiet-patched", "left out",
+			func(r *recording) { r.editTemplate("replicas:", "# replicas:"); r.serve("quiet-patched") }, "quiet-patched", "left out",
 		},
-		"an API that may be new":    {addField(`.Capabilities.APIVersions.Has "source.toolkit.fluxcd.io/v1"`), "by-value", "agrees, replicas was 2, minReadySeconds uncertain"},
-		"a version that may be new": {addField(`semverCompare ">=1.33" .Capabilities.KubeVersion.Version`), "by-value", "agrees, replicas was 2, minReadySeconds uncertain"},
-		"a Secret of values":        {func(r *recording) { fromSecret(r, "label-removed", "") }, "label-removed", "agrees, team uncertain"},
+		"an API that may be new": {addField(`.Capabilities.APIVersions.Has "source.toolkit.fluxcd.io/v1"`), "by-value",
+			"agrees, replicas was 2, minReadySeconds uncertain"},
+		"a version that may be new": {addField(`semverCompare ">=1.33" .Capabilities.KubeVersion.Version`), "by-value",
+			"agrees, replicas was 2, minReadySeconds uncertain"},
+		"a Secret of values": {func(r *recording) { fromSecret(r, "label-removed", "") }, "label-removed", "agrees, team uncertain"},
 		"a Secret hides the declared value": {
 			func(r *recording) {
 				r.set("HelmRelease", "by-value", "spec.values", nil)
@@ -255,7 +259,7 @@ func TestAChartThatGitChangedAfterTheReleaseShowsNoRemoval(t *testing.T) {
 		}
 	}
 	commit("2026")
-	r.replace("source/charts/app/templates/deployment.yaml", "spec:\n", "spec:\n  minReadySeconds: 5\n")
+	r.editTemplate("spec:\n", "spec:\n  minReadySeconds: 5\n")
 	commit("2027")
 	r.options.Checkouts = []collect.Checkout{{Dir: dir}}
 	r.expect(r.read(), map[string]string{"quiet-patched": "agrees, minReadySeconds uncertain", "quiet-capable": "agrees"})

@@ -140,10 +140,12 @@ func TestSecrecyFollowsEveryChain(t *testing.T) {
 		}},
 		"a ResourceSet": {local: []object{release(set, ""), applier(set, root, "", app), applier(root, "", "SPEC", set)}},
 		"a provider by name": {local: []object{
-			release(set, ""), applier(set, "", "inputsFrom: [{name: inputs}]", app), {name: provider, owner: root}, applier(root, "", "SPEC", provider),
+			release(set, ""), applier(set, "", "inputsFrom: [{name: inputs}]", app), {name: provider, owner: root},
+			applier(root, "", "SPEC", provider),
 		}},
 		"a provider by selector": {local: []object{
-			release(set, ""), applier(set, "", "inputsFrom: [{selector: {}}]", app), {name: provider, owner: root}, applier(root, "", "SPEC", provider),
+			release(set, ""), applier(set, "", "inputsFrom: [{selector: {}}]", app), {name: provider, owner: root},
+			applier(root, "", "SPEC", provider),
 		}},
 		"copyFrom": {local: []object{
 			release("", valuesFrom), copied, applier(set, "", "", vars), original, applier(root, "", "SPEC", original.name),

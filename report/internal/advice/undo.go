@@ -69,7 +69,8 @@ func (a Adviser) settingBack(claim *verdict.Claim, field snapshot.Path) (verb, a
 	switch {
 	case field == ownership.Replicas && declared != "" && a.Group == "apps":
 		return "scale", "--replicas=" + declared
-	case field.Name() == "image" && declared != "" && isWorkload && container != nil && strings.HasSuffix(field.Parent().Parent().Name(), "ontainers"):
+	case field.Name() == "image" && declared != "" && isWorkload && container != nil &&
+		strings.HasSuffix(field.Parent().Parent().Name(), "ontainers"):
 		return "set image", strings.Trim(string(container), `"`) + "=" + declared
 	case field.Parent() == ownership.Labels && claim.Omits(field):
 		return "label", field.Name() + "-"

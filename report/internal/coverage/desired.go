@@ -47,7 +47,8 @@ func isUnreached(missed snapshot.Missed) bool { return missed.Of.Kind == "Servic
 func stepFor(cluster *verdict.Cluster, applier *snapshot.Object) string {
 	spec := applier.Detail.Applier
 	unreached := slices.IndexFunc(cluster.Missed, isUnreached)
-	own, isMissed := slices.BinarySearchFunc(cluster.Missed, applier.Ref(), func(m snapshot.Missed, ref snapshot.Ref) int { return m.Of.Compare(ref) })
+	own, isMissed := slices.BinarySearchFunc(cluster.Missed, applier.Ref(),
+		func(m snapshot.Missed, ref snapshot.Ref) int { return m.Of.Compare(ref) })
 	switch {
 	case spec.Source == nil && spec.Helm == nil:
 		return ""

@@ -178,7 +178,8 @@ func mergeReadings(own, more []Reading) []Reading {
 func MergeHours(known, later []snapshot.LoggedHour) (merged []snapshot.LoggedHour) {
 	all := slices.Concat(known, later)
 	for i, hour := range known {
-		if hour.OverLimit > 0 && slices.ContainsFunc(later, func(h snapshot.LoggedHour) bool { return !h.From.After(hour.From) && !h.To.Before(hour.To) }) {
+		if hour.OverLimit > 0 && slices.ContainsFunc(later,
+			func(h snapshot.LoggedHour) bool { return !h.From.After(hour.From) && !h.To.Before(hour.To) }) {
 			all[i].OverLimit = 0
 		}
 	}

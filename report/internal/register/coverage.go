@@ -84,7 +84,8 @@ func (e *evidence) coverage(asked model.Period) ledger.RegisterCoverage {
 	return c
 }
 
-func reconcile(kept *ledger.ClusterRegister, query ledger.RegisterQuery, used map[*ledger.KeptWrite]string, counted snapshot.LoggedHour) (r ledger.Reconciliation) {
+func reconcile(kept *ledger.ClusterRegister, query ledger.RegisterQuery, used map[*ledger.KeptWrite]string,
+	counted snapshot.LoggedHour) (r ledger.Reconciliation) {
 	leftOut := map[string]int{
 		refused: counted.Refused, byControllers: counted.ByControllers, byPrograms: counted.ByPrograms, routine: counted.Routine,
 		overLimit: counted.OverLimit,
@@ -129,7 +130,8 @@ func gapsOf(nights []ledger.Reading) (gaps []model.Gap) {
 func narrowedRuns(nights []ledger.Reading, query ledger.RegisterQuery) []model.Gap {
 	narrowed := slices.DeleteFunc(slices.Clone(nights), func(r ledger.Reading) bool {
 		return len(r.Namespaces) == 0 ||
-			len(query.Namespaces) > 0 && !slices.ContainsFunc(query.Namespaces, func(name string) bool { return !slices.Contains(r.Namespaces, name) })
+			len(query.Namespaces) > 0 && !slices.ContainsFunc(query.Namespaces,
+				func(name string) bool { return !slices.Contains(r.Namespaces, name) })
 	})
 	if len(narrowed) == 0 {
 		return nil

@@ -63,7 +63,8 @@ func checkHelmByHand(p *check.Pass) {
 }
 
 var helmVerbs = map[snapshot.HelmAction]string{
-	snapshot.HelmInstall: "reinstalled", snapshot.HelmUpgrade: "upgraded", snapshot.HelmRollback: "rolled back", snapshot.HelmUninstall: "uninstalled",
+	snapshot.HelmInstall: "reinstalled", snapshot.HelmUpgrade: "upgraded", snapshot.HelmRollback: "rolled back",
+	snapshot.HelmUninstall: "uninstalled",
 }
 
 func describeHelmByHand(byHand *verdict.HelmByHand) (did, how string) {

@@ -128,7 +128,8 @@ func explainRefusal(p *check.Pass, d *check.Draft, applier *verdict.Applier, sto
 			Then("See its owners first.").Run(about.ShowOwners())
 	case failure.Refusal == "Forbidden":
 		d.Message += " No one else owns that field: the source declares it, or it is a default that the object kept."
-		d.Advice = p.InSource("Remove "+failure.Field+" from ", applier, " or, if it is not there, set it to null in one patch with the new setting.").
+		d.Advice = p.InSource("Remove "+failure.Field+" from ", applier,
+			" or, if it is not there, set it to null in one patch with the new setting.").
 			Then(more).Run(d.Advice.Command)
 	}
 }

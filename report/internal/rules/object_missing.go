@@ -12,7 +12,8 @@ var objectMissing = &check.Rule{
 	Rule: model.Rule{
 		ID: "object-missing", Family: model.Contested, Severity: "error if Flux will create it again, else warning",
 		Summary: "An inventory or a release lists an object that is not there.",
-		Explanation: "From files it needs " + inputs.WholeCluster + ". Hooks, Jobs that may have a TTL, opted-out objects and what a failed release " +
+		Explanation: "From files it needs " + inputs.WholeCluster +
+			". Hooks, Jobs that may have a TTL, opted-out objects and what a failed release " +
 			"never made do not count.",
 		Remedy: "Let Flux create it again, or remove it from the source.",
 	},

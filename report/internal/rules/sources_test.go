@@ -67,7 +67,8 @@ func TestEveryKindOfSourceStallsAndNamesItsAppliers(t *testing.T) {
 			mentions(t, got.Object.String()+". "+got.Message, objects[0].Ref().String()+".", "No new revision reaches "+objects[1].Ref().String()+".")
 		})
 	}
-	for _, well := range []Object{repository, A("HelmRepository", "oci").Says("type: oci").Shows("observedGeneration: -1").Entry("flux Update -24h")} {
+	for _, well := range []Object{repository,
+		A("HelmRepository", "oci").Says("type: oci").Shows("observedGeneration: -1").Entry("flux Update -24h")} {
 		if found := Findings(Cluster(well, Controller("source-controller", "v1.9.1"), later(0)), report.Options{}, "source-stalled"); len(found) > 0 {
 			t.Errorf("%+v", found)
 		}
@@ -134,7 +135,8 @@ func TestEndlessRollbacksUndoEdits(t *testing.T) {
 	hookFailed := `{type: Released, status: "False", reason: UpgradeFailed, message: "pre-upgrade hooks failed"}`
 	for want, releases := range map[report.Verdict][]Object{
 		report.Reverted: {endless.NotReady("RollbackSucceeded"), endless.Fails("RollbackSucceeded", "", hookFailed)},
-		report.Deferred: {Release.NotReady("RollbackSucceeded"), endless.Fails("UpgradeFailed", "parse error").Shows("history: [{status: deployed}]")},
+		report.Deferred: {Release.NotReady("RollbackSucceeded"),
+			endless.Fails("UpgradeFailed", "parse error").Shows("history: [{status: deployed}]")},
 	} {
 		for _, release := range releases {
 			if got := Forecast(Applied(release, Web, Replicas), Web, Replicas, "k9s"); got.Verdict != want {

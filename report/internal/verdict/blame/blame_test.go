@@ -27,7 +27,8 @@ func TestRemoverNamesOnePersonOrNoOne(t *testing.T) {
 		"Flux ran, and the log ends":  {Removal{Logged: true, From: at(15), LastRun: at(25), LogEnd: at(30)}, ""},
 	} {
 		c.removal.To = at(59)
-		by, _ := Remover(c.removal, []snapshot.LoggedWrite{scale, alice, bob, program}, func(w snapshot.LoggedWrite) snapshot.LoggedWrite { return w })
+		by, _ := Remover(c.removal, []snapshot.LoggedWrite{scale, alice, bob, program},
+			func(w snapshot.LoggedWrite) snapshot.LoggedWrite { return w })
 		if (len(by) == 0) != (c.want == "") || len(by) > 0 && by[0].User != c.want {
 			t.Errorf("%s: got %v, want %q", name, by, c.want)
 		}
