@@ -21,6 +21,8 @@ type ValueOptions struct {
 	// HelmReleases reads each HelmRelease's stored release, and makes one that cannot be read a gap.
 	// Those that a dump holds are used in any case.
 	HelmReleases bool
+	// SkipResourceSets leaves the values that their templates declare unknown.
+	SkipResourceSets bool
 	// ForSources keeps the content of changed objects in memory, until AddSources has compared it.
 	ForSources bool
 	// ShowValues keeps every changed value of a release that cannot be secret, and not only images, replicas, quantities, ports and switches.
@@ -31,7 +33,10 @@ type ValueOptions struct {
 
 // keepsContent returns the test of whether an object's values will be compared.
 func (o ValueOptions) keepsContent(withReleases bool) func(*snapshot.Object) bool {
-	kinds := []*snapshot.ApplierKind{snapshot.ResourceSet}
+	var kinds []*snapshot.ApplierKind
+	if !o.SkipResourceSets {
+		kinds = append(kinds, snapshot.ResourceSet)
+	}
 	if withReleases || o.ForSources {
 		kinds = append(kinds, snapshot.HelmRelease)
 	}
@@ -71,7 +76,9 @@ func (o ValueOptions) finish(contexts []*snapshot.Context) {
 	for _, context := range contexts {
 		resourceset.FindDisabled(context)
 	}
-	o.addResourceSets(contexts)
+	if !o.SkipResourceSets {
+		o.addResourceSets(contexts)
+	}
 	secrecy.Withhold(contexts)
 	needed := o.keepsContent(false)
 	dropContent(contexts, func(object *snapshot.Object) bool {

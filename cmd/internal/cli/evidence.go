@@ -59,6 +59,7 @@ func (e *evidenceFlags) applyTo(options *collect.ClusterOptions) {
 func (e *evidenceFlags) parse(a *app) error {
 	e.values.HelmReleases = e.releases && e.flags.Changed("helm-releases")
 	e.options.RequireArtifacts = e.artifacts && (e.flags.Changed("source-artifacts") || len(e.controllers) > 0)
+	e.values.SkipResourceSets = !e.artifacts && !e.releases && !e.hasSources()
 	e.values.ForSources, e.options.ShowValues = e.hasSources(), e.values.ShowValues
 	switch {
 	case !e.artifacts && len(e.controllers) > 0:

@@ -1,8 +1,12 @@
 package rendered
 
 import (
+	"cmp"
+	"runtime"
 	"slices"
 	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
@@ -12,13 +16,24 @@ import (
 // AddSets gives each ResourceSet the build of its templates, if they and their inputs are at hand.
 func AddSets(home *snapshot.Context, allValues bool) {
 	providers := sync.OnceValue(func() []*resourceset.Provider { return resourceset.Providers(home) })
+	var sets []*snapshot.Object
 	for _, object := range home.Objects {
-		if object.GroupKind != snapshot.ResourceSet.GroupKind || object.Details().Applier == nil || !home.Concerns(object) {
-			continue
+		if object.GroupKind == snapshot.ResourceSet.GroupKind && object.Details().Applier != nil && home.Concerns(object) {
+			sets = append(sets, object)
 		}
-		if build := buildSet(source.Job{Kustomization: object, Live: home.Find, AllValues: allValues}, providers()); build != nil {
-			object.Detail.Applier.Build = build
-		}
+	}
+	builds := make([]*snapshot.Build, len(sets))
+	var workers errgroup.Group
+	workers.SetLimit(runtime.GOMAXPROCS(0))
+	for i, set := range sets {
+		workers.Go(func() error {
+			builds[i] = buildSet(source.Job{Kustomization: set, Live: home.Find, AllValues: allValues}, providers())
+			return nil
+		})
+	}
+	_ = workers.Wait() // A set that does not build has no build.
+	for i, set := range sets {
+		set.Detail.Applier.Build = cmp.Or(builds[i], set.Detail.Applier.Build)
 	}
 }
 

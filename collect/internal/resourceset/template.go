@@ -9,6 +9,7 @@ import (
 	"strings"
 	"text/template"
 	"text/template/parse"
+	"unicode"
 
 	sprig "github.com/go-task/slim-sprig/v3"
 	"github.com/gosimple/slug"
@@ -33,6 +34,7 @@ type budget struct {
 	values              input
 	output, steps, work int
 	text                bytes.Buffer
+	allFunctions        template.FuncMap
 }
 
 func (b *budget) Write(p []byte) (int, error) {
@@ -94,6 +96,20 @@ func (b *budget) functions() template.FuncMap {
 	return functions
 }
 
+// functionsIn returns those that a template may name. Adding all to each would take longer than rendering it.
+func (b *budget) functionsIn(text string) template.FuncMap {
+	if b.allFunctions == nil {
+		b.allFunctions = b.functions()
+	}
+	named := template.FuncMap{"meter": b.meter}
+	for _, word := range strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' }) {
+		if function, known := b.allFunctions[word]; known {
+			named[word] = function
+		}
+	}
+	return named
+}
+
 // refusingHugeProducts wraps a function whose result is at most the product of its two largest arguments.
 func refusingHugeProducts(function reflect.Value) any {
 	return reflect.MakeFunc(function.Type(), func(args []reflect.Value) []reflect.Value {
@@ -134,7 +150,7 @@ func slugify(text string) string {
 }
 
 func (b *budget) parse(text string) (*template.Template, error) {
-	parsed, err := template.New("").Delims("<<", ">>").Option("missingkey=error").Funcs(b.functions()).Parse(text)
+	parsed, err := template.New("").Delims("<<", ">>").Option("missingkey=error").Funcs(b.functionsIn(text)).Parse(text)
 	if err != nil {
 		return nil, failureAt("a template does not parse", err)
 	}
