@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/fluxaudit/fluxaudit/cmd/internal/store"
 )
 
@@ -81,15 +83,37 @@ func (w *Writer) whenFull(ctx context.Context, write func() error) error {
 
 // Put adds a file, of which the first must be the snapshot. fill may be called more than once.
 func (w *Writer) Put(ctx context.Context, name string, fill func(io.Writer) error) error {
-	w.manifest.Files = append(w.manifest.Files, name)
-	return w.whenFull(ctx, func() error {
-		return w.archive.Put(ctx, path.Join(w.ID(), name), func(out io.Writer) error {
-			sum := sha256.New()
-			err := fill(io.MultiWriter(out, sum))
-			w.manifest.SHA256[name] = hex.EncodeToString(sum.Sum(nil))
-			return err
-		})
+	return w.PutAll(ctx, File{name, fill})
+}
+
+// File is a file of a run. Fill may be called more than once, and beside another file's.
+type File struct {
+	Name string
+	Fill func(io.Writer) error
+}
+
+// PutAll writes two files at a time, since a workbook takes as long as every other format together.
+func (w *Writer) PutAll(ctx context.Context, files ...File) error {
+	sums := make([]string, len(files))
+	err := w.whenFull(ctx, func() error {
+		writers, ctx := errgroup.WithContext(ctx)
+		writers.SetLimit(2)
+		for i, file := range files {
+			writers.Go(func() error {
+				return w.archive.Put(ctx, path.Join(w.ID(), file.Name), func(out io.Writer) error {
+					sum := sha256.New()
+					err := file.Fill(io.MultiWriter(out, sum))
+					sums[i] = hex.EncodeToString(sum.Sum(nil))
+					return err
+				})
+			})
+		}
+		return writers.Wait()
 	})
+	for i, file := range files {
+		w.manifest.Files, w.manifest.SHA256[file.Name] = append(w.manifest.Files, file.Name), sums[i]
+	}
+	return err
 }
 
 // Commit writes the manifest, from which moment the run counts.

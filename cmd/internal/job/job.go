@@ -221,13 +221,14 @@ func (j *Job) commit(ctx context.Context, writer *archive.Writer, run metrics.Ru
 }
 
 func (j *Job) putReports(ctx context.Context, writer *archive.Writer, r *report.Report, rename func(string) string) error {
+	var files []archive.File
 	for _, format := range j.Formats {
-		fill := func(w io.Writer) error { return output.Writer(ctx, r)(w, format, j.Render) }
-		if err := writer.Put(ctx, rename(archive.ReportStem+output.FormatNamed(format).Extensions[0]), fill); err != nil {
-			return err
-		}
+		files = append(files, archive.File{
+			Name: rename(archive.ReportStem + output.FormatNamed(format).Extensions[0]),
+			Fill: func(w io.Writer) error { return output.Writer(ctx, r)(w, format, j.Render) },
+		})
 	}
-	return nil
+	return writer.PutAll(ctx, files...)
 }
 
 func (j *Job) notice(damaged []archive.Damage) string {

@@ -1,13 +1,13 @@
 package state
 
 import (
-	"compress/gzip"
 	"context"
 	"errors"
 	"io"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/fluxaudit/fluxaudit/cmd/internal/archive"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"

@@ -117,17 +117,26 @@ func (s *Set) render(r *renderer, providers []*Provider) (failure error) {
 	}
 	for _, step := range append(spec.Steps, step{spec.Resources, spec.Template}) {
 		for _, resource := range step.Resources {
-			text, err := kubeyaml.JSONToYAML(resource)
-			if err != nil {
-				err = redact.YAML(err, nil)
-			}
-			failure = cmp.Or(failure, err, r.render(string(text), false))
+			text, err := templateOf(resource)
+			failure = cmp.Or(failure, err, r.render(text, false))
 		}
 		if step.Template != "" {
 			failure = cmp.Or(failure, r.render(step.Template, true))
 		}
 	}
 	return failure
+}
+
+// templateOf returns an item of resources as the operator sees it, in YAML. JSON with no action and no escape is that already.
+func templateOf(resource []byte) (string, error) {
+	if !bytes.ContainsAny(resource, `<\`) {
+		return string(resource), nil
+	}
+	text, err := kubeyaml.JSONToYAML(resource)
+	if err != nil {
+		return "", redact.YAML(err, nil)
+	}
+	return string(text), nil
 }
 
 func (r *renderer) templates(failure error) *snapshot.Templates {
