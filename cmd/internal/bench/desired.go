@@ -27,10 +27,13 @@ import (
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
-// The releases and Kustomizations apply 30,000 Deployments together. The first of each has an edited image.
+// The releases and Kustomizations apply 30,000 Deployments together. Every tenth applier has an edited image.
 const chartCount, objectsAChart, objectsAFolder = 20, 40, 50
 
-var renderedCount, kustomizationCount, editsAnApplier = 500, 200, 1
+var (
+	renderedCount, kustomizationCount = 500, 200
+	editsOf                           = func(applier int) int { return applier % 10 / 9 }
+)
 
 const deployment = `apiVersion: apps/v1
 kind: Deployment
@@ -64,7 +67,7 @@ func (b bench) desired() {
 	fleet.addKustomizations()
 	check(testbed.WriteKubeconfig("no-secrets", map[string]*rest.Config{"bench": withoutSecrets(cluster)}))
 	on := []string{"--kubeconfig", "no-secrets"}
-	off := append([]string{"--source-artifacts=false", "--helm-releases=false"}, on...)
+	off := withoutDesiredState(on...)
 
 	b.report(append([]string{"-o", "desired.json"}, on...)...)
 	var first struct {
@@ -128,22 +131,30 @@ func (f desiredFleet) load(texts ...string) {
 }
 
 // applied returns an applier's live Deployments, and its inventory.
-func applied(kind *snapshot.ApplierKind, namespace, name string, count int) (objects []string, inventory string) {
+func applied(kind *snapshot.ApplierKind, namespace, name string, count, edits int) (objects []string, inventory string) {
 	const entry = `{manager: %s, operation: %s, apiVersion: apps/v1, time: "2026-01-0%dT00:00:00Z", fieldsType: FieldsV1, fieldsV1: {%s}}`
 	const container = `"f:spec": {"f:containers": {'k:{"name":"app"}': {%s}}}`
 	labels := fmt.Sprintf(`%s: %s, %s: %s`, kind.NameLabel, name, kind.NamespaceLabel, namespace)
+	var annotations, helmLabel, helmAnnotations string
+	if kind == snapshot.HelmRelease { // Helm adds these to every object.
+		labels += ", app.kubernetes.io/managed-by: Helm"
+		annotations = fmt.Sprintf("meta.helm.sh/release-name: %s, meta.helm.sh/release-namespace: %s", name, namespace)
+		helmLabel = `"f:app.kubernetes.io/managed-by": {}, `
+		helmAnnotations = `"f:annotations": {"f:meta.helm.sh/release-name": {}, "f:meta.helm.sh/release-namespace": {}}, `
+	}
 	for i := range count {
 		image, owned, edit := "app:1", `".": {}, "f:name": {}, "f:image": {}`, ""
-		if i < editsAnApplier {
+		if i < edits {
 			image, owned = "app:hotfix", `".": {}, "f:name": {}`
 			edit = fmt.Sprintf(entry, "kubectl-set", "Update", 3, `"f:spec": {"f:template": {`+fmt.Sprintf(container, `"f:image": {}`)+"}}")
 		}
-		apply := fmt.Sprintf(entry, kind.Manager, "Apply", 2, fmt.Sprintf(`"f:metadata": {"f:labels": {"f:%s": {}, "f:%s": {}}}, `+
+		apply := fmt.Sprintf(entry, kind.Manager, "Apply", 2, fmt.Sprintf(`"f:metadata": {%s"f:labels": {%s"f:%s": {}, "f:%s": {}}}, `+
 			`"f:spec": {"f:replicas": {}, "f:selector": {}, "f:template": {"f:metadata": {"f:labels": {"f:app": {}}}, `+container+"}}",
-			kind.NameLabel, kind.NamespaceLabel, owned))
+			helmAnnotations, helmLabel, kind.NameLabel, kind.NamespaceLabel, owned))
 		object := fmt.Sprint(name, "-", i)
 		objects = append(objects, strings.NewReplacer("NAME", object, "IMAGE", image,
-			"SPACE", namespace+"\n  labels: {"+labels+"}\n  managedFields: ["+apply+", "+edit+"]").Replace(deployment))
+			"SPACE", namespace+"\n  labels: {"+labels+"}\n  annotations: {"+annotations+"}\n  managedFields: ["+apply+", "+edit+"]",
+		).Replace(deployment))
 		inventory += fmt.Sprintf("{id: %s_%s_apps_Deployment, v: v1},", namespace, object)
 	}
 	return objects, `conditions: [{type: Ready, status: "True"}], inventory: {entries: [` + inventory + "]}"
@@ -162,7 +173,7 @@ func (f desiredFleet) addReleases() {
 	}
 	for i := range renderedCount {
 		namespace, name := fmt.Sprint("team-", i/releasesANamespace), fmt.Sprint("app", i)
-		objects, status := applied(snapshot.HelmRelease, namespace, name, objectsAChart)
+		objects, status := applied(snapshot.HelmRelease, namespace, name, objectsAChart, editsOf(i))
 		f.load(append(objects, fmt.Sprintf(`{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {namespace: %s, name: %s},
 spec: {interval: 10m, values: {image: "app:1"}, chart: {spec: {chart: chart%d, sourceRef: {kind: HelmRepository, name: charts}}}},
 status: {%s, helmChart: %[1]s/%[1]s-%[2]s, history: [{name: %[2]s, namespace: %[1]s, version: 1, status: deployed, chartName: chart%[3]d,
@@ -183,7 +194,7 @@ func (f desiredFleet) addKustomizations() {
 			manifests += "---\n" + strings.NewReplacer("NAME", fmt.Sprint(name, "-", n), "SPACE", "apps", "IMAGE", "app:1").Replace(deployment)
 		}
 		files[name+"/objects.yaml"] = &fstest.MapFile{Data: []byte(manifests)}
-		objects, status := applied(snapshot.Kustomization, "apps", name, objectsAFolder)
+		objects, status := applied(snapshot.Kustomization, "apps", name, objectsAFolder, editsOf(i))
 		f.load(append(objects, fmt.Sprintf(`{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization,
 metadata: {namespace: apps, name: %s, uid: %[1]s},
 spec: {interval: 10m, path: ./%[1]s, sourceRef: {kind: GitRepository, name: fleet}}, status: {%s, lastAppliedRevision: %q}}`,

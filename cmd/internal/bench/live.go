@@ -42,7 +42,7 @@ func (b bench) live() {
 	client := must(rest.HTTPClientFor(config))
 	download := func() { check(downloadAll(client, config.Host, kinds)) }
 	median(3, download) // The server's caches fill first.
-	bare, ours := inTurn(11, func() cost { return cost{time: median(1, download)} }, b.toCSV("--kubeconfig", "kubeconfig"))
+	bare, ours := inTurn(11, func() cost { return cost{time: median(1, download)} }, b.toCSV(withoutDesiredState("--kubeconfig", "kubeconfig")...))
 	peer := measure(1, "sh", "-c", `kubectl --kubeconfig kubeconfig --cache-dir cache get "$0" -A -o json --show-managed-fields | jq -r "$1"`,
 		strings.Join(resources, ","), jqRule)
 	one := measure(7, b.binary, example...)

@@ -128,11 +128,18 @@ const jqRule = `.items[] | select(any(.metadata.managedFields[]?; .operation == 
 
 const large = 100_000
 
+// withoutDesiredState turns it off, for the rows whose peers do not know it either.
+func withoutDesiredState(args ...string) []string {
+	return append(args, "--source-artifacts=false", "--helm-releases=false")
+}
+
 func (b bench) dump() {
 	dump := writeDump("fleet.json", b.after.copies(large, 0))
-	peer, ours := inTurn(5, func() cost { return measure(1, "jq", "-r", jqRule, dump) }, b.toCSV("-f", dump, "--whole-cluster"))
+	peer, ours := inTurn(5, func() cost { return measure(1, "jq", "-r", jqRule, dump) },
+		b.toCSV(withoutDesiredState("-f", dump, "--whole-cluster")...))
 	row(fmt.Sprintf("jq, one rule, on 100,000 objects (%d MiB)", must(os.Stat(dump)).Size()>>20), peer, "")
-	row("The same dump to CSV, all rules", ours, times(peer, ours, "as fast as jq"))
+	row("The same dump to CSV, all rules, with no desired state", ours, times(peer, ours, "as fast as jq"))
+	row("The same with its ResourceSets rendered", b.toCSV("-f", dump, "--whole-cluster")(), "")
 }
 
 func (b bench) formats() {

@@ -16,16 +16,17 @@ import (
 
 // places measures what finding the line behind each change adds, against the same fleet with no change.
 func (b bench) places() {
-	defer func(releases, edits int) { renderedCount, editsAnApplier = releases, edits }(renderedCount, editsAnApplier)
+	defer func(releases int, edits func(int) int) { renderedCount, editsOf = releases, edits }(renderedCount, editsOf)
 	renderedCount = 50
-	for _, editsAnApplier = range []int{0, 2} {
+	for _, edits := range []int{0, 2} {
+		editsOf = func(int) int { return edits }
 		cluster := must(testbed.StartCluster(testbed.FluxKinds()...))
 		defer func() { check(cluster.Stop()) }()
 		fleet := desiredFleet{cluster: cluster, artifacts: fstest.MapFS{}}
 		defer must(cluster.ServeArtifacts(context.Background(), http.FileServerFS(fleet.artifacts)))()
 		fleet.addReleases()
 		fleet.declareReleases()
-		check(testbed.WriteKubeconfig(fmt.Sprint("edits-", editsAnApplier), map[string]*rest.Config{"bench": withoutSecrets(cluster)}))
+		check(testbed.WriteKubeconfig(fmt.Sprint("edits-", edits), map[string]*rest.Config{"bench": withoutSecrets(cluster)}))
 	}
 	without, with := inTurn(5, b.toCSV("--kubeconfig", "edits-0"), b.toCSV("--kubeconfig", "edits-2"))
 	b.report("--kubeconfig", "edits-2", "-o", "places.json")

@@ -45,7 +45,7 @@ func (b bench) releases() {
 		}
 	}
 	check(testbed.WriteKubeconfig("kubeconfig", map[string]*rest.Config{"bench": cluster.Config}))
-	without, with = inTurn(5, b.toCSV("--kubeconfig", "kubeconfig", "--source-artifacts=false", "--helm-releases=false"),
+	without, with = inTurn(5, b.toCSV(withoutDesiredState("--kubeconfig", "kubeconfig")...),
 		b.toCSV("--kubeconfig", "kubeconfig"))
 	row("The same live", with, times(with, without, "the time without the releases"))
 }

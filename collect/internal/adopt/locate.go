@@ -34,7 +34,7 @@ func (v *view) locate(questions []question) []*candidate {
 			probed = append(probed, q)
 		}
 	}
-	together.renderCharts(probed)
+	together.runAll(probed)
 	for i, q := range questions {
 		var isBuilt bool
 		found[i], isBuilt = together.arrived(q, candidates[i])

@@ -39,7 +39,7 @@ type repository struct {
 	filesets map[inTree][]string
 	parsed   map[string]*parsedFile
 	outputs  map[fingerprint]output
-	// rendering guards Chart and outputs while charts render side by side.
+	// rendering guards Chart, the files and outputs while jobs run side by side.
 	rendering sync.Mutex
 }
 

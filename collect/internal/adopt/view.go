@@ -110,13 +110,10 @@ func (v *view) run(j job) output {
 	return v.outputs[j.inputs]
 }
 
-// renderCharts runs the jobs of the questions' releases side by side.
-func (v *view) renderCharts(questions []question) {
+// runAll runs the jobs of the questions' appliers side by side.
+func (v *view) runAll(questions []question) {
 	pending := map[fingerprint]job{}
 	for _, q := range questions {
-		if q.applier.Detail.Applier.Helm == nil {
-			continue
-		}
 		j := v.jobOf(q.applier)
 		if _, known := v.outputs[j.inputs]; !known && j.run != nil {
 			pending[j.inputs] = j
@@ -229,11 +226,13 @@ func (v *view) kustomizeJob(build source.Job) job {
 	}
 	run := func() output {
 		files := maps.Clone(edited)
+		v.rendering.Lock()
 		for _, name := range names {
 			if files[name] == nil {
 				files[name] = []byte(v.read(build.Tree, name))
 			}
 		}
+		v.rendering.Unlock()
 		texts, err := source.RenderFiles(v.ctx, build, files)
 		if err != nil {
 			return nil

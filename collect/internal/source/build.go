@@ -257,8 +257,8 @@ func runKustomize(files *offline, dir string, keepsOrigins bool) ([]*resource.Re
 	return resources.Resources(), origins, err
 }
 
-// kustomizeState guards kustomize's global schema.
-var kustomizeState sync.Mutex
+// kustomizeState guards kustomize's global schema, which a build may change.
+var kustomizeState sync.RWMutex
 
 // buildWithFluxOptions runs kustomize. Flux's own Build parses Kubernetes' whole schema anew each time, which takes
 // most of a build, so it is used only when a kustomization brings a schema of its own that must not outlast it.

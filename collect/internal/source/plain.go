@@ -26,8 +26,8 @@ type plainReader struct {
 
 // readPlain returns what kustomize would, or false if that takes any work of kustomize's, or ends in an error.
 func readPlain(files filesys.FileSystem, dir string) (_ []*resource.Resource, origins []string, isPlain bool) {
-	kustomizeState.Lock()
-	defer kustomizeState.Unlock()
+	kustomizeState.RLock()
+	defer kustomizeState.RUnlock()
 	defer func() { _ = recover() }() // kustomize's parser crashes on some YAML.
 	r := &plainReader{files: files, top: dir, seen: map[string]bool{}}
 	isPlain = r.readFolder(dir, nil)
