@@ -206,6 +206,22 @@ func TestAStoredArchiveWithARegisterVerifiesAndKeepsItsRows(t *testing.T) {
 	contains(t, unwrapped(expect(t, 0, "register", "--archive", sample).stdout), "62 changes", "34 still open", "By alice and bob")
 }
 
+func TestASignedArchiveOfVersion3VerifiesAndGoesOn(t *testing.T) {
+	n := archiveAt(t, t.TempDir(), nil)
+	check(os.CopyFS(n.location, os.DirFS("testdata/archive-v3")))
+	n.now = time.Date(2027, 1, 1, 2, 0, 0, 0, time.UTC)
+	contains(t, n.expect(t, 0, "verify", "--archive", n.location, "--key", "testdata/archive-v3.pub").stdout, "16 files", "Each run is signed")
+	rows := registerRows(registerOf(n))
+	if logs := n.night(0, "--demo").stderr; strings.Contains(logs, "WARN") || len(rows) != 32 {
+		t.Error(len(rows), logs)
+	}
+	registerSame(t, registerRows(registerOf(n)), rows...)
+	got := n.latest()
+	if len(got.Trend) != 2 || slices.ContainsFunc(got.Findings, func(f report.Finding) bool { return f.Change != report.Unchanged }) {
+		t.Errorf("a trend of %d, and %v", len(got.Trend), gist(got.Findings))
+	}
+}
+
 func TestSplitReportsAreArchivedAndLeaveLatestWithTheirPart(t *testing.T) {
 	n := archiveAt(t, t.TempDir(), nil)
 	n.night(0, "--demo", "--split-by=context")
