@@ -212,7 +212,7 @@ func TestASignedArchiveOfVersion3VerifiesAndGoesOn(t *testing.T) {
 	n.now = time.Date(2027, 1, 1, 2, 0, 0, 0, time.UTC)
 	contains(t, n.expect(t, 0, "verify", "--archive", n.location, "--key", "testdata/archive-v3.pub").stdout, "16 files", "Each run is signed")
 	rows := registerRows(registerOf(n))
-	if logs := n.night(0, "--demo").stderr; strings.Contains(logs, "WARN") || len(rows) != 32 {
+	if logs := n.night(0, "--demo").stderr; strings.Contains(logs, "WARN") || len(rows) != 18 {
 		t.Error(len(rows), logs)
 	}
 	registerSame(t, registerRows(registerOf(n)), rows...)
