@@ -22,7 +22,7 @@ install:
 
 # RACE=1 adds the race detector. CASES and SEED size and vary the differential tests.
 test:
-	@$(call with,kube-apiserver etcd weed fake-gcs-server azurite-blob kubectl helm promtool chromium goreleaser openssl) \
+	@$(call with,kube-apiserver etcd weed fake-gcs-server azurite-blob docker-registry git kubectl helm promtool chromium goreleaser openssl) \
 	  go test $(if $(RACE),-race) -timeout 40m ./...
 
 lint:

@@ -11,10 +11,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fluxaudit/fluxaudit/collect/internal/chartrepo"
 	"github.com/fluxaudit/fluxaudit/collect/internal/desired"
 	"github.com/fluxaudit/fluxaudit/collect/internal/proposal"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
+	"github.com/fluxaudit/fluxaudit/collect/internal/upstream"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
 )
@@ -28,7 +28,7 @@ type ProposalOptions struct {
 	File string
 	// Timeout bounds the builds together. Zero means five minutes.
 	Timeout time.Duration
-	// Online lets charts be fetched from the addresses that the checkout names. CacheDir, if set, keeps them for later.
+	// Online lets charts, remote bases and other sources be fetched from the addresses that the checkout names. CacheDir, if set, keeps them for later.
 	Online   bool
 	CacheDir string
 }
@@ -63,11 +63,17 @@ func Propose(ctx context.Context, snap *snapshot.Snapshot, home *snapshot.Contex
 	} else if len(roots) == 0 {
 		return nil, fmt.Errorf("%s has no Flux Kustomization to start from", home.Name)
 	}
-	head, err := proposal.From(ctx, walk, roots, options.Only == nil)
-	var base *proposal.Walk
-	if err == nil && len(options.Bases) > 0 {
-		base, err = proposal.From(ctx, s.walkOptions(home, slices.Concat(options.Bases, options.Checkouts)), roots, options.Only == nil)
-	}
+	head, base, err := proposal.AsReached(func(fetches map[snapshot.Ref]bool) (head, base *proposal.Walk, err error) {
+		build := func(checkouts []Checkout) (*proposal.Walk, error) {
+			walk := s.walkOptions(home, checkouts)
+			walk.Fetches = fetches
+			return proposal.From(ctx, walk, roots, options.Only == nil)
+		}
+		if head, err = build(options.Checkouts); err == nil && len(options.Bases) > 0 {
+			base, err = build(slices.Concat(options.Bases, options.Checkouts))
+		}
+		return head, base, err
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -84,40 +90,43 @@ func ProposeFrom(ctx context.Context, folder string, options ProposalOptions) (*
 }
 
 func (o ProposalOptions) proposeFrom(ctx context.Context, s proposalSources, folder string) (preview snapshot.Preview, err error) {
-	s.snap = &snapshot.Snapshot{Contexts: []*snapshot.Context{{Name: path.Clean(folder), Origin: snapshot.Live, Whole: true, Unrelated: true}}}
-	preview = snapshot.Preview{Snapshot: s.snap, Proposal: &snapshot.Proposal{Context: path.Clean(folder), Against: snapshot.Nothing}}
-	build := func(checkouts []Checkout, isBase bool) (*proposal.Walk, error) {
-		walk := s.walkOptions(s.snap.Contexts[0], checkouts)
-		walk.KeepsAll, walk.IsBase = isBase, true
-		root, err := proposal.RootAt(ctx, walk, folder)
-		if err != nil {
-			return nil, err
+	preview.Proposal = &snapshot.Proposal{Context: path.Clean(folder), Against: snapshot.Nothing}
+	head, base, err := proposal.AsReached(func(fetches map[snapshot.Ref]bool) (head, base *proposal.Walk, err error) {
+		s.snap = &snapshot.Snapshot{Contexts: []*snapshot.Context{{Name: preview.Context, Origin: snapshot.Live, Whole: true, Unrelated: true}}}
+		build := func(checkouts []Checkout, isBase bool) (*proposal.Walk, error) {
+			walk := s.walkOptions(s.snap.Contexts[0], checkouts)
+			walk.KeepsAll, walk.IsBase, walk.Fetches = isBase, true, fetches
+			root, err := proposal.RootAt(ctx, walk, folder)
+			if err != nil {
+				return nil, err
+			}
+			return proposal.From(ctx, walk, []*snapshot.Object{root}, !isBase)
 		}
-		return proposal.From(ctx, walk, []*snapshot.Object{root}, !isBase)
-	}
-	var base *proposal.Walk
-	if len(o.Bases) > 0 {
-		if base, err = build(slices.Concat(o.Bases, o.Checkouts), true); err != nil {
-			return preview, err
+		if len(o.Bases) > 0 {
+			if base, err = build(slices.Concat(o.Bases, o.Checkouts), true); err != nil {
+				return nil, nil, err
+			}
+			s.snap.Contexts, preview.Against = base.AsCluster(preview.Context), snapshot.ABase
 		}
-		s.snap.Contexts, preview.Against = base.AsCluster(preview.Context), snapshot.ABase
-	}
-	head, err := build(o.Checkouts, false)
+		head, err = build(o.Checkouts, false)
+		return head, base, err
+	})
 	if err != nil {
 		return preview, err
 	}
+	preview.Snapshot = s.snap
 	return preview, complete(ctx, preview.Proposal, head, base)
 }
 
-// proposalSources also fetches charts.
+// proposalSources also fetches what a checkout names.
 type proposalSources struct {
 	*sources
-	repositories *chartrepo.Client
+	repositories *upstream.Client
 }
 
 func (o ProposalOptions) sourcesOf(snap *snapshot.Snapshot) proposalSources {
 	s := &sources{SourceOptions: o.SourceOptions, snap: snap, TreeCache: o.treeCache(source.CopyCheckout), used: map[Checkout]bool{}}
-	return proposalSources{s, &chartrepo.Client{CacheDir: o.CacheDir, Offline: !o.Online}}
+	return proposalSources{s, &upstream.Client{CacheDir: o.CacheDir, Offline: !o.Online}}
 }
 
 func (s proposalSources) walkOptions(home *snapshot.Context, checkouts []Checkout) proposal.Options {
@@ -143,10 +152,10 @@ func (s proposalSources) walkOptions(home *snapshot.Context, checkouts []Checkou
 
 // complete fills in a proposal. base may be nil.
 func complete(ctx context.Context, proposed *snapshot.Proposal, head, base *proposal.Walk) (err error) {
-	if base != nil {
-		head.CompareWith(base)
-	}
 	proposed.Appliers = head.Appliers
+	if proposed.Against == snapshot.ABase { // A cluster has inventories.
+		proposed.BaseGaps = head.GapsOfBase(base)
+	}
 	if proposed.Against != snapshot.Nothing { // Then nothing tells which charts the change reaches.
 		proposed.Releases, err = head.Releases(ctx, base)
 	}

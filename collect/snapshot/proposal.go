@@ -10,6 +10,14 @@ type Proposal struct {
 	Releases []*ProposedRelease
 	// Only, if set, is the one applier that was asked about. Those that it defines are part of the preview.
 	Only *Ref
+	// BaseGaps are what the base lacked of the appliers that the change reaches, and the change does not.
+	BaseGaps []ApplierGap
+}
+
+// ApplierGap is a gap of one applier.
+type ApplierGap struct {
+	Applier Ref
+	Gap     Gap
 }
 
 // Preview is a proposal with the snapshot that holds its context.

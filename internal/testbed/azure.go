@@ -28,8 +28,8 @@ func startAzure(ctx context.Context, dir string) (*Bucket, error) {
 		VariablesAt: func(endpoint string) map[string]string {
 			return map[string]string{variable: "AccountName=test;AccountKey=" + AzureKey + ";BlobEndpoint=" + endpoint + "/test"}
 		},
-		process: exec.Command(program, "--blobHost=127.0.0.1", "--blobPort="+ports[0], "--inMemoryPersistence", "--silent",
-			"--skipApiVersionCheck", "--disableTelemetry"),
+		server: server{exec.Command(program, "--blobHost=127.0.0.1", "--blobPort="+ports[0], "--inMemoryPersistence", "--silent",
+			"--skipApiVersionCheck", "--disableTelemetry")},
 	}
 	b.process.Env = append(os.Environ(), "AZURITE_ACCOUNTS=test:"+AzureKey)
 	client, err := container.NewClientFromConnectionString(b.Variables()[variable], "audit",

@@ -1,13 +1,6 @@
 package testbed
 
-import (
-	"context"
-	"errors"
-	"fmt"
-	"net"
-	"os/exec"
-	"time"
-)
+import "context"
 
 // Bucket is a bucket on a real server, which listens on loopback.
 type Bucket struct {
@@ -15,7 +8,7 @@ type Bucket struct {
 	URL, Endpoint string
 	// VariablesAt returns the variables that lead a client to an endpoint, which may be a proxy, with static keys.
 	VariablesAt func(endpoint string) map[string]string
-	process     *exec.Cmd
+	server
 }
 
 // Clouds are the schemes that StartBucket takes.
@@ -38,38 +31,3 @@ func StartBucket(ctx context.Context, cloud, dir string) (*Bucket, error) {
 
 // Variables lead a client straight to the server.
 func (b *Bucket) Variables() map[string]string { return b.VariablesAt(b.Endpoint) }
-
-// start runs the server, and returns once the bucket is made.
-func (b *Bucket) start(dir string, makeBucket func() error) (err error) {
-	b.process.Dir = dir
-	if err := b.process.Start(); err != nil {
-		return err
-	}
-	for deadline := time.Now().Add(3 * time.Minute); time.Now().Before(deadline); time.Sleep(250 * time.Millisecond) {
-		if err = makeBucket(); err == nil {
-			return nil
-		}
-	}
-	b.Stop()
-	return fmt.Errorf("%s did not start: %w", b.process.Path, err)
-}
-
-// Stop ends the server.
-func (b *Bucket) Stop() {
-	_ = b.process.Process.Kill()
-	_ = b.process.Wait() // It reports the kill.
-}
-
-// FreePorts returns loopback ports on which nothing listens.
-func FreePorts(count int) (ports []string, err error) {
-	for range count {
-		listener, listenErr := net.Listen("tcp", "127.0.0.1:0")
-		if listenErr != nil {
-			return nil, listenErr
-		}
-		defer func() { err = errors.Join(err, listener.Close()) }()
-		_, port, _ := net.SplitHostPort(listener.Addr().String())
-		ports = append(ports, port)
-	}
-	return ports, nil
-}

@@ -18,7 +18,7 @@ func startGCS(ctx context.Context, dir string) (*Bucket, error) {
 	b := &Bucket{
 		URL: "gs://audit", Endpoint: "http://127.0.0.1:" + ports[0],
 		VariablesAt: func(endpoint string) map[string]string { return map[string]string{"STORAGE_EMULATOR_HOST": endpoint} },
-		process:     exec.Command(program, "-scheme=http", "-host=127.0.0.1", "-port="+ports[0], "-backend=memory", "-log-level=error"),
+		server:      server{exec.Command(program, "-scheme=http", "-host=127.0.0.1", "-port="+ports[0], "-backend=memory", "-log-level=error")},
 	}
 	return b, b.start(dir, func() error {
 		request, err := http.NewRequestWithContext(ctx, http.MethodPost, b.Endpoint+"/storage/v1/b", strings.NewReader(`{"name":"audit"}`))

@@ -42,7 +42,7 @@ func (a *app) previewCommand() *cobra.Command {
 	flags.StringArrayVar(&which.roots, "root", nil,
 		"read no cluster, and start at this `PATH` of the checkout (repeatable; default: every cluster's)")
 	flags.StringArrayVar(&which.bases, "base", nil, "compare with a Git revision, or the checkout `[NAMESPACE/NAME=]DIR` (repeatable)")
-	flags.BoolVar(&which.offline, "offline", false, "fetch no chart; one that is not in the cache or the checkout is a gap")
+	flags.BoolVar(&which.offline, "offline", false, "fetch no chart, remote base or source; one that is not in the cache or the checkout is a gap")
 	flags.StringVar(&which.file, "file", "", "the manifest `FILE` of a new or changed Kustomization, or of a ResourceSet")
 	flags.StringVar(&which.file, "kustomization-file", "", "the same as --file, as flux build calls it")
 	out := a.outputFlags(command, output.Names(true)...)
@@ -123,7 +123,7 @@ func (s *selection) changeOf(which previewed, out *outputs) (collect.RepositoryO
 		SourceOptions: s.evidence.options, File: which.file, Timeout: s.cluster.Timeout, Online: !which.offline,
 	}}
 	if cache, err := os.UserCacheDir(); err == nil {
-		change.CacheDir = filepath.Join(cache, "fluxaudit", "charts")
+		change.CacheDir = filepath.Join(cache, "fluxaudit")
 	}
 	protected := []string{"."}
 	if slices.ContainsFunc(change.Checkouts, func(c collect.Checkout) bool { return c.Name == "" }) || s.readsCluster(which) {

@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/chart"
-	"github.com/fluxaudit/fluxaudit/collect/internal/chartrepo"
+	"github.com/fluxaudit/fluxaudit/collect/internal/upstream"
 	"github.com/fluxaudit/fluxaudit/collect/internal/values"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
@@ -25,7 +25,7 @@ type Charts struct {
 	// Manifest returns that of a source, or nil.
 	Manifest     func(snapshot.Ref) values.Object
 	Files        Fetcher
-	Repositories *chartrepo.Client
+	Repositories *upstream.Client
 }
 
 // Decode reads a manifest into its Go type. Its error is a snapshot.Gap.
@@ -74,16 +74,7 @@ func (c Charts) fromOCIRepository(ctx context.Context, ref snapshot.Ref, version
 	if err != nil {
 		return nil, err
 	}
-	address, pin := chartrepo.Address{Repository: repository.Spec.URL, PlainHTTP: repository.Spec.Insecure}, repository.Spec.Reference
-	switch {
-	case pin == nil:
-		address.Reference = "latest"
-	case pin.Digest == "" && pin.SemVer != "":
-		address.Version = cmp.Or(version, pin.SemVer)
-	default:
-		address.Reference = cmp.Or(pin.Digest, pin.Tag, "latest")
-	}
-	return c.fetch(ctx, address)
+	return c.fetch(ctx, addressInRegistry(repository.Spec, version))
 }
 
 func (c Charts) build(ctx context.Context, namespace string, spec sourcev1.HelmChartSpec) (loaded *chart.Chart, err error) {
@@ -104,7 +95,7 @@ func (c Charts) fromHelmRepository(ctx context.Context, ref snapshot.Ref, spec s
 	if err != nil {
 		return nil, err
 	}
-	return c.fetch(ctx, chartrepo.Address{Repository: repository.Spec.URL, Name: spec.Chart, Version: spec.Version,
+	return c.fetch(ctx, upstream.Address{Repository: repository.Spec.URL, Name: spec.Chart, Version: spec.Version,
 		PlainHTTP: repository.Spec.Insecure})
 }
 
@@ -122,17 +113,17 @@ func (c Charts) filesOf(ctx context.Context, ref snapshot.Ref, path string) (*ch
 		return nil, gaps[0]
 	}
 	return &chart.Source{Files: os.DirFS(tree.Dir), Fetch: func(sub chart.Dependency) (*chart.Chart, error) {
-		return c.fetch(ctx, chartrepo.Address{Repository: sub.Repository, Name: sub.Name, Version: sub.Version})
+		return c.fetch(ctx, upstream.Address{Repository: sub.Repository, Name: sub.Name, Version: sub.Version})
 	}}, nil
 }
 
-func (c Charts) fetch(ctx context.Context, address chartrepo.Address) (*chart.Chart, error) {
+func (c Charts) fetch(ctx context.Context, address upstream.Address) (*chart.Chart, error) {
 	if strings.Contains(address.String(), snapshot.UnknownValue) {
 		return nil, snapshot.Gap{Reason: "its chart's address holds a variable that could not be resolved", Needs: inputs.Variable}
 	}
 	packed, err := c.Repositories.Fetch(ctx, address)
 	switch {
-	case errors.Is(err, chartrepo.ErrNoSuchChart):
+	case errors.Is(err, upstream.ErrNoSuchChart):
 		return nil, fmt.Errorf("%s: %w", address, err)
 	case err != nil:
 		return nil, snapshot.Gap{Reason: address.String() + " could not be fetched: " + err.Error()}

@@ -21,7 +21,11 @@ type Fetcher interface {
 }
 
 // NotAtHand names the source that a Fetcher lacks. That may be one from which the wanted source is made.
-type NotAtHand struct{ snapshot.Ref }
+type NotAtHand struct {
+	snapshot.Ref
+	// Cause is set if fetching it was tried.
+	Cause error
+}
 
 func (e NotAtHand) Error() string { return e.String() + " is not at hand" }
 
@@ -49,7 +53,7 @@ type FetcherFunc func(ctx context.Context, ref snapshot.Ref, path string) source
 func (f FetcherFunc) Fetch(ctx context.Context, ref snapshot.Ref, path string) (*source.Tree, error) {
 	got := f(ctx, ref, path)
 	if got.Tree == nil && got.Err == nil {
-		return nil, NotAtHand{got.Missing}
+		return nil, NotAtHand{Ref: got.Missing}
 	}
 	return got.Tree, got.Err
 }

@@ -33,10 +33,10 @@ func (k Kustomization) Render(ctx context.Context, job source.Job) (_ *snapshot.
 // gapOf tells the errors of a Fetcher that Flux would not have.
 func gapOf(err error) (snapshot.Gap, bool) {
 	switch missing, isMissing := errors.AsType[NotAtHand](err); {
-	case errors.Is(err, source.ErrNotCopied):
-		return snapshot.Gap{Reason: err.Error(), Needs: inputs.NamedSource}, true
 	case isMissing && missing.Name == "":
 		return snapshot.Gap{Reason: "it names no source"}, true
+	case isMissing && missing.Cause != nil:
+		return snapshot.Gap{Reason: "its source is " + missing.String() + ", and " + missing.Cause.Error(), Needs: inputs.NamedSource}, true
 	case isMissing:
 		return snapshot.Gap{Reason: "its source, " + missing.String() + ", is not this checkout", Needs: inputs.NamedSource}, true
 	}

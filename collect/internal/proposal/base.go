@@ -8,8 +8,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
-// CompareWith tells each applier of its build in a base.
-func (w *Walk) CompareWith(base *Walk) {
+// compareWith tells each applier of its build in a base.
+func (w *Walk) compareWith(base *Walk) {
 	for _, p := range w.Appliers {
 		if old := base.visited[p.Ref()]; old != nil {
 			p.Was, p.IsUntouched = old.Detail.Applier.Build, reflect.DeepEqual(w.inputsOf(p), base.inputsOf(old))

@@ -47,7 +47,7 @@ func (w *Walk) build(ctx context.Context, p *snapshot.Proposed) error {
 
 func (w *Walk) buildOnce(ctx context.Context, p *snapshot.Proposed) (err error) {
 	job := w.jobOf(p.Object)
-	var renderer desired.Renderer = desired.Kustomization{Fetcher: w.fetcher()}
+	var renderer desired.Renderer = desired.Kustomization{Fetcher: w.fetcher(w.Fetches[p.Ref()])}
 	if p.Detail.Applier.Source == nil {
 		renderer = w.setRenderer(p.Object)
 	} else if deleted := w.borrowVariables(p, job); deleted != nil {
@@ -67,14 +67,30 @@ func (w *Walk) jobOf(applier *snapshot.Object) source.Job {
 		Kustomization: applier, Variables: w.variables, Borrowed: map[snapshot.Ref]map[string]string{}, Given: w.Given, Live: w.Finder(applier),
 		NoCluster: w.IsBase,
 	}
+	if w.Fetches[applier.Ref()] {
+		job.FetchBase = w.upstream().Base
+	}
 	job.Built = func(manifest *snapshot.Manifest, text []byte, object *unstructured.Unstructured) {
 		w.note(job, manifest, text, object)
 	}
 	return job
 }
 
-func (w *Walk) fetcher() desired.Fetcher {
-	return desired.Fetchers{desired.Checkouts(w.TreeCache, w), w.Elsewhere}
+func (w *Walk) fetcher(fetches bool) desired.Fetcher {
+	first := desired.Checkouts(w.TreeCache, w)
+	if fetches {
+		first = w.upstream()
+	}
+	return desired.Fetchers{first, desired.FetcherFunc(func(ctx context.Context, ref snapshot.Ref, path string) source.Fetched {
+		if live := w.Live.Find(ref); live != nil && !isSameOrigin(live.Details().Source, w.specOf(ref)) {
+			return source.Fetched{Missing: ref} // The cluster's artifact is of what the change replaces.
+		}
+		return w.Elsewhere(ctx, ref, path)
+	})}
+}
+
+func isSameOrigin(live *snapshot.SourceSpec, next snapshot.SourceSpec) bool {
+	return live == nil || live.Address == next.Address && live.Pin == next.Pin
 }
 
 // borrowVariables gives a job the cluster's ConfigMaps that no build has made yet. It returns one that the job needs, and the change deletes.

@@ -95,14 +95,14 @@ func (r *release) hasNewChartInCheckout(ctx context.Context) bool {
 	if change == nil || change.ChartVersion == "" || applied == "" {
 		return false
 	}
-	next, err := r.fetcher().Fetch(ctx, spec.Inputs[0], "")
+	next, err := r.fetcher(false).Fetch(ctx, spec.Inputs[0], "")
 	if version, _, _ := strings.Cut(change.ChartVersion, "+"); version != applied || err != nil {
 		return true
 	}
 	if r.base == nil {
 		return spec.Helm.FollowsRevision || r.releasedName() != "" && r.releasedName() != next.ChartIn(spec.Path).Name
 	}
-	old, err := r.base.fetcher().Fetch(ctx, spec.Inputs[0], "")
+	old, err := r.base.fetcher(false).Fetch(ctx, spec.Inputs[0], "")
 	return err != nil || old.ChartIn(spec.Path) != next.ChartIn(spec.Path) || spec.Helm.FollowsRevision &&
 		old.DigestOf(spec.Path) != next.DigestOf(spec.Path)
 }
@@ -114,13 +114,7 @@ type side struct {
 }
 
 func (w *Walk) side() side {
-	manifest := func(ref snapshot.Ref) values.Object {
-		if w.manifests[ref] != nil {
-			return w.manifests[ref]
-		}
-		return values.ContentOf(w.Live.Find(ref))
-	}
-	return side{desired.Charts{Manifest: manifest, Files: w.fetcher(), Repositories: w.Repositories}, w.dataOf}
+	return side{desired.Charts{Manifest: w.manifestOf, Files: w.fetcher(true), Repositories: w.Repositories}, w.dataOf}
 }
 
 // oldSide is the base or, with none, the cluster beside the checkout's files.

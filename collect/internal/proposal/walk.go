@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/fluxaudit/fluxaudit/collect/internal/chartrepo"
 	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
 	"github.com/fluxaudit/fluxaudit/collect/internal/desired"
 	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
+	"github.com/fluxaudit/fluxaudit/collect/internal/upstream"
 	"github.com/fluxaudit/fluxaudit/collect/internal/values"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
@@ -22,9 +22,11 @@ type Options struct {
 	// Dir is the checkout of the roots' source, and Named returns that of any other, or "".
 	Dir   string
 	Named func(snapshot.Ref) string
-	// Elsewhere fetches a source that has no checkout.
-	Elsewhere    desired.Fetcher
-	Repositories *chartrepo.Client
+	// Elsewhere gives the artifact that the cluster has of a source.
+	Elsewhere    desired.FetcherFunc
+	Repositories *upstream.Client
+	// Fetches are the appliers whose other sources and remote bases are fetched.
+	Fetches map[snapshot.Ref]bool
 	// Given are values for the variables that come from no ConfigMap at hand.
 	Given map[string]string
 	// Live is the cluster, and Finder looks for an object in it or, for a remote applier, in the others.

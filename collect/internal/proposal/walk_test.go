@@ -30,6 +30,11 @@ func TestAPreviewBuildsEachChildAsItsParentWould(t *testing.T) {
   sources: [{alias: repo, kind: GitRepository, name: flux-system}]
   artifacts: [{name: bundle, copy: [{from: "@repo/`+folder+`/**", to: "@artifact/"}]}]`))
 	}
+	generated := func(steps string) File {
+		return File{Path: generator("").Path, Text: strings.Replace(generator("x").Text, `{from: "@repo/x/**", to: "@artifact/"}`, steps, 1)}
+	}
+	merging := generated(`{from: "@repo/apps/**", to: "@artifact/"}, {from: "@repo/more/**", to: "@artifact/", strategy: Merge}`)
+	extracting := generated(`{from: "@repo/packed/*", to: "@artifact/in/", strategy: Extract}`)
 	loses, created := []string{LosesData}, []string{"object-created PersistentVolumeClaim blog/data"}
 	Run(t, []Case{
 		{Name: "a patch that sets the child's namespace", Before: Files{root(layer("team", "team", "")), child},
@@ -49,6 +54,10 @@ func TestAPreviewBuildsEachChildAsItsParentWould(t *testing.T) {
 		{Name: "an ArtifactGenerator's files", Before: Files{generator("apps")}, After: Files{apps()}, Want: loses},
 		{Name: "an ArtifactGenerator's steps", Before: Files{generator("apps")}, Want: loses, Says: created,
 			After: Files{generator("next"), at("next/a.yaml", Claim("data, namespace: blog", ""))}},
+		{Name: "an ArtifactGenerator's Merge", Before: Files{merging, at("more/objects.yaml", "metadata: {labels: {a: b}}")},
+			After: Files{at("more/objects.yaml", "metadata: {namespace: blog}")}, Want: loses, Says: created},
+		{Name: "an ArtifactGenerator's Extract", Before: Files{extracting, at("packed/notes.txt"), Tarball(t, "packed/a.tgz", apps(Claim(Data, "")))},
+			After: Files{Tarball(t, "packed/a.tgz", apps(Claim("data, namespace: blog", "")))}, Want: loses, Says: created},
 		{Name: "a variable with no source", Before: Files{fromSettings}, After: Files{variable}, Gap: []string{"space", inputs.Variable}},
 		{Name: "a given variable with the same value", Before: Files{fromSettings}, After: Files{variable},
 			Given: collect.SourceOptions{Variables: map[string]string{"space": "shop"}}},
@@ -75,6 +84,10 @@ func TestWhatAPreviewCannotBuildIsAGapAndNoDeletion(t *testing.T) {
 		{Name: "spec.include, with its checkout", Before: Files{second}, After: included, Given: named},
 		{Name: "a remote base", After: remote, Gap: []string{address, inputs.RemoteBase}},
 		{Name: "a remote base, with its copy", After: remote, Given: collect.SourceOptions{Remotes: []collect.Remote{{URL: address, Path: other}}}},
+		{Name: "a remote base that leaves", Before: Files{at("apps/kustomization.yaml", "resources: [objects.yaml, '"+address+"//a']")},
+			After: Files{at("apps/kustomization.yaml", "resources: [objects.yaml]")}, Gap: []string{"In the base", address}},
+		{Name: "another source that leaves", Before: append(Files{second}, repointed...), After: Files{Root()}, Want: []string{LosesApps},
+			Gap: []string{"In the base", "flux-system/other"}},
 		{Name: "another source", Before: Files{second}, After: repointed, Gap: []string{"flux-system/other", inputs.NamedSource}},
 		{Name: "another source, with its checkout", Before: Files{second}, After: repointed, Given: named},
 	})

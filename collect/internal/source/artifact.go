@@ -23,6 +23,18 @@ func Unpack(packed io.Reader, revision string) (*Tree, error) {
 	return tree, nil
 }
 
+// TreeOfFile makes a tree of one file.
+func TreeOfFile(name string, content []byte) (*Tree, error) {
+	tree, root, err := newTree("")
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(root.WriteFile(name, content, 0o600), root.Close()); err != nil {
+		return nil, errors.Join(err, tree.Remove())
+	}
+	return tree, nil
+}
+
 // unpack takes folders and regular files. Links are left out, so no path can lead out of the tree.
 func (t *Tree) unpack(root *os.Root, packed io.Reader) error {
 	unzipped, err := gzip.NewReader(packed)

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,9 +24,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/buildspec"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
-	"github.com/fluxaudit/fluxaudit/internal/inputs"
 	"github.com/fluxaudit/fluxaudit/internal/redact"
-	"github.com/fluxaudit/fluxaudit/internal/words"
 )
 
 // Job is one Kustomization to build.
@@ -46,6 +43,8 @@ type Job struct {
 	// Built, if set, receives each manifest with its text and its normalised object. The build is then for a preview, and goes on
 	// without remote bases.
 	Built func(manifest *snapshot.Manifest, text []byte, object *unstructured.Unstructured)
+	// FetchBase, if set, gets the remote bases of a preview. It returns a tree for the build to keep, and the base's path in it.
+	FetchBase func(ctx context.Context, address string) (*Tree, string, error)
 	// NoCluster is set if nothing shows which ConfigMaps and Secrets exist. A variable then keeps its default beside an optional one.
 	NoCluster bool
 	// AllValues keeps every changed value that cannot be secret.
@@ -209,6 +208,10 @@ func (job Job) kustomizeBuild(ctx context.Context, path string, spec buildspec.S
 		return nil, nil, err
 	}
 	files := &offline{FileSystem: fluxfs.MakeFsInMemory(disk), stopped: ctx.Err, tree: job.Tree, skipsRemotes: job.Built != nil}
+	if job.FetchBase != nil {
+		files.bases = &fetchedBases{root: root, fetch: func(address string) (*Tree, string, error) { return job.FetchBase(ctx, address) }}
+		defer files.bases.remove()
+	}
 	if err := files.WriteFile(file, text); err != nil {
 		return nil, nil, err
 	}
@@ -218,12 +221,7 @@ func (job Job) kustomizeBuild(ctx context.Context, path string, spec buildspec.S
 	}
 	if files.skipsRemotes {
 		build.Inputs = files.read
-	}
-	if len(files.skipped) > 0 {
-		build.AddGaps(snapshot.Gap{Reason: "it needs " + words.Some(files.skipped, 3) + ", which fluxaudit does not fetch", Needs: inputs.RemoteBase})
-	}
-	if gap, isRemote := errors.AsType[snapshot.Gap](files.refusal); isRemote && files.skipsRemotes {
-		build.AddGaps(gap)
+		build.AddGaps(files.gaps(err != nil)...)
 	}
 	if kustomizationIn(dir) == dir || err != nil {
 		build.AddGaps(job.Tree.lacksUnder(inside, err != nil)...)

@@ -71,7 +71,7 @@ func (t *Tree) Include(include snapshot.Include, namespace string, from *Tree) e
 	if from == nil {
 		t.lacks = append(t.lacks, lack{include.To, snapshot.Gap{Needs: inputs.NamedSource, Reason: "spec.include adds " + include.To +
 			" from GitRepository " + namespace + "/" +
-			include.Repository + ", which is not in the checkout"}})
+			include.Repository + ", which is not at hand"}})
 		return nil
 	}
 	if t.copyFrom(from.Dir, include.From, include.To, nil) != nil {
@@ -79,9 +79,6 @@ func (t *Tree) Include(include snapshot.Include, namespace string, from *Tree) e
 	}
 	return nil
 }
-
-// ErrNotCopied marks a step of an ArtifactGenerator that fluxaudit does not carry out.
-var ErrNotCopied = errors.New("it merges or unpacks files, which fluxaudit does not do")
 
 // Generate makes an artifact as source-watcher does, from the tree of each step's source.
 func Generate(steps []snapshot.Copy, sources []*Tree) (_ *Tree, err error) {
@@ -113,15 +110,25 @@ func (t *Tree) copyStep(step snapshot.Copy, from *Tree) error {
 		})
 	}
 	for _, match := range matches {
-		target := t.targetOf(step, match, from.Has(match+"/."))
-		if step.Strategy == "Extract" || step.Strategy == "Merge" && t.Has(target) {
-			return ErrNotCopied
-		}
-		if err := t.copyFrom(from.Dir, match, target, skips); err != nil {
+		if err := t.copyMatch(step, from, match, skips); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (t *Tree) copyMatch(step snapshot.Copy, from *Tree, match string, skips func(string) bool) error {
+	isFolder := from.Has(match + "/.")
+	switch target := t.targetOf(step, match, isFolder); {
+	case !isFolder && skips(match), step.Strategy == "Extract" && isGlob(step.From) && !isTarball(match):
+		return nil
+	case step.Strategy == "Extract":
+		return t.extract(from, match, step.To)
+	case step.Strategy == "Merge" && !isFolder && t.Has(target):
+		return t.merge(from, match, target)
+	default:
+		return t.copyFrom(from.Dir, match, target, skips)
+	}
 }
 
 func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?[]") }

@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"errors"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/yamljson"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/internal/words"
 )
 
 // offline is a file system that refuses to hand kustomize a file that refers to the network.
@@ -38,6 +41,8 @@ type offline struct {
 	// skipsRemotes leaves out the remote bases that have no local copy, and skipped names them.
 	skipsRemotes bool
 	skipped      []string
+	// bases may be nil.
+	bases *fetchedBases
 }
 
 var (
@@ -69,6 +74,20 @@ func (o *offline) ReadFile(name string) ([]byte, error) {
 		return nil, o.refusal
 	}
 	return text, nil
+}
+
+// gaps names what a build for a preview lacked.
+func (o *offline) gaps(failed bool) (gaps []snapshot.Gap) {
+	if len(o.skipped) > 0 {
+		gaps = append(gaps, snapshot.Gap{Reason: "it needs " + words.Some(o.skipped, 3), Needs: inputs.RemoteBase})
+	}
+	if gap, isRemote := errors.AsType[snapshot.Gap](o.refusal); isRemote {
+		gaps = append(gaps, gap)
+	}
+	if failed && o.bases != nil {
+		gaps = append(gaps, o.bases.lacks...)
+	}
+	return gaps
 }
 
 // describe words the error of building a folder from that kustomization file.
@@ -108,7 +127,7 @@ func checkNode(node *yaml.Node, field string) error {
 	}
 	if node.Kind == yaml.ScalarNode && slices.Contains(loadingFields, field) {
 		if remote.MatchString(node.Value) {
-			return snapshot.Gap{Reason: "it refers to a remote base or file in " + field + ", and fluxaudit fetches none"}
+			return snapshot.Gap{Reason: "it refers to a remote base or file in " + field + ", which is not fetched"}
 		}
 		if strings.Contains(node.Value, "builtin") && strings.Contains(node.Value, ":") {
 			return checkDocuments([]byte(node.Value), false)

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/redact"
 )
 
@@ -57,6 +59,48 @@ func (t *Tree) localCopy(address string) string {
 	return ""
 }
 
+// fetchedBases are the remote bases of one build. kustomize reads only inside the tree, so they are there while it runs.
+type fetchedBases struct {
+	root  string
+	fetch func(address string) (*Tree, string, error)
+	paths map[string]string
+	lacks []snapshot.Gap
+}
+
+const basesFolder, mostBases = ".fluxaudit-bases", 100
+
+func (b *fetchedBases) pathOf(address string) (string, error) {
+	if known, found := b.paths[address]; found {
+		return known, nil
+	} else if len(b.paths) == mostBases {
+		return "", fmt.Errorf("a build has at most %d remote bases", mostBases)
+	}
+	tree, inside, err := b.fetch(address)
+	if err != nil {
+		return "", err
+	}
+	dir := filepath.Join(b.root, basesFolder, strconv.Itoa(len(b.paths)))
+	if err := errors.Join(os.RemoveAll(dir), os.MkdirAll(filepath.Dir(dir), 0o700), os.Rename(tree.Dir, dir)); err != nil {
+		return "", errors.Join(errors.New("it could not be stored"), tree.Remove())
+	}
+	if b.paths == nil {
+		b.paths = map[string]string{}
+	}
+	b.paths[address], b.lacks = filepath.Join(dir, local(inside)), append(b.lacks, tree.lacksUnder("", true)...)
+	return b.paths[address], nil
+}
+
+func (b *fetchedBases) remove() { _ = os.RemoveAll(filepath.Join(b.root, basesFolder)) } // At the latest, it goes with the tree.
+
+func (o *offline) localCopy(address string) (string, error) {
+	if given := o.tree.localCopy(address); given != "" {
+		return given, nil
+	} else if o.bases == nil {
+		return "", errors.New("not fetched")
+	}
+	return o.bases.pathOf(address)
+}
+
 // withLocalBases rewrites the remote bases of a kustomization file. What it leaves is refused.
 func (o *offline) withLocalBases(name string, text []byte) []byte {
 	var file yaml.Node
@@ -73,13 +117,14 @@ func (o *offline) withLocalBases(name string, text []byte) []byte {
 			if !remote.MatchString(item.Value) {
 				return false
 			}
-			if local := o.tree.localCopy(item.Value); local != "" {
+			local, err := o.localCopy(item.Value)
+			if err == nil {
 				item.Value, _ = filepath.Rel(filepath.Dir(name), local) // Both are in the tree.
 				changed = true
 				return false
 			}
-			if address := redact.URL(item.Value); o.skipsRemotes && !slices.Contains(o.skipped, address) {
-				o.skipped = append(o.skipped, address)
+			if lacked := redact.URL(item.Value) + " (" + err.Error() + ")"; o.skipsRemotes && !slices.Contains(o.skipped, lacked) {
+				o.skipped = append(o.skipped, lacked)
 			}
 			changed = changed || o.skipsRemotes
 			return o.skipsRemotes

@@ -35,6 +35,11 @@ func (c *change) describe(coverage *model.Coverage, cluster *verdict.Cluster) {
 			coverage.Gaps = append(coverage.Gaps, model.Gap{Resource: a.String(), Reason: gap.Named(c.ask)})
 		}
 	}
+	for _, lacked := range c.BaseGaps {
+		coverage.Gaps = append(coverage.Gaps, model.Gap{
+			Resource: lacked.Applier.String(), Reason: "what leaves it is not known. In the base, " + lacked.Gap.Named(c.ask),
+		})
+	}
 	for _, release := range c.Releases {
 		for _, gap := range c.chartGaps(release) {
 			coverage.Gaps = append(coverage.Gaps, model.Gap{Resource: release.String(), Reason: gap.Named(c.ask)})

@@ -1,6 +1,6 @@
-// Package chartrepo fetches packed charts from Helm repositories and OCI registries, and caches them.
+// Package upstream fetches charts, artifacts, commits and files from where a checkout says they are, and caches them.
 // The addresses come from a pull request, so they are not trusted.
-package chartrepo
+package upstream
 
 import (
 	"cmp"
@@ -22,16 +22,30 @@ import (
 	"time"
 
 	"github.com/Masterminds/semver/v3"
+	"github.com/go-git/go-git/v5/plumbing"
 
 	"github.com/fluxaudit/fluxaudit/internal/redact"
 )
 
-// Address names a chart.
+// Kind is what an address gives.
+type Kind int
+
+// The kinds. A chart and an OCI artifact are both a Tarball.
+const (
+	Tarball Kind = iota
+	Git
+	File
+)
+
+// Address names something to fetch.
 type Address struct {
+	Kind Kind
 	// Repository is an http, https or oci URL. Name is empty if an oci URL names the chart itself.
 	Repository, Name string
-	// Version is one or a range. In a registry, Reference is a tag or a digest, and goes first.
+	// Version is one or a range. Reference is a tag, a digest or a Git ref, and goes first.
 	Version, Reference string
+	// TagFilter narrows a registry's tags, and Layer is the media type to take.
+	TagFilter, Layer string
 	// PlainHTTP is for a registry without TLS.
 	PlainHTTP bool
 }
@@ -41,10 +55,10 @@ func (a Address) String() string {
 		a.Version))
 }
 
-// isPinned reports whether the address always gives the same chart.
+// isPinned reports whether the address always gives the same content.
 func (a Address) isPinned() bool {
-	_, err := semver.StrictNewVersion(strings.TrimPrefix(cmp.Or(a.Reference, a.Version), "v"))
-	return err == nil || strings.Contains(a.Reference, ":")
+	_, err := semver.StrictNewVersion(strings.TrimPrefix(strings.TrimPrefix(cmp.Or(a.Reference, a.Version), "refs/tags/"), "v"))
+	return err == nil || strings.Contains(a.Reference, ":") || plumbing.IsHash(a.Reference)
 }
 
 // ErrNoSuchChart is the answer of a repository that could be read.
@@ -77,10 +91,10 @@ func once[K comparable, T any](known *map[K]outcome[T], key K, get func() (T, er
 	return got.value, got.err
 }
 
-// Fetch returns a packed chart. Its error quotes no credential, and nothing that a server said.
+// Fetch returns a tarball, a Git pack or a file. Its error quotes no credential, and nothing that a server said.
 func (c *Client) Fetch(ctx context.Context, address Address) ([]byte, error) {
 	return once(&c.fetched, address, func() ([]byte, error) {
-		file := filepath.Join(c.CacheDir, fmt.Sprintf("%x.tgz", sha256.Sum256(fmt.Appendf(nil, "%#v", address))))
+		file := filepath.Join(c.CacheDir, fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%#v", address))))
 		if c.CacheDir != "" && (c.Offline || address.isPinned()) {
 			if packed, err := os.ReadFile(file); err == nil {
 				return packed, nil
@@ -90,7 +104,12 @@ func (c *Client) Fetch(ctx context.Context, address Address) ([]byte, error) {
 			return nil, errors.New("it is not in the cache, and nothing is fetched offline")
 		}
 		fetch := c.fromIndex
-		if strings.HasPrefix(address.Repository, "oci://") {
+		switch {
+		case address.Kind == Git:
+			fetch = fromGit
+		case address.Kind == File:
+			fetch = fromURL
+		case strings.HasPrefix(address.Repository, "oci://"):
 			fetch = fromRegistry
 		}
 		packed, err := fetch(ctx, address)

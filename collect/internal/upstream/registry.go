@@ -1,4 +1,4 @@
-package chartrepo
+package upstream
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -77,9 +78,10 @@ func pull(ctx context.Context, repository *remote.Repository, address Address) (
 	}
 	var manifest ocispec.Manifest
 	if text, err := readAll(body); err != nil || json.Unmarshal(text, &manifest) != nil || len(manifest.Layers) == 0 {
-		return nil, redact.Safe(errors.New("its manifest is not that of a chart"))
+		return nil, redact.Safe(errors.New("its manifest has no layer"))
 	}
-	layer := manifest.Layers[max(0, slices.IndexFunc(manifest.Layers, func(l ocispec.Descriptor) bool { return l.MediaType == chartLayer }))]
+	wanted := cmp.Or(address.Layer, chartLayer)
+	layer := manifest.Layers[max(0, slices.IndexFunc(manifest.Layers, func(l ocispec.Descriptor) bool { return l.MediaType == wanted }))]
 	if layer.Size > maxSize {
 		return nil, redact.Safe(errTooLarge)
 	}
@@ -95,6 +97,11 @@ func referenceOf(ctx context.Context, repository *remote.Repository, address Add
 	if err != nil {
 		return "", err
 	}
+	filter, err := regexp.Compile(address.TagFilter)
+	if err != nil {
+		return "", redact.Safe(errors.New("its semverFilter is not valid"))
+	}
+	tags = slices.DeleteFunc(tags, func(tag string) bool { return !filter.MatchString(tag) })
 	versions := make([]string, len(tags))
 	for i, tag := range tags {
 		versions[i] = strings.ReplaceAll(tag, "_", "+")

@@ -1,4 +1,4 @@
-package chartrepo
+package upstream
 
 import (
 	"crypto/sha256"

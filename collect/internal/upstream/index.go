@@ -1,4 +1,4 @@
-package chartrepo
+package upstream
 
 import (
 	"context"
@@ -63,11 +63,20 @@ func readIndex(ctx context.Context, base *url.URL) (*index, error) {
 }
 
 func get(ctx context.Context, location *url.URL) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, location.String(), nil)
+	return getBy(ctx, readLogins(), location.String())
+}
+
+// fromURL sends no login: a pull request could read with it whatever else that host serves.
+func fromURL(ctx context.Context, address Address) ([]byte, error) {
+	return getBy(ctx, transport, address.Repository)
+}
+
+func getBy(ctx context.Context, way http.RoundTripper, location string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, location, nil)
 	if err != nil {
 		return nil, errors.New("its URL is not valid")
 	}
-	response, err := (&http.Client{Transport: readLogins(), Timeout: fetchTimeout}).Do(request)
+	response, err := (&http.Client{Transport: way, Timeout: fetchTimeout}).Do(request)
 	if err != nil {
 		return nil, describe(err)
 	}
