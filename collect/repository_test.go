@@ -29,6 +29,8 @@ func TestARepositoryIsComparedWithWhereItLeftItsDefaultBranch(t *testing.T) {
 		git(origin, args)
 	}
 	linked, shallow := filepath.Join(t.TempDir(), "linked"), filepath.Join(t.TempDir(), "shallow")
+	borrowing := filepath.Join(t.TempDir(), "borrowing")
+	git(origin, "clone --shared -b change "+origin+" "+borrowing)
 	git(origin, "worktree add "+linked+" change")
 	git(origin, "clone --depth=1 --no-tags --no-single-branch -b change file://"+origin+" "+shallow)
 	preview := func(dir, revision string) string {
@@ -50,6 +52,7 @@ func TestARepositoryIsComparedWithWhereItLeftItsDefaultBranch(t *testing.T) {
 	for _, c := range [][3]string{
 		{linked, "", onBoth}, {linked, "HEAD~", onBoth}, {linked, "v1", onBoth}, {linked, git(origin, "rev-parse --short main") + "^1", onBoth},
 		{linked, "HEAD", "[]"}, {origin, "", "[]"}, {shallow, "", "git fetch --unshallow"}, {shallow, "origin/main", onBoth},
+		{borrowing, "", onBoth}, {borrowing, git(origin, "rev-parse v1^{commit}"), onBoth},
 		{shallow, "gone", "git fetch"},
 		{t.TempDir(), "", "not in a Git checkout"},
 	} {

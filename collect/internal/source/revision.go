@@ -79,6 +79,9 @@ func (h *History) commitNamed(name string) (*object.Commit, error) {
 			break
 		}
 	}
+	if plumbing.IsHash(name) {
+		hashes = []plumbing.Hash{plumbing.NewHash(name)} // A search by prefix misses the objects that a clone borrows.
+	}
 	if prefix, err := hex.DecodeString(name[:len(name)&^1]); hashes == nil && err == nil && len(name) >= 4 {
 		hashes, _ = h.repository.HashesWithPrefix(prefix) // None is not found.
 		hashes = slices.DeleteFunc(hashes, func(hash plumbing.Hash) bool { return !strings.HasPrefix(hash.String(), name) })
