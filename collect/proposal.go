@@ -28,7 +28,8 @@ type ProposalOptions struct {
 	File string
 	// Timeout bounds the builds together. Zero means five minutes.
 	Timeout time.Duration
-	// Online lets charts, remote bases and other sources be fetched from the addresses that the checkout names. CacheDir, if set, keeps them for later.
+	// Online lets charts, remote bases and other sources be fetched from the addresses that the checkout names.
+	// CacheDir, if set, keeps them for later.
 	Online   bool
 	CacheDir string
 }

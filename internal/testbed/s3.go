@@ -50,7 +50,10 @@ func StartS3(ctx context.Context, dir string) (*S3, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Bucket{URL: "s3://" + S3Bucket, Endpoint: "http://127.0.0.1:" + ports[0], VariablesAt: s3Variables, server: server{exec.Command(weed, args...)}}
+	b := &Bucket{
+		URL: "s3://" + S3Bucket, Endpoint: "http://127.0.0.1:" + ports[0], VariablesAt: s3Variables,
+		server: server{exec.Command(weed, args...)},
+	}
 	err = b.start(dir, func() error {
 		_ = client.MakeBucket(ctx, S3Bucket, minio.MakeBucketOptions{}) // Only a write shows that every part is up.
 		_, err := client.PutObject(ctx, S3Bucket, "ready", strings.NewReader("ready"), 5, minio.PutObjectOptions{})

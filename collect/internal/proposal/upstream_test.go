@@ -136,7 +136,8 @@ func (p *published) ways() map[string]func(version string) Files {
 	base := func(address string) Files { return Files{At("apps/kustomization.yaml", "resources: ['"+address+"']")} }
 	release := func(kind, version string) File {
 		return Apps(Object("helm.toolkit.fluxcd.io/v2", "HelmRelease", "db, namespace: shop",
-			"spec: {interval: 10m, chart: {spec: {chart: db, version: '"+version+"', sourceRef: {kind: "+kind+", name: other, namespace: flux-system}}}}"))
+			"spec: {interval: 10m, chart: {spec: {chart: db, version: '"+version+"', "+
+				"sourceRef: {kind: "+kind+", name: other, namespace: flux-system}}}}"))
 	}
 	oci := "insecure: true, url: 'oci://" + p.registry
 	return map[string]func(string) Files{
