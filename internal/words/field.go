@@ -19,19 +19,24 @@ var fieldNames = []struct {
 	{regexp.MustCompile(`^` + inContainer + `\.env\[name="?([^\]"]+)"?\].*$`), "the variable $2 of container $1"},
 	{regexp.MustCompile(`^` + inContainer + `\.resources\.(limit|request)s\.(\w+)$`), "the $3 $2 of container $1"},
 	{regexp.MustCompile(`^` + inContainer + `\.name$`), "container $1"},
-	{regexp.MustCompile(`^` + inContainer + `\.(\w+).*$`), "the $2 of container $1"},
+	{regexp.MustCompile(`^` + inContainer + `\.(\w+)(?P<rest>.*)$`), "the $2${rest} of container $1"},
 	{regexp.MustCompile(`^` + inContainer + `$`), "container $1"},
 	{regexp.MustCompile(`^metadata\.(label|annotation)s` + quotedKey + `$`), "the $1 $2$3"},
 	{regexp.MustCompile(`^spec\.template\.metadata\.(label|annotation)s` + quotedKey + `$`), "the pod $1 $2$3"},
-	{regexp.MustCompile(`^spec\.template\.spec\.(\w+).*$`), "the pods' $1"},
+	{regexp.MustCompile(`^spec\.template\.spec\.(\w+)(?P<rest>.*)$`), "the pods' $1${rest}"},
 }
 
 // Field names a field in words where its path is long, as in "the image of container app".
-func Field(path string) string {
+func Field(path string) string { return nameOf(path, "") }
+
+// WholeField is Field for beside a value. It keeps the end of the path, as in "the securityContext.privileged of container app".
+func WholeField(path string) string { return nameOf(path, "${rest}") }
+
+func nameOf(path, rest string) string {
 	const short = 20
 	for _, field := range fieldNames {
 		if len(path) > short && field.pattern.MatchString(path) {
-			return field.pattern.ReplaceAllString(path, field.name)
+			return field.pattern.ReplaceAllString(path, strings.Replace(field.name, "${rest}", rest, 1))
 		}
 	}
 	return Clip(path)

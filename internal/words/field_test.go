@@ -21,6 +21,15 @@ func TestALongPathIsNamedInWords(t *testing.T) {
 			t.Errorf("%s is named %q, want %q", path, got, want)
 		}
 	}
+	for path, want := range map[string]string{
+		app + ".image":                      "the image of container app",
+		app + ".securityContext.privileged": "the securityContext.privileged of container app",
+		"spec.template.spec.dnsConfig.a":    "the pods' dnsConfig.a",
+	} {
+		if got := WholeField(path); got != want {
+			t.Errorf("beside its value, %s is named %q, want %q", path, got, want)
+		}
+	}
 	if got := Fields([]string{app + ".env[name=A].name", app + ".env[name=A].value"}); got != "the variable A of container app" {
 		t.Error(got)
 	}

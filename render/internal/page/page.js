@@ -58,11 +58,11 @@
     return details;
   }
 
-  // The lines come in threes: a field, its declared value and its live one.
-  function valuesOf(lines) {
+  // The lines come in threes: a field, its declared value and its live one. A lone field that the row has named is not named again.
+  function valuesOf(lines, what) {
     const values = element("span", "values");
     for (let i = 0; i + 2 < lines.length; i += 3) {
-      if (lines.length > 3) values.append(element("span", "field", lines[i]));
+      if (lines.length > 3 || !what.includes(lines[i])) values.append(element("span", "field", lines[i]));
       values.append(element("span", "declared", lines[i + 1]), element("span", "live", lines[i + 2]));
     }
     return values;
@@ -73,7 +73,7 @@
     const row = element("details", "row", element("summary", "columns",
       element("span", "mark " + text(MARK), text(MARK)),
       element("span", "object", element("b", "", text(OBJECT)), " ", element("span", "quiet", text(FIRST_LABEL))),
-      element("span", "what", text(WHAT), valuesOf(text(VALUES).split("\n", 3 * fewValues))),
+      element("span", "what", text(WHAT), valuesOf(text(VALUES).split("\n", 3 * fewValues), text(WHAT))),
       element("span", "who", text(WHO)), element("span", "when", text(WHEN)), element("span", "next", text(NEXT))));
     row.dataset.id = text(ID);
     row.fill = () => row.lastChild.tagName === "DL" || row.append(detailsOf(record));

@@ -45,7 +45,7 @@ func Result(r *report.Row) string {
 	text += "."
 	for _, v := range slices.Backward(r.Values) {
 		now, declared := cmp.Or(v.Live, "nothing"), cmp.Or(v.Declared, "nothing")
-		text = "It set " + words.Field(v.Field) + " to " + now + ", and " + declared + " was declared. " + text
+		text = "It set " + words.WholeField(v.Field) + " to " + now + ", and " + declared + " was declared. " + text
 	}
 	switch {
 	case r.Waiver != nil && r.ApprovedAfterwards:

@@ -183,7 +183,7 @@ func (g *grouper) sections(count int, isDone func(section int) bool) [][]*docume
 func (g *group) absorb(other *group) {
 	if other.deed != g.deed {
 		before, after := other.deed.around("")
-		g.Also = appendOnce(g.Also, before+"it"+after+".")
+		g.Also = appendOnce(g.Also, withIt(before)+after+".")
 	}
 	if !g.worst.Severity.AtLeast(other.worst.Severity) {
 		g.worst = other.worst

@@ -92,7 +92,7 @@ func (g *grouper) addValues(f *report.Finding, section int) {
 	item := g.open(f, keyOf(f, section))
 	item.add(f, g.clusters)
 	for _, v := range f.Values {
-		item.Values = append(item.Values, words.Field(v.Field)+": "+cmp.Or(v.Live, "nothing")+" → "+cmp.Or(v.Declared, "nothing"))
+		item.Values = append(item.Values, words.WholeField(v.Field)+": "+cmp.Or(v.Live, "nothing")+" → "+cmp.Or(v.Declared, "nothing"))
 	}
 	for _, field := range f.Fields {
 		if !slices.ContainsFunc(f.Values, func(v report.Value) bool { return v.Field == field }) {

@@ -2,6 +2,7 @@ package summary
 
 import (
 	"cmp"
+	"regexp"
 	"strings"
 	"time"
 
@@ -68,9 +69,19 @@ func (d deed) alone() string {
 	case d.FieldVerb != "":
 		return words.Capital(d.action())
 	case d.Verb != "":
-		return words.Capital(d.action()) + "it" + d.After
+		return words.Capital(withIt(d.action())) + d.After
 	}
-	return d.Before + "it" + d.After
+	return withIt(d.Before) + d.After
+}
+
+var partOf = regexp.MustCompile(`\b([Tt])he (\w+) of $`)
+
+// withIt puts a pronoun in the place of an object's name: "paused the rollout of " becomes "paused its rollout".
+func withIt(before string) string {
+	if part := partOf.FindStringSubmatch(before); part != nil {
+		return strings.TrimSuffix(before, part[0]) + map[string]string{"T": "Its ", "t": "its "}[part[1]] + part[2]
+	}
+	return before + "it"
 }
 
 // What says what happened to a finding's object, for a row that names the object, the person and the time apart.

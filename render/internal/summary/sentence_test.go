@@ -71,3 +71,15 @@ func TestWhatDoesMostHarmComesFirst(t *testing.T) {
 		t.Error(b.Conclusion)
 	}
 }
+
+func TestARowSaysItInThePlaceOfTheName(t *testing.T) {
+	for headline, want := range map[report.Headline]string{
+		{Verb: "paused", Before: "the rollout of "}:              "Paused its rollout",
+		{Verb: "scaled", After: " to zero"}:                      "Scaled it to zero",
+		{Before: "The suspension of ", After: " holds a change"}: "Its suspension holds a change",
+	} {
+		if got := What(&report.Finding{Headline: headline}); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

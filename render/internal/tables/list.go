@@ -25,7 +25,7 @@ func picked[T any](columns []column[T], names ...string) (chosen []column[T]) {
 // compared gives three items for each value: its field in words, what is declared, and what is live.
 func compared(values []report.Value) (all cell) {
 	for _, v := range values {
-		all.Items = append(all.Items, words.Field(v.Field), cmp.Or(v.Declared, "nothing"), cmp.Or(v.Live, "nothing"))
+		all.Items = append(all.Items, words.WholeField(v.Field), cmp.Or(v.Declared, "nothing"), cmp.Or(v.Live, "nothing"))
 	}
 	return all
 }

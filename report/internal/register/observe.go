@@ -37,6 +37,10 @@ func presentOn(p *check.Pass, found []check.Found) (all []present) {
 	if creator == nil && !p.IsFlux() || creator != nil && ownership.IsBootstrap(creator) && !p.IsFlux() {
 		return nil
 	}
+	// A root is no unmanaged object, and still someone made it.
+	if _, first := p.Cluster.Fleet.Catalogue.MakerOf(p.Object); creator == nil && first != nil && first.Time <= p.Created+1 {
+		creator = first
+	}
 	for _, entry := range p.EntriesWhere(p.IsByHand) {
 		change := present{action: snapshot.Updated, entry: entry, fields: check.SubstantialFields(entry, nil)}
 		if entry == creator {

@@ -39,3 +39,16 @@ func TestADeletionNamesNoOneIfItMayHaveBeenMadeAgainAfterTheLogsEnd(t *testing.T
 		}
 	}
 }
+
+func TestARootThatSomeoneMadeIsCreatedAndNotChanged(t *testing.T) {
+	root := A("GitRepository", "fleet").Entry("kubectl-create Update", "spec.url").Entry("kubectl-edit Update +1h", "spec.interval")
+	snap := Cluster(root)
+	snap.Contexts[0].Objects[0].Created = snapshot.Time(Noon.Unix())
+	var rows []string
+	for _, row := range (recorded{}).then(day, snap, "prod").register(report.RegisterQuery{}).Changes {
+		rows = append(rows, fmt.Sprint(row.Action, " ", row.Fields))
+	}
+	if got := strings.Join(slices.Sorted(slices.Values(rows)), ", "); got != "create [], update [spec.interval]" {
+		t.Error(got)
+	}
+}
