@@ -22,7 +22,7 @@ install:
 
 # RACE=1 adds the race detector. CASES and SEED size and vary the differential tests.
 test:
-	@$(call with,kube-apiserver etcd weed fake-gcs-server azurite-blob docker-registry git kubectl helm promtool chromium goreleaser openssl) \
+	@$(call with,kube-apiserver etcd weed fake-gcs-server azurite-blob docker-registry git kubectl helm flux promtool chromium goreleaser openssl) \
 	  go test $(if $(RACE),-race) -timeout 40m ./...
 
 lint:
@@ -41,7 +41,7 @@ fuzz:
 	done
 
 bench: build
-	@$(call with,kube-apiserver etcd kubectl jq kustomize) go run ./cmd/internal/bench ./fluxaudit $(ONLY)
+	@$(call with,kube-apiserver etcd kubectl helm jq kustomize) go run ./cmd/internal/bench ./fluxaudit $(ONLY)
 
 # goreleaser cannot be told the platforms, so they go into its configuration.
 release: override VERSION := $(VERSION:v%=%)

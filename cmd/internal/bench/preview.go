@@ -47,7 +47,7 @@ const release = `---
 
 // previewOfOneRelease changes the values of one release among many, each with a Kustomization of its own.
 func (b bench) previewOfOneRelease() {
-	var helm cost
+	var helm, fewer cost
 	for _, count := range []int{20, 200} {
 		dir := fmt.Sprint("releases-", count)
 		for checkout, first := range map[string]string{dir + "/base": "v1", dir + "/change": "v2"} {
@@ -65,6 +65,11 @@ func (b bench) previewOfOneRelease() {
 			row("`helm template` of one chart", helm, "")
 		}
 		ours := measure(3, b.binary, "preview", "--source", dir+"/change", "--base", dir+"/base", "--root", "cluster", "-o", "json")
-		row(fmt.Sprintf("`preview` of a change to one of %d releases", count), ours, times(ours, helm, "the time of `helm template`"))
+		ratio := times(ours, helm, "the time of `helm template`")
+		if count > 20 {
+			ratio += ", and " + times(ours, fewer, "that of 20")
+		}
+		row(fmt.Sprintf("`preview` of a change to one of %d releases", count), ours, ratio)
+		fewer = ours
 	}
 }
