@@ -32,7 +32,9 @@ func Read(r io.Reader, pool *Pool) (*Snapshot, error) {
 	defer plain.Close()
 	lines := bufio.NewScanner(plain)
 	lines.Buffer(make([]byte, 64<<10), longestRecord)
-	d := &decoder{pool: pool}
+	d := &decoder{pool: pool, paths: map[string]Path{}}
+	d.sharing = json.JoinOptions(jsontext.AllowDuplicateNames(true),
+		json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFunc(d.readFields), json.UnmarshalFunc(d.readPath))))
 	err = d.readAll(lines)
 	if lines.Err() != nil {
 		err = lines.Err()
@@ -51,6 +53,9 @@ type decoder struct {
 	writers  []*Writer
 	pairs    []Pairs
 	fields   []*FieldSet
+	// sharing parses each distinct field set and path of the manifests once.
+	sharing json.Options
+	paths   map[string]Path
 	// record and flat are filled anew from each line, and keep their buffers.
 	record record
 	flat   objectRecord
@@ -61,7 +66,26 @@ func (d *decoder) parse(line []byte) (*record, error) {
 	if bytes.HasPrefix(line, []byte(`{"object":`)) {
 		d.flat, d.record.Object = objectRecord{Entries: d.flat.Entries[:0]}, &d.flat
 	}
-	return &d.record, json.Unmarshal(line, &d.record, jsontext.AllowDuplicateNames(true))
+	return &d.record, json.Unmarshal(line, &d.record, d.sharing)
+}
+
+func (d *decoder) readFields(text []byte, set **FieldSet) (err error) {
+	if jsontext.Value(text).Kind() != 'n' {
+		*set, err = d.pool.Fields(text)
+	}
+	return err
+}
+
+func (d *decoder) readPath(text []byte, path *Path) error {
+	var isKnown bool
+	if *path, isKnown = d.paths[string(text)]; isKnown {
+		return nil
+	}
+	if err := json.Unmarshal(text, path); err != nil {
+		return err
+	}
+	d.paths[string(text)] = *path
+	return nil
 }
 
 func (d *decoder) readAll(lines *bufio.Scanner) error {

@@ -29,6 +29,9 @@ func writeRecords(w io.Writer, s *Snapshot) (trailer, error) {
 	sum := sha256.New()
 	buffered := bufio.NewWriterSize(io.MultiWriter(w, sum), 64<<10)
 	e := &encoder{json: jsontext.NewEncoder(buffered, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)), records: 1}
+	e.texts = json.WithMarshalers(json.JoinMarshalers(
+		json.MarshalFunc(remembering((*FieldSet).MarshalJSON)),
+		json.MarshalFunc(remembering(func(p Path) ([]byte, error) { return json.Marshal(p, jsontext.AllowInvalidUTF8(true)) }))))
 	e.err = json.MarshalEncode(e.json, header{formatName, FormatVersion, s.TakenAt.UTC(), s.Shard})
 	for _, context := range s.Contexts {
 		e.put(record{Context: context})
@@ -40,8 +43,24 @@ func writeRecords(w io.Writer, s *Snapshot) (trailer, error) {
 	return trailer{e.records, hex.EncodeToString(sum.Sum(nil))}, err
 }
 
+// remembering makes the text of each value once. Manifests have the same few field sets and paths.
+func remembering[T comparable](marshal func(T) ([]byte, error)) func(T) ([]byte, error) {
+	const mostKept = 1 << 12
+	texts := map[T][]byte{}
+	return func(value T) (_ []byte, err error) {
+		if len(texts) == mostKept {
+			clear(texts)
+		}
+		if texts[value] == nil {
+			texts[value], err = marshal(value)
+		}
+		return texts[value], err
+	}
+}
+
 type encoder struct {
 	json    *jsontext.Encoder
+	texts   json.Options
 	records int
 	err     error
 	types   numbering[*Type]
@@ -52,7 +71,7 @@ type encoder struct {
 
 func (e *encoder) put(r record) {
 	if e.err == nil {
-		e.err = json.MarshalEncode(e.json, &r)
+		e.err = json.MarshalEncode(e.json, &r, e.texts)
 		e.records++
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/client-go/applyconfigurations"
 	"k8s.io/client-go/kubernetes/scheme"
 	smd "sigs.k8s.io/structured-merge-diff/v6/schema"
+	"sigs.k8s.io/structured-merge-diff/v6/typed"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
@@ -43,16 +44,30 @@ var converter = sync.OnceValue(func() managedfields.TypeConverter { return apply
 // Preload parses the schemas in the background. That takes a fifth of a second, for which the first Lookup would keep every worker waiting.
 var Preload = sync.OnceFunc(func() { go Lookup(snapshot.TypeOf("v1", "ConfigMap"), snapshot.Path{}) })
 
-// Lookup describes a path of a built-in kind, and returns false for any other kind.
-func Lookup(kind snapshot.Type, path snapshot.Path) (Field, bool) {
-	if !IsBuiltIn(kind.GroupKind) {
-		return Field{}, false
+// roots holds a *typed.TypedValue for each snapshot.Type that has a schema.
+var roots sync.Map
+
+// rootOf returns an empty object of a built-in kind, or nil.
+func rootOf(kind snapshot.Type) *typed.TypedValue {
+	known, _ := roots.Load(kind)
+	if root, isKnown := known.(*typed.TypedValue); isKnown || !IsBuiltIn(kind.GroupKind) {
+		return root
 	}
 	empty := &unstructured.Unstructured{}
 	empty.SetAPIVersion(kind.APIVersion())
 	empty.SetKind(kind.Kind)
 	root, err := converter().ObjectToTyped(empty)
 	if err != nil {
+		return nil
+	}
+	roots.Store(kind, root)
+	return root
+}
+
+// Lookup describes a path of a built-in kind, and returns false for any other kind.
+func Lookup(kind snapshot.Type, path snapshot.Path) (Field, bool) {
+	root := rootOf(kind)
+	if root == nil {
 		return Field{}, false
 	}
 	field := Field{Exists: true, Owned: path}
