@@ -108,6 +108,8 @@ func withoutSecrets(cluster *testbed.Cluster) *rest.Config {
 type desiredFleet struct {
 	cluster   *testbed.Cluster
 	artifacts fstest.MapFS
+	// releaseMetadata has more members of each HelmRelease's metadata.
+	releaseMetadata string
 }
 
 // serve returns the status.artifact of some files.
@@ -174,11 +176,11 @@ func (f desiredFleet) addReleases() {
 	for i := range renderedCount {
 		namespace, name := fmt.Sprint("team-", i/releasesANamespace), fmt.Sprint("app", i)
 		objects, status := applied(snapshot.HelmRelease, namespace, name, objectsAChart, editsOf(i))
-		f.load(append(objects, fmt.Sprintf(`{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {namespace: %s, name: %s},
-spec: {interval: 10m, values: {image: "app:1"}, chart: {spec: {chart: chart%d, sourceRef: {kind: HelmRepository, name: charts}}}},
+		f.load(append(objects, fmt.Sprintf(`{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {namespace: %s, name: %s, %[6]s},
+spec: {interval: 10m, values: {image: "app:1"}, chart: {spec: {chart: chart%[3]d, sourceRef: {kind: HelmRepository, name: charts}}}},
 status: {%s, helmChart: %[1]s/%[1]s-%[2]s, history: [{name: %[2]s, namespace: %[1]s, version: 1, status: deployed, chartName: chart%[3]d,
   digest: "sha256:%[5]x", chartVersion: 1.0.0, configDigest: "sha256:%[5]x", lastDeployed: "2026-01-02T00:00:00Z"}]}}`,
-			namespace, name, i%chartCount, status, sha256.Sum256([]byte("image: app:1\n"))),
+			namespace, name, i%chartCount, status, sha256.Sum256([]byte("image: app:1\n")), f.releaseMetadata),
 			fmt.Sprintf(`{apiVersion: source.toolkit.fluxcd.io/v1, kind: HelmChart, metadata: {namespace: %s, name: %[1]s-%s},
 spec: {chart: chart%d, sourceRef: {kind: HelmRepository, name: charts}}, status: {artifact: %s}}`,
 				namespace, name, i%chartCount, charts[i%chartCount]))...)

@@ -14,6 +14,12 @@ import (
 	"github.com/fluxaudit/fluxaudit/internal/testbed"
 )
 
+const appliedByReleases = `labels: {kustomize.toolkit.fluxcd.io/name: releases, kustomize.toolkit.fluxcd.io/namespace: apps},
+managedFields: [{manager: kustomize-controller, operation: Apply, apiVersion: helm.toolkit.fluxcd.io/v2, time: "2026-01-02T00:00:00Z",
+  fieldsType: FieldsV1, fieldsV1: {
+    "f:metadata": {"f:labels": {"f:kustomize.toolkit.fluxcd.io/name": {}, "f:kustomize.toolkit.fluxcd.io/namespace": {}}},
+    "f:spec": {"f:interval": {}, "f:values": {"f:image": {}}, "f:chart": {"f:spec": {"f:chart": {}, "f:sourceRef": {"f:kind": {}, "f:name": {}}}}}}}]`
+
 // places measures what finding the line behind each change adds, against the same fleet with no change.
 func (b bench) places() {
 	defer func(releases int, edits func(int) int) { renderedCount, editsOf = releases, edits }(renderedCount, editsOf)
@@ -22,13 +28,13 @@ func (b bench) places() {
 		editsOf = func(int) int { return edits }
 		cluster := must(testbed.StartCluster(testbed.FluxKinds()...))
 		defer func() { check(cluster.Stop()) }()
-		fleet := desiredFleet{cluster: cluster, artifacts: fstest.MapFS{}}
+		fleet := desiredFleet{cluster: cluster, artifacts: fstest.MapFS{}, releaseMetadata: appliedByReleases}
 		defer must(cluster.ServeArtifacts(context.Background(), http.FileServerFS(fleet.artifacts)))()
 		fleet.addReleases()
 		fleet.declareReleases()
 		check(testbed.WriteKubeconfig(fmt.Sprint("edits-", edits), map[string]*rest.Config{"bench": withoutSecrets(cluster)}))
 	}
-	without, with := inTurn(5, b.toCSV("--kubeconfig", "edits-0"), b.toCSV("--kubeconfig", "edits-2"))
+	without, with := inTurn(11, b.toCSV("--kubeconfig", "edits-0"), b.toCSV("--kubeconfig", "edits-2"))
 	b.report("--kubeconfig", "edits-2", "-o", "places.json")
 	placed := strings.Count(string(must(os.ReadFile("places.json"))), `"declaredAt"`)
 	row(fmt.Sprintf("100 changes on 50 releases, %d with their lines", placed), with, times(with, without, "the audit with no change"))
