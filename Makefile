@@ -25,9 +25,10 @@ test:
 	@$(call with,kube-apiserver etcd weed fake-gcs-server azurite-blob docker-registry git kubectl helm flux promtool chromium goreleaser openssl) \
 	  go test $(if $(RACE),-race) -timeout 40m ./...
 
+# Its cache names files by their whole path, so a shared one fails a checkout once another is gone.
 lint:
 	go vet ./...
-	@$(call with,golangci-lint) golangci-lint run
+	@$(call with,golangci-lint) GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache" golangci-lint run
 
 docs:
 	go test ./cmd/internal/demo -update
