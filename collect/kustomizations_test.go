@@ -1,12 +1,9 @@
 package collect_test
 
 import (
-	"archive/tar"
 	"bytes"
-	"compress/gzip"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -16,6 +13,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect"
 	. "github.com/fluxaudit/fluxaudit/collect/internal/dumptest"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/testbed"
 )
 
 const substitutingCluster = `apiVersion: kustomize.toolkit.fluxcd.io/v1
@@ -41,11 +39,8 @@ metadata: {name: settings, namespace: shop, labels: {kustomize.toolkit.fluxcd.io
 // audited reads the clusters, each of which serves the source, after a change to its text and theirs. It counts the downloads.
 func audited(t *testing.T, clusters int, change *strings.Replacer, earlier *snapshot.Snapshot) (_ *snapshot.Snapshot, downloads int) {
 	const settings = "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings, namespace: shop}, data: {mode: '${mode}'}}"
-	var packed bytes.Buffer
-	zipper := gzip.NewWriter(&packed)
-	archive := tar.NewWriter(zipper)
-	Must(0, errors.Join(archive.AddFS(fstest.MapFS{"settings.yaml": {Data: []byte(change.Replace(settings))}}), archive.Close(), zipper.Close()))
-	dump := strings.Replace(change.Replace(substitutingCluster), "DIGEST", fmt.Sprintf("%x", sha256.Sum256(packed.Bytes())), 1)
+	packed := Must(testbed.Tarball(fstest.MapFS{"settings.yaml": {Data: []byte(change.Replace(settings))}}))
+	dump := strings.Replace(change.Replace(substitutingCluster), "DIGEST", fmt.Sprintf("%x", sha256.Sum256(packed)), 1)
 	var files []collect.File
 	for i := range clusters {
 		files = append(files, FileOf(fmt.Sprint(i), dump))
@@ -54,7 +49,7 @@ func audited(t *testing.T, clusters int, change *strings.Replacer, earlier *snap
 	for _, cluster := range snap.Contexts {
 		cluster.OpenArtifact = func(context.Context, *snapshot.Artifact) (io.ReadCloser, error) {
 			downloads++
-			return io.NopCloser(bytes.NewReader(packed.Bytes())), nil
+			return io.NopCloser(bytes.NewReader(packed)), nil
 		}
 	}
 	Must(0, collect.AddSources(t.Context(), snap, collect.SourceOptions{ShowValues: true, Earlier: earlier}))

@@ -1,12 +1,8 @@
 package deploy_test
 
 import (
-	"archive/tar"
-	"bytes"
-	"compress/gzip"
 	"crypto/rand"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -91,16 +87,13 @@ func (k kubelet) run(t *testing.T, code int, job batchv1.CronJob) {
 // serveFlux stands for source-controller, notification-controller, a chat and a Pushgateway. requests returns the paths since its last call.
 func serveFlux(t *testing.T) (address string, requests func() string) {
 	const settings = "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: flux-system, name: settings}, data: {mode: calm}}"
-	var artifact bytes.Buffer
-	packer := gzip.NewWriter(&artifact)
-	files := tar.NewWriter(packer)
-	check(errors.Join(files.AddFS(fstest.MapFS{"settings.yaml": {Data: []byte(settings), Mode: 0o644}}), files.Close(), packer.Close()))
+	artifact := must(testbed.Tarball(fstest.MapFS{"settings.yaml": {Data: []byte(settings), Mode: 0o644}}))
 
 	// Its Kustomization is gone, which gives a first run something to tell.
 	source := apply("kustomize-controller", `{apiVersion: source.toolkit.fluxcd.io/v1, kind: GitRepository, spec: {interval: 1m},
 metadata: {namespace: flux-system, name: fleet, labels: {kustomize.toolkit.fluxcd.io/name: gone, kustomize.toolkit.fluxcd.io/namespace: a}}}`)
 	patchStatus(source, `{artifact: {path: fleet.tar.gz, url: "http://source-controller.flux-system.svc/fleet.tar.gz", revision: r1,
-digest: "sha256:%x"}}`, sha256.Sum256(artifact.Bytes()))
+digest: "sha256:%x"}}`, sha256.Sum256(artifact))
 	applyConfigMap("settings")
 
 	var mu sync.Mutex
@@ -110,7 +103,7 @@ digest: "sha256:%x"}}`, sha256.Sum256(artifact.Bytes()))
 		defer mu.Unlock()
 		paths += r.URL.Path + " "
 		if r.Method == http.MethodGet {
-			must(w.Write(artifact.Bytes()))
+			must(w.Write(artifact))
 		}
 	}))
 	t.Cleanup(server.Close)

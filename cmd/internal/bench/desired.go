@@ -1,12 +1,8 @@
 package main
 
 import (
-	"archive/tar"
-	"bytes"
-	"compress/gzip"
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -27,13 +23,18 @@ import (
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
-// The releases and Kustomizations apply 30,000 Deployments together. Every tenth applier has an edited image.
-const chartCount, objectsAChart, objectsAFolder = 20, 40, 50
-
-var (
-	renderedCount, kustomizationCount = 500, 200
-	editsOf                           = func(applier int) int { return applier % 10 / 9 }
+// The releases and Kustomizations apply 30,000 Deployments together.
+const (
+	renderedCount, chartCount, objectsAChart = 500, 20, 40
+	kustomizationCount, objectsAFolder       = 200, 50
 )
+
+func oneInEveryTenth(applier int) int {
+	if applier%10 == 9 {
+		return 1
+	}
+	return 0
+}
 
 const deployment = `apiVersion: apps/v1
 kind: Deployment
@@ -57,7 +58,7 @@ spec:
 func (b bench) desired() {
 	cluster := must(testbed.StartCluster(testbed.FluxKinds()...))
 	defer func() { check(cluster.Stop()) }()
-	fleet := desiredFleet{cluster: cluster, artifacts: fstest.MapFS{}}
+	fleet := desiredFleet{cluster: cluster, artifacts: fstest.MapFS{}, releases: renderedCount, editsOf: oneInEveryTenth}
 	var downloads atomic.Int64
 	defer must(cluster.ServeArtifacts(context.Background(), http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		downloads.Add(1)
@@ -108,19 +109,19 @@ func withoutSecrets(cluster *testbed.Cluster) *rest.Config {
 type desiredFleet struct {
 	cluster   *testbed.Cluster
 	artifacts fstest.MapFS
+	releases  int
+	// editsOf says how many of an applier's objects have an edited image.
+	editsOf func(applier int) int
 	// releaseMetadata has more members of each HelmRelease's metadata.
 	releaseMetadata string
 }
 
 // serve returns the status.artifact of some files.
 func (f desiredFleet) serve(path, revision string, files fstest.MapFS) string {
-	var packed bytes.Buffer
-	zipper := gzip.NewWriter(&packed)
-	archive := tar.NewWriter(zipper)
-	check(errors.Join(archive.AddFS(files), archive.Close(), zipper.Close()))
-	f.artifacts[path] = &fstest.MapFile{Data: packed.Bytes()}
+	packed := must(testbed.Tarball(files))
+	f.artifacts[path] = &fstest.MapFile{Data: packed}
 	return fmt.Sprintf(`{path: %s, url: "http://source-controller.flux-system.svc/%[1]s", revision: %q, digest: "sha256:%x", `+
-		`lastUpdateTime: "2026-01-01T00:00:00Z"}`, path, revision, sha256.Sum256(packed.Bytes()))
+		`lastUpdateTime: "2026-01-01T00:00:00Z"}`, path, revision, sha256.Sum256(packed))
 }
 
 // load stores few objects at a time, because a child's peak counts this process's own.
@@ -173,9 +174,9 @@ func (f desiredFleet) addReleases() {
 			chart + "/templates/deploy.yaml": {Data: []byte(template)},
 		}))
 	}
-	for i := range renderedCount {
+	for i := range f.releases {
 		namespace, name := fmt.Sprint("team-", i/releasesANamespace), fmt.Sprint("app", i)
-		objects, status := applied(snapshot.HelmRelease, namespace, name, objectsAChart, editsOf(i))
+		objects, status := applied(snapshot.HelmRelease, namespace, name, objectsAChart, f.editsOf(i))
 		f.load(append(objects, fmt.Sprintf(`{apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, metadata: {namespace: %s, name: %s, %[6]s},
 spec: {interval: 10m, values: {image: "app:1"}, chart: {spec: {chart: chart%[3]d, sourceRef: {kind: HelmRepository, name: charts}}}},
 status: {%s, helmChart: %[1]s/%[1]s-%[2]s, history: [{name: %[2]s, namespace: %[1]s, version: 1, status: deployed, chartName: chart%[3]d,
@@ -196,7 +197,7 @@ func (f desiredFleet) addKustomizations() {
 			manifests += "---\n" + strings.NewReplacer("NAME", fmt.Sprint(name, "-", n), "SPACE", "apps", "IMAGE", "app:1").Replace(deployment)
 		}
 		files[name+"/objects.yaml"] = &fstest.MapFile{Data: []byte(manifests)}
-		objects, status := applied(snapshot.Kustomization, "apps", name, objectsAFolder, editsOf(i))
+		objects, status := applied(snapshot.Kustomization, "apps", name, objectsAFolder, f.editsOf(i))
 		f.load(append(objects, fmt.Sprintf(`{apiVersion: kustomize.toolkit.fluxcd.io/v1, kind: Kustomization,
 metadata: {namespace: apps, name: %s, uid: %[1]s},
 spec: {interval: 10m, path: ./%[1]s, sourceRef: {kind: GitRepository, name: fleet}}, status: {%s, lastAppliedRevision: %q}}`,

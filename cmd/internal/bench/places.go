@@ -22,13 +22,12 @@ managedFields: [{manager: kustomize-controller, operation: Apply, apiVersion: he
 
 // places measures what finding the line behind each change adds, against the same fleet with no change.
 func (b bench) places() {
-	defer func(releases int, edits func(int) int) { renderedCount, editsOf = releases, edits }(renderedCount, editsOf)
-	renderedCount = 50
 	for _, edits := range []int{0, 2} {
-		editsOf = func(int) int { return edits }
 		cluster := must(testbed.StartCluster(testbed.FluxKinds()...))
 		defer func() { check(cluster.Stop()) }()
-		fleet := desiredFleet{cluster: cluster, artifacts: fstest.MapFS{}, releaseMetadata: appliedByReleases}
+		fleet := desiredFleet{
+			cluster: cluster, artifacts: fstest.MapFS{}, releases: 50, editsOf: func(int) int { return edits }, releaseMetadata: appliedByReleases,
+		}
 		defer must(cluster.ServeArtifacts(context.Background(), http.FileServerFS(fleet.artifacts)))()
 		fleet.addReleases()
 		fleet.declareReleases()
@@ -53,7 +52,7 @@ spec:
     image: "app:1"
 `
 	files, inventory := fstest.MapFS{}, ""
-	for i := range renderedCount {
+	for i := range f.releases {
 		namespace, name := fmt.Sprint("team-", i/releasesANamespace), fmt.Sprint("app", i)
 		files["releases/"+name+".yaml"] = &fstest.MapFile{Data: fmt.Appendf(nil, release, namespace, name, i%chartCount)}
 		inventory += fmt.Sprintf("{id: %s_%s_%s_HelmRelease, v: v2},", namespace, name, snapshot.HelmRelease.Group)

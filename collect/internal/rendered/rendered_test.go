@@ -1,12 +1,8 @@
 package rendered_test
 
 import (
-	"archive/tar"
-	"bytes"
-	"compress/gzip"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -78,21 +74,17 @@ func (r *recording) editTemplate(old, with string) {
 
 // serve makes the chart in the source the artifact of a release.
 func (r *recording) serve(release string) {
-	var packed bytes.Buffer
-	zipper, files := gzip.NewWriter(&packed), fstest.MapFS{}
+	files := fstest.MapFS{}
 	for _, name := range Must(filepath.Glob(filepath.Join(r.dir, "source/charts/app/*/*"))) {
 		files["app/templates/"+filepath.Base(name)] = &fstest.MapFile{Data: Must(os.ReadFile(name))}
 	}
 	for _, name := range []string{"app/Chart.yaml", "app/values.yaml"} {
 		files[name] = &fstest.MapFile{Data: Must(os.ReadFile(filepath.Join(r.dir, "source/charts", name)))}
 	}
-	archive := tar.NewWriter(zipper)
-	if err := errors.Join(archive.AddFS(files), archive.Close(), zipper.Close()); err != nil {
-		r.Fatal(err)
-	}
-	r.write("artifacts/"+release, packed.String())
+	packed := Must(testbed.Tarball(files))
+	r.write("artifacts/"+release, string(packed))
 	r.set("HelmChart", "shop-"+release, "status.artifact.path", release)
-	r.set("HelmChart", "shop-"+release, "status.artifact.digest", digest.FromBytes(packed.Bytes()).String())
+	r.set("HelmChart", "shop-"+release, "status.artifact.digest", digest.FromBytes(packed).String())
 }
 
 // read takes the charts from the artifacts, unless there is a checkout.
