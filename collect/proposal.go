@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/fluxaudit/fluxaudit/collect/internal/desired"
 	"github.com/fluxaudit/fluxaudit/collect/internal/proposal"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
 	"github.com/fluxaudit/fluxaudit/collect/internal/upstream"
@@ -134,9 +133,9 @@ func (s proposalSources) walkOptions(home *snapshot.Context, checkouts []Checkou
 	options := proposal.Options{
 		TreeCache: s.TreeCache, Given: s.Variables, Live: home, Repositories: s.repositories,
 		Finder: func(applier *snapshot.Object) func(snapshot.Ref) *snapshot.Object { return s.finder(home, applier) },
-		Elsewhere: desired.FetcherFunc(func(ctx context.Context, ref snapshot.Ref, _ string) source.Fetched {
+		Elsewhere: func(ctx context.Context, ref snapshot.Ref, _ string) source.Fetched {
 			return s.download(ctx, home, ref)
-		}),
+		},
 		Named: func(ref snapshot.Ref) string {
 			s.checkoutFor(home.Name, ref)
 			if checkout, _ := checkoutIn(checkouts, home.Name, ref); checkout.Name != "" {

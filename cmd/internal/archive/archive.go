@@ -26,6 +26,9 @@ const (
 	idLayout      = "20060102T150405.000000Z"
 )
 
+// Stamp is a time as it begins a run's id. Names that begin with one sort by it.
+func Stamp(at time.Time) string { return at.UTC().Format(idLayout) }
+
 // runID is a time and a few random letters, which keep apart two runs that start together.
 var runID = regexp.MustCompile(`^\d{8}T\d{6}\.\d{6}Z-[a-z2-7]{4}$`)
 

@@ -53,7 +53,7 @@ type Writer struct {
 // Begin starts a run. If the volume is full, it first removes what retention would remove after this run.
 func (a Archive) Begin(plan Plan) *Writer {
 	return &Writer{archive: a, plan: plan, manifest: Manifest{
-		Format: formatVersion, ID: plan.At.UTC().Format(idLayout) + "-" + strings.ToLower(rand.Text()[:4]),
+		Format: formatVersion, ID: Stamp(plan.At) + "-" + strings.ToLower(rand.Text()[:4]),
 		Sequence: plan.Sequence, Follows: plan.Follows, LastComplete: plan.LastComplete, Retries: plan.Retries, SHA256: map[string]string{},
 		Keep: plan.Keep.Count, KeepFor: int64(plan.Keep.Age / time.Second), KeepRowsFor: int64(plan.Keep.Rows / time.Second),
 		Version: plan.Version, Arguments: plan.Arguments,

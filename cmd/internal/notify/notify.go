@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/fluxaudit/fluxaudit/cmd/internal/archive"
 	"github.com/fluxaudit/fluxaudit/cmd/internal/state"
 	"github.com/fluxaudit/fluxaudit/report"
 )
@@ -68,7 +69,7 @@ func (n Notifier) Queue(ctx context.Context, outbox state.Outbox, run Run) error
 	queue, name := outbox.Queue, run.ID
 	if run.IsCheck {
 		// It sorts among the names of runs.
-		queue, name = outbox.QueueIfNew, run.At.UTC().Format("20060102T150405.000000Z-check-")+rand.Text()[:4]
+		queue, name = outbox.QueueIfNew, archive.Stamp(run.At)+"-check-"+rand.Text()[:4]
 	}
 	return queue(ctx, name, func(told *state.Told) state.Messages {
 		all, messages := newsOf(run, n.Severity, told), state.Messages{}

@@ -182,7 +182,14 @@ const (
 	fetchTimeout = 2 * time.Minute
 )
 
-var errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB", maxSize>>20)
+func httpClient(way http.RoundTripper) *http.Client {
+	return &http.Client{Transport: way, Timeout: fetchTimeout}
+}
+
+var (
+	errBadURL   = errors.New("its URL is not valid")
+	errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB", maxSize>>20)
+)
 
 func readAll(body io.ReadCloser) ([]byte, error) {
 	defer func() { _ = body.Close() }()

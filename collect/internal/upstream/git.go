@@ -23,9 +23,9 @@ func fromGit(ctx context.Context, address Address) ([]byte, error) {
 	}
 	endpoint, err := gittransport.NewEndpoint(address.Repository)
 	if err != nil {
-		return nil, errors.New("its URL is not valid")
+		return nil, errBadURL
 	}
-	session, err := githttp.NewClient(&http.Client{Transport: transport, Timeout: fetchTimeout}).NewUploadPackSession(endpoint, nil)
+	session, err := githttp.NewClient(httpClient(transport)).NewUploadPackSession(endpoint, nil)
 	if err != nil {
 		return nil, describe(err)
 	}

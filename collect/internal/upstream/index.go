@@ -24,7 +24,7 @@ type index struct {
 func (c *Client) fromIndex(ctx context.Context, address Address) ([]byte, error) {
 	base, err := url.Parse(strings.TrimSuffix(address.Repository, "/") + "/")
 	if err != nil {
-		return nil, errors.New("its URL is not valid")
+		return nil, errBadURL
 	}
 	all, err := once(&c.indexes, address.Repository, func() (*index, error) { return readIndex(ctx, base) })
 	if err != nil {
@@ -74,9 +74,9 @@ func fromURL(ctx context.Context, address Address) ([]byte, error) {
 func getBy(ctx context.Context, way http.RoundTripper, location string) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, location, nil)
 	if err != nil {
-		return nil, errors.New("its URL is not valid")
+		return nil, errBadURL
 	}
-	response, err := (&http.Client{Transport: way, Timeout: fetchTimeout}).Do(request)
+	response, err := httpClient(way).Do(request)
 	if err != nil {
 		return nil, describe(err)
 	}

@@ -29,9 +29,9 @@ func fromRegistry(ctx context.Context, address Address) ([]byte, error) {
 	name := strings.TrimSuffix(strings.TrimSuffix(strings.TrimPrefix(address.Repository, "oci://"), "/")+"/"+address.Name, "/")
 	repository, err := remote.NewRepository(name)
 	if err != nil {
-		return nil, errors.New("its URL is not valid")
+		return nil, errBadURL
 	}
-	client := &auth.Client{Client: &http.Client{Transport: transport, Timeout: fetchTimeout}, Cache: auth.NewCache()}
+	client := &auth.Client{Client: httpClient(transport), Cache: auth.NewCache()}
 	// A pull request may turn TLS off, and must not get a credential sent in the clear by that.
 	if host, err := netip.ParseAddrPort(repository.Reference.Registry); !address.PlainHTTP || err == nil && host.Addr().IsLoopback() {
 		client.Credential = registryLogin
