@@ -37,9 +37,8 @@ func presentOn(p *check.Pass, found []check.Found) (all []present) {
 	if creator == nil && !p.IsFlux() || creator != nil && ownership.IsBootstrap(creator) && !p.IsFlux() {
 		return nil
 	}
-	// A root is no unmanaged object, and still someone made it.
-	if _, first := p.Cluster.Fleet.Catalogue.MakerOf(p.Object); creator == nil && first != nil && first.Time <= p.Created+1 {
-		creator = first
+	if creator == nil {
+		creator = rootCreator(p)
 	}
 	for _, entry := range p.EntriesWhere(p.IsByHand) {
 		change := present{action: snapshot.Updated, entry: entry, fields: check.SubstantialFields(entry, nil)}
@@ -52,6 +51,14 @@ func presentOn(p *check.Pass, found []check.Found) (all []present) {
 		all = append(all, change)
 	}
 	return all
+}
+
+// rootCreator returns the entry that made a Flux object which is no unmanaged one, or nil if a later write has renewed it.
+func rootCreator(p *check.Pass) *snapshot.Entry {
+	if _, first := p.Cluster.Fleet.Catalogue.MakerOf(p.Object); first != nil && first.Time <= p.Created+1 {
+		return first
+	}
+	return nil
 }
 
 func isOf(change *ledger.SeenChange, entry *snapshot.Entry) bool {
