@@ -122,16 +122,17 @@ func (o ProposalOptions) proposeFrom(ctx context.Context, s proposalSources, fol
 type proposalSources struct {
 	*sources
 	repositories *upstream.Client
+	builds       *source.BuildCache
 }
 
 func (o ProposalOptions) sourcesOf(snap *snapshot.Snapshot) proposalSources {
 	s := &sources{SourceOptions: o.SourceOptions, snap: snap, TreeCache: o.treeCache(source.CopyCheckout), used: map[Checkout]bool{}}
-	return proposalSources{s, &upstream.Client{CacheDir: o.CacheDir, Offline: !o.Online}}
+	return proposalSources{s, &upstream.Client{CacheDir: o.CacheDir, Offline: !o.Online}, source.NewBuildCache()}
 }
 
 func (s proposalSources) walkOptions(home *snapshot.Context, checkouts []Checkout) proposal.Options {
 	options := proposal.Options{
-		TreeCache: s.TreeCache, Given: s.Variables, Live: home, Repositories: s.repositories,
+		TreeCache: s.TreeCache, BuildCache: s.builds, Given: s.Variables, Live: home, Repositories: s.repositories,
 		Finder: func(applier *snapshot.Object) func(snapshot.Ref) *snapshot.Object { return s.finder(home, applier) },
 		Elsewhere: func(ctx context.Context, ref snapshot.Ref, _ string) source.Fetched {
 			return s.download(ctx, home, ref)

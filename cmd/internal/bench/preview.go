@@ -47,7 +47,7 @@ const release = `---
 
 // previewOfOneRelease changes the values of one release among many, each with a Kustomization of its own.
 func (b bench) previewOfOneRelease() {
-	var helm, fewer cost
+	var fewer cost
 	for _, count := range []int{20, 200} {
 		dir := fmt.Sprint("releases-", count)
 		for checkout, first := range map[string]string{dir + "/base": "v1", dir + "/change": "v2"} {
@@ -60,11 +60,10 @@ func (b bench) previewOfOneRelease() {
 				first = "v1"
 			}
 		}
-		if count == 20 {
-			helm = measure(3, "helm", "template", dir+"/change/chart", "--set", "version=v2")
-			row("`helm template` of one chart", helm, "")
-		}
-		ours := measure(3, b.binary, "preview", "--source", dir+"/change", "--base", dir+"/base", "--root", "cluster", "-o", "json")
+		helm, ours := inTurn(11, func() cost { return measure(1, "helm", "template", dir+"/change/chart", "--set", "version=v2") }, func() cost {
+			return measure(1, b.binary, "preview", "--source", dir+"/change", "--base", dir+"/base", "--root", "cluster", "-o", "json")
+		})
+		row("`helm template` of one chart", helm, "")
 		ratio := times(ours, helm, "the time of `helm template`")
 		if count > 20 {
 			ratio += ", and " + times(ours, fewer, "that of 20")

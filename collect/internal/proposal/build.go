@@ -65,7 +65,7 @@ func (w *Walk) buildOnce(ctx context.Context, p *snapshot.Proposed) (err error) 
 func (w *Walk) jobOf(applier *snapshot.Object) source.Job {
 	job := source.Job{
 		Kustomization: applier, Variables: w.variables, Borrowed: map[snapshot.Ref]map[string]string{}, Given: w.Given, Live: w.Finder(applier),
-		NoCluster: w.IsBase,
+		NoCluster: w.IsBase, Cache: w.BuildCache, Wants: w.wants,
 	}
 	if w.Fetches[applier.Ref()] {
 		job.FetchBase = w.upstream().Base

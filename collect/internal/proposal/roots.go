@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
@@ -36,13 +38,22 @@ func RootAt(ctx context.Context, options Options, folder string) (*snapshot.Obje
 		Type: &snapshot.Type{GroupKind: snapshot.Kustomization.GroupKind, Version: "v1"}, Namespace: "flux-system", Name: "flux-system",
 		Detail: &snapshot.Detail{Applier: &snapshot.Applier{Path: folder, Prune: true, Decrypts: true, Source: &rootSource}},
 	}
+	isFolder := func(other string) bool { return path.Clean("/"+other) == path.Clean("/"+folder) }
 	w := newWalk(options, nil)
+	w.wants = func(text []byte) bool {
+		var manifest struct {
+			Metadata struct{ Name string }
+			Spec     struct{ Path string }
+		}
+		err := json.Unmarshal(text, &manifest, json.MatchCaseInsensitiveNames(true))
+		return err != nil || manifest.Metadata.Name == root.Name || isFolder(manifest.Spec.Path)
+	}
 	probe := &snapshot.Proposed{Object: WithStatusOf(root, nil)}
 	if err := w.buildOnce(ctx, probe); err != nil {
 		return nil, err
 	}
 	for _, child := range childrenOf(probe) {
-		if path.Clean("/"+child.Detail.Applier.Path) == path.Clean("/"+folder) && child.Detail.Applier.Source != nil {
+		if isFolder(child.Detail.Applier.Path) && child.Detail.Applier.Source != nil {
 			return child, nil
 		}
 	}

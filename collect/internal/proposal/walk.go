@@ -18,7 +18,8 @@ import (
 
 // Options say where the files are.
 type Options struct {
-	TreeCache *source.TreeCache
+	TreeCache  *source.TreeCache
+	BuildCache *source.BuildCache
 	// Dir is the checkout of the roots' source, and Named returns that of any other, or "".
 	Dir   string
 	Named func(snapshot.Ref) string
@@ -45,6 +46,8 @@ type Walk struct {
 	kinds    []snapshot.Kind
 
 	decoder *decode.Decoder
+	// wants is set for a walk that only looks for some manifests.
+	wants func(text []byte) bool
 	// defined are the Flux objects in the builds so far. variables outlast a pass.
 	defined   map[snapshot.Ref]*snapshot.Object
 	variables map[snapshot.Ref]map[string]string
@@ -161,6 +164,7 @@ func (w *Walk) descend(ctx context.Context, roots []*snapshot.Object) (err error
 // buildEach returns the appliers that must wait, and the children of the others.
 func (w *Walk) buildEach(ctx context.Context, appliers []*snapshot.Proposed, mayGo func(*snapshot.Proposed) bool) ([]*snapshot.Proposed, error) {
 	var pending []*snapshot.Proposed
+	ahead := w.startAhead(ctx, appliers, mayGo)
 	for _, p := range appliers {
 		if !mayGo(p) {
 			pending = append(pending, p)
@@ -178,7 +182,28 @@ func (w *Walk) buildEach(ctx context.Context, appliers []*snapshot.Proposed, may
 			}
 		}
 	}
-	return pending, nil
+	select {
+	case <-ahead:
+	case <-ctx.Done():
+	}
+	return pending, ctx.Err()
+}
+
+// startAhead starts kustomize for the appliers, as far as is known now what each will be given. A wrong guess is not used.
+func (w *Walk) startAhead(ctx context.Context, appliers []*snapshot.Proposed, mayGo func(*snapshot.Proposed) bool) <-chan struct{} {
+	var jobs []source.Job
+	assumed := w.assumptions
+	for _, p := range appliers[:min(len(appliers), mostAppliers)] {
+		// A build that fetches puts its remote bases in the tree while it runs, where another would find them.
+		if spec, job := p.Detail.Applier, w.jobOf(p.Object); spec.Source != nil && len(w.Fetches) == 0 && mayGo(p) {
+			got := w.TreeCache.TreeOf(w, *spec.Source, spec.Path)
+			if job.Tree = got.Tree; got.Tree != nil && got.Err == nil && w.borrowVariables(p, job) == nil {
+				jobs = append(jobs, job)
+			}
+		}
+	}
+	w.assumptions = assumed
+	return w.BuildCache.Start(ctx, jobs)
 }
 
 // childrenOf returns the appliers that a build defines in the applier's own cluster.

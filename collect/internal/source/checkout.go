@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -30,17 +31,30 @@ type Tree struct {
 	// lacks are the folders that spec.include would add, and that are not at hand.
 	lacks   []lack
 	remotes []Remote
+	charts  map[string]ChartMetadata
 	size    int64
 	files   int
 }
 
 func newTree(revision string) (*Tree, *os.Root, error) {
-	dir, err := os.MkdirTemp("", "fluxaudit-source-")
+	dir, err := makeTempDir()
 	if err != nil {
 		return nil, nil, err
 	}
 	root, err := os.OpenRoot(dir)
-	return &Tree{Dir: dir, Revision: revision}, root, err
+	return &Tree{Dir: dir, Revision: revision, charts: map[string]ChartMetadata{}}, root, err
+}
+
+// makeTempDir returns a path with no link in it, which is how kustomize names files.
+func makeTempDir() (string, error) {
+	dir, err := os.MkdirTemp("", "fluxaudit-source-")
+	if err == nil {
+		dir, err = filepath.Abs(dir)
+	}
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(dir)
 }
 
 // Remove deletes the copy.

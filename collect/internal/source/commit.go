@@ -63,7 +63,7 @@ func CopyCommit(dir string, ignore *string) (*Tree, error) {
 	if err != nil || tree.Revision == "" {
 		return tree, err
 	}
-	committed, err := readCommit(dir, tree.Revision)
+	committed, err := readCommit(repositoryOf(dir), tree.Revision)
 	var changed []string
 	if err == nil {
 		changed, err = committed.changesIn(dir, tree.Dir)
@@ -88,8 +88,8 @@ type commit struct {
 	submodules []string
 }
 
-func readCommit(dir, revision string) (*commit, error) {
-	c := &commit{repository: repositoryOf(dir), files: map[string]plumbing.Hash{}}
+func readCommit(repository *filesystem.Storage, revision string) (*commit, error) {
+	c := &commit{repository: repository, files: map[string]plumbing.Hash{}}
 	head, err := object.GetCommit(c.repository, plumbing.NewHash(revision))
 	if err != nil {
 		return nil, err

@@ -170,9 +170,13 @@ func (t *Tree) Has(name string) bool {
 type ChartMetadata struct{ Name, Version string }
 
 // ChartIn returns the metadata of the chart in a folder of the tree. It is empty if there is none.
-func (t *Tree) ChartIn(folder string) (chart ChartMetadata) {
-	text, _ := os.ReadFile(filepath.Join(t.Dir, local(folder), "Chart.yaml")) // No file is no chart.
-	_ = yaml.Unmarshal(text, &chart)
+func (t *Tree) ChartIn(folder string) ChartMetadata {
+	chart, isKnown := t.charts[folder]
+	if !isKnown {
+		text, _ := os.ReadFile(filepath.Join(t.Dir, local(folder), "Chart.yaml")) // No file is no chart.
+		_ = yaml.Unmarshal(text, &chart)
+		t.charts[folder] = chart
+	}
 	return chart
 }
 

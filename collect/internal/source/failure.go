@@ -96,11 +96,8 @@ func yamlFaultIn(file string) error {
 
 // relative returns a path as the source knows it, or "" if it lies outside.
 func relative(root, path string) string {
-	resolved, _ := filepath.EvalSymlinks(root)
-	for _, base := range []string{root, resolved} {
-		if inside, err := filepath.Rel(base, path); err == nil && filepath.IsLocal(inside) {
-			return filepath.ToSlash(inside)
-		}
+	if inside, err := filepath.Rel(root, path); err == nil && filepath.IsLocal(inside) {
+		return filepath.ToSlash(inside)
 	}
 	return ""
 }

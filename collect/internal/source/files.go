@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/buildspec"
-	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
 // Text is one object as Flux would send it, in JSON, with the file that it came from if that is known.
@@ -24,8 +23,8 @@ func RenderFiles(ctx context.Context, job Job, files map[string][]byte) (texts [
 	if err != nil {
 		return nil, err
 	}
-	original, tree := job.Tree, *job.Tree
-	if tree.Dir, err = os.MkdirTemp("", "fluxaudit-source-"); err != nil {
+	original, tree := job.Tree, &Tree{lacks: job.Tree.lacks, remotes: job.Tree.remotes}
+	if tree.Dir, err = makeTempDir(); err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, tree.Remove()) }()
@@ -39,10 +38,13 @@ func RenderFiles(ctx context.Context, job Job, files map[string][]byte) (texts [
 	if err != nil {
 		return nil, err
 	}
-	job.Tree = &tree
-	manifests, err := job.render(ctx, spec, job.variables(spec.PostBuild), new(snapshot.Build))
-	for _, manifest := range manifests {
+	job.Tree = tree
+	out := job.render(ctx, spec, job.variables(spec.PostBuild))
+	if out.err != nil {
+		return nil, out.err
+	}
+	for _, manifest := range out.manifests {
 		texts = append(texts, Text{JSON: manifest.text, File: manifest.file})
 	}
-	return texts, err
+	return texts, nil
 }

@@ -17,39 +17,41 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
-// fluxSpecs are the Go types of the specs of Flux 2.9, by version and kind.
-var fluxSpecs = map[string]reflect.Type{
-	"v2/HelmRelease":           reflect.TypeFor[helmv2.HelmReleaseSpec](),
-	"v1/Kustomization":         reflect.TypeFor[kustomizev1.KustomizationSpec](),
-	"v1/GitRepository":         reflect.TypeFor[sourcev1.GitRepositorySpec](),
-	"v1/OCIRepository":         reflect.TypeFor[sourcev1.OCIRepositorySpec](),
-	"v1/HelmRepository":        reflect.TypeFor[sourcev1.HelmRepositorySpec](),
-	"v1/HelmChart":             reflect.TypeFor[sourcev1.HelmChartSpec](),
-	"v1/Bucket":                reflect.TypeFor[sourcev1.BucketSpec](),
-	"v1/Receiver":              reflect.TypeFor[notificationv1.ReceiverSpec](),
-	"v1beta3/Alert":            reflect.TypeFor[notificationv1beta3.AlertSpec](),
-	"v1beta3/Provider":         reflect.TypeFor[notificationv1beta3.ProviderSpec](),
-	"v1/ImageRepository":       reflect.TypeFor[reflectorv1.ImageRepositorySpec](),
-	"v1/ImagePolicy":           reflect.TypeFor[reflectorv1.ImagePolicySpec](),
-	"v1/ImageUpdateAutomation": reflect.TypeFor[automationv1.ImageUpdateAutomationSpec](),
+// fluxObject takes any status, as the API server does.
+type fluxObject[Spec any] struct {
+	APIVersion string            `json:"apiVersion"`
+	Kind       string            `json:"kind"`
+	Metadata   metav1.ObjectMeta `json:"metadata"`
+	Spec       Spec              `json:"spec"`
+	Status     jsontext.Value    `json:"status"`
+}
+
+// fluxTypes are the Go types of the kinds of Flux 2.9, by version and kind.
+var fluxTypes = map[string]reflect.Type{
+	"v2/HelmRelease":           reflect.TypeFor[fluxObject[helmv2.HelmReleaseSpec]](),
+	"v1/Kustomization":         reflect.TypeFor[fluxObject[kustomizev1.KustomizationSpec]](),
+	"v1/GitRepository":         reflect.TypeFor[fluxObject[sourcev1.GitRepositorySpec]](),
+	"v1/OCIRepository":         reflect.TypeFor[fluxObject[sourcev1.OCIRepositorySpec]](),
+	"v1/HelmRepository":        reflect.TypeFor[fluxObject[sourcev1.HelmRepositorySpec]](),
+	"v1/HelmChart":             reflect.TypeFor[fluxObject[sourcev1.HelmChartSpec]](),
+	"v1/Bucket":                reflect.TypeFor[fluxObject[sourcev1.BucketSpec]](),
+	"v1/Receiver":              reflect.TypeFor[fluxObject[notificationv1.ReceiverSpec]](),
+	"v1beta3/Alert":            reflect.TypeFor[fluxObject[notificationv1beta3.AlertSpec]](),
+	"v1beta3/Provider":         reflect.TypeFor[fluxObject[notificationv1beta3.ProviderSpec]](),
+	"v1/ImageRepository":       reflect.TypeFor[fluxObject[reflectorv1.ImageRepositorySpec]](),
+	"v1/ImagePolicy":           reflect.TypeFor[fluxObject[reflectorv1.ImagePolicySpec]](),
+	"v1/ImageUpdateAutomation": reflect.TypeFor[fluxObject[automationv1.ImageUpdateAutomationSpec]](),
 }
 
 // checkFluxSpec finds what the CRD of a Flux kind refuses. Flux applies such a manifest as it is, so its placeholders stay text.
 func (c *typeCheck) checkFluxSpec(object *unstructured.Unstructured) {
 	kind := snapshot.TypeOf(object.GetAPIVersion(), object.GetKind())
-	goType := fluxSpecs[kind.Version+"/"+kind.Kind]
+	goType := fluxTypes[kind.Version+"/"+kind.Kind]
 	if goType == nil || !kind.IsFlux() {
 		return
 	}
-	whole := reflect.StructOf([]reflect.StructField{
-		{Name: "APIVersion", Type: reflect.TypeFor[string](), Tag: `json:"apiVersion"`},
-		{Name: "Kind", Type: reflect.TypeFor[string](), Tag: `json:"kind"`},
-		{Name: "Metadata", Type: reflect.TypeFor[metav1.ObjectMeta](), Tag: `json:"metadata"`},
-		{Name: "Spec", Type: goType, Tag: `json:"spec"`},
-		{Name: "Status", Type: reflect.TypeFor[jsontext.Value](), Tag: `json:"status"`},
-	})
 	check := &typeCheck{guessed: map[string]bool{}, placeholders: map[string]bool{}}
-	check.visit(typedField{goType: whole, value: object.DeepCopy().Object})
+	check.visit(typedField{goType: goType, value: object.DeepCopy().Object})
 	check.refuseDropped(snapshot.NoSuchFluxField)
 	c.refusals = check.refusals
 }

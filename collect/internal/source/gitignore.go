@@ -40,7 +40,7 @@ func workTreeAt(dir string) *workTree {
 		for _, entry := range index.Entries {
 			track(entry.Name)
 		}
-	} else if head, err := readCommit(dir, headCommit(dir)); err == nil { // The library reads no split or sparse index.
+	} else if head, err := readCommit(repository, headCommit(dir)); err == nil { // The library reads no split or sparse index.
 		for _, name := range slices.AppendSeq(head.submodules, maps.Keys(head.files)) {
 			track(name)
 		}

@@ -34,7 +34,7 @@ func UnpackCommit(ctx context.Context, pack []byte) (*Tree, error) {
 	if err != nil {
 		return nil, errBadPack
 	}
-	files, err := readCommit(dir, only.Hash().String())
+	files, err := readCommit(repository, only.Hash().String())
 	if err != nil {
 		return nil, errBadPack
 	}

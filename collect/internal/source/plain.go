@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"os"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -12,6 +13,8 @@ import (
 	"sigs.k8s.io/kustomize/api/resource"
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
+
+	"github.com/fluxaudit/fluxaudit/collect/internal/buildspec"
 )
 
 // plainReader reads kustomizations that only list resources, as a cluster's root folder does. kustomize compares each resource with
@@ -25,13 +28,36 @@ type plainReader struct {
 }
 
 // readPlain returns what kustomize would, or false if that takes any work of kustomize's, or ends in an error.
-func readPlain(files filesys.FileSystem, dir string) (_ []*resource.Resource, origins []string, isPlain bool) {
+func readPlain(files *offline, dir string, spec buildspec.Spec) (_ []*resource.Resource, origins []string, isPlain bool) {
+	spec.PostBuild = nil
+	if !reflect.ValueOf(spec).IsZero() || files.bases != nil { // Flux's search must come before a base is put in the tree.
+		return nil, nil, false
+	}
 	kustomizeState.RLock()
 	defer kustomizeState.RUnlock()
 	defer func() { _ = recover() }() // kustomize's parser crashes on some YAML.
 	r := &plainReader{files: files, top: dir, seen: map[string]bool{}}
-	isPlain = r.readFolder(dir, nil)
+	if kustomizationIn(dir) == dir {
+		isPlain = r.search(dir)
+	} else {
+		isPlain = r.readFolder(dir, nil)
+	}
 	return r.resources, r.origins, isPlain
+}
+
+// search reads what Flux lists for a folder with no kustomization file: each YAML file below it, but for the folders that have one.
+func (r *plainReader) search(dir string) bool {
+	entries, err := os.ReadDir(dir)
+	return err == nil && !slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		switch name := filepath.Join(dir, entry.Name()); {
+		case !entry.IsDir():
+			return slices.Contains([]string{".yaml", ".yml"}, filepath.Ext(name)) && !r.readFile(name)
+		case kustomizationIn(name) == name:
+			return !r.search(name)
+		default:
+			return !r.readFolder(name, []string{r.top})
+		}
+	})
 }
 
 func (r *plainReader) readFolder(dir string, above []string) bool {
@@ -47,9 +73,6 @@ func (r *plainReader) readFolder(dir string, above []string) bool {
 	file.FixKustomization()
 	plain := types.Kustomization{Resources: file.Resources}
 	plain.FixKustomization()
-	if above == nil {
-		plain.BuildMetadata = []string{types.OriginAnnotations}
-	}
 	return len(file.Resources) > 0 && reflect.DeepEqual(file, plain) && !slices.ContainsFunc(file.Resources, func(entry string) bool {
 		name := filepath.Join(dir, entry)
 		if r.files.IsDir(name) {

@@ -141,7 +141,7 @@ func (h *History) newestCommon(a, b *object.Commit) *object.Commit {
 
 // Export writes a commit to a temporary tree, and returns the place in it of a folder of the checkout.
 func (h *History) Export(ctx context.Context, commit *object.Commit, folder string) (tree *Tree, dir string, err error) {
-	files, err := readCommit(h.top, commit.Hash.String())
+	files, err := readCommit(h.repository, commit.Hash.String())
 	if err == nil {
 		tree, err = files.write(ctx, h.top)
 	}

@@ -293,12 +293,20 @@ func TestAPlainListOfFilesGivesWhatKustomizeDoes(t *testing.T) {
 			other("") + "]",
 		other("labels: &a {a: b}, annotations: *a"), "---\n" + other("namespace: default") + "---\n" + other(""), deployment, "kind: ConfigMap",
 	} {
-		dir := checkout(t, "apps/web.yaml", deployment, "apps/base/kustomization.yaml", "resources: [../../other.yaml]", "other.yaml", text)
-		// An image that no manifest has makes kustomize run, and changes nothing.
-		plain, full := build(t, kustomization("a", "{path: apps}"), dir),
-			build(t, kustomization("a", "{path: apps, images: [{name: x, newTag: y1}]}"), dir)
-		if plain.Digest != full.Digest || declared(plain) != declared(full) {
-			t.Errorf("%s gave %s %s, and with kustomize %s", text, plain.Digest, declared(plain), declared(full))
+		for _, files := range [][]string{
+			{"apps/base/kustomization.yaml", "resources: [../../other.yaml]", "apps/base/unlisted.yaml", deployment, "other.yaml", text},
+			{"apps/kustomization.yml", "resources: [web.yaml, other.txt]", "apps/other.txt", text},
+			{"apps/kustomization.yaml", "{resources: [web.yaml, other.yaml], unknown: {path: 'https://example.com'}}", "apps/other.yaml", text},
+			{"apps/a/b/other.yml", text, "apps/a.yaml", "", "apps/a/notes.txt", deployment, "apps/a/c.json", deployment},
+			{"apps/a/Kustomization", "resources: [..]", "apps/x.yaml", text},
+		} {
+			dir := checkout(t, append(files, "apps/web.yaml", deployment)...)
+			// An image that no manifest has makes kustomize run, and changes nothing.
+			plain, full := build(t, kustomization("a", "{path: apps}"), dir),
+				build(t, kustomization("a", "{path: apps, images: [{name: x, newTag: y1}]}"), dir)
+			if plain.Digest != full.Digest || declared(plain) != declared(full) {
+				t.Errorf("%q gave %s %s, and with kustomize %s", files, plain.Digest, declared(plain), declared(full))
+			}
 		}
 	}
 }

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"runtime"
 
 	"github.com/bmatcuk/doublestar/v4"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
@@ -51,13 +53,15 @@ func (c *TreeCache) Once(key string, fetch func() Fetched) Fetched {
 }
 
 // Close removes the trees.
-func (c *TreeCache) Close() (err error) {
+func (c *TreeCache) Close() error {
+	var removals errgroup.Group
+	removals.SetLimit(runtime.GOMAXPROCS(0))
 	for _, got := range c.trees {
 		if got.Tree != nil {
-			err = errors.Join(err, got.Tree.Remove())
+			removals.Go(got.Tree.Remove)
 		}
 	}
-	return err
+	return removals.Wait()
 }
 
 // ErrCheckout marks a checkout that cannot be read, which is no fault of any one Kustomization.
