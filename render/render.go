@@ -49,7 +49,13 @@ type Options struct {
 
 // Report writes a report.
 func Report(w io.Writer, format Format, r *report.Report, options Options) error {
-	return write(w, format, tables.OfReport(r), options)
+	return Writer(r)(w, format, options)
+}
+
+// Writer returns what writes a report in any formats, at the same time too. They share one summary.
+func Writer(r *report.Report) func(io.Writer, Format, Options) error {
+	d := tables.OfReport(r)
+	return func(w io.Writer, format Format, options Options) error { return write(w, format, d, options) }
 }
 
 // Register writes a register.

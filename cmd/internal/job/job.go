@@ -222,10 +222,11 @@ func (j *Job) commit(ctx context.Context, writer *archive.Writer, run metrics.Ru
 
 func (j *Job) putReports(ctx context.Context, writer *archive.Writer, r *report.Report, rename func(string) string) error {
 	var files []archive.File
+	write := output.Writer(ctx, r)
 	for _, format := range j.Formats {
 		files = append(files, archive.File{
 			Name: rename(archive.ReportStem + output.FormatNamed(format).Extensions[0]),
-			Fill: func(w io.Writer) error { return output.Writer(ctx, r)(w, format, j.Render) },
+			Fill: func(w io.Writer) error { return write(w, format, j.Render) },
 		})
 	}
 	return writer.PutAll(ctx, files...)

@@ -18,13 +18,13 @@ import (
 	"github.com/fluxaudit/fluxaudit/report"
 )
 
-// Writer stops the report's rows when ctx ends: a workbook writes nothing until it is whole, and so would not notice.
+// Writer stops the report's rows when ctx ends: a summary writes nothing until it is whole, and so would not notice.
 func Writer(ctx context.Context, r *report.Report) func(io.Writer, render.Format, render.Options) error {
+	stoppable := *r
+	stoppable.Findings, stoppable.Examined = until(ctx, r.Findings), until(ctx, r.Examined)
+	write := render.Writer(&stoppable)
 	return func(w io.Writer, format render.Format, options render.Options) error {
-		stoppable := *r
-		stoppable.Findings = until(ctx, r.Findings)
-		stoppable.Examined = until(ctx, r.Examined)
-		return cmp.Or(render.Report(w, format, &stoppable, options), ctx.Err())
+		return cmp.Or(write(w, format, options), ctx.Err())
 	}
 }
 

@@ -2,12 +2,12 @@
 package document
 
 import (
-	"iter"
+	"slices"
 	"strings"
 	"time"
 )
 
-// Document is a report of any kind. Each part is made only if a format uses it.
+// Document is a report of any kind. Each part is made only if a format uses it. Formats share them, and so change none.
 type Document struct {
 	Time    time.Time
 	Summary func(showInfo bool) *Summary
@@ -52,42 +52,18 @@ func (c Cell) Styled(style Style) Cell {
 	return c
 }
 
+// Equal reports whether two cells show the same.
+func (c *Cell) Equal(other *Cell) bool {
+	return c.Text == other.Text && c.Time == other.Time && c.Number == other.Number && c.IsNumber == other.IsNumber && c.Style == other.Style &&
+		slices.Equal(c.Items, other.Items)
+}
+
 // String returns the text, or the items. What joins them is in no field path outside quotes, and starts no new cell in any locale.
 func (c Cell) String() string {
 	if c.Items == nil {
 		return c.Text
 	}
 	return strings.Join(c.Items, " | ")
-}
-
-// Column has a Name for programs, and a Title for people.
-type Column struct {
-	Name, Title string
-	Width       float64
-}
-
-// Row makes its first cells, as many as there is room for. It is valid until the next row.
-type Row func(into []Cell)
-
-// Table is rows that are made as they are read, since a large report never holds them all.
-type Table struct {
-	Name    string
-	Columns []Column
-	// Printed is how many of the last columns gather the others, for a table that is too wide to print.
-	Printed int
-	// Batches yields the rows in runs, which other goroutines may read. Only the latest few are valid.
-	Batches func(few int) iter.Seq[iter.Seq[Row]]
-}
-
-// Rows yields every row.
-func (t Table) Rows(yield func(Row) bool) {
-	for batch := range t.Batches(1) {
-		for row := range batch {
-			if !yield(row) {
-				return
-			}
-		}
-	}
 }
 
 // List is a table to search. After its first columns come the Filters, of which the first is the cluster, and then details.

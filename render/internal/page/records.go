@@ -45,26 +45,28 @@ func recordsOf(list document.List) *records {
 		all.Data.Labels = append(all.Data.Labels, column.Title)
 	}
 	cells := make([]document.Cell, len(list.Columns))
-	rankOf := func(row document.Row) int {
-		row(cells[:document.BadgeColumn+1])
-		return cells[document.BadgeColumn].Number
+	eachRow := func(visit func(rows document.Batch, number, rank int)) {
+		for rows := range list.Batches(1) {
+			for number := rows.From; number < rows.To; number++ {
+				rows.Row(number, cells[:document.BadgeColumn+1])
+				visit(rows, number, cells[document.BadgeColumn].Number)
+			}
+		}
 	}
 	var room [document.Ranks]int
-	for row := range list.Rows {
-		room[rankOf(row)]++
-	}
+	eachRow(func(_ document.Batch, _, rank int) { room[rank]++ })
 	left := MostRecords
 	for rank, count := range room {
 		room[rank] = min(count, left)
 		left, all.LeftOut = left-room[rank], all.LeftOut+count-room[rank]
 	}
 	var byRank [document.Ranks][][]int
-	for row := range list.Rows {
-		if rank := rankOf(row); len(byRank[rank]) < room[rank] {
-			row(cells)
+	eachRow(func(rows document.Batch, number, rank int) {
+		if len(byRank[rank]) < room[rank] {
+			rows.Row(number, cells)
 			byRank[rank] = append(byRank[rank], all.recordOf(cells))
 		}
-	}
+	})
 	all.Data.Records = append([][]int{}, slices.Concat(byRank[:]...)...)
 	return all
 }

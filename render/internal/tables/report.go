@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/fluxaudit/fluxaudit/internal/words"
 	"github.com/fluxaudit/fluxaudit/render/internal/document"
@@ -15,9 +16,13 @@ import (
 func OfReport(r *report.Report) *document.Document {
 	columns := slices.DeleteFunc(slices.Clone(findingColumns), func(c column[finding]) bool { return c.name == "team" && !r.HasTeams })
 	all := joined(r.Findings, valuesOf(r.Resolved))
+	summaries := map[bool]func() *document.Summary{}
+	for _, showInfo := range []bool{false, true} {
+		summaries[showInfo] = sync.OnceValue(func() *document.Summary { return summary.Of(r, showInfo) })
+	}
 	d := &document.Document{
 		Time: r.TakenAt, Data: dataOfReport(r),
-		Summary:  func(showInfo bool) *document.Summary { return summary.Of(r, showInfo) },
+		Summary:  func(showInfo bool) *document.Summary { return summaries[showInfo]() },
 		Overview: func(*document.Summary) []document.Block { return overviewOf(r) },
 		Flat:     tableOf("", joined(slices.Values(remarksOn(r)), all), columns),
 		Tables: []document.Table{

@@ -33,41 +33,32 @@ func tableOf[T any](name string, rows iter.Seq[T], columns []column[T], printed 
 	for _, c := range columns {
 		table.Columns = append(table.Columns, document.Column{Name: c.name, Title: c.title, Width: c.width})
 	}
-	table.Batches = func(few int) iter.Seq[iter.Seq[document.Row]] {
-		return func(yield func(iter.Seq[document.Row]) bool) {
-			batches, turn := make([][]T, few), 0
+	table.Batches = func(few int) iter.Seq[document.Batch] {
+		return func(yield func(document.Batch) bool) {
+			batches, turn, from := make([][]T, few), 0, 0
 			for row := range rows {
 				batches[turn] = append(batches[turn], row)
 				if len(batches[turn]) < batchSize {
 					continue
 				}
-				if !yield(rowsOf(batches[turn], columns)) {
+				if !yield(batchOf(from, batches[turn], columns)) {
 					return
 				}
-				turn = (turn + 1) % few
+				turn, from = (turn+1)%few, from+batchSize
 				batches[turn] = batches[turn][:0]
 			}
-			yield(rowsOf(batches[turn], columns))
+			yield(batchOf(from, batches[turn], columns))
 		}
 	}
 	return table
 }
 
-func rowsOf[T any](batch []T, columns []column[T]) iter.Seq[document.Row] {
-	return func(yield func(document.Row) bool) {
-		var current *T
-		row := func(into []cell) {
-			for i := range into {
-				into[i] = columns[i].cell(current)
-			}
+func batchOf[T any](from int, rows []T, columns []column[T]) document.Batch {
+	return document.Batch{From: from, To: from + len(rows), Row: func(number int, into []cell) {
+		for i := range into {
+			into[i] = columns[i].cell(&rows[number-from])
 		}
-		for i := range batch {
-			current = &batch[i]
-			if !yield(row) {
-				return
-			}
-		}
-	}
+	}}
 }
 
 // joined yields some values after others.

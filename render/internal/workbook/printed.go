@@ -32,7 +32,7 @@ func (b *workbook) setUpPrinting(sheet string, table document.Table, rows int) {
 }
 
 // printedCell has a line for each item, and a rule around it.
-func (b *workbook) printedCell(cell document.Cell) excelize.Cell {
+func (b *workbook) printedCell(cell document.Cell) (text string, style int) {
 	const longestLine = 1000 // A row cannot be higher than this takes.
 	var lines []string
 	for _, item := range cell.Items {
@@ -43,9 +43,9 @@ func (b *workbook) printedCell(cell document.Cell) excelize.Cell {
 	if len(lines) == 0 {
 		lines = []string{"–"} // An empty cell would lose its rule.
 	}
-	style := b.styleOf(cell)
+	style = b.styleOf(cell)
 	if cell.Style == document.Plain {
 		style = b.ruled
 	}
-	return excelize.Cell{StyleID: style, Value: strings.Join(lines, "\n")}
+	return strings.Join(lines, "\n"), style
 }

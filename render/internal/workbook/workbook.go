@@ -3,9 +3,11 @@ package workbook
 
 import (
 	"archive/zip"
+	"bytes"
 	"cmp"
 	"errors"
 	"io"
+	"io/fs"
 	"slices"
 	"sort"
 	"time"
@@ -23,7 +25,8 @@ type workbook struct {
 	err error
 	// rowLimit is how many rows fit under a sheet's header.
 	rowLimit int
-	tables   int
+	// sheets are those that have a table, by their part of the file.
+	sheets map[string]sheet
 
 	title, heading, header, top, date, wrap, ruled, alarm, caution int
 }
@@ -47,7 +50,7 @@ func fill(color string) excelize.Fill {
 const MostRows = excelize.TotalRows - 1
 
 func newWorkbook(title string, at time.Time, rowLimit int) *workbook {
-	b := &workbook{File: excelize.NewFile(), rowLimit: rowLimit}
+	b := &workbook{File: excelize.NewFile(), rowLimit: rowLimit, sheets: map[string]sheet{}}
 	top := &excelize.Alignment{Vertical: "top", Horizontal: "left"}
 	b.title = b.style(excelize.Style{Font: &excelize.Font{Bold: true, Size: 16}})
 	b.heading = b.style(excelize.Style{Font: &excelize.Font{Bold: true, Size: 12, Color: "1F3864"}})
@@ -89,12 +92,12 @@ func valueOf(cell document.Cell) any {
 func Write(out io.Writer, d *document.Document, rowLimit int) error {
 	summary := d.Summary(false)
 	b := newWorkbook(summary.Title, d.Time, rowLimit)
-	sheet := b.openSummary(summary, d.Grid())
+	first := b.openSummary(summary, d.Grid())
 	for _, block := range d.Overview(summary) {
-		sheet.block(block)
+		first.block(block)
 	}
 	for _, table := range d.Tables {
-		b.stream(table)
+		b.addTable(table)
 	}
 	if b.err == nil {
 		b.check(b.writeInOrder(out))
@@ -106,27 +109,48 @@ func Write(out io.Writer, d *document.Document, rowLimit int) error {
 func (b *workbook) writeInOrder(out io.Writer) error {
 	types := b.ContentTypes.Defaults
 	sort.Slice(types, func(i, j int) bool { return types[i].Extension < types[j].Extension })
-	packed := new(pages) // In place of excelize's own buffer.
-	b.SetZipWriter(func(io.Writer) excelize.ZipWriter {
-		packer := zip.NewWriter(packed)
-		packer.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.DefaultCompression) })
-		return packer
-	})
-	if err := b.Write(io.Discard); err != nil {
+	packed, err := b.WriteToBuffer()
+	if err != nil {
 		return err
 	}
-	parts, err := zip.NewReader(packed, packed.size)
+	parts, err := zip.NewReader(bytes.NewReader(packed.Bytes()), int64(packed.Len()))
 	if err != nil {
 		return err
 	}
 	slices.SortFunc(parts.File, func(x, y *zip.File) int { return cmp.Compare(x.Name, y.Name) })
 	sorted := zip.NewWriter(out)
+	sorted.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, 3) })
 	for _, part := range parts.File {
-		if err := sorted.Copy(part); err != nil {
+		if s, hasRows := b.sheets[part.Name]; hasRows {
+			err = b.writeSheet(sorted, parts, part.Name, s)
+		} else {
+			err = sorted.Copy(part)
+		}
+		if err != nil {
 			return err
 		}
 	}
 	return sorted.Close()
+}
+
+// writeSheet puts the rows under the header that excelize has written.
+func (b *workbook) writeSheet(into *zip.Writer, parts fs.FS, name string, s sheet) error {
+	layout, err := fs.ReadFile(parts, name)
+	if err != nil {
+		return err
+	}
+	out, err := into.Create(name)
+	if err != nil {
+		return err
+	}
+	end := bytes.Index(layout, []byte("</sheetData>"))
+	if _, err = out.Write(layout[:end]); err == nil {
+		err = s.Write(out, func(text *bytes.Buffer, rows document.Batch) { b.encodeRows(text, s, rows) })
+	}
+	if err == nil {
+		_, err = out.Write(layout[end:])
+	}
+	return err
 }
 
 func cellName(column, row int) string {
