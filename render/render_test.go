@@ -91,7 +91,7 @@ func TestACellReadsBackAsItsSafeText(t *testing.T) {
 	for seed := range 3000 {
 		text := texts.Example(seed)
 		var written bytes.Buffer
-		encodeCSV(&written, slices.Values([]document.Row{func(into []document.Cell) { into[0].Text = text }}), 2)
+		encodeCSV(&written, document.Batch{To: 1, Row: func(_ int, into []document.Cell) { into[0].Text = text }}, 2)
 		row, err := csv.NewReader(&written).Read()
 		if want := safetext.NoFormula(safetext.Cell(text)); err != nil || row[0] != want {
 			t.Fatalf("%q reads back as %q, want %q: %v", text, row, want, err)

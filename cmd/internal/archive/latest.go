@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 )
 
 // publish copies the newest run to latest, again and again until no newer one has finished meanwhile.
@@ -47,10 +49,13 @@ func (a Archive) copyToLatest(ctx context.Context, run Run) error {
 	if mayPass(err) {
 		return err
 	}
+	var copies errgroup.Group
+	copies.SetLimit(filesAtOnce)
 	for _, name := range run.copiedFiles() {
-		if err := a.copyFile(ctx, run.ID, name); err != nil {
-			return err
-		}
+		copies.Go(func() error { return a.copyFile(ctx, run.ID, name) })
+	}
+	if err := copies.Wait(); err != nil {
+		return err
 	}
 	for _, name := range before.copiedFiles() {
 		if !slices.Contains(run.copiedFiles(), name) {

@@ -10,6 +10,8 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strings"
+	"sync"
 )
 
 // errDamaged marks a file that was fetched and is not what it should be.
@@ -26,10 +28,12 @@ type Damage struct {
 	Err error
 }
 
-// Reader reads runs' files, and keeps a list of what is wrong with them.
+// Reader reads runs' files, and keeps a list of what is wrong with them. Several goroutines may read at once.
 type Reader struct {
 	Archive
+	// Damaged has the newest run first.
 	Damaged []Damage
+	mu      sync.Mutex
 }
 
 // Read gives use a run's file or, if that is damaged or gone, its copy in latest. So use may be called twice, and only the last call counts.
@@ -57,8 +61,11 @@ func (r *Reader) Read(ctx context.Context, run Run, name string, use func(io.Rea
 }
 
 func (r *Reader) note(run string, err error) {
-	if err != nil && !slices.ContainsFunc(r.Damaged, func(d Damage) bool { return d.Run == run }) {
-		r.Damaged = append(r.Damaged, Damage{run, err})
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	at, isKnown := slices.BinarySearchFunc(r.Damaged, run, func(d Damage, run string) int { return strings.Compare(run, d.Run) })
+	if err != nil && !isKnown {
+		r.Damaged = slices.Insert(r.Damaged, at, Damage{run, err})
 	}
 }
 

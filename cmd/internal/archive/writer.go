@@ -92,12 +92,15 @@ type File struct {
 	Fill func(io.Writer) error
 }
 
-// PutAll writes two files at a time, since a workbook takes as long as every other format together.
+// filesAtOnce lets one file be made while another waits for the store. Each takes some memory.
+const filesAtOnce = 4
+
+// PutAll adds several files.
 func (w *Writer) PutAll(ctx context.Context, files ...File) error {
 	sums := make([]string, len(files))
 	err := w.whenFull(ctx, func() error {
 		writers, ctx := errgroup.WithContext(ctx)
-		writers.SetLimit(2)
+		writers.SetLimit(filesAtOnce)
 		for i, file := range files {
 			writers.Go(func() error {
 				return w.archive.Put(ctx, path.Join(w.ID(), file.Name), func(out io.Writer) error {

@@ -11,11 +11,9 @@ import (
 const (
 	// firstAllowance is the memory that Go may take before it collects any garbage.
 	firstAllowance = 208 << 20
-	// growth is how far a heap that has outgrown its allowance grows between collections, in percent.
-	// Go's own 100 would double the memory that a fleet needs.
-	growth = 35
-	// mostGarbage bounds that growth for a heap of over 400 MiB, down to leastGrowth.
-	mostGarbage, leastGrowth = 140 << 20, 10
+	// A heap that has outgrown its allowance grows by garbage between collections, and by at least leastGrowth percent.
+	// Go's own 100 percent would double the memory that a fleet needs.
+	garbage, leastGrowth = 88 << 20, 10
 
 	// mostCores bounds the workers, each of which has some megabytes of buffers.
 	mostCores = 6
@@ -41,7 +39,7 @@ func tuneGC(allowance int64) {
 		debug.SetMemoryLimit(allowance)
 		debug.SetGCPercent(-1)
 	} else {
-		percent := max(leastGrowth, min(growth, 100*mostGarbage/live))
+		percent := max(leastGrowth, 100*garbage/live)
 		debug.SetGCPercent(int(percent))
 
 		debug.SetMemoryLimit(math.MaxInt64)

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -48,7 +49,7 @@ metadata:
 	return collect.Files(ctx, []collect.File{file}, collect.FileOptions{WholeCluster: true, Now: at})
 }
 
-// process is a run whose every use of the store waits for its turn, so that a seed fixes the order.
+// process is a run whose every use of the store waits for its turn, so that a seed fixes the order of the runs' steps.
 type process struct {
 	store.Store
 	object string
@@ -56,11 +57,15 @@ type process struct {
 	turn, paused      chan struct{}
 	killed, committed bool
 	err               error
+	// busy lets one of its goroutines use the store at a time.
+	busy sync.Mutex
 }
 
 var errKilled = errors.New("killed")
 
+// wait takes busy, which the caller gives back.
 func (p *process) wait() error {
+	p.busy.Lock()
 	if p.killed {
 		return errKilled
 	}
@@ -73,6 +78,7 @@ func (p *process) wait() error {
 }
 
 func (p *process) List(ctx context.Context, folder string) (files, folders []string, err error) {
+	defer p.busy.Unlock()
 	if err := p.wait(); err != nil {
 		return nil, nil, err
 	}
@@ -80,6 +86,7 @@ func (p *process) List(ctx context.Context, folder string) (files, folders []str
 }
 
 func (p *process) Open(ctx context.Context, name string) (io.ReadCloser, error) {
+	defer p.busy.Unlock()
 	if err := p.wait(); err != nil {
 		return nil, err
 	}
@@ -87,6 +94,7 @@ func (p *process) Open(ctx context.Context, name string) (io.ReadCloser, error) 
 }
 
 func (p *process) Remove(ctx context.Context, name string) error {
+	defer p.busy.Unlock()
 	if err := p.wait(); err != nil {
 		return err
 	}
@@ -94,6 +102,7 @@ func (p *process) Remove(ctx context.Context, name string) error {
 }
 
 func (p *process) Put(ctx context.Context, name string, fill func(io.Writer) error) error {
+	defer p.busy.Unlock()
 	if err := p.wait(); err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -159,12 +160,18 @@ func (j *Job) audit(ctx context.Context, last *state.State, writer *archive.Writ
 		run.Coverage = coverageOf(snap)
 		return err
 	}
-	if err := putInputs(ctx, writer, snap, config); err != nil {
-		return err
-	}
 	notice, parts := j.notice(last.Damaged), j.Split.Parts(snap, options)
-	r, err := report.BuildContext(ctx, snap, options)
-	if err != nil {
+	judging, stop := context.WithCancel(ctx)
+	defer stop()
+	stored := make(chan error, 1)
+	go func(snap *snapshot.Snapshot) {
+		err := putInputs(ctx, writer, snap, config)
+		if stored <- err; err != nil {
+			stop()
+		}
+	}(snap)
+	r, err := report.BuildContext(judging, snap, options)
+	if err := cmp.Or(<-stored, err); err != nil {
 		return err
 	}
 	r.Version, r.Notice, r.Checksum = j.Version, notice, writer.Manifest().SHA256[archive.SnapshotFile]

@@ -3,11 +3,14 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/fluxaudit/fluxaudit/cmd/internal/archive"
 	"github.com/fluxaudit/fluxaudit/report"
@@ -67,12 +70,14 @@ func nextSequence(runs archive.Runs) int {
 }
 
 func load(ctx context.Context, files *archive.Reader, runs archive.Runs, now time.Time, keepRows time.Duration) (*State, error) {
+	var merged mergedLedgers
+	var ledgers errgroup.Group
+	ledgers.Go(func() (err error) {
+		merged, err = mergeLedgers(ctx, files, runs, keepRows, report.Options{})
+		return err
+	})
 	past, from, err := newestPast(ctx, files, runs)
-	if err != nil {
-		return nil, err
-	}
-	merged, err := mergeLedgers(ctx, files, runs, keepRows, report.Options{})
-	if err != nil {
+	if err := cmp.Or(err, ledgers.Wait()); err != nil {
 		return nil, err
 	}
 	s := &State{Past: past, Ledger: merged.ledger, lost: merged.lost}

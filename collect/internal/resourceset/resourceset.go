@@ -60,15 +60,15 @@ func (s *Set) MayDisable() bool {
 }
 
 type rendered struct {
-	APIVersion string `yaml:"apiVersion"`
-	Kind       string `yaml:"kind"`
+	APIVersion string `json:"apiVersion" yaml:"apiVersion"`
+	Kind       string `json:"kind" yaml:"kind"`
 	Metadata   struct {
-		Name        string            `yaml:"name"`
-		Namespace   string            `yaml:"namespace"`
-		Annotations map[string]string `yaml:"annotations"`
-	} `yaml:"metadata"`
+		Name        string            `json:"name" yaml:"name"`
+		Namespace   string            `json:"namespace" yaml:"namespace"`
+		Annotations map[string]string `json:"annotations" yaml:"annotations"`
+	} `json:"metadata" yaml:"metadata"`
 	// Items are those of a List.
-	Items yaml.Node `yaml:"items"`
+	Items yaml.Node `json:"-" yaml:"items"`
 }
 
 type renderer struct {
@@ -117,8 +117,7 @@ func (s *Set) render(r *renderer, providers []*Provider) (failure error) {
 	}
 	for _, step := range append(spec.Steps, step{spec.Resources, spec.Template}) {
 		for _, resource := range step.Resources {
-			text, err := templateOf(resource)
-			failure = cmp.Or(failure, err, r.render(text, false))
+			failure = cmp.Or(failure, r.renderResource(resource))
 		}
 		if step.Template != "" {
 			failure = cmp.Or(failure, r.render(step.Template, true))
@@ -127,16 +126,20 @@ func (s *Set) render(r *renderer, providers []*Provider) (failure error) {
 	return failure
 }
 
-// templateOf returns an item of resources as the operator sees it, in YAML. JSON with no action and no escape is that already.
-func templateOf(resource []byte) (string, error) {
-	if !bytes.ContainsAny(resource, `<\`) {
-		return string(resource), nil
+// renderResource takes an item of resources, which the operator renders as YAML. One with no action and no escape stays as it is.
+func (r *renderer) renderResource(resource []byte) error {
+	var object rendered
+	if !bytes.ContainsAny(resource, `<\`) && json.Unmarshal(resource, &object) == nil {
+		if r.keeps(object, false) {
+			r.objects = append(r.objects, resource)
+		}
+		return nil
 	}
 	text, err := kubeyaml.JSONToYAML(resource)
 	if err != nil {
-		return "", redact.YAML(err, nil)
+		return redact.YAML(err, nil)
 	}
-	return string(text), nil
+	return r.render(string(text), false)
 }
 
 func (r *renderer) templates(failure error) *snapshot.Templates {
@@ -191,33 +194,40 @@ func invalidOutput(err error, output []byte) error {
 	return err
 }
 
-// add keeps a document's objects. Of two with one name, the operator takes the first.
+// add keeps a document's objects.
 func (r *renderer) add(document *yaml.Node, output []byte, isTemplate bool) error {
 	var object rendered
 	if err := document.Decode(&object); err != nil {
 		return invalidOutput(err, output)
 	}
-	metadata := object.Metadata
-	ref := snapshot.Ref{GroupKind: snapshot.TypeOf(object.APIVersion, object.Kind).GroupKind, Namespace: metadata.Namespace, Name: metadata.Name}
-	switch {
-	case isTemplate && object.Items.Kind == yaml.SequenceNode:
+	if isTemplate && object.Items.Kind == yaml.SequenceNode {
 		for _, item := range object.Items.Content {
 			if err := r.add(item, output, true); err != nil {
 				return err
 			}
 		}
+	} else if r.keeps(object, isTemplate) {
+		text, err := yamljson.Convert(document, len(output))
+		r.objects = append(r.objects, text)
+		return err
+	}
+	return nil
+}
+
+// keeps notes an object, and reports whether its text is wanted. Of two with one name, the operator takes the first.
+func (r *renderer) keeps(object rendered, isTemplate bool) bool {
+	metadata := object.Metadata
+	ref := snapshot.Ref{GroupKind: snapshot.TypeOf(object.APIVersion, object.Kind).GroupKind, Namespace: metadata.Namespace, Name: metadata.Name}
+	switch {
 	case ref.Kind == "" || isTemplate && (ref.Name == "" || object.APIVersion == ""):
 	// The operator reads the marker in spec.resources only while it expands inputs.
 	case metadata.Annotations[reconcileKey] == "disabled" && (isTemplate || len(r.inputs) > 0):
 		r.disabled = append(r.disabled, ref)
-	case !r.kept[ref] && r.wantsObjects:
-		text, err := yamljson.Convert(document, len(output))
-		r.kept[ref], r.objects = true, append(r.objects, text)
-		return err
-	default:
+	case !r.kept[ref]:
 		r.kept[ref] = true
+		return r.wantsObjects
 	}
-	return nil
+	return false
 }
 
 // Of returns nil for an object that is no ResourceSet, or whose templates are not at hand.

@@ -82,9 +82,11 @@ func Run(ctx context.Context, snap *snapshot.Snapshot, options api.Options) (*ap
 		r.Coverage[i] = coverage.Of(cluster)
 		coverage.NoteIfEmpty(&r.Coverage[i], cluster)
 		examined.SeeNamespaces(cluster, a.Filter.Namespaces)
+		kept := make(chan *ledger.ClusterRegister, 1)
+		go func() { kept <- ledger.ClusterOf(a.Ledger, a.formerNames[cluster]) }() // Unpacking it takes as long as the history.
 		c := a.begin(cluster)
 		if a.Ledger != nil {
-			c.recorder = register.NewRecorder(ledger.ClusterOf(a.Ledger, a.formerNames[cluster]), cluster, a.policy)
+			c.recorder = register.NewRecorder(<-kept, cluster, a.policy)
 		}
 		chunks := c.judge(ctx, c.all())
 		if err := ctx.Err(); err != nil {

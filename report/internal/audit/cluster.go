@@ -14,7 +14,6 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/config"
 	"github.com/fluxaudit/fluxaudit/report/internal/findings"
 	"github.com/fluxaudit/fluxaudit/report/internal/history"
-	"github.com/fluxaudit/fluxaudit/report/internal/ledger"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/policy"
 	"github.com/fluxaudit/fluxaudit/report/internal/register"
@@ -41,8 +40,8 @@ type selection struct{ present, missing []*snapshot.Object }
 type chunk struct {
 	*findings.ChunkResult
 	records history.Records
-	// seen are the changes that no earlier run saw, and resolved the findings that only the baseline has.
-	seen     []*ledger.SeenChange
+	seen    register.Seen
+	// resolved are the findings that only the baseline has.
 	resolved []history.Resolved
 }
 
@@ -102,6 +101,9 @@ func (c *clusterAudit) judgeChunk(objects []*snapshot.Object, reset func(*verdic
 		p.Records = c.past.RecordsOf
 		defer result.records.Seal()
 	}
+	if c.recorder != nil {
+		defer c.recorder.Seal(&result.seen)
+	}
 	for _, object := range objects {
 		reset(p.Subject, c.cluster, object)
 		countIn(&result.Population, p.Subject)
@@ -137,7 +139,7 @@ func (c *clusterAudit) judgeObject(p *check.Pass, comparison history.Comparison,
 		c.add(p, f, taken, result)
 	}
 	if c.recorder != nil {
-		result.seen = append(result.seen, c.recorder.Observe(p, found, team)...)
+		result.seen.Changes = append(result.seen.Changes, c.recorder.Observe(p, found, team)...)
 	}
 }
 

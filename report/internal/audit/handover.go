@@ -3,6 +3,7 @@ package audit
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
@@ -18,11 +19,15 @@ import (
 
 // handOn gives the report the cluster's resolved findings, and what the next run must know of it.
 func (c *clusterAudit) handOn(r *api.Report, coverage model.Coverage, chunks []*chunk) {
-	var seen []*ledger.SeenChange
+	var seen []register.Seen
 	var resolved []history.Resolved
 	var records []*history.Records
 	for _, chunk := range chunks {
-		seen, resolved, records = append(seen, chunk.seen...), append(resolved, chunk.resolved...), append(records, &chunk.records)
+		seen, resolved, records = append(seen, chunk.seen), append(resolved, chunk.resolved...), append(records, &chunk.records)
+	}
+	var recording sync.WaitGroup
+	if c.recorder != nil {
+		recording.Go(func() { ledger.PutCluster(r.Ledger, c.recorder.Finish(seen, coverage, c.now)) })
 	}
 	if !c.past.HasFindings() {
 		resolved = append(resolved, history.NewComparison(c.cluster, advice.NewStringCache()).Gone(rules.All)...)
@@ -39,15 +44,9 @@ func (c *clusterAudit) handOn(r *api.Report, coverage model.Coverage, chunks []*
 			r.Resolved = append(r.Resolved, f.Finding)
 		}
 	}
-	var kept *ledger.ClusterRegister
-	if c.recorder != nil {
-		kept = c.recorder.Finish(seen, coverage, c.now)
-	}
+	recording.Wait()
 	c.cluster.Release()
 	c.cluster.Forget()
-	if kept != nil {
-		ledger.PutCluster(r.Ledger, kept) // Packing takes memory too, so it comes after the objects are let go.
-	}
 }
 
 // takesResolved completes a resolved finding, and reports whether the filter lets it through.

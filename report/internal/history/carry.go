@@ -20,10 +20,10 @@ const everything = ^check.Evidence(0)
 // Finish gives the next history the cluster's records, with what this run could not look at again. It returns the findings that have ended.
 // judged tells the objects that the rules ran on.
 func (c *Cluster) Finish(parts []*Records, judged func(snapshot.Ref) bool) (resolved []Resolved) {
-	var packed, said []byte
+	var packed, said [][]byte
 	var own []covered
 	for _, part := range parts {
-		packed, said, own = append(packed, part.packed...), append(said, part.said.frames...), append(own, part.covered)
+		packed, said, own = append(packed, part.packed...), append(said, part.said.frames...), append(own, part.covered...)
 	}
 	next, ended := carry(&c.ClusterHistory, own, c.past.now, func(s stored.FindingRecord) check.Evidence {
 		if !judged(s.Object) {
@@ -33,7 +33,7 @@ func (c *Cluster) Finish(parts []*Records, judged func(snapshot.Ref) bool) (reso
 	})
 	var kept findingLines
 	if len(ended)+len(next.Records) > 0 {
-		carried := setOf(coveredBy(&next).findings)
+		carried := addTo(map[string]bool{}, coveredBy(&next).findings)
 		for id, text := range findingsIn(c.past.last.Findings[c.formerName]) {
 			id = cmp.Or(c.renamedIDs[id], id)
 			if carried[id] {
@@ -43,10 +43,10 @@ func (c *Cluster) Finish(parts []*Records, judged func(snapshot.Ref) bool) (reso
 			}
 		}
 	}
-	c.past.Next.Packed[c.cluster.Name] = slices.Concat(packed, pack(&next))
+	c.past.Next.Packed[c.cluster.Name] = slices.Concat(append(packed, pack(&next))...)
 	// A cluster that was not read may still hold findings of an older format, which only its baseline can tell.
 	if c.cluster.Failure == "" || c.HasFindings() {
-		c.past.Next.Findings[c.cluster.Name] = slices.Concat(said, kept.finish())
+		c.past.Next.Findings[c.cluster.Name] = slices.Concat(append(said, kept.finish()...)...)
 	}
 	return resolved
 }
@@ -103,8 +103,7 @@ func coveredBy(h *stored.ClusterHistory) (c covered) {
 	return c
 }
 
-func setOf[T comparable](items []T) map[T]bool {
-	set := make(map[T]bool, len(items))
+func addTo[T comparable](set map[T]bool, items []T) map[T]bool {
 	for _, item := range items {
 		set[item] = true
 	}
@@ -115,11 +114,13 @@ func setOf[T comparable](items []T) map[T]bool {
 // ended has the ids of the findings that they lack although the evidence was read again.
 func carry(past *stored.ClusterHistory, own []covered, now time.Time,
 	missing func(stored.FindingRecord) check.Evidence) (next stored.ClusterHistory, ended map[string]bool) {
-	var all covered
+	open, changed, declared := map[string]bool{}, map[snapshot.Ref]bool{}, map[snapshot.Ref]bool{}
 	for _, c := range own {
-		all = covered{append(all.findings, c.findings...), append(all.ownerChanges, c.ownerChanges...), append(all.declarations, c.declarations...)}
+		addTo(open, c.findings)
+		addTo(changed, c.ownerChanges)
+		addTo(declared, c.declarations)
 	}
-	open, ended := setOf(all.findings), map[string]bool{}
+	ended = map[string]bool{}
 	for _, s := range past.Records {
 		// A record of format 1 does not say what it rests on.
 		restsOn := cmp.Or(check.Evidence(s.Evidence), check.Object|check.Appliers)
@@ -134,9 +135,8 @@ func carry(past *stored.ClusterHistory, own []covered, now time.Time,
 	unjudged := func(ref snapshot.Ref) bool {
 		return missing(stored.FindingRecord{Object: ref})&(check.Object|check.Appliers) != 0
 	}
-	swung, declared := setOf(all.ownerChanges), setOf(all.declarations)
 	for _, s := range past.OwnerChanges {
-		if !swung[s.Object] && now.Sub(s.Changed) <= ownerChangeLife && unjudged(s.Object) {
+		if !changed[s.Object] && now.Sub(s.Changed) <= ownerChangeLife && unjudged(s.Object) {
 			next.OwnerChanges = append(next.OwnerChanges, s)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -16,15 +17,22 @@ import (
 // pack makes a part of a context's history. Parts may be joined.
 func pack(part *stored.ClusterHistory) []byte {
 	var packed bytes.Buffer
-	writer := s2.NewWriter(&packed, s2.WriterConcurrency(1), s2.WriterBlockSize(64<<10))
-	_ = errors.Join(json.MarshalWrite(writer, part, jsontext.AllowInvalidUTF8(true)), writer.Close()) // Its types all encode.
+	writer, _ := packers.Get().(*s2.Writer)
+	defer packers.Put(writer)
+	writer.Reset(&packed)
+	_ = errors.Join(json.MarshalWrite(writer, part, unchecked), writer.Close()) // Its types all encode.
 	return bytes.Clone(packed.Bytes())
 }
+
+var (
+	packers   = sync.Pool{New: func() any { return s2.NewWriter(nil, s2.WriterConcurrency(1), s2.WriterBlockSize(64<<10)) }}
+	unchecked = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+)
 
 // of returns a copy of all that is known of a context.
 func (p *Past) of(context string) (part stored.ClusterHistory) {
 	// The file that holds a history has a checksum, so these bytes are none or what pack made.
-	for parts := jsontext.NewDecoder(s2.NewReader(bytes.NewReader(p.last.Packed[context]))); ; {
+	for parts := jsontext.NewDecoder(s2.NewReader(bytes.NewReader(p.last.Packed[context])), unchecked); ; {
 		var more stored.ClusterHistory
 		if json.UnmarshalDecode(parts, &more) != nil {
 			break

@@ -13,15 +13,19 @@ import (
 
 // Records are what the next run must know of some objects. One goroutine fills them.
 type Records struct {
-	// After Seal, packed has the ClusterHistory, and covered says what is in it.
+	// ClusterHistory has the latest. The earlier ones are packed, and covered says what is in each part.
 	stored.ClusterHistory
-	packed  []byte
-	covered covered
+	packed  [][]byte
+	covered []covered
 	said    findingLines
 }
 
 // Prepare gives the pass its object's owner changes, and records what the next run must know of the object's fields.
 func (c *Cluster) Prepare(p *check.Pass, next *Records) {
+	const inAPart = 512
+	if len(next.Records)+len(next.OwnerChanges)+len(next.Declarations) >= inAPart {
+		next.packLatest()
+	}
 	p.OwnerChanges = advanceOwnerChanges(p, c.ownerChanges[p.Ref()])
 	next.OwnerChanges = append(next.OwnerChanges, p.OwnerChanges...)
 	for _, d := range p.PriorDeclarations() {
@@ -76,11 +80,16 @@ func (r *Records) Add(p *check.Pass, f check.Found, age Age, reported bool) {
 		record.Removed = f.Paths
 	}
 	r.Records = append(r.Records, record)
-	r.said.addFinding(*f.Finding)
+	r.said.addFinding(f.Finding)
 }
 
 // Seal ends the filling. The records wait for the whole cluster, and so are packed now.
 func (r *Records) Seal() {
-	r.packed, r.covered, r.said = pack(&r.ClusterHistory), coveredBy(&r.ClusterHistory), findingLines{frames: r.said.finish()}
-	r.ClusterHistory = stored.ClusterHistory{}
+	r.packLatest()
+	r.ClusterHistory, r.said = stored.ClusterHistory{}, findingLines{frames: r.said.finish()}
+}
+
+func (r *Records) packLatest() {
+	r.packed, r.covered = append(r.packed, pack(&r.ClusterHistory)), append(r.covered, coveredBy(&r.ClusterHistory))
+	r.Records, r.OwnerChanges, r.Declarations = r.Records[:0], r.OwnerChanges[:0], r.Declarations[:0]
 }

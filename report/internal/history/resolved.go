@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"io"
 	"iter"
 	"math"
 	"strings"
@@ -29,28 +30,36 @@ type Resolved struct {
 // findingLines are a context's open findings, each as an id, a space and JSON, so that only those that have ended are parsed.
 // They are compressed in frames, which may be joined.
 type findingLines struct {
-	frames  []byte
+	frames  [][]byte
 	pending bytes.Buffer
+	// encoder writes finding to pending, whose type it must not see: it would take the buffer for its own.
+	encoder *jsontext.Encoder
+	finding model.Finding
 }
 
 func (l *findingLines) add(id string, text []byte) {
 	l.pending.WriteString(id + " ")
 	l.pending.Write(text)
-	l.endLine()
+	l.pending.WriteByte('\n')
+	l.finishIfFull()
 }
 
 // addFinding leaves out what a resolved finding gets again.
-func (l *findingLines) addFinding(f model.Finding) {
+func (l *findingLines) addFinding(found *model.Finding) {
+	if l.encoder == nil {
+		l.encoder = jsontext.NewEncoder(struct{ io.Writer }{&l.pending}, unchecked, json.OmitZeroStructFields(true))
+	}
+	f := &l.finding
+	*f = *found
 	l.pending.WriteString(f.ID + " ")
 	f.ID, f.Context, f.Message, f.Change, f.FirstSeen, f.Waiver = "", "", "", "", time.Time{}, nil
-	_ = json.MarshalWrite(&l.pending, &f, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) // Its types all encode.
-	l.endLine()
+	_ = json.MarshalEncode(l.encoder, f) // Its types all encode.
+	l.finishIfFull()
 }
 
 const frameSize = 256 << 10
 
-func (l *findingLines) endLine() {
-	l.pending.WriteByte('\n')
+func (l *findingLines) finishIfFull() {
 	if l.pending.Len() >= frameSize {
 		l.finish()
 	}
@@ -63,8 +72,8 @@ var compressor = sync.OnceValue(func() *zstd.Encoder {
 })
 
 // finish returns the frames, of which there is at least one.
-func (l *findingLines) finish() []byte {
-	l.frames = compressor().EncodeAll(l.pending.Bytes(), l.frames)
+func (l *findingLines) finish() [][]byte {
+	l.frames = append(l.frames, bytes.Clone(compressor().EncodeAll(l.pending.Bytes(), l.pending.AvailableBuffer())))
 	l.pending.Reset()
 	return l.frames
 }

@@ -43,6 +43,8 @@ type ClusterRegister struct {
 	Readings    []Reading             `json:"readings,omitempty"`
 	Hours       []snapshot.LoggedHour `json:"hours,omitempty"`
 	Seen        []*SeenChange         `json:"seen,omitempty"`
+	// Packed are more of Seen, which are only to be stored.
+	Packed []PackedChanges `json:"-"`
 	// Writes are ordered as snapshot.LoggedWrite.Compare orders them.
 	Writes []*KeptWrite `json:"writes,omitempty"`
 	// Flawed are the logs with records that could not be read, and LogGaps the times of which a log may lack writes.
@@ -117,22 +119,6 @@ func ClusterOf(l *Ledger, context string) *ClusterRegister {
 		_ = json.UnmarshalRead(unpacked(l.clusters[context].text), kept) // PutCluster made it.
 	}
 	return kept
-}
-
-// PutCluster stores a register, unless it is empty.
-func PutCluster(l *Ledger, kept *ClusterRegister) {
-	if len(kept.Readings)+len(kept.Hours)+len(kept.Seen)+len(kept.Writes)+len(kept.LogGaps) == 0 {
-		return
-	}
-	kept.Format = ledgerFormat
-	var packed bytes.Buffer
-	writer, _ := zstd.NewWriter(&packed, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest),
-		zstd.WithWindowSize(1<<20)) // The options are valid.
-	_ = errors.Join(json.MarshalWrite(writer, kept, jsontext.AllowInvalidUTF8(true)), writer.Close()) // Its types all encode.
-	if l.clusters == nil {
-		l.clusters = map[string]packedCluster{}
-	}
-	l.clusters[kept.Context] = packedCluster{bytes.Clone(packed.Bytes()), kept.lostRuns()}
 }
 
 // lostRuns has each run of which the register has a reading.

@@ -10,14 +10,6 @@ type Step struct {
 	After          string
 }
 
-// Naming returns the sentence with other words for its applier, so that one sentence can stand for several.
-func (s Step) Naming(appliers string) string {
-	if s.Applier == "" {
-		return s.Before
-	}
-	return s.Before + "(" + appliers + ")" + s.After
-}
-
 // Advice is what to do, in the order in which it is read. Any part may be empty.
 type Advice struct {
 	// First is the step that a short report gives alone.
@@ -50,7 +42,12 @@ func (a Advice) Run(command string) Advice {
 
 // Sentences returns the advice without its command.
 func (a Advice) Sentences() string {
-	return joinSentences(joinSentences(a.First.Naming(a.First.Applier+a.First.Place), a.Caveat), a.Prose)
+	first := a.First
+	if first.Applier == "" {
+		return joinSentences(joinSentences(first.Before, a.Caveat), a.Prose)
+	}
+	// One concatenation, since a large report makes millions.
+	return first.Before + "(" + first.Applier + first.Place + ")" + first.After + " "[:min(len(a.Caveat), 1)] + a.Caveat + " "[:min(len(a.Prose), 1)] + a.Prose
 }
 
 // Text returns the advice as one text, and the command as the end of that text.

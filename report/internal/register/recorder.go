@@ -27,6 +27,8 @@ type Recorder struct {
 	names   *advice.StringCache
 	// open are the changes that are still there, by object.
 	open map[snapshot.Ref][]*ledger.SeenChange
+	// logged are the objects that have a logged write.
+	logged map[snapshot.Ref]bool
 	// previous is when the cluster was last read, or zero.
 	previous time.Time
 }
@@ -36,6 +38,13 @@ func NewRecorder(kept *ledger.ClusterRegister, cluster *verdict.Cluster, waivers
 	r := openCluster(kept, cluster, waivers)
 	if cluster.Baseline != nil {
 		r.previous = cluster.Baseline.ReadAt
+	}
+	r.logged = map[snapshot.Ref]bool{}
+	for _, write := range kept.Writes {
+		r.logged[write.Object] = true
+	}
+	for _, write := range cmp.Or(cluster.AuditLog, new(snapshot.AuditLog)).Logged {
+		r.logged[write.Object] = true
 	}
 	for _, change := range r.kept.Seen {
 		if change.Status == ledger.StatusOpen {
@@ -68,9 +77,24 @@ func (r *Recorder) waive(change *ledger.SeenChange) {
 	}
 }
 
+// Seen are the changes of some objects that no earlier run saw.
+type Seen struct {
+	Changes []*ledger.SeenChange
+	packed  []ledger.PackedChanges
+}
+
+// Seal packs the changes that wait for the whole cluster only to be stored. Logged writes are still to be set beside the others.
+func (r *Recorder) Seal(seen *Seen) {
+	isLogged := func(change *ledger.SeenChange) bool { return r.logged[change.Ref()] }
+	seen.packed = ledger.Pack(slices.DeleteFunc(slices.Clone(seen.Changes), isLogged))
+	seen.Changes = slices.DeleteFunc(seen.Changes, func(change *ledger.SeenChange) bool { return !isLogged(change) })
+}
+
 // Finish adds the changes that Observe returned, the logged writes and the reading, and returns the register.
-func (r *Recorder) Finish(seen []*ledger.SeenChange, coverage model.Coverage, now time.Time) *ledger.ClusterRegister {
-	r.kept.Seen = append(r.kept.Seen, seen...)
+func (r *Recorder) Finish(all []Seen, coverage model.Coverage, now time.Time) *ledger.ClusterRegister {
+	for _, seen := range all {
+		r.kept.Seen, r.kept.Packed = append(r.kept.Seen, seen.Changes...), append(r.kept.Packed, seen.packed...)
+	}
 	// A gap in a log is kept under its own times, since a later log may fill it.
 	i := slices.IndexFunc(coverage.Gaps, func(gap model.Gap) bool { return !gap.InLog })
 	reading := ledger.Reading{
