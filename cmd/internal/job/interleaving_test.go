@@ -106,7 +106,11 @@ func (p *process) Put(ctx context.Context, name string, fill func(io.Writer) err
 	if err := p.wait(); err != nil {
 		return err
 	}
-	err := p.Store.Put(ctx, name, fill)
+	err := p.Store.Put(ctx, name, func(w io.Writer) error {
+		p.busy.Unlock() // A copy opens its original.
+		defer p.busy.Lock()
+		return fill(w)
+	})
 	p.committed = p.committed || err == nil && path.Base(name) == archive.ManifestFile
 	return err
 }
