@@ -93,7 +93,7 @@ type File struct {
 }
 
 // filesAtOnce lets one file be made while another waits for the store. Each takes some memory.
-const filesAtOnce = 4
+const filesAtOnce = 6
 
 // PutAll adds several files.
 func (w *Writer) PutAll(ctx context.Context, files ...File) error {

@@ -74,6 +74,17 @@ type until struct {
 	io.Writer
 }
 
+// ReadFrom lets the kernel copy one file to another.
+func (u until) ReadFrom(r io.Reader) (total int64, err error) {
+	const step = 16 << 20
+	for n := int64(step); n == step && err == nil; total += n {
+		if n, err = 0, u.ended(); err == nil {
+			n, err = io.Copy(u.Writer, io.LimitReader(r, step))
+		}
+	}
+	return total, err
+}
+
 func (u until) Write(p []byte) (int, error) {
 	if err := u.ended(); err != nil {
 		return 0, err

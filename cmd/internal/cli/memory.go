@@ -13,7 +13,7 @@ const (
 	firstAllowance = 208 << 20
 	// A heap that has outgrown its allowance grows by garbage between collections, and by at least leastGrowth percent.
 	// Go's own 100 percent would double the memory that a fleet needs.
-	garbage, leastGrowth = 88 << 20, 10
+	garbage, leastGrowth = 80 << 20, 10
 
 	// mostCores bounds the workers, each of which has some megabytes of buffers.
 	mostCores = 6

@@ -9,6 +9,7 @@ import (
 	"iter"
 	"log/slog"
 	"net/url"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -175,9 +176,10 @@ func (j *Job) audit(ctx context.Context, last *state.State, writer *archive.Writ
 		return err
 	}
 	r.Version, r.Notice, r.Checksum = j.Version, notice, writer.Manifest().SHA256[archive.SnapshotFile]
-	r, err = next.Save(ctx, writer, r)
+	files, r := next.Files(r)
 	run.Report, run.Coverage = r, r.Coverage
-	if err != nil {
+	runtime.GC() // The files then take the memory that the snapshots had.
+	if err := writer.PutAll(ctx, append(files, j.reportFiles(ctx, r, func(file string) string { return file })...)...); err != nil {
 		return err
 	}
 	return j.commit(ctx, writer, *run, parts(r))
@@ -211,11 +213,8 @@ func putInputs(ctx context.Context, writer *archive.Writer, snap *snapshot.Snaps
 }
 
 func (j *Job) commit(ctx context.Context, writer *archive.Writer, run metrics.Run, parts iter.Seq2[string, *report.Report]) error {
-	if err := j.putReports(ctx, writer, run.Report, func(file string) string { return file }); err != nil {
-		return err
-	}
 	for name, part := range parts {
-		if err := j.putReports(ctx, writer, part, func(file string) string { return output.WithPart(file, name) }); err != nil {
+		if err := writer.PutAll(ctx, j.reportFiles(ctx, part, func(file string) string { return output.WithPart(file, name) })...); err != nil {
 			return err
 		}
 	}
@@ -227,8 +226,7 @@ func (j *Job) commit(ctx context.Context, writer *archive.Writer, run metrics.Ru
 	return writer.Commit(ctx, run.Report.Complete())
 }
 
-func (j *Job) putReports(ctx context.Context, writer *archive.Writer, r *report.Report, rename func(string) string) error {
-	var files []archive.File
+func (j *Job) reportFiles(ctx context.Context, r *report.Report, rename func(string) string) (files []archive.File) {
 	write := output.Writer(ctx, r)
 	for _, format := range j.Formats {
 		files = append(files, archive.File{
@@ -236,7 +234,7 @@ func (j *Job) putReports(ctx context.Context, writer *archive.Writer, r *report.
 			Fill: func(w io.Writer) error { return write(w, format, j.Render) },
 		})
 	}
-	return writer.PutAll(ctx, files...)
+	return files
 }
 
 func (j *Job) notice(damaged []archive.Damage) string {

@@ -48,11 +48,11 @@ func parseLedger(r io.Reader) (*report.Ledger, error) {
 	return report.ReadLedger(unpacked)
 }
 
-func putGzipped(ctx context.Context, w *archive.Writer, name string, fill func(io.Writer) error) error {
-	return w.Put(ctx, name, func(out io.Writer) error {
-		packed := gzip.NewWriter(out)
+func gzipped(name string, level int, fill func(io.Writer) error) archive.File {
+	return archive.File{Name: name, Fill: func(out io.Writer) error {
+		packed, _ := gzip.NewWriterLevel(out, level) // The level is valid.
 		return errors.Join(fill(packed), packed.Close())
-	})
+	}}
 }
 
 // PutSnapshot stores a run's reading, which is the next run's baseline.

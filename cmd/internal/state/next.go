@@ -2,13 +2,13 @@ package state
 
 import (
 	"cmp"
-	"context"
 	"io"
 	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/klauspost/compress/gzip"
 
 	"github.com/fluxaudit/fluxaudit/cmd/internal/archive"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -80,23 +80,21 @@ func unlessOlder(now, then *snapshot.Context) *snapshot.Context {
 	}
 }
 
-// Save stores the state that an audit has left in its report. It returns the report without that, so that its memory is freed.
-func (n Next) Save(ctx context.Context, w *archive.Writer, r *report.Report) (*report.Report, error) {
+// Files returns those that store the state which an audit has left in its report. It returns the report without that state too.
+func (n Next) Files(r *report.Report) ([]archive.File, *report.Report) {
 	for _, run := range n.lost {
 		run.recordIn(r.Ledger)
 	}
-	err := putGzipped(ctx, w, archive.HistoryFile, func(out io.Writer) error {
-		return json.MarshalWrite(out, r.History, jsontext.AllowInvalidUTF8(true))
-	})
-	if carried := n.carried(r); err == nil && len(carried.Contexts) > 0 {
-		err = w.Put(ctx, archive.CarriedFile, func(out io.Writer) error { return snapshot.Write(out, carried) })
-	}
-	if err == nil {
-		err = putGzipped(ctx, w, archive.RegisterFile, r.Ledger.Write)
+	history := r.History
+	files := []archive.File{gzipped(archive.HistoryFile, gzip.HuffmanOnly, func(out io.Writer) error { // Its parts are compressed.
+		return json.MarshalWrite(out, history, jsontext.AllowInvalidUTF8(true))
+	})}
+	if carried := n.carried(r); len(carried.Contexts) > 0 {
+		files = append(files, archive.File{Name: archive.CarriedFile, Fill: func(out io.Writer) error { return snapshot.Write(out, carried) }})
 	}
 	shown := *r
-	shown.History, shown.Carried, shown.Ledger = &report.History{Trend: r.History.Trend}, nil, nil
-	return &shown, err
+	shown.History, shown.Carried, shown.Ledger = &report.History{Trend: history.Trend}, nil, nil
+	return append(files, gzipped(archive.RegisterFile, gzip.DefaultCompression, r.Ledger.Write)), &shown
 }
 
 // carried joins the clusters that were not read with the parts of the others that were not, and drops parts that are too old.

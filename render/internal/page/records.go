@@ -45,28 +45,33 @@ func recordsOf(list document.List) *records {
 		all.Data.Labels = append(all.Data.Labels, column.Title)
 	}
 	cells := make([]document.Cell, len(list.Columns))
-	eachRow := func(visit func(rows document.Batch, number, rank int)) {
-		for rows := range list.Batches(1) {
-			for number := rows.From; number < rows.To; number++ {
-				rows.Row(number, cells[:document.BadgeColumn+1])
-				visit(rows, number, cells[document.BadgeColumn].Number)
-			}
-		}
+	rankOf := func(rows document.Batch, number int) int {
+		rows.Row(number, cells[:document.BadgeColumn+1])
+		return cells[document.BadgeColumn].Number
 	}
 	var room [document.Ranks]int
-	eachRow(func(_ document.Batch, _, rank int) { room[rank]++ })
+	for rows := range list.Batches(1) {
+		for number := rows.From; number < rows.To; number++ {
+			room[rankOf(rows, number)]++
+		}
+	}
 	left := MostRecords
 	for rank, count := range room {
 		room[rank] = min(count, left)
 		left, all.LeftOut = left-room[rank], all.LeftOut+count-room[rank]
 	}
 	var byRank [document.Ranks][][]int
-	eachRow(func(rows document.Batch, number, rank int) {
-		if len(byRank[rank]) < room[rank] {
-			rows.Row(number, cells)
-			byRank[rank] = append(byRank[rank], all.recordOf(cells))
+	for rows := range list.Batches(1) {
+		for number := rows.From; number < rows.To; number++ {
+			if rank := rankOf(rows, number); room[rank] > 0 {
+				rows.Row(number, cells)
+				byRank[rank], room[rank] = append(byRank[rank], all.recordOf(cells)), room[rank]-1
+			}
 		}
-	})
+		if slices.Max(room[:]) == 0 {
+			break
+		}
+	}
 	all.Data.Records = append([][]int{}, slices.Concat(byRank[:]...)...)
 	return all
 }

@@ -1,6 +1,7 @@
 package workbook
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -11,14 +12,14 @@ import (
 )
 
 func TestALongSheetPrintsItsFirstRowsAndSaysSo(t *testing.T) {
-	row := slices.Repeat([]document.Cell{{Items: []string{"text"}}}, 2)
+	row := []document.Cell{{}, {Text: "second"}, {Items: []string{"printed"}}}
 	book := opened(documentOf(slices.Repeat([][]document.Cell{row}, mostPrinted+1), 1, 2048), MostRows)
 	rows, _ := book.GetRows("Rows")
-	if last := rows[mostPrinted:]; len(last) != 2 || len(last[0]) != 2 || len(last[1]) != 1 {
+	if last := rows[mostPrinted:]; fmt.Sprint(last) != "[[ second printed] [ second]]" {
 		t.Errorf("it ends with %q", last)
 	}
 	names := book.GetDefinedName()
-	if !slices.ContainsFunc(names, func(n excelize.DefinedName) bool { return n.RefersTo == "'Rows'!$B$1:$B$20001" }) {
+	if !slices.ContainsFunc(names, func(n excelize.DefinedName) bool { return n.RefersTo == "'Rows'!$C$1:$C$20001" }) {
 		t.Errorf("it prints %v", names)
 	}
 	if page, _ := book.GetHeaderFooter("Rows"); !strings.Contains(page.OddFooter, "Only the first 20000 of 20001 rows") {

@@ -20,10 +20,10 @@ const everything = ^check.Evidence(0)
 // Finish gives the next history the cluster's records, with what this run could not look at again. It returns the findings that have ended.
 // judged tells the objects that the rules ran on.
 func (c *Cluster) Finish(parts []*Records, judged func(snapshot.Ref) bool) (resolved []Resolved) {
-	var packed, said [][]byte
-	var own []covered
+	var packed, said stored.Frames
+	var own []superseded
 	for _, part := range parts {
-		packed, said, own = append(packed, part.packed...), append(said, part.said.frames...), append(own, part.covered...)
+		packed, said, own = append(packed, part.packed...), append(said, part.said.frames...), append(own, part.superseded)
 	}
 	next, ended := carry(&c.ClusterHistory, own, c.past.now, func(s stored.FindingRecord) check.Evidence {
 		if !judged(s.Object) {
@@ -33,7 +33,10 @@ func (c *Cluster) Finish(parts []*Records, judged func(snapshot.Ref) bool) (reso
 	})
 	var kept findingLines
 	if len(ended)+len(next.Records) > 0 {
-		carried := addTo(map[string]bool{}, coveredBy(&next).findings)
+		carried := map[string]bool{}
+		for _, record := range next.Records {
+			carried[record.ID] = true
+		}
 		for id, text := range findingsIn(c.past.last.Findings[c.formerName]) {
 			id = cmp.Or(c.renamedIDs[id], id)
 			if carried[id] {
@@ -43,10 +46,10 @@ func (c *Cluster) Finish(parts []*Records, judged func(snapshot.Ref) bool) (reso
 			}
 		}
 	}
-	c.past.Next.Packed[c.cluster.Name] = slices.Concat(append(packed, pack(&next))...)
+	c.past.Next.Packed[c.cluster.Name] = append(packed, pack(&next))
 	// A cluster that was not read may still hold findings of an older format, which only its baseline can tell.
 	if c.cluster.Failure == "" || c.HasFindings() {
-		c.past.Next.Findings[c.cluster.Name] = slices.Concat(append(said, kept.finish()...)...)
+		c.past.Next.Findings[c.cluster.Name] = append(said, kept.finish()...)
 	}
 	return resolved
 }
@@ -83,43 +86,33 @@ func isStillRemoved(s *verdict.Subject, field snapshot.Path) bool {
 	})
 }
 
-// covered has the ids of a history's findings, and the objects that have owner changes or declarations in it.
-type covered struct {
+// superseded is what this run has its own items for, of the past's findings and of the objects that had owner changes or declarations.
+type superseded struct {
 	findings                   []string
-	ownerChanges, declarations []snapshot.Ref
+	ownerChanges, declarations []*snapshot.Object
 }
 
-func coveredBy(h *stored.ClusterHistory) (c covered) {
-	for _, s := range h.Records {
-		c.findings = append(c.findings, s.ID)
+func setsOf(own []superseded) (open map[string]bool, changed, declared map[snapshot.Ref]bool) {
+	open, changed, declared = map[string]bool{}, map[snapshot.Ref]bool{}, map[snapshot.Ref]bool{}
+	for _, c := range own {
+		for _, id := range c.findings {
+			open[id] = true
+		}
+		for _, object := range c.ownerChanges {
+			changed[object.Ref()] = true
+		}
+		for _, object := range c.declarations {
+			declared[object.Ref()] = true
+		}
 	}
-	for _, s := range h.OwnerChanges {
-		c.ownerChanges = append(c.ownerChanges, s.Object)
-	}
-	for _, d := range h.Declarations {
-		c.declarations = append(c.declarations, d.Object)
-	}
-	c.ownerChanges, c.declarations = slices.Clone(slices.Compact(c.ownerChanges)), slices.Clone(slices.Compact(c.declarations))
-	return c
-}
-
-func addTo[T comparable](set map[T]bool, items []T) map[T]bool {
-	for _, item := range items {
-		set[item] = true
-	}
-	return set
+	return open, changed, declared
 }
 
 // carry returns each item of one context's past that this run's own records lack, and whose evidence is missing.
 // ended has the ids of the findings that they lack although the evidence was read again.
-func carry(past *stored.ClusterHistory, own []covered, now time.Time,
+func carry(past *stored.ClusterHistory, own []superseded, now time.Time,
 	missing func(stored.FindingRecord) check.Evidence) (next stored.ClusterHistory, ended map[string]bool) {
-	open, changed, declared := map[string]bool{}, map[snapshot.Ref]bool{}, map[snapshot.Ref]bool{}
-	for _, c := range own {
-		addTo(open, c.findings)
-		addTo(changed, c.ownerChanges)
-		addTo(declared, c.declarations)
-	}
+	open, changed, declared := setsOf(own)
 	ended = map[string]bool{}
 	for _, s := range past.Records {
 		// A record of format 1 does not say what it rests on.

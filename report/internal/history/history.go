@@ -29,7 +29,7 @@ func Load(last *stored.History, now time.Time) *Past {
 	}
 	return &Past{
 		last: last, unpacked: byContext(&last.ClusterHistory), attached: map[string]bool{}, now: now,
-		Next: &stored.History{Packed: map[string][]byte{}, Findings: map[string][]byte{}, Counts: map[string]model.Counts{}},
+		Next: &stored.History{Packed: map[string]stored.Frames{}, Findings: map[string]stored.Frames{}, Counts: map[string]model.Counts{}},
 	}
 }
 
@@ -110,7 +110,7 @@ func (p *Past) CarryAbsent(retired []model.Pattern) {
 		if len(next.Records)+len(next.OwnerChanges)+len(next.Declarations) == 0 {
 			continue
 		}
-		p.Next.Packed[name], p.Next.Counts[name] = pack(&next), p.last.Counts[name]
+		p.Next.Packed[name], p.Next.Counts[name] = stored.Frames{pack(&next)}, p.last.Counts[name]
 		if said := p.last.Findings[name]; said != nil {
 			p.Next.Findings[name] = said
 		}

@@ -58,6 +58,9 @@ func eachHandover(p *check.Pass, found func(field snapshot.Path, from, to string
 			func(field snapshot.Path) bool { return !seen[field] && !ownership.IsOwnerLabel(field) }) {
 			seen[field] = true
 			then, now := ownership.Owners(p.Before, field), ownership.Owners(p.Object, field)
+			if slices.EqualFunc(then, now, func(a, b *snapshot.Entry) bool { return a.Manager == b.Manager }) {
+				continue
+			}
 			from := strings.Join(check.ManagersOf(then), stored.HolderSeparator)
 			to := strings.Join(check.ManagersOf(now), stored.HolderSeparator)
 			// An applier that has written since dropped the field itself.

@@ -32,7 +32,7 @@ var (
 // of returns a copy of all that is known of a context.
 func (p *Past) of(context string) (part stored.ClusterHistory) {
 	// The file that holds a history has a checksum, so these bytes are none or what pack made.
-	for parts := jsontext.NewDecoder(s2.NewReader(bytes.NewReader(p.last.Packed[context])), unchecked); ; {
+	for parts := jsontext.NewDecoder(s2.NewReader(p.last.Packed[context].Reader()), unchecked); ; {
 		var more stored.ClusterHistory
 		if json.UnmarshalDecode(parts, &more) != nil {
 			break

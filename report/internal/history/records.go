@@ -13,11 +13,11 @@ import (
 
 // Records are what the next run must know of some objects. One goroutine fills them.
 type Records struct {
-	// ClusterHistory has the latest. The earlier ones are packed, and covered says what is in each part.
+	// ClusterHistory has the latest. The earlier ones are packed.
 	stored.ClusterHistory
-	packed  [][]byte
-	covered []covered
-	said    findingLines
+	packed     stored.Frames
+	superseded superseded
+	said       findingLines
 }
 
 // Prepare gives the pass its object's owner changes, and records what the next run must know of the object's fields.
@@ -28,7 +28,14 @@ func (c *Cluster) Prepare(p *check.Pass, next *Records) {
 	}
 	p.OwnerChanges = advanceOwnerChanges(p, c.ownerChanges[p.Ref()])
 	next.OwnerChanges = append(next.OwnerChanges, p.OwnerChanges...)
-	for _, d := range p.PriorDeclarations() {
+	if len(p.OwnerChanges) > 0 && c.ownerChanges[p.Ref()] != nil {
+		next.superseded.ownerChanges = append(next.superseded.ownerChanges, p.Object)
+	}
+	declarations := p.PriorDeclarations()
+	if len(declarations) > 0 && c.cluster.PriorDeclarations[p.Ref()] != nil {
+		next.superseded.declarations = append(next.superseded.declarations, p.Object)
+	}
+	for _, d := range declarations {
 		next.Declarations = append(next.Declarations, stored.Declaration{
 			Object: p.Ref(), Field: d.Field, Declared: d.Declared, Manager: d.Manager, Applied: d.Applied, Last: c.past.now,
 		})
@@ -40,13 +47,15 @@ type Age struct {
 	// LastNew is the time of the run at which it was last new.
 	LastNew time.Time
 	state   stored.FindingState
+	// wasOpen is set if the past has the finding.
+	wasOpen bool
 }
 
 // Date sets a finding's FirstSeen, and corrects its Change if it has one. retries is set if the last run did not finish.
 func (c *Cluster) Date(f check.Found, retries bool) Age {
 	now, earlier := c.past.now, c.records[f.ID]
 	f.FirstSeen = now
-	age := Age{LastNew: now, state: stateOf(f.Finding)}
+	age := Age{LastNew: now, state: stateOf(f.Finding), wasOpen: earlier != nil}
 	if earlier == nil {
 		return age
 	}
@@ -79,6 +88,9 @@ func (r *Records) Add(p *check.Pass, f check.Found, age Age, reported bool) {
 	} else if f.Entry == nil && f.Category.IsChange() {
 		record.Removed = f.Paths
 	}
+	if age.wasOpen {
+		r.superseded.findings = append(r.superseded.findings, f.ID)
+	}
 	r.Records = append(r.Records, record)
 	r.said.addFinding(f.Finding)
 }
@@ -90,6 +102,6 @@ func (r *Records) Seal() {
 }
 
 func (r *Records) packLatest() {
-	r.packed, r.covered = append(r.packed, pack(&r.ClusterHistory)), append(r.covered, coveredBy(&r.ClusterHistory))
+	r.packed = append(r.packed, pack(&r.ClusterHistory))
 	r.Records, r.OwnerChanges, r.Declarations = r.Records[:0], r.OwnerChanges[:0], r.Declarations[:0]
 }

@@ -30,7 +30,7 @@ type Resolved struct {
 // findingLines are a context's open findings, each as an id, a space and JSON, so that only those that have ended are parsed.
 // They are compressed in frames, which may be joined.
 type findingLines struct {
-	frames  [][]byte
+	frames  stored.Frames
 	pending bytes.Buffer
 	// encoder writes finding to pending, whose type it must not see: it would take the buffer for its own.
 	encoder *jsontext.Encoder
@@ -72,16 +72,16 @@ var compressor = sync.OnceValue(func() *zstd.Encoder {
 })
 
 // finish returns the frames, of which there is at least one.
-func (l *findingLines) finish() [][]byte {
+func (l *findingLines) finish() stored.Frames {
 	l.frames = append(l.frames, bytes.Clone(compressor().EncodeAll(l.pending.Bytes(), l.pending.AvailableBuffer())))
 	l.pending.Reset()
 	return l.frames
 }
 
 // findingsIn yields each id, with text that is valid until the next.
-func findingsIn(frames []byte) iter.Seq2[string, []byte] {
+func findingsIn(frames stored.Frames) iter.Seq2[string, []byte] {
 	return func(yield func(string, []byte) bool) {
-		reader, _ := zstd.NewReader(bytes.NewReader(frames), zstd.WithDecoderConcurrency(1)) // The options are valid.
+		reader, _ := zstd.NewReader(frames.Reader(), zstd.WithDecoderConcurrency(1)) // The options are valid.
 		defer reader.Close()
 		lines := bufio.NewScanner(reader)
 		lines.Buffer(nil, math.MaxInt)

@@ -2,7 +2,6 @@
 package ledger
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"maps"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/stored"
 )
 
 // Ledger is the evidence behind a register, which each archived run takes over from the last and adds to.
@@ -26,7 +26,7 @@ type Ledger struct {
 
 // packedCluster is a context's line, compressed, and whether each run that it names is lost.
 type packedCluster struct {
-	text   []byte
+	frames stored.Frames
 	isLost map[string]bool
 }
 
@@ -101,14 +101,14 @@ type KeptWrite struct {
 func LedgerContexts(l *Ledger) []string { return slices.Sorted(maps.Keys(l.clusters)) }
 
 // HasCluster reports whether the ledger, which may be nil, has a context.
-func HasCluster(l *Ledger, context string) bool { return l != nil && l.clusters[context].text != nil }
+func HasCluster(l *Ledger, context string) bool { return l != nil && l.clusters[context].frames != nil }
 
 // CopyLedger returns a ledger that can be changed without changing this one.
 func CopyLedger(l *Ledger) *Ledger { return &Ledger{maps.Clone(l.clusters)} }
 
 // unpacked starts no goroutine, and so needs no closing.
-func unpacked(packed []byte) io.Reader {
-	reader, _ := zstd.NewReader(bytes.NewReader(packed), zstd.WithDecoderConcurrency(1)) // The options are valid.
+func (p packedCluster) unpacked() io.Reader {
+	reader, _ := zstd.NewReader(p.frames.Reader(), zstd.WithDecoderConcurrency(1)) // The options are valid.
 	return reader
 }
 
@@ -116,7 +116,7 @@ func unpacked(packed []byte) io.Reader {
 func ClusterOf(l *Ledger, context string) *ClusterRegister {
 	kept := &ClusterRegister{Context: context}
 	if HasCluster(l, context) {
-		_ = json.UnmarshalRead(unpacked(l.clusters[context].text), kept) // PutCluster made it.
+		_ = json.UnmarshalRead(l.clusters[context].unpacked(), kept, jsontext.AllowDuplicateNames(true)) // PutCluster made it.
 	}
 	return kept
 }
@@ -133,7 +133,7 @@ func (p *ClusterRegister) lostRuns() map[string]bool {
 // Write writes the ledger's text.
 func (l *Ledger) Write(w io.Writer) error {
 	for _, context := range LedgerContexts(l) {
-		if _, err := io.Copy(w, io.MultiReader(unpacked(l.clusters[context].text), strings.NewReader("\n"))); err != nil {
+		if _, err := io.Copy(w, io.MultiReader(l.clusters[context].unpacked(), strings.NewReader("\n"))); err != nil {
 			return err
 		}
 	}

@@ -69,5 +69,5 @@ func PutCluster(l *Ledger, kept *ClusterRegister) {
 	if l.clusters == nil {
 		l.clusters = map[string]packedCluster{}
 	}
-	l.clusters[kept.Context] = packedCluster{slices.Concat(append(frames, frameOf("]}"))...), kept.lostRuns()}
+	l.clusters[kept.Context] = packedCluster{append(frames, frameOf("]}")), kept.lostRuns()}
 }

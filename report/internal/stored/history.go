@@ -14,9 +14,9 @@ type History struct {
 	ClusterHistory `json:",inline"`
 	Trend          []TrendPoint `json:"trend,omitempty"`
 	// Packed holds each context's ClusterHistory, compressed.
-	Packed map[string][]byte `json:"packed,omitempty"`
+	Packed map[string]Frames `json:"packed,omitempty"`
 	// Findings holds what each context's open findings said, compressed. Formats 1 and 2 lack it.
-	Findings map[string][]byte `json:"findings,omitempty"`
+	Findings map[string]Frames `json:"findings,omitempty"`
 	// Counts are those that each context last added to the trend.
 	Counts map[string]model.Counts `json:"counts,omitempty"`
 }
