@@ -77,8 +77,11 @@ func (p Path) Steps() []Path {
 	return steps
 }
 
+// AppendText implements encoding.TextAppender.
+func (p Path) AppendText(text []byte) ([]byte, error) { return p.appendTo(text), nil }
+
 // MarshalText implements encoding.TextMarshaler.
-func (p Path) MarshalText() ([]byte, error) { return []byte(p.String()), nil }
+func (p Path) MarshalText() ([]byte, error) { return p.AppendText(nil) }
 
 // UnmarshalText implements encoding.TextUnmarshaler.
 func (p *Path) UnmarshalText(text []byte) (err error) {

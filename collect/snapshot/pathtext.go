@@ -14,27 +14,27 @@ import (
 
 // String prints the path as ParsePath reads it: spec.containers[name=app].image,
 // data["tls.mode"], metadata.finalizers[="x"] or spec.args[0].
-func (p Path) String() string {
-	var text []byte
-	for _, at := range p.Steps() {
-		body := at.Key()[2:]
-		switch kind := at.Key()[0]; {
-		case kind == 'f' && isWord(body, ""):
-			if len(text) > 0 {
-				text = append(text, '.')
-			}
-			text = append(text, body...)
-		case kind == 'f':
-			text = append(appendQuoted(append(text, '['), body), ']')
-		case kind == 'k':
-			text = append(appendItemKeys(append(text, '['), at), ']')
-		case kind == 'v':
-			text = append(text, "[="+body+"]"...)
-		default:
-			text = append(text, "["+body+"]"...)
-		}
+func (p Path) String() string { return string(p.appendTo(make([]byte, 0, 128))) }
+
+func (p Path) appendTo(text []byte) []byte {
+	if p.IsRoot() {
+		return text
 	}
-	return string(text)
+	text = p.Parent().appendTo(text)
+	switch kind, body := p.Key()[0], p.Key()[2:]; {
+	case kind == 'f' && isWord(body, "") && p.Parent().IsRoot():
+		return append(text, body...)
+	case kind == 'f' && isWord(body, ""):
+		return append(append(text, '.'), body...)
+	case kind == 'f':
+		return append(appendQuoted(append(text, '['), body), ']')
+	case kind == 'k':
+		return append(appendItemKeys(append(text, '['), p), ']')
+	case kind == 'v':
+		return append(text, "[="+body+"]"...)
+	default:
+		return append(text, "["+body+"]"...)
+	}
 }
 
 // ItemKeys returns the key fields of a keyed list item, with their JSON values; for any other path, nil.

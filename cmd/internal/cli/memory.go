@@ -11,9 +11,9 @@ import (
 const (
 	// firstAllowance is the memory that Go may take before it collects any garbage.
 	firstAllowance = 208 << 20
-	// A heap that has outgrown its allowance grows by garbage between collections, and by at least leastGrowth percent.
-	// Go's own 100 percent would double the memory that a fleet needs.
-	garbage, leastGrowth = 80 << 20, 10
+	// A heap that has outgrown it doubles between collections, as Go's does, but only up to secondAllowance.
+	// Past that it grows by leastGarbage, or by leastGrowth percent: doubling would double the memory that a fleet needs.
+	secondAllowance, leastGarbage, leastGrowth = 380 << 20, 76 << 20, 10
 
 	// mostCores bounds the workers, each of which has some megabytes of buffers.
 	mostCores = 6
@@ -34,16 +34,16 @@ func BoundMemory() {
 func tuneGC(allowance int64) {
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
+	live := int64(sample[0].Value.Uint64())
+	garbage := max(leastGarbage, live*leastGrowth/100, min(live, secondAllowance-live))
 	// The runtime's own needs, and the gaps between objects, take up to a fifth; the rest is room for garbage.
-	if live := int64(sample[0].Value.Uint64()); live < allowance*2/3 {
+	if live < firstAllowance*2/3 || live+garbage < allowance*4/5 {
 		debug.SetMemoryLimit(allowance)
 		debug.SetGCPercent(-1)
 	} else {
-		percent := max(leastGrowth, 100*garbage/live)
-		debug.SetGCPercent(int(percent))
-
+		debug.SetGCPercent(int(100 * garbage / live))
 		debug.SetMemoryLimit(math.MaxInt64)
-		allowance = max(allowance, live*(100+percent)/100)
+		allowance = max(allowance, live+garbage)
 	}
 	// The object is garbage at once, so the call follows the next collection.
 	runtime.AddCleanup(new([64]byte), tuneGC, allowance)

@@ -4,6 +4,7 @@ package audit
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -15,7 +16,6 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/ledger"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/policy"
-	"github.com/fluxaudit/fluxaudit/report/internal/register"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
 )
 
@@ -79,16 +79,15 @@ func Run(ctx context.Context, snap *snapshot.Snapshot, options api.Options) (*ap
 	}
 	notedReleases := false
 	for i, cluster := range a.clusters {
-		r.Coverage[i] = coverage.Of(cluster)
-		coverage.NoteIfEmpty(&r.Coverage[i], cluster)
-		examined.SeeNamespaces(cluster, a.Filter.Namespaces)
-		kept := make(chan *ledger.ClusterRegister, 1)
-		go func() { kept <- ledger.ClusterOf(a.Ledger, a.formerNames[cluster]) }() // Unpacking it takes as long as the history.
-		c := a.begin(cluster)
-		if a.Ledger != nil {
-			c.recorder = register.NewRecorder(<-kept, cluster, a.policy)
-		}
+		c := a.beginRecording(cluster)
+		var covering sync.WaitGroup
+		covering.Go(func() {
+			r.Coverage[i] = coverage.Of(cluster)
+			coverage.NoteIfEmpty(&r.Coverage[i], cluster)
+			examined.SeeNamespaces(cluster, a.Filter.Namespaces)
+		})
 		chunks := c.judge(ctx, c.all())
+		covering.Wait()
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}

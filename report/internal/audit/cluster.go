@@ -14,6 +14,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/config"
 	"github.com/fluxaudit/fluxaudit/report/internal/findings"
 	"github.com/fluxaudit/fluxaudit/report/internal/history"
+	"github.com/fluxaudit/fluxaudit/report/internal/ledger"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/policy"
 	"github.com/fluxaudit/fluxaudit/report/internal/register"
@@ -58,6 +59,18 @@ func (a *audit) begin(cluster *verdict.Cluster) *clusterAudit {
 	if a.past != nil {
 		c.past = a.past.Attach(cluster, a.formerNames[cluster], rules.All)
 	}
+	return c
+}
+
+// beginRecording also opens the cluster's register, if the audit keeps a ledger.
+func (a *audit) beginRecording(cluster *verdict.Cluster) *clusterAudit {
+	if a.Ledger == nil {
+		return a.begin(cluster)
+	}
+	kept := make(chan *ledger.ClusterRegister)
+	go func() { kept <- ledger.ClusterOf(a.Ledger, a.formerNames[cluster]) }() // Unpacking it takes as long as the history.
+	c := a.begin(cluster)
+	c.recorder = register.NewRecorder(<-kept, cluster, a.policy)
 	return c
 }
 

@@ -32,16 +32,18 @@ var (
 // of returns a copy of all that is known of a context.
 func (p *Past) of(context string) (part stored.ClusterHistory) {
 	// The file that holds a history has a checksum, so these bytes are none or what pack made.
+	var all []stored.ClusterHistory
 	for parts := jsontext.NewDecoder(s2.NewReader(p.last.Packed[context].Reader()), unchecked); ; {
 		var more stored.ClusterHistory
 		if json.UnmarshalDecode(parts, &more) != nil {
 			break
 		}
-		extend(&part, &more)
+		all = append(all, more)
 	}
 	if plain := p.unpacked[context]; plain != nil {
-		extend(&part, plain)
+		all = append(all, *plain)
 	}
+	part = joined(all)
 	if p.last.Findings[context] == nil {
 		shedValues(part.Records)
 	}
@@ -63,10 +65,14 @@ func shedValues(records []stored.FindingRecord) {
 	}
 }
 
-func extend(h, more *stored.ClusterHistory) {
-	h.Records = append(h.Records, more.Records...)
-	h.OwnerChanges = append(h.OwnerChanges, more.OwnerChanges...)
-	h.Declarations = append(h.Declarations, more.Declarations...)
+func joined(parts []stored.ClusterHistory) stored.ClusterHistory {
+	var records [][]stored.FindingRecord
+	var changes [][]stored.OwnerChange
+	var declarations [][]stored.Declaration
+	for _, part := range parts {
+		records, changes, declarations = append(records, part.Records), append(changes, part.OwnerChanges), append(declarations, part.Declarations)
+	}
+	return stored.ClusterHistory{Records: slices.Concat(records...), OwnerChanges: slices.Concat(changes...), Declarations: slices.Concat(declarations...)}
 }
 
 // byContext sorts the items of a history of format 1.
