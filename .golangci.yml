@@ -10,6 +10,7 @@ linters:
     - errorlint
     - exhaustive
     - gocognit
+    - gocritic
     - ineffassign
     - lll
     - misspell
@@ -22,6 +23,9 @@ linters:
   settings:
     gocognit:
       min-complexity: 20
+    gocritic:
+      disable-all: true
+      enabled-checks: [initClause]
     lll:
       line-length: 150
       tab-width: 4

@@ -4,16 +4,15 @@ import (
 	"cmp"
 	"context"
 	"reflect"
-	"runtime"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
 	"github.com/fluxaudit/fluxaudit/collect/internal/helmrelease"
 	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
 	"github.com/fluxaudit/fluxaudit/collect/internal/secrecy"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/parallel"
 )
 
 // ValueOptions say what to read in order to compare objects with what is declared.
@@ -90,7 +89,8 @@ func dropContent(contexts []*snapshot.Context, drops func(*snapshot.Object) bool
 	for _, context := range contexts {
 		for _, object := range context.Objects {
 			if detail := object.Detail; detail != nil && detail.Content != nil && drops(object) {
-				if detail.Content = nil; reflect.ValueOf(detail).Elem().IsZero() {
+				detail.Content = nil
+				if reflect.ValueOf(detail).Elem().IsZero() {
 					object.Detail = nil
 				}
 			}
@@ -146,17 +146,10 @@ func spokesByRelease(contexts []*snapshot.Context) map[snapshot.Ref][]*snapshot.
 func (o ValueOptions) addReleases(ctx context.Context, releases []*snapshot.Object, target *snapshot.Context, store helmrelease.Store,
 	unread func(helmrelease.ID) string,
 ) {
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(releases)) {
-		workers.Go(func() {
-			builder := helmrelease.Builder{AllValues: o.ShowValues, Metadata: decode.Markers}
-			for i := next.Add(1) - 1; int(i) < len(releases) && ctx.Err() == nil; i = next.Add(1) - 1 {
-				o.addRelease(&builder, releases[i], target, store, unread)
-			}
-		})
-	}
-	workers.Wait()
+	builder := helmrelease.Builder{AllValues: o.ShowValues, Metadata: decode.Markers}
+	parallel.EachWith(ctx, releases, builder, func(builder *helmrelease.Builder, _ int, release *snapshot.Object) {
+		o.addRelease(builder, release, target, store, unread)
+	})
 }
 
 func (o ValueOptions) addRelease(builder *helmrelease.Builder, release *snapshot.Object, target *snapshot.Context, store helmrelease.Store,

@@ -229,7 +229,8 @@ func (s *sources) checkoutFor(context string, ref snapshot.Ref) (Checkout, bool)
 func checkoutIn(checkouts []Checkout, context string, ref snapshot.Ref) (Checkout, bool) {
 	for _, want := range []Checkout{{Context: context, Namespace: ref.Namespace, Name: ref.Name}, {Namespace: ref.Namespace, Name: ref.Name}, {}} {
 		for _, checkout := range checkouts {
-			if want.Dir = checkout.Dir; want == checkout {
+			want.Dir = checkout.Dir
+			if want == checkout {
 				return checkout, true
 			}
 		}

@@ -7,5 +7,5 @@ import (
 
 // PreviewClusters is PreviewChange for one change to several clusters. There must be at least one.
 func PreviewClusters(previews []snapshot.Preview, options Options) (*Report, error) {
-	return preview.RunAll(previews, options)
+	return preview.Run(previews, options)
 }

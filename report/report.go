@@ -46,15 +46,9 @@ func Explain(snap *snapshot.Snapshot, question Question, options Options) *Expla
 	return explain.Run(snap, question, options)
 }
 
-// Preview says what applying a Kustomization's build, or a ResourceSet's templates, would do to the named context.
-// The applier must be in that context with its Build or Templates. Each finding's rule is one of Effects.
-func Preview(snap *snapshot.Snapshot, context string, ref snapshot.Ref, options Options) (*Report, error) {
-	return preview.One(snap, context, ref, options)
-}
-
 // PreviewChange says what a whole change to the sources would delete, wipe and break. Each finding's rule is one of Effects.
 func PreviewChange(snap *snapshot.Snapshot, proposal *snapshot.Proposal, options Options) (*Report, error) {
-	return preview.Run(snap, proposal, options)
+	return PreviewClusters([]snapshot.Preview{{Snapshot: snap, Proposal: proposal}}, options)
 }
 
 // ReadPolicy reads a team's configuration, which is YAML. An error names the line.

@@ -39,14 +39,8 @@ type (
 	Step = model.Step
 	// History is what one archived run hands to the next.
 	History = stored.History
-	// Declaration is whether an applier declared a field before someone changed it, which only the run after the change can see.
-	Declaration = stored.Declaration
-	// FindingRecord is a finding that was open when its object was last read.
-	FindingRecord = stored.FindingRecord
 	// TrendPoint is the totals of one run.
 	TrendPoint = stored.TrendPoint
-	// OwnerChange is the succession of a field's owners over archived runs.
-	OwnerChange = stored.OwnerChange
 	// Severity is how much a finding matters.
 	Severity = model.Severity
 	// Verdict is what becomes of a change to a field.

@@ -77,8 +77,8 @@ func (d *decoder) readFields(text []byte, set **FieldSet) (err error) {
 }
 
 func (d *decoder) readPath(text []byte, path *Path) error {
-	var isKnown bool
-	if *path, isKnown = d.paths[string(text)]; isKnown {
+	if known, isKnown := d.paths[string(text)]; isKnown {
+		*path = known
 		return nil
 	}
 	if err := json.Unmarshal(text, path); err != nil {

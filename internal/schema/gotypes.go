@@ -31,11 +31,13 @@ func describe(kind snapshot.Type, path snapshot.Path) (exists, keepsZero bool) {
 		}
 		if goType.Kind() == reflect.Map || goType.Kind() == reflect.Slice {
 			goType, keeps = goType.Elem(), true
-		} else if goType = FieldsOf(goType)[step.Name()]; goType == nil {
-			return false, false
-		} else {
-			keeps = goType.Kind() == reflect.Pointer
+			continue
 		}
+		goType = FieldsOf(goType)[step.Name()]
+		if goType == nil {
+			return false, false
+		}
+		keeps = goType.Kind() == reflect.Pointer
 	}
 	return true, keeps
 }

@@ -78,7 +78,8 @@ type until struct {
 func (u until) ReadFrom(r io.Reader) (total int64, err error) {
 	const step = 16 << 20
 	for n := int64(step); n == step && err == nil; total += n {
-		if n, err = 0, u.ended(); err == nil {
+		n, err = 0, u.ended()
+		if err == nil {
 			n, err = io.Copy(u.Writer, io.LimitReader(r, step))
 		}
 	}

@@ -167,7 +167,8 @@ func (j *Job) audit(ctx context.Context, last *state.State, writer *archive.Writ
 	stored := make(chan error, 1)
 	go func(snap *snapshot.Snapshot) {
 		err := putInputs(ctx, writer, snap, config)
-		if stored <- err; err != nil {
+		stored <- err
+		if err != nil {
 			stop()
 		}
 	}(snap)

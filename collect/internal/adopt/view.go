@@ -2,12 +2,11 @@ package adopt
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"fmt"
 	"maps"
-	"runtime"
 	"slices"
-	"sync"
 
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
@@ -20,6 +19,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
 	"github.com/fluxaudit/fluxaudit/collect/internal/values"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/parallel"
 )
 
 // file names a file by its content too, so that an edit reaches it in every copy of a checkout, and reaches no other source's.
@@ -119,19 +119,12 @@ func (v *view) runAll(questions []question) {
 			pending[j.inputs] = j
 		}
 	}
-	var workers sync.WaitGroup
-	slots := make(chan struct{}, runtime.GOMAXPROCS(0))
-	for _, j := range pending {
-		slots <- struct{}{}
-		workers.Go(func() {
-			objects := j.run()
-			v.rendering.Lock()
-			v.outputs[j.inputs] = objects
-			v.rendering.Unlock()
-			<-slots
-		})
-	}
-	workers.Wait()
+	parallel.Each(context.Background(), slices.Collect(maps.Values(pending)), func(_ int, j job) {
+		objects := j.run()
+		v.rendering.Lock()
+		defer v.rendering.Unlock()
+		v.outputs[j.inputs] = objects
+	})
 }
 
 // objectOf returns an object as an applier declares it, or nil.

@@ -76,7 +76,8 @@ func documentsOf(manifest string) iter.Seq[string] {
 			if i < 0 {
 				break
 			}
-			if at += i; at == 0 || manifest[at-1] == '\n' {
+			at += i
+			if at == 0 || manifest[at-1] == '\n' {
 				if !yield(manifest[start:at]) {
 					return
 				}
@@ -109,7 +110,8 @@ func (b *Builder) ManifestOf(object map[string]any, release *snapshot.Object, na
 	m.Ref = snapshot.Ref{GroupKind: kind.GroupKind, Namespace: cmp.Or(text(metadata, "namespace"), namespace), Name: text(metadata, "name")}
 	live := target.Find(m.Ref)
 	if unscoped := (snapshot.Ref{GroupKind: m.GroupKind, Name: m.Name}); live == nil {
-		if live = target.Find(unscoped); live != nil || isClusterScoped(unscoped, release, target) {
+		live = target.Find(unscoped)
+		if live != nil || isClusterScoped(unscoped, release, target) {
 			m.Ref = unscoped
 		}
 	}

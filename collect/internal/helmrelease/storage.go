@@ -25,7 +25,8 @@ func (b *Builder) Storage(release *snapshot.Object, store Store) *snapshot.HelmS
 			})
 		}
 	}
-	if storage.Absent = absent && !busy; !storage.Absent && storage.ByHand == nil {
+	storage.Absent = absent && !busy
+	if !storage.Absent && storage.ByHand == nil {
 		return nil
 	}
 	return &storage

@@ -38,7 +38,8 @@ func (w *Walk) build(ctx context.Context, p *snapshot.Proposed) error {
 		next := own.Detail.Applier
 		isSame := path.Clean(next.Path) == path.Clean(spec.Path) && *next.Source == *spec.Source &&
 			bytes.Equal(cmp.Or(next.BuildSpec, new(snapshot.BuildSpec)).Exact, cmp.Or(spec.BuildSpec, new(snapshot.BuildSpec)).Exact)
-		if p.Object = WithStatusOf(own, w.Live.Find(p.Ref())); isSame {
+		p.Object = WithStatusOf(own, w.Live.Find(p.Ref()))
+		if isSame {
 			p.Detail.Applier.Build = spec.Build
 			return nil
 		}

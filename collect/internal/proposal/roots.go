@@ -113,7 +113,8 @@ func (w *Walk) objectOf(manifest snapshot.Manifest, writer *snapshot.Writer) *sn
 	if content := w.contents[manifest.Change]; content != nil {
 		detail.Content = content
 	}
-	if detail.Scales = manifest.Scales; detail.Applier != nil && detail.Applier.Helm != nil {
+	detail.Scales = manifest.Scales
+	if detail.Applier != nil && detail.Applier.Helm != nil {
 		detail.Applier.Revision = manifest.Change.ChartVersion
 	}
 	object.Detail, object.Labels, object.Annotations = &detail, manifest.Labels, manifest.Annotations

@@ -197,7 +197,8 @@ func (w *Walk) startAhead(ctx context.Context, appliers []*snapshot.Proposed, ma
 		// A build that fetches puts its remote bases in the tree while it runs, where another would find them.
 		if spec, job := p.Detail.Applier, w.jobOf(p.Object); spec.Source != nil && len(w.Fetches) == 0 && mayGo(p) {
 			got := w.TreeCache.TreeOf(w, *spec.Source, spec.Path)
-			if job.Tree = got.Tree; got.Tree != nil && got.Err == nil && w.borrowVariables(p, job) == nil {
+			job.Tree = got.Tree
+			if got.Tree != nil && got.Err == nil && w.borrowVariables(p, job) == nil {
 				jobs = append(jobs, job)
 			}
 		}

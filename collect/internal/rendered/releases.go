@@ -5,11 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/artifact"
@@ -18,6 +15,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/internal/helmrelease"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/parallel"
 )
 
 // Releases renders the HelmReleases whose stored releases are not at hand.
@@ -143,23 +141,17 @@ func (all *Releases) renderJobs(ctx context.Context, done func()) (unreached []*
 	}
 	all.jobs = nil
 	slices.SortStableFunc(jobs, func(a, b *job) int { return cmp.Compare(a.chart.key, b.chart.key) })
-	var next atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), len(jobs)) {
-		workers.Go(func() {
-			builder := &helmrelease.Builder{AllValues: all.AllValues, Metadata: decode.Markers}
-			for i := next.Add(1) - 1; int(i) < len(jobs) && ctx.Err() == nil; i = next.Add(1) - 1 {
-				if j := jobs[i]; all.render(ctx, j, builder) {
-					jobs[i] = nil
-					if all.KeepsChart != nil && all.KeepsChart(j.home, j.object) {
-						kept[i] = j.chart
-					}
-				}
-				done()
-			}
-		})
-	}
-	workers.Wait()
+	builder := helmrelease.Builder{AllValues: all.AllValues, Metadata: decode.Markers}
+	parallel.EachWith(ctx, jobs, builder, func(builder *helmrelease.Builder, i int, j *job) {
+		defer done()
+		if !all.render(ctx, j, builder) {
+			return
+		}
+		jobs[i] = nil
+		if all.KeepsChart != nil && all.KeepsChart(j.home, j.object) {
+			kept[i] = j.chart
+		}
+	})
 	for _, shared := range kept {
 		if shared != nil {
 			all.charts[shared.key] = shared

@@ -2,15 +2,14 @@ package rendered
 
 import (
 	"cmp"
-	"runtime"
+	"context"
 	"slices"
 	"sync"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/parallel"
 )
 
 // AddSets gives each ResourceSet the build of its templates, if they and their inputs are at hand.
@@ -23,15 +22,9 @@ func AddSets(home *snapshot.Context, allValues bool) {
 		}
 	}
 	builds := make([]*snapshot.Build, len(sets))
-	var workers errgroup.Group
-	workers.SetLimit(runtime.GOMAXPROCS(0))
-	for i, set := range sets {
-		workers.Go(func() error {
-			builds[i] = buildSet(source.Job{Kustomization: set, Live: home.Find, AllValues: allValues}, providers())
-			return nil
-		})
-	}
-	_ = workers.Wait() // A set that does not build has no build.
+	parallel.Each(context.Background(), sets, func(i int, set *snapshot.Object) {
+		builds[i] = buildSet(source.Job{Kustomization: set, Live: home.Find, AllValues: allValues}, providers())
+	})
 	for i, set := range sets {
 		set.Detail.Applier.Build = cmp.Or(builds[i], set.Detail.Applier.Build)
 	}

@@ -108,7 +108,8 @@ func (job Job) add(build *snapshot.Build, r rendered) error {
 	if err != nil {
 		return failure(r.file, manifest.String()+" has a value of the wrong type")
 	}
-	if manifest.File = r.file; !named {
+	manifest.File = r.file
+	if !named {
 		build.Unnamed++
 		return nil
 	}

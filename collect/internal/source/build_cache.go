@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"sync"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/fluxaudit/fluxaudit/collect/internal/buildspec"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/parallel"
 )
 
 // BuildCache runs kustomize once for all the builds that would give it the same spec, variables and files.
@@ -70,12 +68,7 @@ func (c *BuildCache) Start(ctx context.Context, jobs []Job) <-chan struct{} {
 	}
 	go func() {
 		defer close(done)
-		var workers errgroup.Group
-		workers.SetLimit(runtime.GOMAXPROCS(0))
-		for i := 0; i < len(renderers) && ctx.Err() == nil; i++ {
-			workers.Go(func() error { return renderers[i]().err })
-		}
-		_ = workers.Wait() // Each build reports its own failure.
+		parallel.Each(ctx, renderers, func(_ int, render func() output) { render() })
 	}()
 	return done
 }

@@ -44,7 +44,8 @@ func (job Job) render(ctx context.Context, spec buildspec.Spec, variables *varia
 	if err == nil && variables != nil {
 		err = variables.substitute(ctx, resources, out.manifests, &out.build)
 	}
-	if out.err = err; err == nil {
+	out.err = err
+	if err == nil {
 		out.err = job.encode(resources, &out)
 	}
 	return out
@@ -56,7 +57,8 @@ func (job Job) encode(resources []*resource.Resource, out *output) error {
 	for i, resource := range resources {
 		manifest := &out.manifests[i]
 		text, err := resource.MarshalJSON()
-		if manifest.text = text; err == nil && job.Live != nil && !job.NoCluster {
+		manifest.text = text
+		if err == nil && job.Live != nil && !job.NoCluster {
 			text, err = yaml.JSONToYAML(text)
 		}
 		if err != nil {

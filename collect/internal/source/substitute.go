@@ -177,7 +177,8 @@ type scalar struct {
 
 // eachScalar visits those that hold a ${.
 func eachScalar(node *yaml.Node, at scalar, visit func(scalar)) {
-	if at.text = node.Value; node.Kind == yaml.ScalarNode && strings.Contains(at.text, "${") {
+	at.text = node.Value
+	if node.Kind == yaml.ScalarNode && strings.Contains(at.text, "${") {
 		visit(at)
 	}
 	for i, child := range node.Content {
@@ -189,7 +190,8 @@ func eachScalar(node *yaml.Node, at scalar, visit func(scalar)) {
 			}
 		} else if node.Kind == yaml.SequenceNode && at.isExact {
 			name, _ := yaml.NewRNode(child).GetString("name") // Without one, the list stands for the item.
-			if next.isExact = name != ""; next.isExact {
+			next.isExact = name != ""
+			if next.isExact {
 				next.holder = itemPath(at.holder, map[string]any{"name": name}, i)
 			}
 		}
@@ -203,7 +205,8 @@ func VariablesIn(object map[string]any, isSecret bool) map[string]string {
 	for _, member := range []string{"data", "stringData"} {
 		data, _ := object[member].(map[string]any)
 		for name, value := range data {
-			if variables[name], _ = value.(string); isSecret {
+			variables[name], _ = value.(string)
+			if isSecret {
 				variables[name] = snapshot.UnknownValue
 			}
 		}

@@ -48,14 +48,16 @@ func (t Table) Write(out io.Writer, encode func(*bytes.Buffer, Batch)) (err erro
 	slots, turn := make([]slot, runtime.GOMAXPROCS(0)+1), 0
 	writeNext := func() {
 		turn = (turn + 1) % len(slots)
-		if slots[turn].Wait(); err == nil {
+		slots[turn].Wait()
+		if err == nil {
 			_, err = slots[turn].text.WriteTo(out)
 		}
 	}
 	for batch := range t.Batches(len(slots)) {
 		slot := &slots[turn]
 		slot.Go(func() { encode(&slot.text, batch) })
-		if writeNext(); err != nil {
+		writeNext()
+		if err != nil {
 			break
 		}
 	}

@@ -29,7 +29,8 @@ func (b *workbook) addSheet(name string, s sheet) {
 	b.check(err)
 	b.fitToPageWidth(name)
 	stream, err := b.NewStreamWriter(name)
-	if b.check(err); b.err != nil {
+	b.check(err)
+	if b.err != nil {
 		return
 	}
 	b.sheets[fmt.Sprintf("xl/worksheets/sheet%d.xml", index+1)] = s

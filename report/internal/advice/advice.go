@@ -84,11 +84,6 @@ func (a Adviser) InDeclarer(before string, outcome *verdict.Outcome, after strin
 	return Say(a.Phrase(before, "a source that Flux applies", after))
 }
 
-// Reworded lets the program add how it takes an input that the text asks for.
-func (a Adviser) Reworded(text string) string {
-	return a.Cluster.Fleet.Reword(text)
-}
-
 // Needed words the evidence that would settle a verdict.
 func (a Adviser) Needed(need model.Need) string {
 	text, known := a.needs[need]

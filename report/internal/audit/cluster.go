@@ -6,9 +6,8 @@ import (
 	"runtime"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/parallel"
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
 	"github.com/fluxaudit/fluxaudit/report/internal/check"
 	"github.com/fluxaudit/fluxaudit/report/internal/config"
@@ -89,17 +88,7 @@ func (c *clusterAudit) judge(ctx context.Context, objects selection) []*chunk {
 	count := workers * (len(objects.present)/(workers*largestChunk) + 1)
 	shares := slices.Collect(slices.Chunk(objects.present, len(objects.present)/count+1))
 	chunks := make([]*chunk, len(shares), len(shares)+1)
-	var group errgroup.Group
-	group.SetLimit(workers)
-	for i, share := range shares {
-		group.Go(func() error {
-			if ctx.Err() == nil {
-				chunks[i] = c.judgeChunk(share, (*verdict.Subject).Reset)
-			}
-			return nil
-		})
-	}
-	_ = group.Wait() // No task fails.
+	parallel.Each(ctx, shares, func(i int, share []*snapshot.Object) { chunks[i] = c.judgeChunk(share, (*verdict.Subject).Reset) })
 	if len(objects.missing) > 0 {
 		chunks = append(chunks, c.judgeChunk(objects.missing, (*verdict.Subject).ResetToMissing))
 	}

@@ -76,6 +76,7 @@ func addMissed(c *model.Coverage, cluster *verdict.Cluster) {
 	var reasons []string
 	releases := map[string][]string{}
 	for _, missed := range cluster.Missed {
+		missed.Reason = cluster.Fleet.Reword(missed.Reason)
 		gap := model.Gap{Resource: "artifact of " + missed.Of.String(), Reason: missed.Reason}
 		if isUnreached(missed) {
 			gap = model.Gap{Resource: "artifacts of " + missed.Of.String(), Reason: missed.Reason + "; " + stepToReach(cluster, missed)}

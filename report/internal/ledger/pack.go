@@ -2,14 +2,15 @@ package ledger
 
 import (
 	"bytes"
-	"runtime"
+	"context"
 	"slices"
 	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/klauspost/compress/zstd"
-	"golang.org/x/sync/errgroup"
+
+	"github.com/fluxaudit/fluxaudit/internal/parallel"
 )
 
 // A register's line is put together from zstd frames, so that its parts can be made on every core.
@@ -39,15 +40,7 @@ func packInside[T any](value T) []byte {
 func Pack(changes []*SeenChange) []PackedChanges {
 	shares := slices.Collect(slices.Chunk(changes, changesInAFrame))
 	packed := make([]PackedChanges, len(shares))
-	var workers errgroup.Group
-	workers.SetLimit(runtime.GOMAXPROCS(0))
-	for i, share := range shares {
-		workers.Go(func() error {
-			packed[i] = packInside(share)
-			return nil
-		})
-	}
-	_ = workers.Wait() // No task fails.
+	parallel.Each(context.Background(), shares, func(i int, share []*SeenChange) { packed[i] = packInside(share) })
 	return packed
 }
 

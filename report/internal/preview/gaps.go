@@ -28,7 +28,8 @@ func (c *change) describe(coverage *model.Coverage, cluster *verdict.Cluster) {
 		if !c.survives(a) {
 			continue
 		}
-		if builds.Appliers++; a.isBuilt() {
+		builds.Appliers++
+		if a.isBuilt() {
 			builds.Built, builds.Manifests = builds.Built+1, builds.Manifests+len(a.Spec.Build.Manifests)
 		}
 		for _, gap := range c.gapsOf(a) {

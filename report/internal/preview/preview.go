@@ -18,25 +18,8 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
 )
 
-// One previews the Build or Templates that one applier has in the snapshot.
-func One(snap *snapshot.Snapshot, context string, ref snapshot.Ref, options api.Options) (*api.Report, error) {
-	for _, home := range snap.Contexts {
-		if object := home.Find(ref); home.Name == context && object != nil && object.Details().Applier != nil {
-			proposal := &snapshot.Proposal{Context: context, Against: snapshot.TheCluster, Only: &ref,
-				Appliers: []*snapshot.Proposed{{Object: object}}}
-			return Run(snap, proposal, options)
-		}
-	}
-	return nil, fmt.Errorf("%s is not in context %s", ref, context)
-}
-
-// Run says what a proposal would do. Each finding's rule is one of Effects.
-func Run(snap *snapshot.Snapshot, proposal *snapshot.Proposal, options api.Options) (*api.Report, error) {
-	return RunAll([]snapshot.Preview{{Snapshot: snap, Proposal: proposal}}, options)
-}
-
-// RunAll is Run for one change to several clusters.
-func RunAll(previews []snapshot.Preview, options api.Options) (*api.Report, error) {
+// Run says what one change would do to several clusters. Each finding's rule is one of Effects.
+func Run(previews []snapshot.Preview, options api.Options) (*api.Report, error) {
 	first := previews[max(0, slices.IndexFunc(previews, func(p snapshot.Preview) bool { return p.Against != snapshot.Nothing }))]
 	r := &api.Report{
 		Title: "Preview of a change, compared with " + string(first.Against), Preview: true, TakenAt: first.Snapshot.TakenAt,

@@ -11,6 +11,13 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
 )
 
+// previewOfApps takes the build that Apps has in the snapshot for the change.
+func previewOfApps(snap *snapshot.Snapshot) (*report.Report, error) {
+	return report.PreviewChange(snap, &snapshot.Proposal{
+		Context: "prod", Against: snapshot.TheCluster, Only: new(Apps.Ref()), Appliers: []*snapshot.Proposed{{Object: snap.Contexts[0].Find(Apps.Ref())}},
+	}, report.Options{})
+}
+
 // effectsOf previews a build of Apps that declares those fields of the object, and lists what it would do.
 func effectsOf(snap *snapshot.Snapshot, o Object, fields ...string) string {
 	build := Sourced(snap, Apps, o, fields...)
@@ -18,7 +25,7 @@ func effectsOf(snap *snapshot.Snapshot, o Object, fields ...string) string {
 		build.Manifests = nil
 	}
 	var said []string
-	for f := range Must(report.Preview(snap, "prod", Apps.Ref(), report.Options{})).Findings {
+	for f := range Must(previewOfApps(snap)).Findings {
 		if !slices.Equal(f.Fields, []string{`metadata.labels["` + snapshot.Kustomization.NameLabel + `"]`}) {
 			said = append(said, f.Rule)
 		}
@@ -36,7 +43,7 @@ func TestEachEffect(t *testing.T) {
 		{Cause: snapshot.NoSuchFluxField, Field: snapshot.PathOf("spec", "susped"), Detail: "spec.suspend"}}}
 	Sourced(marked, Apps, Web, Replicas).Manifests[0].Annotations = []snapshot.Pair{{Key: optout.PruneKey, Value: "false"}}
 	firstOf := func(snap *snapshot.Snapshot) string {
-		return slices.Collect(Must(report.Preview(snap, "prod", Apps.Ref(), report.Options{})).Findings)[0].Rule
+		return slices.Collect(Must(previewOfApps(snap)).Findings)[0].Rule
 	}
 	cases := map[string]string{
 		"apply-fails":           firstOf(misspelt),
@@ -69,8 +76,8 @@ func TestEachEffect(t *testing.T) {
 func TestAPreviewThatCannotBeMadeIsAnError(t *testing.T) {
 	failed, remote := Applied(Apps, Web), Applied(Apps.Says("kubeConfig: {}"), Web)
 	Sourced(failed, Apps, Web).Failure = "a patch fits no manifest"
-	for snap, want := range map[*snapshot.Snapshot]string{failed: "fits no manifest", remote: "another cluster", Cluster(Root): "is not in context"} {
-		if _, err := report.Preview(snap, "prod", Apps.Ref(), report.Options{}); err == nil || !strings.Contains(err.Error(), want) {
+	for snap, want := range map[*snapshot.Snapshot]string{failed: "fits no manifest", remote: "another cluster"} {
+		if _, err := previewOfApps(snap); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
 	}
@@ -87,7 +94,7 @@ func TestANamespaceOrACRDTakesItsObjectsWhateverProtectsThem(t *testing.T) {
 		snap := Cluster(Apps.Says("prune: true").Lists(holder, claim), holder.Under(Apps), claim.Under(Apps), widget)
 		Sourced(snap, Apps, Web).Manifests = nil
 		var said []string
-		for f := range Must(report.Preview(snap, "prod", Apps.Ref(), report.Options{})).Findings {
+		for f := range Must(previewOfApps(snap)).Findings {
 			said = append(said, string(f.Severity)+" "+f.Object.Kind)
 		}
 		if slices.Sort(said); strings.Join(said, ", ") != want {

@@ -159,12 +159,12 @@ func (c *change) reportWiped(target *verdict.Cluster, ref snapshot.Ref, release 
 			Summary: "wiped when " + release.String() + " " + u.reason, Message: "A manual change is undone: " + f.Summary + ".",
 			Advice: advice.Say("To keep the change, put it in the values of " + release.String() + " with this merge."),
 		}
-		if len(f.Values) > 0 {
-			d.Message += " " + p.Compared(p.Previewed, f.Values)
-		}
 		if f.Verdict == model.Unknown || !u.isSure {
 			d.Severity, d.Summary = model.Warning, "may be wiped if "+release.String()+" "+u.reason
-			d.Message = strings.Replace(d.Message, " is undone", " may be undone", 1)
+			d.Message = "A manual change may be undone: " + f.Summary + "."
+		}
+		if len(f.Values) > 0 {
+			d.Message += " " + p.Compared(p.Previewed, f.Values)
 		}
 		if f.Verdict == model.Unknown {
 			d.Message += " Telling needs " + p.ask(inputs.HelmReleases) + "."

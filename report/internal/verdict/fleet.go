@@ -21,7 +21,7 @@ type Fleet struct {
 	Catalogue *catalogue.Catalogue
 	// ShowsValues is Options.ShowValues.
 	ShowsValues bool
-	// Reword applies Options.Reword.
+	// Reword applies Options.Reword to a reason that a snapshot holds, which is a sentence in every format. All else uses Ask.
 	Reword  func(string) string
 	reword  *strings.Replacer
 	remotes map[snapshot.Ref][]*remote
