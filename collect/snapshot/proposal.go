@@ -85,6 +85,8 @@ type ManifestChange struct {
 	Unset []Unset
 	// Object is the manifest as the cluster would hold it, if it is one of Flux's or a controller.
 	Object *Object
+	// Defines is the kind of a CRD, with the versions that it serves.
+	Defines *Kind
 	// ChartVersion is that of a HelmRelease's chart, if the checkout holds the chart.
 	ChartVersion string
 }

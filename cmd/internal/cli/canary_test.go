@@ -19,6 +19,8 @@ import (
 	"testing/fstest"
 
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/fluxaudit/fluxaudit/internal/previewtest"
 )
 
 // canary is planted wherever a secret may be. No output may hold it.
@@ -223,6 +225,45 @@ func TestNoSourceOrDumpLeaksItsValues(t *testing.T) {
 			// People pass the wrong file too.
 			noCanary(t, broken, everyOutput(t, nil, "--demo", "--config", dir+"/"+name))
 			noCanary(t, broken, invocation{}.run(t.Context(), "preview", "--demo", "--file", dir+"/"+name, "--source", dir+"/source").stderr)
+		}
+	}
+}
+
+func TestNoPreviewLeaksASecret(t *testing.T) {
+	t.Parallel()
+	files := func(secret string) previewtest.Files {
+		return append(previewtest.Start(),
+			previewtest.Root(previewtest.Layer("apps", "apps", "postBuild: {substituteFrom: [{kind: Secret, name: more}]}"),
+				previewtest.Object("v1", "Secret", "more, namespace: flux-system", "stringData:\n  tag: "+secret)),
+			previewtest.Apps(previewtest.Object("v1", "Secret", "login, namespace: shop", "immutable: true\nstringData:\n  token: "+secret),
+				strings.Replace(previewtest.Deployment("web, namespace: shop", "web", ""), `"app:1"`,
+					`"app:${tag}", args: [`+secret+`], env: [{name: A, value: `+secret+`}]`, 1),
+				previewtest.Object("helm.toolkit.fluxcd.io/v2", "HelmRelease", "db, namespace: shop", "spec:\n  values:\n    password: "+secret+
+					"\n  chart: {spec: {chart: ./chart, sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}}}")),
+			previewtest.File{Path: "chart/Chart.yaml", Text: "{apiVersion: v2, name: db, version: 1.0.0}"},
+			previewtest.At("chart/templates/all.yaml", previewtest.Object("v1", "Secret", "db", "stringData:\n  a: {{ .Values.password }}"),
+				previewtest.Object("v1", "ConfigMap", "db", "data:\n  url: db://{{ .Values.password }}")))
+	}
+	base, changed := previewtest.Checkout(t, files("old"+canary)...), files(canary)
+	preview := func(head previewtest.Files, formats ...string) string {
+		dir := t.TempDir()
+		args := []string{"preview", "--offline", "--root=root", "--source", previewtest.Checkout(t, head...), "--base", base, "-o=json"}
+		for _, extension := range formats {
+			args = append(args, "-o", dir+"/out"+extension)
+		}
+		got := invocation{}.run(t.Context(), args...)
+		for _, extension := range formats {
+			got.stdout += readFile(dir + "/out" + extension)
+		}
+		return got.stdout + got.stderr
+	}
+	whole := preview(changed, ".txt", ".csv", ".md", ".html", ".jira")
+	contains(t, whole, "object-changed", "release-upgraded", "data.url")
+	noCanary(t, "the change", whole)
+	random := rand.New(rand.NewPCG(9, 0))
+	for _, file := range changed {
+		for _, broken := range breakages(file.Text, random)[1:] {
+			noCanary(t, broken, preview(append(slices.Clip(changed), previewtest.File{Path: file.Path, Text: broken})))
 		}
 	}
 }

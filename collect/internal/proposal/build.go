@@ -122,6 +122,9 @@ func (w *Walk) setRenderer(object *snapshot.Object) desired.ResourceSet {
 func (w *Walk) compare(manifest *snapshot.Manifest, text []byte, declared values.Object, live *snapshot.Object) {
 	change, content := manifest.Change, values.ContentOf(live)
 	change.Fingerprint = sha256.Sum256(fmt.Append(slices.Clip(text), manifest.Labels, manifest.Annotations)) // They have commonMetadata.
+	if manifest.GroupKind == decode.Definition {
+		change.Defines = kindDefinedBy(declared)
+	}
 	if live != nil {
 		change.Refusals = append(change.Refusals, validation.Update{Manifest: declared, Object: live, Live: content, Exact: w.IsBase}.Refusals()...)
 	}

@@ -36,3 +36,18 @@ func referencesOf(object *snapshot.Object, manifest values.Object) (refs []snaps
 		return ref.Name == "" || strings.Contains(ref.Namespace+ref.Name, snapshot.UnknownValue)
 	})
 }
+
+// kindDefinedBy returns the kind that a CRD's manifest defines.
+func kindDefinedBy(definition values.Object) *snapshot.Kind {
+	kind := new(snapshot.Kind)
+	kind.Group, _ = definition.Get("spec.group").(string)
+	kind.Kind, _ = definition.Get("spec.names.kind").(string)
+	versions, _ := definition.Get("spec.versions").([]any)
+	for _, item := range versions {
+		version, _ := item.(map[string]any)
+		if name, _ := version["name"].(string); version["served"] != false {
+			kind.Versions = append(kind.Versions, name)
+		}
+	}
+	return kind
+}

@@ -31,6 +31,8 @@ type change struct {
 	scaled map[place]bool
 	// declarers are the appliers whose new builds hold an object.
 	declarers map[place][]*applier
+	// versions are those that the CRDs in the new builds serve, by a place with no name.
+	versions map[place][]string
 
 	deletions map[place]*deletion
 	// order lists the deletions as they were found, and spared the objects that something protects.
@@ -81,7 +83,7 @@ func newChange(snap *snapshot.Snapshot, proposal *snapshot.Proposal, options *ap
 		Proposal: proposal, now: snap.TakenAt, home: clusters[i], today: verdict.NewFleet(snap, options).Clusters[i],
 		elsewhere: clusters[len(clusters)-1],
 		byRef:     map[snapshot.Ref]*applier{}, declarers: map[place][]*applier{}, deletions: map[place]*deletion{}, names: advice.NewStringCache(),
-		scaled: map[place]bool{}, held: map[*verdict.Cluster]map[snapshot.Ref][]snapshot.Ref{},
+		scaled: map[place]bool{}, versions: map[place][]string{}, held: map[*verdict.Cluster]map[snapshot.Ref][]snapshot.Ref{},
 	}
 	for _, p := range proposal.Appliers {
 		a := &applier{Applier: c.home.Applier(p.Ref()), Unbuilt: p.Unbuilt, Was: p.Was, IsUntouched: p.IsUntouched}
@@ -94,6 +96,7 @@ func newChange(snap *snapshot.Snapshot, proposal *snapshot.Proposal, options *ap
 		if !a.isBuilt() {
 			continue
 		}
+		c.addDefinitions(a.target, a.Spec.Build)
 		for _, manifest := range a.Spec.Build.Manifests {
 			at := place{a.target, manifest.Ref}
 			c.declarers[at] = append(c.declarers[at], a)
@@ -101,6 +104,9 @@ func newChange(snap *snapshot.Snapshot, proposal *snapshot.Proposal, options *ap
 				c.scaled[place{a.target, *manifest.Scales}] = true
 			}
 		}
+	}
+	for _, release := range proposal.Releases {
+		c.addDefinitions(c.home, release.Is)
 	}
 	return c, nil
 }

@@ -109,6 +109,10 @@ func (c *change) reportChartObject(r *snapshot.ProposedRelease, release *verdict
 	default:
 		p.reportChartChanges(r, was)
 	}
+	// A chart may choose a version by what the cluster serves, which only a live one tells it.
+	if c.Against == snapshot.TheCluster && c.home.Origin == snapshot.Live {
+		c.reportVersion(release, c.home, manifest, was == nil || was.Version != manifest.Version)
+	}
 	for _, refusal := range manifest.Change.Refusals {
 		if p.failsUpgrade(r, refusal, was) {
 			d := p.describeRefusal(refusal)
@@ -123,6 +127,9 @@ func (p *effectPass) reportChartChanges(r *snapshot.ProposedRelease, was *snapsh
 	changed := p.manifest.Change.Changed
 	if was != nil && p.Against == snapshot.TheCluster {
 		changed = slices.DeleteFunc(slices.Clone(changed), func(v snapshot.Value) bool { return slices.Contains(was.Change.Changed, v) })
+	}
+	if was != nil {
+		changed = append(slices.Clip(changed), versionChange(p.manifest, was.Version)...)
 	}
 	if len(changed) > 0 && (was != nil || !r.LacksValues) {
 		p.add(objectChanged, p.describeChanges(changed))

@@ -104,6 +104,7 @@ func (c *change) reportApplies(a *applier) {
 			p.isOld = age != changed
 			p.run(effects...)
 		}
+		c.reportVersion(a.Applier, a.target, manifest, age == changed)
 		if manifest.IsFlux() && manifest.Change != nil && a.target == c.home {
 			c.reportUpgrade(a, manifest)
 		}

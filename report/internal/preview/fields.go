@@ -131,6 +131,7 @@ func changedFields(p *effectPass) {
 	changed := slices.DeleteFunc(slices.Clone(p.manifestChange().Changed), func(v snapshot.Value) bool {
 		return p.Previewed.Judge(verdict.By("flux", v.Field)).Verdict == model.Sticks // An ignore rule keeps it.
 	})
+	changed = append(changed, versionChange(p.Previewed.Manifest, p.appliedVersion())...)
 	if len(changed) > 0 {
 		p.report(p.describeChanges(changed))
 	}
