@@ -42,7 +42,7 @@ var (
 		"<", "&lt;", ">", "&gt;", "&", "&amp;", "@", "@&#8288;", "#", "\\#&#8288;", "://", ":&#8288;//", "www.", "www&#8288;.",
 	)
 	// plainCode is a code span, as advice has them, that can hold nothing harmful.
-	plainCode = regexp.MustCompile("\\\\`([a-z][a-z -]*[a-z])\\\\`")
+	plainCode = regexp.MustCompile("\\\\`([a-z][a-z0-9 ./:=,-]*[a-z0-9])\\\\`")
 	// blockStart is what would make a list item's text a list or a rule.
 	blockStart = regexp.MustCompile(`^ *(\d*)([-+.)=])`)
 )

@@ -2,6 +2,7 @@
 package words
 
 import (
+	"slices"
 	"errors"
 	"fmt"
 	"strconv"
@@ -134,4 +135,9 @@ func writeEscaped(line *strings.Builder, word string) {
 		}
 	}
 	line.WriteByte('\'')
+}
+
+// Names reports whether sentences have a name whole, and not as a part of a longer one.
+func Names(sentences, name string) bool {
+	return slices.ContainsFunc([]string{". ", ", ", " and "}, func(after string) bool { return strings.Contains(sentences+" ", " "+name+after) })
 }

@@ -74,13 +74,15 @@ type until struct {
 	io.Writer
 }
 
+// copyStep is how much is copied between two looks at the context.
+const copyStep = 16 << 20
+
 // ReadFrom lets the kernel copy one file to another.
 func (u until) ReadFrom(r io.Reader) (total int64, err error) {
-	const step = 16 << 20
-	for n := int64(step); n == step && err == nil; total += n {
+	for n := int64(copyStep); n == copyStep && err == nil; total += n {
 		n, err = 0, u.ended()
 		if err == nil {
-			n, err = io.Copy(u.Writer, io.LimitReader(r, step))
+			n, err = io.Copy(u.Writer, io.LimitReader(r, copyStep))
 		}
 	}
 	return total, err

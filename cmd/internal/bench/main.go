@@ -149,7 +149,9 @@ func (b bench) formats() {
 	row("To CSV with a baseline", b.report("-f", dump, "--baseline", before, "--whole-cluster", "-o", "csv"), "")
 	row("To CSV from YAML", b.report("-f", writeDump("fleet.yaml", b.after.copies(large, 0)), "--whole-cluster", "-o", "csv"), "")
 	b.archived("archive", "--whole-cluster", "-f", "fleet="+before)
-	row("`run`, with a baseline and every format", b.archived("archive", "--whole-cluster", "-f", "fleet="+dump), "")
+	for _, work := range []string{"`run`, with a baseline and every format", "The next `run`, with every finding in its history"} {
+		row(work, b.archived("archive", "--whole-cluster", "-f", "fleet="+dump), "")
+	}
 }
 
 // quietly runs fluxaudit without its log.

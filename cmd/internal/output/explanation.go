@@ -198,7 +198,7 @@ func (t explainer) object(answers []report.Answer, changes []*report.Finding) er
 		t.change(f)
 	}
 	if first.Field != answers[len(answers)-1].Field {
-		t.folded(answers)
+		t.folded(answers, changes)
 		return nil
 	}
 	return t.field(answers)
@@ -236,7 +236,9 @@ func (t explainer) reasons(a report.Answer) {
 	t.SayAll("    Because: ", a.Evidence, mostReasons)
 	t.SayAll("    Assumed: ", a.Assumptions, mostReasons)
 	for _, place := range a.DeclaredAt {
-		t.Say("    Source:  ", place.String())
+		if !words.Names(a.Steps.Sentences(), place.String()) {
+			t.Say("    Source:  ", place.String())
+		}
 	}
 	t.Say("    Next:    ", a.Steps.Sentences())
 	if a.Command != "" {

@@ -51,8 +51,8 @@ func foldsOf(answers []report.Answer) (folds []*fold) {
 	return folds
 }
 
-// folded says in a few lines who owns each field, and what an edit would come to.
-func (t explainer) folded(answers []report.Answer) {
+// folded says in a few lines who owns each field, and what an edit would come to. It repeats no assumption of the changes.
+func (t explainer) folded(answers []report.Answer, changes []*report.Finding) {
 	const fewFields = 4
 	t.Blank()
 	t.Say("", "Owners, and what a new edit would come to:")
@@ -62,6 +62,9 @@ func (t explainer) folded(answers []report.Answer) {
 	var assumptions []string
 	for _, a := range answers {
 		assumptions = append(assumptions, a.Assumptions...)
+	}
+	for _, f := range changes {
+		assumptions = slices.DeleteFunc(assumptions, func(text string) bool { return slices.Contains(f.Assumptions, text) })
 	}
 	t.SayAll("Assumed: ", slices.Compact(slices.Sorted(slices.Values(assumptions))), mostNotes)
 	t.Say("", "For one field's evidence and advice, add --field PATH. For every field, add -o json.")
