@@ -91,7 +91,8 @@ func TestTheAdviceOnAnAdoptedReleaseDropsHelmsEntryAndNoValue(t *testing.T) {
 	const spec = "kubectl -n advice-adopted get deploy/web -o jsonpath={.spec}"
 	before := f.paste(spec)
 	f.paste(f.expect("stale-applier")[0].Command)
-	if f.expect(); f.paste(spec) != before {
+	f.expect()
+	if f.paste(spec) != before {
 		t.Error("a value has changed")
 	}
 }

@@ -50,7 +50,8 @@ func (h *helmTrial) act() {
 	case "remove":
 		object := h.live()
 		holder := at(object.Object, h.field.path)
-		if delete(holder, h.field.path.Name()); h.field.path.Name() == "replicas" {
+		delete(holder, h.field.path.Name())
+		if h.field.path.Name() == "replicas" {
 			holder["replicas"] = int64(0)
 		} else if parent := h.field.path.Parent(); len(holder) == 0 {
 			delete(at(object.Object, parent), parent.Name())

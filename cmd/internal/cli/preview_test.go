@@ -23,7 +23,8 @@ func expectEffects(t *testing.T, d document, want ...string) {
 			got = append(got, fmt.Sprint(f.Severity, " ", f.Rule, " ", f.Object))
 		}
 	}
-	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+	slices.Sort(got)
+	if !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 		t.Errorf("got:\n  %s\nwant:\n  %s\n%s", strings.Join(got, "\n  "), strings.Join(want, "\n  "), effectsText(d))
 	}
 }

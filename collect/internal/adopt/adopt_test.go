@@ -202,7 +202,8 @@ func TestALabelThatNoOneOwnsIsRemovedThoughNoValueWasRead(t *testing.T) {
 	applier := change.Applier.Detail.Applier
 	applier.Build.Manifests[0].Values = nil
 	c.Home.Put(change.Object)
-	if AddPlaces(t.Context(), c.Inputs); len(applier.Places) != 1 || applier.Places[0].File != "apps/prod/own.yaml" {
+	AddPlaces(t.Context(), c.Inputs)
+	if len(applier.Places) != 1 || applier.Places[0].File != "apps/prod/own.yaml" {
 		t.Errorf("%+v", applier.Places)
 	}
 	if patch, got := c.patch(t, change); got.Result != snapshot.Adopted || !regexp.MustCompile(`\n-.*tier`).MatchString(patch) {

@@ -169,12 +169,14 @@ func TestAPreviewFetchesWhatTheChangeReachesFromRealServers(t *testing.T) {
 			offline, before := collect.ProposalOptions{CacheDir: online.CacheDir}, p.requests.Load()
 			unrelated := previewOf(t, online, takes("1.0.0"), Files{At("root/new.yaml", Object("v1", "Namespace", "new", ""))})
 			uncached := previewOf(t, offline, takes("1.0.0"), takes("2.0.0"))
-			if ExpectEffects(t, uncached); !unrelated.Complete() || uncached.Complete() || p.requests.Load() != before {
+			ExpectEffects(t, uncached)
+			if !unrelated.Complete() || uncached.Complete() || p.requests.Load() != before {
 				t.Errorf("%d requests, and\n%s%s", p.requests.Load()-before, Text(unrelated), Text(uncached))
 			}
 			for _, options := range []collect.ProposalOptions{online, offline} {
 				got := previewOf(t, options, takes("1.0.0"), takes("2.0.0"))
-				if ExpectEffects(t, got, LosesData); !got.Complete() {
+				ExpectEffects(t, got, LosesData)
+				if !got.Complete() {
 					t.Error(Text(got))
 				}
 			}
@@ -182,7 +184,8 @@ func TestAPreviewFetchesWhatTheChangeReachesFromRealServers(t *testing.T) {
 	}
 	for _, name := range []string{"a Git tag", "a remote base", "a remote file", "an OCI artifact"} {
 		got := previewOf(t, collect.ProposalOptions{Online: true}, p.ways()[name]("1.0.0"), p.ways()[name]("3.0.0"))
-		if ExpectEffects(t, got); got.Complete() || !strings.Contains(Text(got), "no such") && !strings.Contains(Text(got), "404") {
+		ExpectEffects(t, got)
+		if got.Complete() || !strings.Contains(Text(got), "no such") && !strings.Contains(Text(got), "404") {
 			t.Errorf("%s that is not there: %s", name, Text(got))
 		}
 	}

@@ -54,8 +54,8 @@ func (c Cell) Styled(style Style) Cell {
 
 // Equal reports whether two cells show the same.
 func (c *Cell) Equal(other *Cell) bool {
-	return c.Text == other.Text && c.Time == other.Time && c.Number == other.Number && c.IsNumber == other.IsNumber && c.Style == other.Style &&
-		slices.Equal(c.Items, other.Items)
+	return c.Text == other.Text && c.Time.Equal(other.Time) && c.Number == other.Number && c.IsNumber == other.IsNumber &&
+		c.Style == other.Style && slices.Equal(c.Items, other.Items)
 }
 
 // String returns the text, or the items. What joins them is in no field path outside quotes, and starts no new cell in any locale.

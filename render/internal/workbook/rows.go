@@ -69,7 +69,8 @@ var dayZero, firstDay = time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC), time.Date
 
 // encodeCell stores a text as a string, whatever it begins with.
 func (b *workbook) encodeCell(xml []byte, cell document.Cell, width float64, isPrinted bool) encodedCell {
-	text, style := "", b.styleOf(cell)
+	var text string
+	style := b.styleOf(cell)
 	styled := func() []byte { return strconv.AppendInt(append(xml, `" s="`...), int64(style), 10) }
 	number := func(n float64) encodedCell {
 		return encodedCell{xml: append(strconv.AppendFloat(append(styled(), `"><v>`...), n, 'f', -1, 64), "</v></c>"...)}

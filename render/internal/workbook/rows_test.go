@@ -2,6 +2,7 @@ package workbook
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"iter"
 	"math/rand/v2"
@@ -105,10 +106,8 @@ func TestRowsReadBackAsThoseThatExcelizeWrites(t *testing.T) {
 	if sheets := got.GetSheetList(); !slices.Equal(sheets, []string{"Summary", "Rows", "Rows 2"}) {
 		t.Fatalf("it has the sheets %q", sheets)
 	}
-	read := func(book *excelize.File, sheet, at string) [3]string {
-		return [...]string{
-			must(book.GetCellValue(sheet, at)), strconv.Itoa(must(book.GetCellStyle(sheet, at))), strconv.Itoa(int(must(book.GetCellType(sheet, at)))),
-		}
+	read := func(book *excelize.File, sheet, at string) string {
+		return fmt.Sprintln(must(book.GetCellValue(sheet, at)), must(book.GetCellStyle(sheet, at)), must(book.GetCellType(sheet, at)))
 	}
 	for number, row := range rows {
 		for i, cell := range row {

@@ -57,18 +57,23 @@ func eachHandover(p *check.Pass, found func(field snapshot.Path, from, to string
 		for _, field := range check.SubstantialFields(&entry,
 			func(field snapshot.Path) bool { return !seen[field] && !ownership.IsOwnerLabel(field) }) {
 			seen[field] = true
-			then, now := ownership.Owners(p.Before, field), ownership.Owners(p.Object, field)
-			if slices.EqualFunc(then, now, func(a, b *snapshot.Entry) bool { return a.Manager == b.Manager }) {
-				continue
-			}
-			from := strings.Join(check.ManagersOf(then), stored.HolderSeparator)
-			to := strings.Join(check.ManagersOf(now), stored.HolderSeparator)
-			// An applier that has written since dropped the field itself.
-			dropped := to == "" && snapshot.IsApplierManager(from) &&
-				!slices.ContainsFunc(p.Entries, func(e snapshot.Entry) bool { return *e.Writer == *then[0].Writer && e.Time == then[0].Time })
-			if from != to && !dropped {
+			if from, to := handoverOf(p, field); from != to {
 				found(field, from, to)
 			}
 		}
 	}
+}
+
+// handoverOf returns who held a field and who holds it now, or the same twice if no one took it.
+func handoverOf(p *check.Pass, field snapshot.Path) (from, to string) {
+	then, now := ownership.Owners(p.Before, field), ownership.Owners(p.Object, field)
+	if slices.EqualFunc(then, now, func(a, b *snapshot.Entry) bool { return a.Manager == b.Manager }) {
+		return "", ""
+	}
+	from, to = strings.Join(check.ManagersOf(then), stored.HolderSeparator), strings.Join(check.ManagersOf(now), stored.HolderSeparator)
+	if to == "" && snapshot.IsApplierManager(from) &&
+		!slices.ContainsFunc(p.Entries, func(e snapshot.Entry) bool { return *e.Writer == *then[0].Writer && e.Time == then[0].Time }) {
+		return "", "" // An applier that has written since dropped the field itself.
+	}
+	return from, to
 }

@@ -72,7 +72,9 @@ func joined(parts []stored.ClusterHistory) stored.ClusterHistory {
 	for _, part := range parts {
 		records, changes, declarations = append(records, part.Records), append(changes, part.OwnerChanges), append(declarations, part.Declarations)
 	}
-	return stored.ClusterHistory{Records: slices.Concat(records...), OwnerChanges: slices.Concat(changes...), Declarations: slices.Concat(declarations...)}
+	return stored.ClusterHistory{
+		Records: slices.Concat(records...), OwnerChanges: slices.Concat(changes...), Declarations: slices.Concat(declarations...),
+	}
 }
 
 // byContext sorts the items of a history of format 1.

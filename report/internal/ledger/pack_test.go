@@ -17,7 +17,7 @@ func changesOf(random *rand.Rand, count int) (changes []*SeenChange) {
 	for range count {
 		name, at := strconv.Itoa(random.Int())+`"],{`, time.Unix(random.Int64N(1<<31), 0).UTC()
 		changes = append(changes, &SeenChange{
-			Row: Row{ID: name, Time: at, Fields: []string{name}, Values: []model.Value{}, Managers: []string{}, Users: []string{}, Status: StatusOpen},
+			Row: Row{ID: name, Time: at, Fields: []string{name}, Values: []model.Value{}, Managers: []string{}, Users: []string{}},
 			To:  at, Held: []snapshot.Path{snapshot.PathOf("data", name)},
 		})
 	}
@@ -30,7 +30,9 @@ func TestARegisterReadsBackWholeHoweverItsChangesWerePacked(t *testing.T) {
 		for _, packed := range []int{0, 1, changesInAFrame + 1} {
 			want := changesOf(random, unpacked+packed)
 			written, text := new(Ledger), new(bytes.Buffer)
-			PutCluster(written, &ClusterRegister{Context: "prod", Readings: []Reading{{Run: "a"}}, Seen: want[:unpacked], Packed: Pack(want[unpacked:])})
+			PutCluster(written, &ClusterRegister{
+				Context: "prod", Readings: []Reading{{Run: "a"}}, Seen: want[:unpacked], Packed: Pack(want[unpacked:]),
+			})
 			if err := written.Write(text); err != nil || strings.Count(text.String(), "\n") != 1 {
 				t.Fatalf("%v: %.200s", err, text)
 			}

@@ -47,7 +47,14 @@ func (a Advice) Sentences() string {
 		return joinSentences(joinSentences(first.Before, a.Caveat), a.Prose)
 	}
 	// One concatenation, since a large report makes millions.
-	return first.Before + "(" + first.Applier + first.Place + ")" + first.After + " "[:min(len(a.Caveat), 1)] + a.Caveat + " "[:min(len(a.Prose), 1)] + a.Prose
+	return first.Before + "(" + first.Applier + first.Place + ")" + first.After + spaceFor(a.Caveat) + a.Caveat + spaceFor(a.Prose) + a.Prose
+}
+
+func spaceFor(sentence string) string {
+	if sentence == "" {
+		return ""
+	}
+	return " "
 }
 
 // Text returns the advice as one text, and the command as the end of that text.

@@ -14,7 +14,8 @@ import (
 // previewOfApps takes the build that Apps has in the snapshot for the change.
 func previewOfApps(snap *snapshot.Snapshot) (*report.Report, error) {
 	return report.PreviewChange(snap, &snapshot.Proposal{
-		Context: "prod", Against: snapshot.TheCluster, Only: new(Apps.Ref()), Appliers: []*snapshot.Proposed{{Object: snap.Contexts[0].Find(Apps.Ref())}},
+		Context: "prod", Against: snapshot.TheCluster, Only: new(Apps.Ref()),
+		Appliers: []*snapshot.Proposed{{Object: snap.Contexts[0].Find(Apps.Ref())}},
 	}, report.Options{})
 }
 
@@ -97,7 +98,8 @@ func TestANamespaceOrACRDTakesItsObjectsWhateverProtectsThem(t *testing.T) {
 		for f := range Must(previewOfApps(snap)).Findings {
 			said = append(said, string(f.Severity)+" "+f.Object.Kind)
 		}
-		if slices.Sort(said); strings.Join(said, ", ") != want {
+		slices.Sort(said)
+		if strings.Join(said, ", ") != want {
 			t.Errorf("got %q, want %s", said, want)
 		}
 	}

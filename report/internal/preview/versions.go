@@ -76,7 +76,8 @@ func (p *effectPass) describeUnserved(kind snapshot.Type, next served) check.Dra
 	}
 	if !next.isSure {
 		d.Severity = model.Warning
-		d.Message = p.inFile() + "The cluster does not serve " + kind.Kind + " in " + name + ". The apply is refused, unless something adds that version."
+		d.Message = p.inFile() + "The cluster does not serve " + kind.Kind + " in " + name +
+			". The apply is refused, unless something adds that version."
 	}
 	return d
 }

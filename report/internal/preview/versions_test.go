@@ -12,8 +12,8 @@ func TestAVersionThatWillNotBeServedFailsTheApply(t *testing.T) {
 	widget := func(version string) File { return of("example.com/"+version, "Widget") }
 	definition := func(versions string) File {
 		return At("root/crd.yaml", Object("apiextensions.k8s.io/v1", "CustomResourceDefinition", "widgets.example.com",
-			"spec: {group: example.com, scope: Namespaced, names: {kind: Widget, plural: widgets}, versions: [{name: v1, served: true, storage: true}, "+
-				versions+"]}"))
+			"spec: {group: example.com, scope: Namespaced, names: {kind: Widget, plural: widgets}, "+
+				"versions: [{name: v1, served: true, storage: true}, "+versions+"]}"))
 	}
 	const budget = "PodDisruptionBudget"
 	ofBudget, ofWidget := []string{"error apply-fails " + budget + " shop/a"}, []string{"error apply-fails Widget shop/a"}
