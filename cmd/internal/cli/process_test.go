@@ -59,7 +59,9 @@ func TestCtrlCWhileAWorkbookIsWrittenLeavesNoFile(t *testing.T) {
 	command := exec.Command(binary(t), append([]string{"report", "-o", dir + "/audit.xlsx"}, inputs...)...)
 	command.Env = []string{"TMPDIR=" + temporary}
 	check(command.Start())
-	eventually(t, "rows are spilled to a temporary file", func() bool { return len(namesIn(temporary)) > 0 })
+	eventually(t, "the first rows are written", func() bool {
+		return slices.ContainsFunc(namesIn(dir), func(name string) bool { return readFile(filepath.Join(dir, name)) != "" })
+	})
 	check(command.Process.Signal(os.Interrupt))
 	_ = command.Wait()
 	if command.ProcessState.ExitCode() != exitInterrupted || len(namesIn(dir))+len(namesIn(temporary)) > 0 {
