@@ -11,9 +11,11 @@ import (
 const (
 	// firstAllowance is the memory that Go may take before it collects any garbage.
 	firstAllowance = 208 << 20
-	// A heap that has outgrown it doubles between collections, as Go's does, but only up to secondAllowance.
-	// Past that it grows by leastGarbage, or by leastGrowth percent: doubling would double the memory that a fleet needs.
-	secondAllowance, leastGarbage, leastGrowth = 380 << 20, 76 << 20, 10
+	// Once it is outgrown, the allowance doubles with what is live, as Go's would, but only up to secondAllowance.
+	secondAllowance = 440 << 20
+	// A heap that has outgrown that grows by leastGarbage between collections, and by at least leastGrowth percent.
+	// Go's own 100 would double the memory that a fleet needs.
+	leastGarbage, leastGrowth = 96 << 20, 10
 
 	// mostCores bounds the workers, each of which has some megabytes of buffers.
 	mostCores = 6
@@ -35,15 +37,18 @@ func tuneGC(allowance int64) {
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
 	live := int64(sample[0].Value.Uint64())
-	garbage := max(leastGarbage, live*leastGrowth/100, min(live, secondAllowance-live))
+	if live >= firstAllowance*2/3 {
+		allowance = max(allowance, min(2*live, secondAllowance))
+	}
 	// The runtime's own needs, and the gaps between objects, take up to a fifth; the rest is room for garbage.
-	if live < firstAllowance*2/3 || live+garbage < allowance*4/5 {
+	if live < allowance*2/3 {
 		debug.SetMemoryLimit(allowance)
 		debug.SetGCPercent(-1)
 	} else {
-		debug.SetGCPercent(int(100 * garbage / live))
+		percent := max(leastGrowth, 100*leastGarbage/live)
+		debug.SetGCPercent(int(percent))
 		debug.SetMemoryLimit(math.MaxInt64)
-		allowance = max(allowance, live+garbage)
+		allowance = max(allowance, live*(100+percent)/100)
 	}
 	// The object is garbage at once, so the call follows the next collection.
 	runtime.AddCleanup(new([64]byte), tuneGC, allowance)

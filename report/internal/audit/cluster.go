@@ -157,7 +157,7 @@ func (c *clusterAudit) add(p *check.Pass, f check.Found, objectTaken bool, resul
 	if c.Baseline != nil && c.past.HasFindings() {
 		f.Change = model.New
 	}
-	age := c.past.Date(f, c.Retries)
+	age := c.past.Date(p.Ref(), f, c.Retries)
 	at.MadeBy = cmp.Or(f.Time, age.LastNew)
 	result.Add(f, c.policy, at)
 	result.records.Add(p, f, age, objectTaken && model.TakesFinding(&c.Filter, f.Finding))

@@ -57,8 +57,8 @@ func (c *clusterAudit) takesResolved(f history.Resolved) bool {
 		object = cmp.Or(in.Find(f.Ref), in.FindMissing(f.Ref), &snapshot.Object{Type: &snapshot.Type{}, Namespace: f.Ref.Namespace})
 	}
 	f.Context, f.Team, f.Severity = c.cluster.Label, config.TeamOf(&c.Policy, in.Context, object), config.SeverityOf(&c.Policy, f.Finding)
-	if c.past != nil && c.past.RecordsOf(f.ID) != nil {
-		f.FirstSeen = c.past.RecordsOf(f.ID)[0].First
+	if c.past != nil && len(c.past.RecordsOf(f.Ref, f.ID)) > 0 {
+		f.FirstSeen = c.past.RecordsOf(f.Ref, f.ID)[0].First
 	}
 	return model.TakesObject(&c.Filter, object, f.Team) && model.TakesFinding(&c.Filter, f.Finding)
 }

@@ -12,7 +12,7 @@ import (
 func (p *Pass) Remover(fields []snapshot.Path) (users []string, at time.Time) {
 	var earlier []stored.FindingRecord
 	if p.Records != nil {
-		earlier = p.Records(FindingID(p.idContext, p.Rule.ID, p.Ref(), ""))
+		earlier = p.Records(p.Ref(), FindingID(p.idContext, p.Rule.ID, p.Ref(), ""))
 	}
 	fresh := len(earlier) == 0
 	var carried []string

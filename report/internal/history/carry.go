@@ -21,11 +21,10 @@ const everything = ^check.Evidence(0)
 // judged tells the objects that the rules ran on.
 func (c *Cluster) Finish(parts []*Records, judged func(snapshot.Ref) bool) (resolved []Resolved) {
 	var packed, said stored.Frames
-	var own []superseded
 	for _, part := range parts {
-		packed, said, own = append(packed, part.packed...), append(said, part.said.frames...), append(own, part.superseded)
+		packed, said = append(packed, part.packed...), append(said, part.said.frames...)
 	}
-	next, ended := carry(&c.ClusterHistory, own, c.past.now, func(s stored.FindingRecord) check.Evidence {
+	next, ended := c.carry(c.past.now, func(s stored.FindingRecord) check.Evidence {
 		if !judged(s.Object) {
 			return everything
 		}
@@ -41,8 +40,8 @@ func (c *Cluster) Finish(parts []*Records, judged func(snapshot.Ref) bool) (reso
 			id = cmp.Or(c.renamedIDs[id], id)
 			if carried[id] {
 				kept.add(id, text)
-			} else if ended[id] && c.cluster.Baseline != nil {
-				resolved = append(resolved, resolvedFrom(id, text, c.records[id][0]))
+			} else if record, hasEnded := ended[id]; hasEnded && c.cluster.Baseline != nil {
+				resolved = append(resolved, resolvedFrom(id, text, record))
 			}
 		}
 	}
@@ -86,41 +85,17 @@ func isStillRemoved(s *verdict.Subject, field snapshot.Path) bool {
 	})
 }
 
-// superseded is what this run has its own items for, of the past's findings and of the objects that had owner changes or declarations.
-type superseded struct {
-	findings                   []string
-	ownerChanges, declarations []*snapshot.Object
-}
-
-func setsOf(own []superseded) (open map[string]bool, changed, declared map[snapshot.Ref]bool) {
-	open, changed, declared = map[string]bool{}, map[snapshot.Ref]bool{}, map[snapshot.Ref]bool{}
-	for _, c := range own {
-		for _, id := range c.findings {
-			open[id] = true
-		}
-		for _, object := range c.ownerChanges {
-			changed[object.Ref()] = true
-		}
-		for _, object := range c.declarations {
-			declared[object.Ref()] = true
-		}
-	}
-	return open, changed, declared
-}
-
 // carry returns each item of one context's past that this run's own records lack, and whose evidence is missing.
-// ended has the ids of the findings that they lack although the evidence was read again.
-func carry(past *stored.ClusterHistory, own []superseded, now time.Time,
-	missing func(stored.FindingRecord) check.Evidence) (next stored.ClusterHistory, ended map[string]bool) {
-	open, changed, declared := setsOf(own)
-	ended = map[string]bool{}
-	for _, s := range past.Records {
+// ended has, by id, the findings that they lack although the evidence was read again.
+func (past lastRun) carry(now time.Time,
+	missing func(stored.FindingRecord) check.Evidence) (next stored.ClusterHistory, ended map[string]stored.FindingRecord) {
+	ended = map[string]stored.FindingRecord{}
+	for s := range past.records.left() {
 		// A record of format 1 does not say what it rests on.
 		restsOn := cmp.Or(check.Evidence(s.Evidence), check.Object|check.Appliers)
 		switch {
-		case open[s.ID]:
 		case check.WasReadAgain(restsOn, missing(s)):
-			ended[s.ID] = true
+			ended[s.ID] = s
 		case now.Sub(s.Last) < unreadFor:
 			next.Records = append(next.Records, s)
 		}
@@ -128,13 +103,13 @@ func carry(past *stored.ClusterHistory, own []superseded, now time.Time,
 	unjudged := func(ref snapshot.Ref) bool {
 		return missing(stored.FindingRecord{Object: ref})&(check.Object|check.Appliers) != 0
 	}
-	for _, s := range past.OwnerChanges {
-		if !changed[s.Object] && now.Sub(s.Changed) <= ownerChangeLife && unjudged(s.Object) {
+	for s := range past.ownerChanges.left() {
+		if now.Sub(s.Changed) <= ownerChangeLife && unjudged(s.Object) {
 			next.OwnerChanges = append(next.OwnerChanges, s)
 		}
 	}
-	for _, d := range past.Declarations {
-		if !declared[d.Object] && now.Sub(d.Last) < unreadFor && unjudged(d.Object) {
+	for d := range past.declarations.left() {
+		if now.Sub(d.Last) < unreadFor && unjudged(d.Object) {
 			next.Declarations = append(next.Declarations, d)
 		}
 	}

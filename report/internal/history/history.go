@@ -38,39 +38,27 @@ func (p *Past) Knows(context string) bool {
 	return p != nil && (p.last.Packed[context] != nil || p.unpacked[context] != nil)
 }
 
-// Cluster is the past of one cluster. Its methods, but for Finish, are safe for concurrent use.
+// Cluster is the past of one cluster. Its methods, but for Finish, may run for different objects at once.
 type Cluster struct {
-	stored.ClusterHistory
-	past         *Past
-	cluster      *verdict.Cluster
-	formerName   string
-	records      map[string][]stored.FindingRecord
-	ownerChanges map[snapshot.Ref][]stored.OwnerChange
+	lastRun
+	past       *Past
+	cluster    *verdict.Cluster
+	formerName string
 	// renamedIDs has the id that each finding has now, if the context had another name.
 	renamedIDs map[string]string
 }
 
 // Attach indexes a cluster's past, and tells it and its baseline what earlier runs showed of declared fields.
 func (p *Past) Attach(cluster *verdict.Cluster, formerName string, rules []*check.Rule) *Cluster {
-	c := &Cluster{ClusterHistory: p.of(formerName), past: p, cluster: cluster, formerName: formerName}
+	c, last := &Cluster{past: p, cluster: cluster, formerName: formerName}, p.of(formerName)
 	p.attached[formerName] = true
 	if formerName != cluster.Name {
-		c.rename(rules)
+		c.rename(last.Records, rules)
 	}
-	c.records, c.ownerChanges = make(map[string][]stored.FindingRecord, len(c.Records)), map[snapshot.Ref][]stored.OwnerChange{}
-	for i, record := range c.Records {
-		if others := c.records[record.ID]; others != nil {
-			c.records[record.ID] = append(others, record)
-		} else {
-			c.records[record.ID] = c.Records[i : i+1 : i+1]
-		}
-	}
-	for _, ownerChange := range c.OwnerChanges {
-		c.ownerChanges[ownerChange.Object] = append(c.ownerChanges[ownerChange.Object], ownerChange)
-	}
+	c.lastRun = lastRunOf(last)
 	if cluster.Baseline != nil {
 		prior := map[snapshot.Ref][]verdict.PriorDeclaration{}
-		for _, d := range c.Declarations {
+		for _, d := range last.Declarations {
 			prior[d.Object] = append(prior[d.Object], verdict.PriorDeclaration{Field: d.Field, Manager: d.Manager, Applied: d.Applied,
 				Declared: d.Declared})
 		}
@@ -80,13 +68,13 @@ func (p *Past) Attach(cluster *verdict.Cluster, formerName string, rules []*chec
 }
 
 // rename gives the findings the ids that they have under the context's new name.
-func (c *Cluster) rename(rules []*check.Rule) {
+func (c *Cluster) rename(records []stored.FindingRecord, rules []*check.Rule) {
 	c.renamedIDs = map[string]string{}
-	for i, s := range c.Records {
+	for i, s := range records {
 		for _, rule := range rules {
 			if check.FindingID(c.formerName, rule.ID, s.Object, s.Manager) == s.ID {
-				c.Records[i].ID = check.FindingID(c.cluster.Name, rule.ID, s.Object, s.Manager)
-				c.renamedIDs[s.ID] = c.Records[i].ID
+				records[i].ID = check.FindingID(c.cluster.Name, rule.ID, s.Object, s.Manager)
+				c.renamedIDs[s.ID] = records[i].ID
 			}
 		}
 	}
@@ -96,8 +84,10 @@ func (c *Cluster) rename(rules []*check.Rule) {
 // c may be nil.
 func (c *Cluster) HasFindings() bool { return c != nil && c.past.last.Findings[c.formerName] != nil }
 
-// RecordsOf returns what the last run knew of the findings with an id.
-func (c *Cluster) RecordsOf(id string) []stored.FindingRecord { return c.records[id] }
+// RecordsOf returns what the last run knew of an object's findings with an id.
+func (c *Cluster) RecordsOf(object snapshot.Ref, id string) []stored.FindingRecord {
+	return c.records.of(key{object, id})
+}
 
 // CarryAbsent hands on the parts of the contexts that were not judged, unless they are retired.
 func (p *Past) CarryAbsent(retired []model.Pattern) {
@@ -105,8 +95,7 @@ func (p *Past) CarryAbsent(retired []model.Pattern) {
 		if p.attached[name] || model.MatchesAny(retired, name) {
 			continue
 		}
-		past := p.of(name)
-		next, _ := carry(&past, nil, p.now, func(stored.FindingRecord) check.Evidence { return everything })
+		next, _ := lastRunOf(p.of(name)).carry(p.now, func(stored.FindingRecord) check.Evidence { return everything })
 		if len(next.Records)+len(next.OwnerChanges)+len(next.Declarations) == 0 {
 			continue
 		}

@@ -15,9 +15,8 @@ import (
 type Records struct {
 	// ClusterHistory has the latest. The earlier ones are packed.
 	stored.ClusterHistory
-	packed     stored.Frames
-	superseded superseded
-	said       findingLines
+	packed stored.Frames
+	said   findingLines
 }
 
 // Prepare gives the pass its object's owner changes, and records what the next run must know of the object's fields.
@@ -26,14 +25,14 @@ func (c *Cluster) Prepare(p *check.Pass, next *Records) {
 	if len(next.Records)+len(next.OwnerChanges)+len(next.Declarations) >= inAPart {
 		next.packLatest()
 	}
-	p.OwnerChanges = advanceOwnerChanges(p, c.ownerChanges[p.Ref()])
+	p.OwnerChanges = advanceOwnerChanges(p, c.ownerChanges.of(key{object: p.Ref()}))
 	next.OwnerChanges = append(next.OwnerChanges, p.OwnerChanges...)
-	if len(p.OwnerChanges) > 0 && c.ownerChanges[p.Ref()] != nil {
-		next.superseded.ownerChanges = append(next.superseded.ownerChanges, p.Object)
+	if len(p.OwnerChanges) > 0 {
+		c.ownerChanges.supersede(key{object: p.Ref()})
 	}
 	declarations := p.PriorDeclarations()
-	if len(declarations) > 0 && c.cluster.PriorDeclarations[p.Ref()] != nil {
-		next.superseded.declarations = append(next.superseded.declarations, p.Object)
+	if len(declarations) > 0 {
+		c.declarations.supersede(key{object: p.Ref()})
 	}
 	for _, d := range declarations {
 		next.Declarations = append(next.Declarations, stored.Declaration{
@@ -47,16 +46,14 @@ type Age struct {
 	// LastNew is the time of the run at which it was last new.
 	LastNew time.Time
 	state   stored.FindingState
-	// wasOpen is set if the past has the finding.
-	wasOpen bool
 }
 
 // Date sets a finding's FirstSeen, and corrects its Change if it has one. retries is set if the last run did not finish.
-func (c *Cluster) Date(f check.Found, retries bool) Age {
-	now, earlier := c.past.now, c.records[f.ID]
+func (c *Cluster) Date(object snapshot.Ref, f check.Found, retries bool) Age {
+	now, earlier := c.past.now, c.records.supersede(key{object, f.ID})
 	f.FirstSeen = now
-	age := Age{LastNew: now, state: stateOf(f.Finding), wasOpen: earlier != nil}
-	if earlier == nil {
+	age := Age{LastNew: now, state: stateOf(f.Finding)}
+	if len(earlier) == 0 {
 		return age
 	}
 	if earlier[0].First.Before(now) {
@@ -87,9 +84,6 @@ func (r *Records) Add(p *check.Pass, f check.Found, age Age, reported bool) {
 		record.ListedBy = f.Applier
 	} else if f.Entry == nil && f.Category.IsChange() {
 		record.Removed = f.Paths
-	}
-	if age.wasOpen {
-		r.superseded.findings = append(r.superseded.findings, f.ID)
 	}
 	r.Records = append(r.Records, record)
 	r.said.addFinding(f.Finding)

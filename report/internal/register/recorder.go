@@ -39,13 +39,6 @@ func NewRecorder(kept *ledger.ClusterRegister, cluster *verdict.Cluster, waivers
 	if cluster.Baseline != nil {
 		r.previous = cluster.Baseline.ReadAt
 	}
-	r.logged = map[snapshot.Ref]bool{}
-	for _, write := range kept.Writes {
-		r.logged[write.Object] = true
-	}
-	for _, write := range cmp.Or(cluster.AuditLog, new(snapshot.AuditLog)).Logged {
-		r.logged[write.Object] = true
-	}
 	for _, change := range r.kept.Seen {
 		if change.Status == ledger.StatusOpen {
 			r.follow(change)
@@ -63,7 +56,16 @@ func openCluster(kept *ledger.ClusterRegister, cluster *verdict.Cluster, waivers
 		kept.FormerNames = append(kept.FormerNames, kept.Context)
 	}
 	kept.Context, kept.Label = cluster.Name, cluster.Label
-	return &Recorder{kept: kept, cluster: cluster, policy: waivers, names: advice.NewStringCache(), open: map[snapshot.Ref][]*ledger.SeenChange{}}
+	logged := map[snapshot.Ref]bool{}
+	for _, write := range kept.Writes {
+		logged[write.Object] = true
+	}
+	for _, write := range cmp.Or(cluster.AuditLog, new(snapshot.AuditLog)).Logged {
+		logged[write.Object] = true
+	}
+	return &Recorder{
+		kept: kept, cluster: cluster, policy: waivers, names: advice.NewStringCache(), open: map[snapshot.Ref][]*ledger.SeenChange{}, logged: logged,
+	}
 }
 
 // waive gives an open change the waiver that covers it now, which may have been written or renewed after the change was first seen.
@@ -162,7 +164,9 @@ func forget(kept *ledger.ClusterRegister, now time.Time, life time.Duration) {
 	kept.LogGaps = slices.DeleteFunc(kept.LogGaps, func(gap snapshot.LogGap) bool { return !gap.Overlaps(cutoff, time.Time{}) })
 	kept.Seen = slices.DeleteFunc(kept.Seen, func(c *ledger.SeenChange) bool {
 		old := c.Status != ledger.StatusOpen && c.ClosedAt.Before(cutoff)
-		stillOpen[c.Ref()] = stillOpen[c.Ref()] || !old && c.Time.Before(cutoff)
+		if !old && c.Time.Before(cutoff) {
+			stillOpen[c.Ref()] = true
+		}
 		return old
 	})
 	kept.Writes = slices.DeleteFunc(kept.Writes, func(w *ledger.KeptWrite) bool {

@@ -45,7 +45,9 @@ func (r *Recorder) addLog() {
 	}
 	concerned := map[snapshot.Ref]bool{}
 	for _, change := range kept.Seen {
-		concerned[change.Ref()] = true
+		if r.logged[change.Ref()] {
+			concerned[change.Ref()] = true
+		}
 	}
 	kept.Writes = slices.DeleteFunc(kept.Writes, func(w *ledger.KeptWrite) bool { return w.ByProgram && !concerned[w.Object] })
 	for _, w := range kept.Writes {
