@@ -142,7 +142,7 @@ func (l *Ledger) Write(w io.Writer) error {
 
 // ReadLedger reads what Write wrote.
 func ReadLedger(r io.Reader) (*Ledger, error) {
-	l, lines := new(Ledger), jsontext.NewDecoder(r)
+	l, lines := new(Ledger), jsontext.NewDecoder(r, jsontext.AllowDuplicateNames(true))
 	for {
 		kept := new(ClusterRegister)
 		switch err := json.UnmarshalDecode(lines, kept); {
