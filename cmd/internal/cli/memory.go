@@ -10,12 +10,12 @@ import (
 
 const (
 	// firstAllowance is the memory that Go may take before it collects any garbage.
-	firstAllowance = 208 << 20
-	// Once it is outgrown, the allowance doubles with what is live, as Go's would, but only up to secondAllowance.
-	secondAllowance = 440 << 20
-	// A heap that has outgrown that grows by leastGarbage between collections, and by at least leastGrowth percent.
+	firstAllowance = 196 << 20
+	// growth is how far a heap that has outgrown its allowance grows between collections, in percent.
 	// Go's own 100 would double the memory that a fleet needs.
-	leastGarbage, leastGrowth = 96 << 20, 10
+	growth = 35
+	// mostGarbage bounds that growth for a heap of over 270 MiB, down to leastGrowth.
+	mostGarbage, leastGrowth = 96 << 20, 10
 
 	// mostCores bounds the workers, each of which has some megabytes of buffers.
 	mostCores = 6
@@ -36,16 +36,12 @@ func BoundMemory() {
 func tuneGC(allowance int64) {
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
-	live := int64(sample[0].Value.Uint64())
-	if live >= firstAllowance*2/3 {
-		allowance = max(allowance, min(2*live, secondAllowance))
-	}
 	// The runtime's own needs, and the gaps between objects, take up to a fifth; the rest is room for garbage.
-	if live < allowance*2/3 {
+	if live := int64(sample[0].Value.Uint64()); live < allowance*2/3 {
 		debug.SetMemoryLimit(allowance)
 		debug.SetGCPercent(-1)
 	} else {
-		percent := max(leastGrowth, 100*leastGarbage/live)
+		percent := max(leastGrowth, min(growth, 100*mostGarbage/live))
 		debug.SetGCPercent(int(percent))
 		debug.SetMemoryLimit(math.MaxInt64)
 		allowance = max(allowance, live*(100+percent)/100)

@@ -3,7 +3,9 @@ package ledger
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -11,6 +13,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/fluxaudit/fluxaudit/internal/parallel"
+	"github.com/fluxaudit/fluxaudit/report/internal/stored"
 )
 
 // A register's line is put together from zstd frames, so that its parts can be made on every core.
@@ -20,27 +23,36 @@ type PackedChanges []byte
 
 const changesInAFrame = 512
 
-var compressor = sync.OnceValue(func() *zstd.Encoder {
-	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(256<<10)) // The options are valid.
+var compressors = sync.Pool{New: func() any {
+	encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithEncoderLevel(zstd.SpeedFastest),
+		zstd.WithWindowSize(256<<10)) // The options are valid.
 	return encoder
-})
+}}
 
-var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
-// packInside compresses what is between the brackets of a list or an object.
-func packInside[T any](value T) []byte {
-	text, _ := buffers.Get().(*bytes.Buffer)
-	defer buffers.Put(text)
-	text.Reset()
-	_ = json.MarshalWrite(text, value, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) // Its types all encode.
-	return bytes.Clone(compressor().EncodeAll(text.Bytes()[1:text.Len()-1], text.AvailableBuffer()))
+// frameOf compresses a text and then each value, with commas between the values.
+func frameOf[T any](text string, values ...T) []byte {
+	var frame bytes.Buffer
+	out, _ := compressors.Get().(*zstd.Encoder)
+	defer compressors.Put(out)
+	out.Reset(&frame)
+	fmt.Fprint(out, text)
+	for i, value := range values {
+		if i > 0 {
+			fmt.Fprint(out, ",")
+		}
+		_ = json.MarshalWrite(out, value, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) // Its types all encode.
+	}
+	_ = out.Close() // A buffer takes every write.
+	return bytes.Clone(frame.Bytes())
 }
+
+func textFrame(text string) []byte { return frameOf[*SeenChange](text) }
 
 // Pack returns the changes in their order.
 func Pack(changes []*SeenChange) []PackedChanges {
 	shares := slices.Collect(slices.Chunk(changes, changesInAFrame))
 	packed := make([]PackedChanges, len(shares))
-	parallel.Each(context.Background(), shares, func(i int, share []*SeenChange) { packed[i] = packInside(share) })
+	parallel.Each(context.Background(), shares, func(i int, share []*SeenChange) { packed[i] = frameOf("", share...) })
 	return packed
 }
 
@@ -49,18 +61,18 @@ func PutCluster(l *Ledger, kept *ClusterRegister) {
 	if len(kept.Readings)+len(kept.Hours)+len(kept.Seen)+len(kept.Packed)+len(kept.Writes)+len(kept.LogGaps) == 0 {
 		return
 	}
-	frameOf := func(text string) []byte { return compressor().EncodeAll([]byte(text), nil) }
 	rest := *kept
-	rest.Format, rest.Seen = ledgerFormat, nil
-	frames := [][]byte{frameOf("{"), packInside(&rest), frameOf(`,"seen":[`)}
+	rest.Format, rest.Seen, rest.Writes = ledgerFormat, nil, nil
+	opening, _ := json.Marshal(&rest, jsontext.AllowInvalidUTF8(true)) // Its types all encode.
+	frames := stored.Frames{frameOf(strings.TrimSuffix(string(opening), "}")+`,"writes":[`, kept.Writes...), textFrame(`],"seen":[`)}
 	for i, changes := range append(Pack(kept.Seen), kept.Packed...) {
 		if i > 0 {
-			frames = append(frames, frameOf(","))
+			frames = append(frames, textFrame(","))
 		}
 		frames = append(frames, changes)
 	}
 	if l.clusters == nil {
 		l.clusters = map[string]packedCluster{}
 	}
-	l.clusters[kept.Context] = packedCluster{append(frames, frameOf("]}")), kept.lostRuns()}
+	l.clusters[kept.Context] = packedCluster{append(frames, textFrame("]}")), kept.lostRuns()}
 }
