@@ -14,6 +14,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/fluxaudit/fluxaudit/cmd/internal/archive"
 	"github.com/fluxaudit/fluxaudit/cmd/internal/atomicfile"
 	"github.com/fluxaudit/fluxaudit/cmd/internal/metrics"
@@ -162,18 +164,8 @@ func (j *Job) audit(ctx context.Context, last *state.State, writer *archive.Writ
 		return err
 	}
 	notice, parts := j.notice(last.Damaged), j.Split.Parts(snap, options)
-	judging, stop := context.WithCancel(ctx)
-	defer stop()
-	stored := make(chan error, 1)
-	go func(snap *snapshot.Snapshot) {
-		err := putInputs(ctx, writer, snap, config)
-		stored <- err
-		if err != nil {
-			stop()
-		}
-	}(snap)
-	r, err := report.BuildContext(judging, snap, options)
-	if err := cmp.Or(<-stored, err); err != nil {
+	r, err := storeAndJudge(ctx, writer, snap, config, options)
+	if err != nil {
 		return err
 	}
 	r.Version, r.Notice, r.Checksum = j.Version, notice, writer.Manifest().SHA256[archive.SnapshotFile]
@@ -201,6 +193,15 @@ func coverageOf(snap *snapshot.Snapshot) []report.Coverage {
 		return nil
 	}
 	return report.CoverageOf(snap)
+}
+
+// storeAndJudge stores the inputs while they are judged, since that uses only one core.
+func storeAndJudge(ctx context.Context, writer *archive.Writer, snap *snapshot.Snapshot, config []byte,
+	options report.Options) (*report.Report, error) {
+	storing, ctx := errgroup.WithContext(ctx)
+	storing.Go(func() error { return putInputs(ctx, writer, snap, config) })
+	r, err := report.BuildContext(ctx, snap, options)
+	return r, cmp.Or(storing.Wait(), err)
 }
 
 func putInputs(ctx context.Context, writer *archive.Writer, snap *snapshot.Snapshot, config []byte) error {
