@@ -43,12 +43,7 @@ func (r *Recorder) addLog() {
 			kept.Flawed = append(kept.Flawed, ledger.FlawedLog{Period: model.Period{From: log.From, To: log.To}, Unreadable: log.Unreadable})
 		}
 	}
-	concerned := map[snapshot.Ref]bool{}
-	for _, change := range kept.Seen {
-		if r.logged[change.Ref()] {
-			concerned[change.Ref()] = true
-		}
-	}
+	concerned := r.loggedAndSeen()
 	kept.Writes = slices.DeleteFunc(kept.Writes, func(w *ledger.KeptWrite) bool { return w.ByProgram && !concerned[w.Object] })
 	for _, w := range kept.Writes {
 		ref := w.Object
@@ -62,6 +57,17 @@ func (r *Recorder) addLog() {
 			r.settle(w, concerned[w.Object])
 		}
 	}
+}
+
+// loggedAndSeen returns the objects that have both a logged write and a change that a run saw.
+func (r *Recorder) loggedAndSeen() map[snapshot.Ref]bool {
+	objects := map[snapshot.Ref]bool{}
+	for _, change := range r.kept.Seen {
+		if r.logged[change.Ref()] {
+			objects[change.Ref()] = true
+		}
+	}
+	return objects
 }
 
 // settle says whether a write is a change, and what the reading shows of it. concerned is set if other evidence puts its object in the register.
