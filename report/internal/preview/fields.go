@@ -78,7 +78,8 @@ func wipedChanges(p *effectPass) {
 // leavingFields splits the fields that the applier owns and no longer declares by whether another manager holds them.
 func leavingFields(p *effectPass) (pinned, removed []snapshot.Path, holders []*snapshot.Entry) {
 	own := p.EntryOf(p.Previewed.Role)
-	if own == nil || !p.isApplied() {
+	// A version that is not served has no schema, so its fields cannot be set beside the object's.
+	if own == nil || !p.isApplied() || p.isUnserved() {
 		return nil, nil, nil
 	}
 	for _, field := range check.SubstantialFields(own, p.Previewed.Omits) {

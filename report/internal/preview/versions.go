@@ -45,14 +45,25 @@ func servedToday(cluster *verdict.Cluster, kind snapshot.Type) served {
 	return served{versions, isBuiltIn, !strings.Contains(kind.Version, "alpha")} // Kubernetes' library forgets an alpha version early.
 }
 
+// servedNext returns what a cluster takes after the change.
+func (c *change) servedNext(cluster *verdict.Cluster, kind snapshot.Type) served {
+	if versions, isDefined := c.versions[place{cluster, snapshot.Ref{GroupKind: kind.GroupKind}}]; isDefined {
+		return served{versions, true, true}
+	}
+	return servedToday(cluster, kind)
+}
+
+// isUnserved reports whether the previewed manifest is sure to be refused for its version.
+func (p *effectPass) isUnserved() bool {
+	kind := snapshot.Type{GroupKind: p.GroupKind, Version: p.Previewed.Manifest.Version}
+	next := p.servedNext(p.Cluster, kind)
+	return next.isSure && kind.Version != "" && next.refuses(kind.Version)
+}
+
 // reportVersion reports a manifest whose version will not be served, unless that is no news. So it may be one that has not changed.
 func (c *change) reportVersion(by *verdict.Applier, target *verdict.Cluster, manifest *snapshot.Manifest, isNew bool) {
 	kind := snapshot.Type{GroupKind: manifest.GroupKind, Version: manifest.Version}
-	today := servedToday(target, kind)
-	next := today
-	if versions, isDefined := c.versions[place{target, snapshot.Ref{GroupKind: kind.GroupKind}}]; isDefined {
-		next = served{versions, true, true}
-	}
+	today, next := servedToday(target, kind), c.servedNext(target, kind)
 	if !next.refuses(kind.Version) || !isNew && (!today.isKnown || today.refuses(kind.Version)) {
 		return
 	}

@@ -1,8 +1,10 @@
 package preview_test
 
 import (
+	"strings"
 	"testing"
 
+	"github.com/fluxaudit/fluxaudit/collect"
 	. "github.com/fluxaudit/fluxaudit/internal/previewtest"
 )
 
@@ -33,4 +35,16 @@ func TestAVersionThatWillNotBeServedFailsTheApply(t *testing.T) {
 		{Name: "one that failed before", Before: Files{definition(""), widget("v2")}, After: Files{definition("{name: v3, served: true}")}},
 		{Name: "no CRD at hand", Before: Files{widget("v1")}, After: Files{widget("v2")}, Says: []string{"to example.com/v2"}},
 	})
+}
+
+func TestAManifestThatIsRefusedForItsVersionRemovesNoField(t *testing.T) {
+	t.Parallel()
+	in := func(version string) string {
+		return Checkout(t, append(Start(), Apps(Object(version, "Namespace", "shop", "")))...)
+	}
+	got := AgainstBase(t, in("v1"), in("v2"), collect.SourceOptions{})
+	ExpectEffects(t, got, "error apply-fails Namespace shop")
+	if strings.Contains(Text(got), "field-removed") {
+		t.Error(Text(got))
+	}
 }
