@@ -39,7 +39,8 @@ type Field struct {
 	Granular bool
 }
 
-var converter = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(scheme.Scheme) })
+// Converter gives the objects of built-in kinds their schema.
+var Converter = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(scheme.Scheme) })
 
 // Preload parses the schemas in the background. That takes a fifth of a second, for which the first Lookup would keep every worker waiting.
 var Preload = sync.OnceFunc(func() { go Lookup(snapshot.TypeOf("v1", "ConfigMap"), snapshot.Path{}) })
@@ -56,7 +57,7 @@ func rootOf(kind snapshot.Type) *typed.TypedValue {
 	empty := &unstructured.Unstructured{}
 	empty.SetAPIVersion(kind.APIVersion())
 	empty.SetKind(kind.Kind)
-	root, err := converter().ObjectToTyped(empty)
+	root, err := Converter().ObjectToTyped(empty)
 	if err != nil {
 		return nil
 	}

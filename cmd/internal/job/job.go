@@ -195,7 +195,7 @@ func coverageOf(snap *snapshot.Snapshot) []report.Coverage {
 	return report.CoverageOf(snap)
 }
 
-// storeAndJudge stores the inputs while they are judged, since that uses only one core.
+// storeAndJudge stores the inputs while they are judged, since storing keeps only one core busy.
 func storeAndJudge(ctx context.Context, writer *archive.Writer, snap *snapshot.Snapshot, config []byte,
 	options report.Options) (*report.Report, error) {
 	storing, ctx := errgroup.WithContext(ctx)

@@ -235,12 +235,13 @@ func (t explainer) field(answers []report.Answer) error {
 func (t explainer) reasons(a report.Answer) {
 	t.SayAll("    Because: ", a.Evidence, mostReasons)
 	t.SayAll("    Assumed: ", a.Assumptions, mostReasons)
+	next := a.Steps.Sentences()
 	for _, place := range a.DeclaredAt {
-		if !words.Names(a.Steps.Sentences(), place.String()) {
+		if !words.Names(next, place.String()) {
 			t.Say("    Source:  ", place.String())
 		}
 	}
-	t.Say("    Next:    ", a.Steps.Sentences())
+	t.Say("    Next:    ", next)
 	if a.Command != "" {
 		t.Command("      ", a.Command)
 	}

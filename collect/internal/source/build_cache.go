@@ -10,6 +10,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/internal/buildspec"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/parallel"
+	"github.com/fluxaudit/fluxaudit/internal/schema"
 )
 
 // BuildCache runs kustomize once for all the builds that would give it the same spec, variables and files.
@@ -26,7 +27,7 @@ type rendering struct {
 
 // NewBuildCache also starts to parse Kubernetes' schema, which takes as long as many builds.
 func NewBuildCache() *BuildCache {
-	go typeConverter()
+	schema.Preload()
 	return &BuildCache{renderings: map[string][]rendering{}}
 }
 

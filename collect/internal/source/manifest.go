@@ -7,13 +7,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/fluxcd/pkg/ssa/normalize"
 	"github.com/go-json-experiment/json"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/util/managedfields"
-	"k8s.io/client-go/applyconfigurations"
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
@@ -161,8 +158,6 @@ func (job Job) stamp(object *unstructured.Unstructured, kind snapshot.GroupKind)
 	return snapshot.Metadata{Labels: snapshot.PairsOf(labels), Annotations: snapshot.PairsOf(annotations)}
 }
 
-var typeConverter = sync.OnceValue(func() managedfields.TypeConverter { return applyconfigurations.NewTypeConverter(scheme.Scheme) })
-
 // guidesFor learns which lists are keyed from the kind's schema, if it is built in, and from the live object.
 func guidesFor(object *unstructured.Unstructured, live *snapshot.Object) []*snapshot.FieldSet {
 	if !scheme.Scheme.Recognizes(object.GroupVersionKind()) {
@@ -170,7 +165,7 @@ func guidesFor(object *unstructured.Unstructured, live *snapshot.Object) []*snap
 	}
 	var text bytes.Buffer
 	guide := new(snapshot.FieldSet)
-	if typed, err := typeConverter().ObjectToTyped(object); err == nil {
+	if typed, err := schema.Converter().ObjectToTyped(object); err == nil {
 		if set, err := typed.ToFieldSet(); err == nil && set.ToJSONStream(&text) == nil && guide.UnmarshalJSON(text.Bytes()) == nil {
 			return []*snapshot.FieldSet{guide}
 		}

@@ -2,7 +2,6 @@ package source
 
 import (
 	"bytes"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -36,9 +35,12 @@ func (r reads) ofGenerator(dir string, spec buildspec.Spec) {
 
 // areSameIn reports whether a build would get the same answers from another tree.
 func (r reads) areSameIn(other *Tree) bool {
-	return !slices.ContainsFunc(slices.Collect(maps.Keys(r.isSearched)), func(name string) bool {
-		return !isSame(filepath.Join(r.tree.Dir, name), filepath.Join(other.Dir, name), r.isSearched[name])
-	})
+	for name, isSearched := range r.isSearched {
+		if !isSame(filepath.Join(r.tree.Dir, name), filepath.Join(other.Dir, name), isSearched) {
+			return false
+		}
+	}
+	return true
 }
 
 // isSame compares two files, two folders, or two paths that do not exist.

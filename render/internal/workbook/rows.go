@@ -46,7 +46,7 @@ func (b *workbook) encodeRows(text *bytes.Buffer, s sheet, rows document.Batch) 
 	}
 }
 
-// appendRow gives the cells no address if starts is nil. Some small viewers need one, but it makes a long sheet three times as large.
+// appendRow gives the cells no address if starts is nil. Some small viewers need one, but it makes a long sheet about twice as large.
 func appendRow(xml []byte, number, lines int, starts []string, cells []encodedCell) []byte {
 	row := strconv.Itoa(number)
 	xml = append(append(append(xml, `<row r="`...), row...), `" ht="`...)

@@ -57,8 +57,10 @@ func (c *clusterAudit) takesResolved(f history.Resolved) bool {
 		object = cmp.Or(in.Find(f.Ref), in.FindMissing(f.Ref), &snapshot.Object{Type: &snapshot.Type{}, Namespace: f.Ref.Namespace})
 	}
 	f.Context, f.Team, f.Severity = c.cluster.Label, config.TeamOf(&c.Policy, in.Context, object), config.SeverityOf(&c.Policy, f.Finding)
-	if c.past != nil && len(c.past.RecordsOf(f.Ref, f.ID)) > 0 {
-		f.FirstSeen = c.past.RecordsOf(f.Ref, f.ID)[0].First
+	if c.past != nil {
+		if records := c.past.RecordsOf(f.Ref, f.ID); len(records) > 0 {
+			f.FirstSeen = records[0].First
+		}
 	}
 	return model.TakesObject(&c.Filter, object, f.Team) && model.TakesFinding(&c.Filter, f.Finding)
 }
