@@ -12,10 +12,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// String prints the path as ParsePath reads it: spec.containers[name=app].image,
-// data["tls.mode"], metadata.finalizers[="x"] or spec.args[0].
-func (p Path) String() string { return string(p.appendTo(make([]byte, 0, 128))) }
-
 func (p Path) appendTo(text []byte) []byte {
 	if p.IsRoot() {
 		return text

@@ -3,7 +3,6 @@ package audit
 import (
 	"cmp"
 	"slices"
-	"sync"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/advice"
@@ -18,22 +17,25 @@ import (
 )
 
 // handOn gives the report the cluster's resolved findings, and what the next run must know of it.
-func (c *clusterAudit) handOn(r *api.Report, coverage model.Coverage, chunks []*chunk) {
-	var seen []register.Seen
+func (c *clusterAudit) handOn(r *api.Report, coverage model.Coverage, chunks []chunk) {
+	var changes []register.Updated
 	var resolved []history.Resolved
-	var records []*history.Records
+	var written []history.Written
 	for _, chunk := range chunks {
-		seen, resolved, records = append(seen, chunk.seen), append(resolved, chunk.resolved...), append(records, &chunk.records)
+		changes, resolved, written = append(changes, chunk.changes), append(resolved, chunk.resolved...), append(written, chunk.history)
 	}
-	var recording sync.WaitGroup
 	if c.recorder != nil {
-		recording.Go(func() { ledger.PutCluster(r.Ledger, c.recorder.Finish(seen, coverage, c.now)) })
+		ledger.PutCluster(r.Ledger, c.recorder.Finish(changes, coverage))
 	}
 	if !c.past.HasFindings() {
 		resolved = append(resolved, history.NewComparison(c.cluster, advice.NewStringCache()).Gone(rules.All)...)
 	}
 	if c.past != nil {
-		resolved = append(resolved, c.past.Finish(records, c.isJudged)...)
+		c.past.DateResolved(resolved)
+		for _, part := range written {
+			resolved = append(resolved, part.Resolved...)
+		}
+		c.past.Finish(written)
 		c.past.Count(coverage)
 		if carried := history.Carried(c.cluster); carried != nil {
 			r.Carried = append(r.Carried, carried)
@@ -44,7 +46,6 @@ func (c *clusterAudit) handOn(r *api.Report, coverage model.Coverage, chunks []*
 			r.Resolved = append(r.Resolved, f.Finding)
 		}
 	}
-	recording.Wait()
 	c.cluster.Release()
 	c.cluster.Forget()
 }
@@ -57,11 +58,6 @@ func (c *clusterAudit) takesResolved(f history.Resolved) bool {
 		object = cmp.Or(in.Find(f.Ref), in.FindMissing(f.Ref), &snapshot.Object{Type: &snapshot.Type{}, Namespace: f.Ref.Namespace})
 	}
 	f.Context, f.Team, f.Severity = c.cluster.Label, config.TeamOf(&c.Policy, in.Context, object), config.SeverityOf(&c.Policy, f.Finding)
-	if c.past != nil {
-		if records := c.past.RecordsOf(f.Ref, f.ID); len(records) > 0 {
-			f.FirstSeen = records[0].First
-		}
-	}
 	return model.TakesObject(&c.Filter, object, f.Team) && model.TakesFinding(&c.Filter, f.Finding)
 }
 

@@ -32,8 +32,8 @@ type Pass struct {
 	Now time.Time
 	// OwnerChanges are the changes of owner that an archive remembers of the object's fields.
 	OwnerChanges []stored.OwnerChange
-	// Records, if set, returns what the last archived run knew of an object's findings with an id.
-	Records func(object snapshot.Ref, id string) []stored.FindingRecord
+	// Records are what the last archived run knew of the object's findings.
+	Records []stored.FindingRecord
 
 	// Rule is the one that is running.
 	Rule *Rule

@@ -11,8 +11,8 @@ import (
 // Remover returns who removed the fields or, with none, who deleted the object, and when. It names no one rather than guess.
 func (p *Pass) Remover(fields []snapshot.Path) (users []string, at time.Time) {
 	var earlier []stored.FindingRecord
-	if p.Records != nil {
-		earlier = p.Records(p.Ref(), FindingID(p.idContext, p.Rule.ID, p.Ref(), ""))
+	if len(p.Records) > 0 {
+		earlier = stored.WithID(p.Records, FindingID(p.idContext, p.Rule.ID, p.Ref(), ""))
 	}
 	fresh := len(earlier) == 0
 	var carried []string

@@ -28,20 +28,23 @@ func Run(snap *snapshot.Snapshot, question model.Question, options api.Options) 
 	past := history.Load(options.History, snap.TakenAt)
 	for _, cluster := range clusters {
 		p, fits := check.NewPass(cluster.Name, snap.TakenAt, advice.NewStringCache()), fitter(question, cluster)
+		var earlier *history.Cluster
 		if past != nil {
-			p.Records = past.Attach(cluster, cmp.Or(cluster.Baseline, cluster).Name, rules.All).RecordsOf
+			earlier = past.Attach(cluster, cmp.Or(cluster.Baseline, cluster).Name, rules.All)
 		}
 		isAsked := func(object *snapshot.Object) bool {
 			// As with kubectl, a namespace does not hide an object that is named and has none.
 			named := question.Name != "" && object.Namespace == ""
 			return fits(object) && (named || model.TakesObject(&options.Filter, object, config.TeamOf(&options.Policy, cluster.Context, object)))
 		}
-		explainCluster(explanation, p, cluster, question, isAsked)
+		explainCluster(explanation, p, cluster, earlier, question, isAsked)
 	}
 	return explanation
 }
 
-func explainCluster(into *model.Explanation, p *check.Pass, cluster *verdict.Cluster, q model.Question, isAsked func(*snapshot.Object) bool) {
+// explainCluster takes the cluster's past, which may be nil.
+func explainCluster(into *model.Explanation, p *check.Pass, cluster *verdict.Cluster, past *history.Cluster, q model.Question,
+	isAsked func(*snapshot.Object) bool) {
 	for _, object := range cluster.Objects {
 		if !isAsked(object) {
 			continue
@@ -49,6 +52,7 @@ func explainCluster(into *model.Explanation, p *check.Pass, cluster *verdict.Clu
 		p.Reset(cluster, object)
 		into.Answers = append(into.Answers, answerAll(p.Adviser, q)...)
 		if q.Name != "" {
+			p.Records = past.RecordsOf(object.Ref())
 			into.Changes = append(into.Changes, changesOn(p, q.Field)...)
 		}
 		if applier := p.AsApplier(); applier != nil && q.Name != "" && q.Field.IsRoot() {
@@ -61,6 +65,7 @@ func explainCluster(into *model.Explanation, p *check.Pass, cluster *verdict.Clu
 	for _, object := range cluster.Missing() {
 		if isAsked(object) {
 			p.ResetToMissing(cluster, object)
+			p.Records = past.RecordsOf(object.Ref())
 			into.Answers = append(into.Answers, answerMissing(p)...)
 		}
 	}

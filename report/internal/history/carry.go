@@ -17,63 +17,73 @@ const unreadFor = 90 * 24 * time.Hour
 
 const everything = ^check.Evidence(0)
 
-// Finish gives the next history the cluster's records, with what this run could not look at again. It returns the findings that have ended.
-// judged tells the objects that the rules ran on.
-func (c *Cluster) Finish(parts []*Records, judged func(snapshot.Ref) bool) (resolved []Resolved) {
-	var packed, said stored.Frames
-	for _, part := range parts {
-		packed, said = append(packed, part.packed...), append(said, part.said.frames...)
-	}
-	next, ended := c.carry(c.past.now, func(s stored.FindingRecord) check.Evidence {
-		if !judged(s.Object) {
-			return everything
-		}
-		return c.missingFor(s)
-	})
-	var kept findingLines
-	if len(ended)+len(next.Records) > 0 {
-		carried := map[string]bool{}
-		for _, record := range next.Records {
-			carried[record.ID] = true
-		}
-		for id, text := range findingsIn(c.past.last.Findings[c.formerName]) {
-			id = cmp.Or(c.renamedIDs[id], id)
-			if carried[id] {
-				kept.add(id, text)
-			} else if record, hasEnded := ended[id]; hasEnded && c.cluster.Baseline != nil {
-				resolved = append(resolved, resolvedFrom(id, text, record))
-			}
+// carryRecords hands on each of the object's records that this run lacks, if its evidence is missing. If not, its finding has ended.
+func (w *Writer) carryRecords() {
+	past, fresh := &w.present, len(w.next.Records)
+	var ended []int
+	for i, record := range past.Records {
+		// A record of format 1 does not say what it rests on.
+		switch restsOn := cmp.Or(check.Evidence(record.Evidence), check.Object|check.Appliers); {
+		case stored.WithID(w.next.Records[:fresh], record.ID) != nil:
+		case check.WasReadAgain(restsOn, w.missingFor(past.object, record)):
+			ended = append(ended, i)
+		case w.past.now.Sub(record.Last) < unreadFor:
+			w.next.add(record, past.said[i])
 		}
 	}
-	c.past.Next.Packed[c.cluster.Name] = append(packed, pack(&next))
-	// A cluster that was not read may still hold findings of an older format, which only its baseline can tell.
-	if c.cluster.Failure == "" || c.HasFindings() {
-		c.past.Next.Findings[c.cluster.Name] = append(said, kept.finish()...)
+	for _, i := range ended {
+		if record := past.Records[i]; len(past.said[i]) > 0 && w.cluster.Baseline != nil && stored.WithID(w.next.Records, record.ID) == nil {
+			w.resolved = append(w.resolved, resolvedFrom(past.object, record, past.said[i]))
+		}
 	}
-	return resolved
 }
 
-// missingFor returns the evidence that this reading lacks to tell whether a finding has ended.
-func (c *Cluster) missingFor(s stored.FindingRecord) check.Evidence {
-	object := c.cluster.Find(s.Object)
-	switch {
-	case !c.cluster.Shows(s.Object):
+// isUnjudged reports whether this reading lacks an object or its appliers.
+func (w *Writer) isUnjudged(object snapshot.Ref) bool {
+	return w.missingFor(object, stored.FindingRecord{})&(check.Object|check.Appliers) != 0
+}
+
+func (w *Writer) carryOwnerChanges() {
+	if len(w.next.OwnerChanges) > 0 {
+		return
+	}
+	for _, change := range w.present.OwnerChanges {
+		if w.past.now.Sub(change.Changed) <= ownerChangeLife && w.isUnjudged(w.present.object) {
+			w.next.OwnerChanges = append(w.next.OwnerChanges, change)
+		}
+	}
+}
+
+func (w *Writer) carryDeclarations() {
+	for object, texts := range w.last.Declarations.Within(w.within).Before(nil) {
+		if w.declared[object] == nil && w.isUnjudged(object) {
+			w.declared[object] = slices.DeleteFunc(declarationsIn(texts), func(d stored.Declaration) bool { return w.past.now.Sub(d.Last) >= unreadFor })
+		}
+	}
+}
+
+// missingFor returns the evidence that this reading lacks to tell whether a finding on an object has ended.
+func (w *Writer) missingFor(ref snapshot.Ref, s stored.FindingRecord) check.Evidence {
+	if !w.judged(ref) || !w.cluster.Shows(ref) {
 		return everything
+	}
+	object := w.cluster.Find(ref)
+	switch {
 	case object != nil:
-	case !c.cluster.ShowsAbsence(s.Object):
+	case !w.cluster.ShowsAbsence(ref):
 		return check.Presence
-	case s.ListedBy != nil && c.cluster.FindMissing(s.Object) == nil && !c.cluster.Fleet.NoLongerLists(s.ListedBy, s.Object):
+	case s.ListedBy != nil && w.cluster.FindMissing(ref) == nil && !w.cluster.Fleet.NoLongerLists(s.ListedBy, ref):
 		return check.Appliers
 	default:
 		return 0
 	}
-	now := c.cluster.Subject(object)
+	now := w.cluster.Subject(object)
 	if slices.ContainsFunc(s.Removed, func(field snapshot.Path) bool { return isStillRemoved(now, field) }) {
 		return everything
 	}
 	var then *verdict.Subject
 	if now.Before != nil {
-		then = c.cluster.Baseline.Subject(now.Before)
+		then = w.cluster.Baseline.Subject(now.Before)
 	}
 	return check.Missing(now, then, s.Manager)
 }
@@ -83,35 +93,4 @@ func isStillRemoved(s *verdict.Subject, field snapshot.Path) bool {
 	return len(ownership.Owners(s.Object, field)) == 0 && slices.ContainsFunc(s.Claims, func(c *verdict.Claim) bool {
 		return c.Manifest == nil || c.Manifest.Fields.Touches(field) && !c.IsAsDeclared(field)
 	})
-}
-
-// carry returns each item of one context's past that this run's own records lack, and whose evidence is missing.
-// ended has, by id, the findings that they lack although the evidence was read again.
-func (past lastRun) carry(now time.Time,
-	missing func(stored.FindingRecord) check.Evidence) (next stored.ClusterHistory, ended map[string]stored.FindingRecord) {
-	ended = map[string]stored.FindingRecord{}
-	for s := range past.records.left() {
-		// A record of format 1 does not say what it rests on.
-		restsOn := cmp.Or(check.Evidence(s.Evidence), check.Object|check.Appliers)
-		switch {
-		case check.WasReadAgain(restsOn, missing(s)):
-			ended[s.ID] = s
-		case now.Sub(s.Last) < unreadFor:
-			next.Records = append(next.Records, s)
-		}
-	}
-	unjudged := func(ref snapshot.Ref) bool {
-		return missing(stored.FindingRecord{Object: ref})&(check.Object|check.Appliers) != 0
-	}
-	for s := range past.ownerChanges.left() {
-		if now.Sub(s.Changed) <= ownerChangeLife && unjudged(s.Object) {
-			next.OwnerChanges = append(next.OwnerChanges, s)
-		}
-	}
-	for d := range past.declarations.left() {
-		if now.Sub(d.Last) < unreadFor && unjudged(d.Object) {
-			next.Declarations = append(next.Declarations, d)
-		}
-	}
-	return next, ended
 }

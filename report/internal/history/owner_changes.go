@@ -26,7 +26,7 @@ func advanceOwnerChanges(p *check.Pass, earlier []stored.OwnerChange) []stored.O
 			return // The source has a new field.
 		} else if i < 0 {
 			i = len(ownerChanges)
-			ownerChanges = append(ownerChanges, stored.OwnerChange{Object: p.Ref(), Field: field, Holders: []string{from}})
+			ownerChanges = append(ownerChanges, stored.OwnerChange{Field: field, Holders: []string{from}})
 		}
 		if holders := ownerChanges[i].Holders; len(holders) > 0 && holders[len(holders)-1] != to {
 			ownerChanges[i].Holders = append(slices.Clone(holders[max(0, len(holders)+1-mostOwners):]), to)

@@ -52,7 +52,8 @@ func TestAResolvedFindingSaysWhatItSaidAndGivesNoAdvice(t *testing.T) {
 		}
 		got := last.Resolved[0]
 		if got.Verdict != report.Reverted || got.Severity != said.Severity || got.Summary != said.Summary || !slices.Equal(got.Fields, said.Fields) ||
-			!got.FirstSeen.Equal(said.FirstSeen) || got.Context != last.Coverage[0].Context || got.Advice+got.Command != "" ||
+			got.Object != said.Object ||
+			!got.FirstSeen.Equal(said.FirstSeen) || got.Context != last.Coverage[0].Context || got.Advice+got.Command+got.Undo != "" ||
 			!strings.HasSuffix(got.Message, said.Summary+". Flux was due to undo it within "+said.Within+".") {
 			t.Errorf("%s: %+v\nwas %+v", name, got, said)
 		}

@@ -2,16 +2,9 @@
 package ledger
 
 import (
-	"errors"
-	"io"
 	"maps"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/klauspost/compress/zstd"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
@@ -22,12 +15,6 @@ import (
 // The zero value is empty. Its text is part of the archive's format: a JSON line for each context.
 type Ledger struct {
 	clusters map[string]packedCluster
-}
-
-// packedCluster is a context's line, compressed, and whether each run that it names is lost.
-type packedCluster struct {
-	frames stored.Frames
-	isLost map[string]bool
 }
 
 // ledgerFormat is that of the archive in which a register's lines last changed their meaning. Before it, a value may have been a secret.
@@ -43,8 +30,8 @@ type ClusterRegister struct {
 	Readings    []Reading             `json:"readings,omitempty"`
 	Hours       []snapshot.LoggedHour `json:"hours,omitempty"`
 	Seen        []*SeenChange         `json:"seen,omitempty"`
-	// Packed are more of Seen, which are only to be stored.
-	Packed []PackedChanges `json:"-"`
+	// Packed has the JSON of the changes, in place of Seen.
+	Packed stored.Parts `json:"-"`
 	// Writes are ordered as snapshot.LoggedWrite.Compare orders them.
 	Writes []*KeptWrite `json:"writes,omitempty"`
 	// Flawed are the logs with records that could not be read, and LogGaps the times of which a log may lack writes.
@@ -101,25 +88,10 @@ type KeptWrite struct {
 func LedgerContexts(l *Ledger) []string { return slices.Sorted(maps.Keys(l.clusters)) }
 
 // HasCluster reports whether the ledger, which may be nil, has a context.
-func HasCluster(l *Ledger, context string) bool { return l != nil && l.clusters[context].frames != nil }
+func HasCluster(l *Ledger, context string) bool { return l != nil && l.clusters[context].rest != nil }
 
 // CopyLedger returns a ledger that can be changed without changing this one.
 func CopyLedger(l *Ledger) *Ledger { return &Ledger{maps.Clone(l.clusters)} }
-
-// unpacked starts no goroutine, and so needs no closing.
-func (p packedCluster) unpacked() io.Reader {
-	reader, _ := zstd.NewReader(p.frames.Reader(), zstd.WithDecoderConcurrency(1)) // The options are valid.
-	return reader
-}
-
-// ClusterOf returns a copy of a context's register, which is empty for a new one.
-func ClusterOf(l *Ledger, context string) *ClusterRegister {
-	kept := &ClusterRegister{Context: context}
-	if HasCluster(l, context) {
-		_ = json.UnmarshalRead(l.clusters[context].unpacked(), kept, jsontext.AllowDuplicateNames(true)) // PutCluster made it.
-	}
-	return kept
-}
 
 // lostRuns has each run of which the register has a reading.
 func (p *ClusterRegister) lostRuns() map[string]bool {
@@ -130,43 +102,9 @@ func (p *ClusterRegister) lostRuns() map[string]bool {
 	return isLost
 }
 
-// Write writes the ledger's text.
-func (l *Ledger) Write(w io.Writer) error {
-	for _, context := range LedgerContexts(l) {
-		if _, err := io.Copy(w, io.MultiReader(l.clusters[context].unpacked(), strings.NewReader("\n"))); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// ReadLedger reads what Write wrote.
-func ReadLedger(r io.Reader) (*Ledger, error) {
-	l, lines := new(Ledger), jsontext.NewDecoder(r, jsontext.AllowDuplicateNames(true))
-	for {
-		kept := new(ClusterRegister)
-		switch err := json.UnmarshalDecode(lines, kept); {
-		case errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF):
-			return l, nil
-		case err != nil || slices.Contains(kept.Seen, nil) || slices.Contains(kept.Writes, nil):
-			return nil, errors.New("it is not a whole register")
-		case kept.Format < ledgerFormat:
-			for _, change := range kept.Seen {
-				change.Values = slices.DeleteFunc(change.Values, mayBeSecret)
-			}
-		}
-		PutCluster(l, kept)
-	}
-}
-
-func mayBeSecret(v model.Value) bool {
-	field, err := snapshot.ParsePath(v.Field)
-	return err != nil || !snapshot.IsAlwaysShown(field, v.Declared) || !snapshot.IsAlwaysShown(field, v.Live)
-}
-
 // Kept returns a test of whether a context's register has a logged write.
 func (l *Ledger) Kept(context string) func(snapshot.LoggedWrite) bool {
-	writes := ClusterOf(l, context).Writes
+	writes := PackedClusterOf(l, context).Writes
 	return func(write snapshot.LoggedWrite) bool {
 		_, found := slices.BinarySearchFunc(writes, write, (*KeptWrite).Compare)
 		return found

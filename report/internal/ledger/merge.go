@@ -31,7 +31,7 @@ func (l *Ledger) Lose(run string, at time.Time, why string) {
 	}
 	held := l.Holds(run)
 	for _, context := range LedgerContexts(l) {
-		kept := ClusterOf(l, context)
+		kept := PackedClusterOf(l, context)
 		if i := slices.IndexFunc(kept.Readings, func(r Reading) bool { return r.Run == run }); i >= 0 {
 			kept.Readings[i].Complete, kept.Readings[i].Lost, kept.Readings[i].Gap = false, true, why
 		} else if !held {
@@ -49,7 +49,7 @@ func (l *Ledger) Merge(other *Ledger) {
 	}
 	renamed := map[string]string{}
 	for _, context := range LedgerContexts(l) {
-		for _, former := range ClusterOf(l, context).FormerNames {
+		for _, former := range PackedClusterOf(l, context).FormerNames {
 			renamed[former] = context
 		}
 	}

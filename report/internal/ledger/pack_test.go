@@ -4,10 +4,13 @@ import (
 	"bytes"
 	"math/rand/v2"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
@@ -17,32 +20,52 @@ func changesOf(random *rand.Rand, count int) (changes []*SeenChange) {
 	for range count {
 		name, at := strconv.Itoa(random.Int())+`"],{`, time.Unix(random.Int64N(1<<31), 0).UTC()
 		changes = append(changes, &SeenChange{
-			Row: Row{ID: name, Time: at, Fields: []string{name}, Values: []model.Value{}, Managers: []string{}, Users: []string{}},
-			To:  at, Held: []snapshot.Path{snapshot.PathOf("data", name)},
+			Row: Row{
+				ID: name, Time: at, Object: model.Object{Name: strconv.Itoa(random.IntN(count))}, Fields: []string{name}, Values: []model.Value{},
+				Managers: []string{}, Users: []string{},
+			},
+			To: at, Held: []snapshot.Path{snapshot.PathOf("data", name)},
 		})
 	}
 	return changes
 }
 
-func TestARegisterReadsBackWholeHoweverItsChangesWerePacked(t *testing.T) {
+func textOf(t *testing.T, l *Ledger) string {
+	t.Helper()
+	var text strings.Builder
+	if err := l.Write(&text); err != nil {
+		t.Fatal(err)
+	}
+	return text.String()
+}
+
+func TestARegisterReadsBackWholeInTheOrderOfItsObjects(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for _, unpacked := range []int{0, 1, changesInAFrame, 2*changesInAFrame + 1} {
-		for _, packed := range []int{0, 1, changesInAFrame + 1} {
-			want := changesOf(random, unpacked+packed)
-			written, text := new(Ledger), new(bytes.Buffer)
-			PutCluster(written, &ClusterRegister{
-				Context: "prod", Readings: []Reading{{Run: "a"}}, Seen: want[:unpacked], Packed: Pack(want[unpacked:]),
-			})
-			if err := written.Write(text); err != nil || strings.Count(text.String(), "\n") != 1 {
-				t.Fatalf("%v: %.200s", err, text)
-			}
-			read, err := ReadLedger(text)
+	for _, count := range []int{0, 1, 2, 3000} {
+		kept := &ClusterRegister{Format: ledgerFormat, Context: "prod", Readings: []Reading{{Run: "a"}}, Seen: changesOf(random, count)}
+		unordered, err := json.Marshal(kept)
+		if err != nil {
+			t.Fatal(err)
+		}
+		written := new(Ledger)
+		PutCluster(written, kept)
+		slices.SortStableFunc(kept.Seen, func(a, b *SeenChange) int { return a.Ref().Compare(b.Ref()) })
+		for _, text := range []string{textOf(t, written), string(unordered)} {
+			read, err := ReadLedger(strings.NewReader(text))
 			if err != nil {
 				t.Fatal(err)
 			}
-			if got := ClusterOf(read, "prod").Seen; len(got) != len(want) || len(want) > 0 && !reflect.DeepEqual(got, want) || !read.Holds("a") {
-				t.Errorf("%d and %d changes read back as %d", unpacked, packed, len(got))
+			if got := ClusterOf(read, "prod"); !reflect.DeepEqual(got, kept) || !read.Holds("a") || strings.Count(textOf(t, read), "\n") != 1 {
+				t.Errorf("%d changes read back as %d", count, len(got.Seen))
 			}
+		}
+	}
+}
+
+func TestALedgerWithAChangeThatIsNoneIsRefused(t *testing.T) {
+	for _, seen := range []string{`[null]`, `[{},1]`, `[{"to":"noon"}]`, `[{"held":["a["]}]`, `{}`} {
+		if _, err := ReadLedger(strings.NewReader(`{"format":3,"context":"prod","seen":` + seen + `}`)); err == nil {
+			t.Errorf("it took %s", seen)
 		}
 	}
 }

@@ -11,26 +11,23 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
-// follow closes an open change, as far as this reading shows it gone.
-func (r *Recorder) follow(change *ledger.SeenChange) {
-	ref := change.Ref()
-	object := r.cluster.Find(ref)
-	switch {
-	case !r.cluster.Shows(ref) || object != nil && object.Is(snapshot.Damaged):
-	case object == nil && change.Action != snapshot.Deleted:
+// follow closes an open change, as far as this reading shows it gone. s is nil if the reading lacks the object.
+func (r *Recorder) follow(change *ledger.SeenChange, s *verdict.Subject) {
+	switch ref := change.Ref(); {
+	case !r.cluster.Shows(ref) || s != nil && s.Is(snapshot.Damaged):
+	case s == nil && change.Action != snapshot.Deleted:
 		r.close(change, ledger.StatusClosed)
-	case object == nil && r.cluster.ShowsAbsence(ref) && r.cluster.FindMissing(ref) == nil && len(r.cluster.ListedBy(ref)) == 0 &&
+	case s == nil && r.cluster.ShowsAbsence(ref) && r.cluster.FindMissing(ref) == nil && len(r.cluster.ListedBy(ref)) == 0 &&
 		r.cluster.Fleet.NoLongerLists(change.Applier, ref):
 		r.close(change, ledger.StatusAdopted)
-	case object == nil:
+	case s == nil:
 	case change.Action == snapshot.Deleted:
-		r.close(change, recreated(r.cluster.Subject(object)))
-	case object.Created.UTC().After(change.To.Add(blame.ReadingSlack)):
+		r.close(change, recreated(s))
+	case s.Created.UTC().After(change.To.Add(blame.ReadingSlack)):
 		r.close(change, ledger.StatusClosed)
-	case change.Action == snapshot.Created && len(r.cluster.Subject(object).Claims) > 0:
+	case change.Action == snapshot.Created && len(s.Claims) > 0:
 		r.close(change, ledger.StatusAdopted)
 	case change.Action == snapshot.Updated:
-		s := r.cluster.Subject(object)
 		for _, field := range slices.Clone(change.Held) {
 			if status := statusOfField(s, change, field); status != ledger.StatusOpen {
 				r.drop(change, field, status)

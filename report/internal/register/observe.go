@@ -13,19 +13,19 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
 
-// present is a change that is on an object now. entry is nil for a removal or a deletion, and finding may be empty.
+// present is a change that is on an object now. entry is nil for a removal or a deletion, and finding may be nil.
 type present struct {
 	action  snapshot.Action
 	entry   *snapshot.Entry
 	fields  []snapshot.Path
-	finding check.Found
+	finding *check.Found
 }
 
 // presentOn lists the changes on the pass's object. Nothing applies a root source or an unmanaged object, so there each write by hand is one.
 func presentOn(p *check.Pass, found []check.Found) (all []present) {
 	if len(p.Claims) > 0 {
-		for _, f := range found {
-			if f.Category.IsChange() && p.Missing {
+		for i := range found {
+			if f := &found[i]; f.Category.IsChange() && p.Missing {
 				all = append(all, present{action: snapshot.Deleted, finding: f})
 			} else if f.Category.IsChange() && len(f.Paths) > 0 { // A Helm command has the rows of the objects that it changed.
 				all = append(all, present{snapshot.Updated, f.Entry, f.Paths, f})
@@ -46,7 +46,7 @@ func presentOn(p *check.Pass, found []check.Found) (all []present) {
 			change.action = snapshot.Created
 		}
 		if i := slices.IndexFunc(found, func(f check.Found) bool { return slices.Contains(f.Managers, entry.Manager) }); i >= 0 {
-			change.finding = found[i]
+			change.finding = &found[i]
 		}
 		all = append(all, change)
 	}
@@ -66,16 +66,19 @@ func isOf(change *ledger.SeenChange, entry *snapshot.Entry) bool {
 		change.Writer.Operation == entry.Operation && change.Writer.Subresource == entry.Subresource
 }
 
-// Observe returns the changes on the pass's object that the ledger lacks. It may be called for different objects at once.
-func (r *Recorder) Observe(p *check.Pass, found []check.Found, team string) (seen []*ledger.SeenChange) {
-	all, done := presentOn(p, found), map[*snapshot.Entry]bool{}
-	for _, first := range all {
-		if done[first.entry] {
+// observe returns the changes on the pass's object that are not among the open ones.
+func (r *Recorder) observe(p *check.Pass, found []check.Found, team string, open []*ledger.SeenChange) (seen []*ledger.SeenChange) {
+	all := presentOn(p, found)
+	for i, first := range all {
+		isOfOther := func(other present) bool { return other.entry != first.entry }
+		if slices.IndexFunc(all, func(other present) bool { return !isOfOther(other) }) < i {
 			continue
 		}
-		done[first.entry] = true
-		ofEntry := slices.DeleteFunc(slices.Clone(all), func(other present) bool { return other.entry != first.entry })
-		earlier := slices.DeleteFunc(slices.Clone(r.open[p.Ref()]), func(c *ledger.SeenChange) bool { return !isOf(c, first.entry) })
+		ofEntry := all
+		if slices.ContainsFunc(all, isOfOther) {
+			ofEntry = slices.DeleteFunc(slices.Clone(all), isOfOther)
+		}
+		earlier := slices.DeleteFunc(slices.Clone(open), func(c *ledger.SeenChange) bool { return !isOf(c, first.entry) })
 		seen = append(seen, r.observeEntry(p, ofEntry, earlier)...)
 	}
 	for _, change := range seen {
@@ -153,7 +156,7 @@ func liveValue(values []model.Value, field string) (live string, known bool) {
 }
 
 func hasOtherValue(p *check.Pass, now present, then *ledger.SeenChange, field snapshot.Path) bool {
-	if now.finding.Finding == nil {
+	if now.finding == nil {
 		return false
 	}
 	is, known := liveValue(now.finding.Values, p.FieldName(field))
@@ -176,7 +179,7 @@ func (r *Recorder) seenChange(p *check.Pass, now present, fields []snapshot.Path
 	if now.action != snapshot.Created {
 		c.Fields = p.FieldNames(fields)
 	}
-	if f := now.finding; f.Finding != nil {
+	if f := now.finding; f != nil {
 		c.Finding, c.Rule, c.Severity, c.Verdict, c.Applier, c.Outage = f.ID, f.Rule, f.Severity, f.Verdict, f.Applier, f.Category == model.Outage
 		c.Values = slices.DeleteFunc(slices.Clone(f.Values), func(v model.Value) bool {
 			return !slices.ContainsFunc(c.Fields, func(field string) bool { return strings.HasPrefix(v.Field, field) })

@@ -25,28 +25,19 @@ type Recorder struct {
 	cluster *verdict.Cluster
 	policy  *policy.Policy
 	names   *advice.StringCache
-	// open are the changes that are still there, by object.
-	open map[snapshot.Ref][]*ledger.SeenChange
 	// logged are the objects that have a logged write.
 	logged map[snapshot.Ref]bool
 	// previous is when the cluster was last read, or zero.
-	previous time.Time
+	previous, now time.Time
+	lifetime      lifetime
 }
 
-// NewRecorder takes a cluster's register, which an earlier run may have kept under another name, and closes the changes that are gone.
-func NewRecorder(kept *ledger.ClusterRegister, cluster *verdict.Cluster, waivers *policy.Policy) *Recorder {
+// NewRecorder takes a cluster's packed register, which an earlier run may have kept under another name. now is the run's time.
+func NewRecorder(kept *ledger.ClusterRegister, cluster *verdict.Cluster, waivers *policy.Policy, now time.Time) *Recorder {
 	r := openCluster(kept, cluster, waivers)
+	r.now, r.lifetime = now, lifetimeOf(now, waivers.LedgerLife)
 	if cluster.Baseline != nil {
 		r.previous = cluster.Baseline.ReadAt
-	}
-	for _, change := range r.kept.Seen {
-		if change.Status == ledger.StatusOpen {
-			r.follow(change)
-		}
-		if change.Status == ledger.StatusOpen {
-			r.waive(change)
-			r.open[change.Ref()] = append(r.open[change.Ref()], change)
-		}
 	}
 	return r
 }
@@ -63,9 +54,7 @@ func openCluster(kept *ledger.ClusterRegister, cluster *verdict.Cluster, waivers
 	for _, write := range cmp.Or(cluster.AuditLog, new(snapshot.AuditLog)).Logged {
 		logged[write.Object] = true
 	}
-	return &Recorder{
-		kept: kept, cluster: cluster, policy: waivers, names: advice.NewStringCache(), open: map[snapshot.Ref][]*ledger.SeenChange{}, logged: logged,
-	}
+	return &Recorder{kept: kept, cluster: cluster, policy: waivers, names: advice.NewStringCache(), logged: logged}
 }
 
 // waive gives an open change the waiver that covers it now, which may have been written or renewed after the change was first seen.
@@ -79,36 +68,31 @@ func (r *Recorder) waive(change *ledger.SeenChange) {
 	}
 }
 
-// Seen are the changes of some objects that no earlier run saw.
-type Seen struct {
-	Changes []*ledger.SeenChange
-	packed  []ledger.PackedChanges
-}
-
-// Seal packs the changes that wait for the whole cluster only to be stored. Logged writes are still to be set beside the others.
-func (r *Recorder) Seal(seen *Seen) {
-	isLogged := func(change *ledger.SeenChange) bool { return r.logged[change.Ref()] }
-	seen.packed = ledger.Pack(slices.DeleteFunc(slices.Clone(seen.Changes), isLogged))
-	seen.Changes = slices.DeleteFunc(seen.Changes, func(change *ledger.SeenChange) bool { return !isLogged(change) })
-}
-
-// Finish adds the changes that Observe returned, the logged writes and the reading, and returns the register.
-func (r *Recorder) Finish(all []Seen, coverage model.Coverage, now time.Time) *ledger.ClusterRegister {
-	for _, seen := range all {
-		r.kept.Seen, r.kept.Packed = append(r.kept.Seen, seen.Changes...), append(r.kept.Packed, seen.packed...)
+// Finish adds the changes of all ranges of objects, the logged writes and the reading, and returns the register.
+func (r *Recorder) Finish(all []Updated, coverage model.Coverage) *ledger.ClusterRegister {
+	seen, longOpen := map[snapshot.Ref]bool{}, map[snapshot.Ref]bool{}
+	r.kept.Packed = nil
+	for _, updated := range all {
+		r.kept.Packed = append(r.kept.Packed, updated.packed...)
+		for _, object := range updated.seen {
+			seen[object] = true
+		}
+		for _, object := range updated.longOpen {
+			longOpen[object] = true
+		}
 	}
 	// A gap in a log is kept under its own times, since a later log may fill it.
 	i := slices.IndexFunc(coverage.Gaps, func(gap model.Gap) bool { return !gap.InLog })
 	reading := ledger.Reading{
-		Run: r.policy.Run, At: cmp.Or(r.cluster.ReadAt, now), Read: coverage.Read, Complete: i < 0, Namespaces: coverage.Namespaces,
+		Run: r.policy.Run, At: cmp.Or(r.cluster.ReadAt, r.now), Read: coverage.Read, Complete: i < 0, Namespaces: coverage.Namespaces,
 	}
 	if i >= 0 {
 		reading.Gap = strings.TrimPrefix(coverage.Gaps[i].Resource+": "+coverage.Gaps[i].Reason, ": ")
 	}
 	r.kept.Readings = append(r.kept.Readings, reading)
-	r.addLog()
+	r.addLog(seen)
 	r.addLogGaps()
-	forget(r.kept, now, r.policy.LedgerLife)
+	r.lifetime.forgetEvidence(r.kept, longOpen)
 	return r.kept
 }
 
@@ -135,43 +119,13 @@ func AddLogs(snap *snapshot.Snapshot, options api.Options) *ledger.Ledger {
 	recorded, waivers := ledger.CopyLedger(options.Ledger), policy.New(&options, snap.TakenAt)
 	for _, cluster := range verdict.NewFleet(snap, &options).Clusters {
 		if cluster.AuditLog != nil {
-			r := openCluster(ledger.ClusterOf(recorded, cluster.Name), cluster, waivers)
-			r.addLog()
+			r := openCluster(ledger.PackedClusterOf(recorded, cluster.Name), cluster, waivers)
+			r.addLog(r.loggedAndSeen())
 			r.addLogGaps()
 			ledger.PutCluster(recorded, r.kept)
 		}
 	}
 	return recorded
-}
-
-// CarryAbsent hands on the register of a context that a run did not have.
-func CarryAbsent(next *ledger.Ledger, kept *ledger.ClusterRegister, now time.Time, life time.Duration) {
-	forget(kept, now, life)
-	if life == 0 || len(kept.Readings) > 0 { // Otherwise no one will see its changes close.
-		ledger.PutCluster(next, kept)
-	}
-}
-
-// forget drops what ended longer ago than the ledger's life.
-func forget(kept *ledger.ClusterRegister, now time.Time, life time.Duration) {
-	if life == 0 {
-		return
-	}
-	cutoff, stillOpen := now.Add(-life), map[snapshot.Ref]bool{}
-	kept.Readings = slices.DeleteFunc(kept.Readings, func(r ledger.Reading) bool { return r.At.Before(cutoff) })
-	kept.Hours = slices.DeleteFunc(kept.Hours, func(h snapshot.LoggedHour) bool { return h.To.Before(cutoff) })
-	kept.Flawed = slices.DeleteFunc(kept.Flawed, func(log ledger.FlawedLog) bool { return log.To.Before(cutoff) })
-	kept.LogGaps = slices.DeleteFunc(kept.LogGaps, func(gap snapshot.LogGap) bool { return !gap.Overlaps(cutoff, time.Time{}) })
-	kept.Seen = slices.DeleteFunc(kept.Seen, func(c *ledger.SeenChange) bool {
-		old := c.Status != ledger.StatusOpen && c.ClosedAt.Before(cutoff)
-		if !old && c.Time.Before(cutoff) {
-			stillOpen[c.Ref()] = true
-		}
-		return old
-	})
-	kept.Writes = slices.DeleteFunc(kept.Writes, func(w *ledger.KeptWrite) bool {
-		return w.Time.Before(cutoff) && w.ClosedAt.Before(cutoff) && w.Status != ledger.StatusOpen && !stillOpen[w.Object]
-	})
 }
 
 // idOf is the same in every register that has the row.

@@ -10,6 +10,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/config"
 	"github.com/fluxaudit/fluxaudit/report/internal/ledger"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
+	"github.com/fluxaudit/fluxaudit/report/internal/stored"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
 )
@@ -27,7 +28,8 @@ const (
 )
 
 // addLog adds the cluster's logged writes to the register, and settles each that has no result yet.
-func (r *Recorder) addLog() {
+// concerned are the objects that have both a logged write and a change that a run saw.
+func (r *Recorder) addLog(concerned map[snapshot.Ref]bool) {
 	kept := r.kept
 	if log := r.cluster.AuditLog; log != nil {
 		for _, write := range log.Logged {
@@ -43,7 +45,6 @@ func (r *Recorder) addLog() {
 			kept.Flawed = append(kept.Flawed, ledger.FlawedLog{Period: model.Period{From: log.From, To: log.To}, Unreadable: log.Unreadable})
 		}
 	}
-	concerned := r.loggedAndSeen()
 	kept.Writes = slices.DeleteFunc(kept.Writes, func(w *ledger.KeptWrite) bool { return w.ByProgram && !concerned[w.Object] })
 	for _, w := range kept.Writes {
 		ref := w.Object
@@ -59,12 +60,11 @@ func (r *Recorder) addLog() {
 	}
 }
 
-// loggedAndSeen returns the objects that have both a logged write and a change that a run saw.
 func (r *Recorder) loggedAndSeen() map[snapshot.Ref]bool {
 	objects := map[snapshot.Ref]bool{}
-	for _, change := range r.kept.Seen {
-		if r.logged[change.Ref()] {
-			objects[change.Ref()] = true
+	for object := range r.kept.Packed.Within(stored.Range{}).Before(nil) {
+		if r.logged[object] {
+			objects[object] = true
 		}
 	}
 	return objects

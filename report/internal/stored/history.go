@@ -13,24 +13,40 @@ type History struct {
 	// ClusterHistory holds every context's part in format 1, and is empty since.
 	ClusterHistory `json:",inline"`
 	Trend          []TrendPoint `json:"trend,omitempty"`
-	// Packed holds each context's ClusterHistory, compressed.
-	Packed map[string]Frames `json:"packed,omitempty"`
-	// Findings holds what each context's open findings said, compressed. Formats 1 and 2 lack it.
-	Findings map[string]Frames `json:"findings,omitempty"`
+	// Packed holds each context's ClusterHistory in format 2, as JSON in an S2 stream.
+	Packed map[string][]byte `json:"packed,omitempty"`
+	// Contexts holds each context's part since format 3.
+	Contexts map[string]ContextHistory `json:"contexts,omitempty"`
 	// Counts are those that each context last added to the trend.
 	Counts map[string]model.Counts `json:"counts,omitempty"`
 }
 
-// ClusterHistory is what the next run must know of one cluster's objects.
+// ContextHistory is what the next run must know of one context's objects.
+type ContextHistory struct {
+	// Objects has a text in HistoryLayout for each, and then one in FindingLayout for each record. That is empty for a record of format 1 or 2.
+	Objects Parts `json:"objects,omitempty"`
+	// Declarations has one text for each object, in DeclarationsLayout.
+	Declarations Parts `json:"declarations,omitempty"`
+	// HasFindings is set once the context has been read in format 3.
+	HasFindings bool `json:"hasFindings,omitzero"`
+}
+
+// ClusterHistory is the same in formats 1 and 2.
 type ClusterHistory struct {
 	Records      []FindingRecord `json:"sightings,omitempty"`
 	OwnerChanges []OwnerChange   `json:"swings,omitempty"`
 	Declarations []Declaration   `json:"declarations,omitempty"`
 }
 
+// ObjectHistory is what the next run must know of one object.
+type ObjectHistory struct {
+	Records      []FindingRecord
+	OwnerChanges []OwnerChange
+}
+
 // Declaration is whether an applier declared a field before someone changed it, which only the run after the change can see.
 type Declaration struct {
-	// Context is set only in format 1, here and in the other items.
+	// Context is set only in format 1, and Object only in formats 1 and 2, here and in the other items.
 	Context  string        `json:"context,omitempty"`
 	Object   snapshot.Ref  `json:"object"`
 	Field    snapshot.Path `json:"field"`
@@ -93,6 +109,18 @@ type OwnerChange struct {
 
 // HolderSeparator joins the managers that hold a field together.
 const HolderSeparator = " with "
+
+// WithID returns the records of the findings with an id.
+func WithID(all []FindingRecord, id string) (records []FindingRecord) {
+	for i := range all {
+		if all[i].ID == id && records == nil {
+			records = all[i : i+1 : i+1] // Nearly always it is the only one.
+		} else if all[i].ID == id {
+			records = append(records, all[i])
+		}
+	}
+	return records
+}
 
 // StatesOf returns the state of each record, which is empty where it has none.
 func StatesOf(records []FindingRecord) []FindingState {
