@@ -105,8 +105,10 @@ func (p *fieldsParser) readChild(child Path) (err error) {
 }
 
 // MarshalJSON writes FieldsV1. Equal sets give equal text.
-func (s *FieldSet) MarshalJSON() ([]byte, error) {
-	text := []byte{'{'}
+func (s *FieldSet) MarshalJSON() ([]byte, error) { return s.appendJSON(nil), nil }
+
+func (s *FieldSet) appendJSON(text []byte) []byte {
+	text = append(text, '{')
 	var open Path
 	closeUpTo := func(parent Path) {
 		for ; open != parent; open = open.Parent() {
@@ -125,5 +127,5 @@ func (s *FieldSet) MarshalJSON() ([]byte, error) {
 		open = path
 	}
 	closeUpTo(Path{})
-	return append(text, '}'), nil
+	return append(text, '}')
 }

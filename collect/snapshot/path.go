@@ -76,3 +76,15 @@ func (p Path) Steps() []Path {
 	slices.Reverse(steps)
 	return steps
 }
+
+// AppendText implements encoding.TextAppender.
+func (p Path) AppendText(text []byte) ([]byte, error) { return append(text, p.String()...), nil }
+
+// MarshalText implements encoding.TextMarshaler.
+func (p Path) MarshalText() ([]byte, error) { return p.AppendText(nil) }
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (p *Path) UnmarshalText(text []byte) (err error) {
+	*p, err = ParsePath(string(text))
+	return err
+}

@@ -10,7 +10,26 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/fluxaudit/fluxaudit/internal/recent"
 )
+
+// A fleet's findings name the same few paths, and the key of a list item takes a JSON parser either way.
+var (
+	printedPaths recent.Results[Path, string]
+	parsedPaths  recent.Results[string, parsedPath]
+)
+
+type parsedPath struct {
+	Path
+	err error
+}
+
+// String prints the path as ParsePath reads it: spec.containers[name=app].image,
+// data["tls.mode"], metadata.finalizers[="x"] or spec.args[0].
+func (p Path) String() string {
+	return printedPaths.Of(p, func(p Path) string { return string(p.appendTo(make([]byte, 0, 128))) })
+}
 
 func (p Path) appendTo(text []byte) []byte {
 	if p.IsRoot() {
@@ -98,6 +117,14 @@ func wordLength(s, marks string) int {
 
 // ParsePath reads a path as String prints it. A leading dot is allowed.
 func ParsePath(text string) (Path, error) {
+	parsed := parsedPaths.Of(text, func(text string) (parsed parsedPath) {
+		parsed.Path, parsed.err = parsePath(text)
+		return parsed
+	})
+	return parsed.Path, parsed.err
+}
+
+func parsePath(text string) (Path, error) {
 	var path Path
 	rest := text
 	if !strings.HasPrefix(rest, "[") && !strings.HasPrefix(rest, ".") {

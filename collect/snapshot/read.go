@@ -32,9 +32,8 @@ func Read(r io.Reader, pool *Pool) (*Snapshot, error) {
 	defer plain.Close()
 	lines := bufio.NewScanner(plain)
 	lines.Buffer(make([]byte, 64<<10), longestRecord)
-	d := &decoder{pool: pool, paths: map[string]Path{}}
-	d.sharing = json.JoinOptions(jsontext.AllowDuplicateNames(true),
-		json.WithUnmarshalers(json.JoinUnmarshalers(json.UnmarshalFunc(d.readFields), json.UnmarshalFunc(d.readPath))))
+	d := &decoder{pool: pool}
+	d.sharing = json.JoinOptions(jsontext.AllowDuplicateNames(true), json.WithUnmarshalers(json.UnmarshalFunc(d.readFields)))
 	err = d.readAll(lines)
 	if lines.Err() != nil {
 		err = lines.Err()
@@ -53,9 +52,8 @@ type decoder struct {
 	writers  []*Writer
 	pairs    []Pairs
 	fields   []*FieldSet
-	// sharing parses each distinct field set and path of the manifests once.
+	// sharing parses each distinct field set of the manifests once.
 	sharing json.Options
-	paths   map[string]Path
 	// record and flat are filled anew from each line, and keep their buffers.
 	record record
 	flat   objectRecord
@@ -74,18 +72,6 @@ func (d *decoder) readFields(text []byte, set **FieldSet) (err error) {
 		*set, err = d.pool.Fields(text)
 	}
 	return err
-}
-
-func (d *decoder) readPath(text []byte, path *Path) error {
-	if known, isKnown := d.paths[string(text)]; isKnown {
-		*path = known
-		return nil
-	}
-	if err := json.Unmarshal(text, path); err != nil {
-		return err
-	}
-	d.paths[string(text)] = *path
-	return nil
 }
 
 func (d *decoder) readAll(lines *bufio.Scanner) error {

@@ -5,6 +5,8 @@ package snapshot
 
 import (
 	"slices"
+	"sort"
+	"strings"
 	"time"
 )
 
@@ -116,7 +118,12 @@ func (u Unread) Covers(ref Ref) bool {
 
 // Find returns the object with that identity, or nil.
 func (c *Context) Find(ref Ref) *Object {
-	i, found := slices.BinarySearchFunc(c.Objects, ref, func(o *Object, ref Ref) int { return o.Ref().Compare(ref) })
+	i, found := sort.Find(len(c.Objects), func(i int) int {
+		if namespace := c.Objects[i].Namespace; namespace != ref.Namespace {
+			return strings.Compare(ref.Namespace, namespace) // It settles most steps, with no look at the type.
+		}
+		return ref.Compare(c.Objects[i].Ref())
+	})
 	if !found {
 		return nil
 	}

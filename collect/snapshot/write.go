@@ -2,6 +2,8 @@ package snapshot
 
 import (
 	"bufio"
+	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -10,6 +12,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/klauspost/compress/zstd"
+
+	"github.com/fluxaudit/fluxaudit/internal/recent"
 )
 
 // Write stores the snapshot as one zstd stream. Equal snapshots give equal bytes.
@@ -27,53 +31,51 @@ func Write(w io.Writer, s *Snapshot) error {
 
 func writeRecords(w io.Writer, s *Snapshot) (trailer, error) {
 	sum := sha256.New()
-	buffered := bufio.NewWriterSize(io.MultiWriter(w, sum), 64<<10)
-	e := &encoder{json: jsontext.NewEncoder(buffered, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)), records: 1}
-	e.texts = json.WithMarshalers(json.JoinMarshalers(
-		json.MarshalFunc(remembering((*FieldSet).MarshalJSON)),
-		json.MarshalFunc(remembering(func(p Path) ([]byte, error) { return json.Marshal(p, jsontext.AllowInvalidUTF8(true)) }))))
-	e.err = json.MarshalEncode(e.json, header{formatName, FormatVersion, s.TakenAt.UTC(), s.Shard})
+	e := &encoder{out: bufio.NewWriterSize(io.MultiWriter(w, sum), 64<<10)}
+	// Manifests have the same few field sets.
+	var sets recent.Results[*FieldSet, []byte]
+	e.options = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true),
+		json.WithMarshalers(json.MarshalFunc(func(set *FieldSet) ([]byte, error) {
+			return sets.Of(set, func(set *FieldSet) []byte { return set.appendJSON(nil) }), nil
+		})))
+	e.err = json.MarshalWrite(&e.line, header{formatName, FormatVersion, s.TakenAt.UTC(), s.Shard})
+	e.put(append(e.line.Bytes(), '\n'))
 	for _, context := range s.Contexts {
-		e.put(record{Context: context})
+		e.put(e.lineOf(record{Context: context}))
 		for _, object := range context.Objects {
-			e.put(record{Object: e.flatten(object)})
+			e.put(e.lineOf(record{Object: e.flatten(object)}))
 		}
 	}
-	err := errors.Join(e.err, buffered.Flush())
+	err := errors.Join(e.err, e.out.Flush())
 	return trailer{e.records, hex.EncodeToString(sum.Sum(nil))}, err
 }
 
-// remembering makes the text of each value once. Manifests have the same few field sets and paths.
-func remembering[T comparable](marshal func(T) ([]byte, error)) func(T) ([]byte, error) {
-	const mostKept = 1 << 12
-	texts := map[T][]byte{}
-	return func(value T) (_ []byte, err error) {
-		if len(texts) == mostKept {
-			clear(texts)
-		}
-		if texts[value] == nil {
-			texts[value], err = marshal(value)
-		}
-		return texts[value], err
-	}
-}
-
 type encoder struct {
-	json    *jsontext.Encoder
-	texts   json.Options
+	out     *bufio.Writer
 	records int
 	err     error
 	types   numbering[*Type]
 	writers numbering[*Writer]
 	pairs   numbering[pairsAddress]
 	fields  numbering[*FieldSet]
+	options json.Options
+	// These are filled anew for each line, and keep their buffers.
+	line   bytes.Buffer
+	record record
+	flat   objectRecord
 }
 
-func (e *encoder) put(r record) {
-	if e.err == nil {
-		e.err = json.MarshalEncode(e.json, &r, e.texts)
-		e.records++
-	}
+// lineOf returns text that is valid until the next line is made.
+func (e *encoder) lineOf(r record) []byte {
+	e.record = r
+	e.line.Reset()
+	e.err = cmp.Or(e.err, json.MarshalWrite(&e.line, &e.record, e.options))
+	return append(e.line.Bytes(), '\n')
+}
+
+func (e *encoder) put(line []byte) {
+	_, _ = e.out.Write(line) // Flush reports the first error.
+	e.records++
 }
 
 func (e *encoder) flatten(o *Object) *objectRecord {
@@ -82,16 +84,16 @@ func (e *encoder) flatten(o *Object) *objectRecord {
 	if o.Is(MayHoldSecrets) {
 		concealAs, detail = o.Type, concealedDetail(detail)
 	}
-	flat := &objectRecord{
-		Namespace: o.Namespace, Name: o.Name, Created: o.Created, Flags: o.Flags &^ MayHoldSecrets, Detail: detail,
-		Type:   e.types.number(e, o.Type, func() record { return record{Type: o.Type} }),
+	flat := &e.flat
+	*flat = objectRecord{
+		Namespace: o.Namespace, Name: o.Name, Created: o.Created, Flags: o.Flags &^ MayHoldSecrets, Detail: detail, Entries: flat.Entries[:0],
+		Type:   e.types.number(e, o.Type, func() []byte { return e.lineOf(record{Type: o.Type}) }),
 		Labels: e.numberPairs(o.Labels, concealAs), Annotations: e.numberPairs(o.Annotations, nil),
 	}
 	for _, entry := range o.Entries {
-		writer := e.writers.number(e, entry.Writer, func() record { return record{Writer: entry.Writer} })
-		fields := e.fields.number(e, entry.Fields, func() record {
-			text, _ := entry.Fields.MarshalJSON() // It cannot fail.
-			return record{Fields: text}
+		writer := e.writers.number(e, entry.Writer, func() []byte { return e.lineOf(record{Writer: entry.Writer}) })
+		fields := e.fields.number(e, entry.Fields, func() []byte {
+			return append(entry.Fields.appendJSON(append(e.line.AvailableBuffer(), `{"fields":`...)), "}\n"...)
 		})
 		flat.Entries = append(flat.Entries, [3]int64{writer, int64(entry.Time), fields})
 	}
@@ -108,11 +110,11 @@ func (e *encoder) numberPairs(pairs Pairs, concealAs *Type) int64 {
 	if len(pairs) == 0 {
 		return 0
 	}
-	return e.pairs.number(e, pairsAddress{&pairs[0], concealAs}, func() record {
+	return e.pairs.number(e, pairsAddress{&pairs[0], concealAs}, func() []byte {
 		if concealAs != nil {
-			return record{Pairs: concealed(concealAs.GroupKind, pairs)}
+			return e.lineOf(record{Pairs: concealed(concealAs.GroupKind, pairs)})
 		}
-		return record{Pairs: pairs}
+		return e.lineOf(record{Pairs: pairs})
 	})
 }
 
@@ -122,7 +124,7 @@ type numbering[Address comparable] struct {
 	byContent map[fingerprint]int64
 }
 
-func (n *numbering[Address]) number(e *encoder, address Address, define func() record) int64 {
+func (n *numbering[Address]) number(e *encoder, address Address, define func() []byte) int64 {
 	if number, found := n.byAddress[address]; found {
 		return number
 	}
@@ -130,15 +132,15 @@ func (n *numbering[Address]) number(e *encoder, address Address, define func() r
 		n.byAddress, n.byContent = map[Address]int64{}, map[fingerprint]int64{}
 	}
 	definition := define()
-	text, err := json.Marshal(&definition, jsontext.AllowInvalidUTF8(true))
-	e.err = errors.Join(e.err, err)
-	content := fingerprintOf(text)
-	if n.byContent[content] == 0 {
-		n.byContent[content] = int64(len(n.byContent) + 1)
+	content := fingerprintOf(definition)
+	number := n.byContent[content]
+	if number == 0 {
+		number = int64(len(n.byContent) + 1)
+		n.byContent[content] = number
 		e.put(definition)
 	}
-	n.byAddress[address] = n.byContent[content]
-	return n.byContent[content]
+	n.byAddress[address] = number
+	return number
 }
 
 // FileChecksum returns the SHA-256 of the file that Write makes of the snapshot.

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/fluxaudit/fluxaudit/internal/recent"
 )
 
 // Class is a kind of writer.
@@ -104,18 +106,16 @@ var unlisted = &Manager{Class: Unlisted, NamedBy: "undetermined"}
 // Catalogue is the built-in rows behind a team's own. It is safe for concurrent use.
 type Catalogue struct {
 	extra []Manager
-	known sync.Map
+	known recent.Results[string, *Manager]
 }
 
 // New returns the catalogue with some more rows, which have passed Check.
 func New(extra []Manager) *Catalogue { return &Catalogue{extra: extra} }
 
 // Lookup returns the row for a name, which is never nil.
-func (c *Catalogue) Lookup(name string) *Manager {
-	if known, found := c.known.Load(name); found {
-		row, _ := known.(*Manager)
-		return row
-	}
+func (c *Catalogue) Lookup(name string) *Manager { return c.known.Of(name, c.bestFit) }
+
+func (c *Catalogue) bestFit(name string) *Manager {
 	best, bestFit := unlisted, 0
 	for _, rows := range [][]Manager{c.extra, builtIn()} {
 		for i := range rows {
@@ -127,7 +127,6 @@ func (c *Catalogue) Lookup(name string) *Manager {
 			break
 		}
 	}
-	c.known.Store(name, best)
 	return best
 }
 

@@ -4,6 +4,7 @@ package parallel
 import (
 	"context"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -12,6 +13,12 @@ import (
 func Each[T any](ctx context.Context, items []T, do func(i int, item T)) {
 	EachWith(ctx, items, struct{}{}, func(_ *struct{}, i int, item T) { do(i, item) })
 }
+
+// All is Each, for work that is too short to stop.
+func All[T any](items []T, do func(i int, item T)) { Each(context.Background(), items, do) }
+
+// Runs cuts many small items into runs of neighbours, each of which is worth a worker's turn.
+func Runs[T any](items []T) [][]T { return slices.Collect(slices.Chunk(items, 1024)) }
 
 // EachWith is Each, and gives each worker its own copy of a state, such as a cache.
 func EachWith[T, State any](ctx context.Context, items []T, initial State, do func(own *State, i int, item T)) {

@@ -2,6 +2,7 @@
 package safetext
 
 import (
+	"encoding/binary"
 	"fmt"
 	"strings"
 	"unicode"
@@ -10,11 +11,7 @@ import (
 
 // Visible spells out the characters that would act on a terminal, end a line or reorder text.
 func Visible(text string) string {
-	plain := 0
-	for plain < len(text) && text[plain]-' ' < 0x7f-' ' {
-		plain++
-	}
-	if plain == len(text) {
+	if isPrintableASCII(text) {
 		return text
 	}
 	var safe strings.Builder
@@ -29,6 +26,22 @@ func Visible(text string) string {
 		}
 	}
 	return safe.String()
+}
+
+// isPrintableASCII tests eight bytes at once. One outside ' ' to '~' has its high bit set, or gets it from one of the two sums.
+func isPrintableASCII(text string) bool {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	for ; len(text) >= 8; text = text[8:] {
+		if word := binary.LittleEndian.Uint64([]byte(text[:8])); (word|(word-' '*ones)|(word+ones))&highs != 0 {
+			return false
+		}
+	}
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 // Shortened cuts a text to at most that many bytes, and says so.

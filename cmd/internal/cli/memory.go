@@ -10,7 +10,7 @@ import (
 
 const (
 	// firstAllowance is the memory that Go may take before it collects any garbage.
-	firstAllowance = 196 << 20
+	firstAllowance = 188 << 20
 	// growth is how far a heap that has outgrown its allowance grows between collections, in percent.
 	// Go's own 100 would double the memory that a fleet needs.
 	growth = 35

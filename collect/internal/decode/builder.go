@@ -9,6 +9,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/helmrelease"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/parallel"
 )
 
 // Builder puts decoded items together into a context. It is safe for concurrent use.
@@ -84,10 +85,11 @@ func (b *Builder) Newest() snapshot.Time { return b.newest }
 // Finish fills the context with the items.
 func (b *Builder) Finish(context *snapshot.Context) {
 	mirrors, byUID := map[*snapshot.Object]*snapshot.Object{}, map[uint64]*snapshot.Object{}
-	for _, namespace := range slices.Sorted(maps.Keys(b.objects)) {
+	namespaces := slices.Sorted(maps.Keys(b.objects))
+	parallel.All(namespaces, func(_ int, namespace string) { slices.SortFunc(b.objects[namespace], versioned.compare) })
+	for _, namespace := range namespaces {
 		clear(byUID)
 		copies := b.objects[namespace]
-		slices.SortFunc(copies, versioned.compare)
 		for i, object := range copies {
 			if i > 0 && object.Ref() == copies[i-1].Ref() {
 				continue

@@ -20,6 +20,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/yamljson"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/parallel"
 	"github.com/fluxaudit/fluxaudit/internal/redact"
 )
 
@@ -245,9 +246,11 @@ func Of(object *snapshot.Object) *Set {
 // FindDisabled records on each ResourceSet of a context what its templates disable.
 func FindDisabled(context *snapshot.Context) {
 	providers := sync.OnceValue(func() []*Provider { return Providers(context) })
-	for _, object := range context.Objects {
-		if set := Of(object); set != nil && object.Detail.Applier != nil && set.MayDisable() {
-			object.Detail.Applier.Templates = set.Render(providers())
+	parallel.All(parallel.Runs(context.Objects), func(_ int, objects []*snapshot.Object) {
+		for _, object := range objects {
+			if set := Of(object); set != nil && object.Detail.Applier != nil && set.MayDisable() {
+				object.Detail.Applier.Templates = set.Render(providers())
+			}
 		}
-	}
+	})
 }

@@ -3,6 +3,7 @@ package secrecy
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/buildspec"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -63,7 +64,6 @@ func newFleet(contexts []*snapshot.Context) *fleet {
 	}
 	var all []*applier
 	for _, c := range f.clusters {
-		c.indexInventories()
 		for _, a := range c.appliers {
 			for _, input := range c.inputsOf(a) {
 				c.follow(input, a, nil)
@@ -80,20 +80,27 @@ func newFleet(contexts []*snapshot.Context) *fleet {
 }
 
 func (f *fleet) add(context *snapshot.Context) {
-	c := &cluster{fleet: f, Context: context, local: map[snapshot.Ref][]*applier{}, listers: map[string][]*applier{}}
+	c := &cluster{fleet: f, Context: context, listers: map[string][]*applier{}}
 	f.clusters = append(f.clusters, c)
 	for _, object := range context.Objects {
 		if object.GroupKind == provider {
 			c.providers = append(c.providers, object.Ref())
 		}
-		if object.Detail == nil || object.Detail.Applier == nil {
-			continue
+		if object.Detail != nil && object.Detail.Applier != nil {
+			c.appliers = append(c.appliers, &applier{Object: object})
 		}
-		a, byRef := &applier{Object: object}, c.local
-		if object.Detail.Applier.Remote {
+	}
+	// Nothing else runs meanwhile, so the two indexes are made side by side.
+	var inventories sync.WaitGroup
+	inventories.Go(c.indexInventories)
+	defer inventories.Wait()
+	c.local = make(map[snapshot.Ref][]*applier, len(c.appliers))
+	for _, a := range c.appliers {
+		byRef := c.local
+		if a.Detail.Applier.Remote {
 			byRef = f.remote
 		}
-		c.appliers, byRef[a.Ref()] = append(c.appliers, a), append(byRef[a.Ref()], a)
+		byRef[a.Ref()] = append(byRef[a.Ref()], a)
 	}
 }
 
@@ -105,11 +112,17 @@ func (c *cluster) indexInventories() {
 			continue
 		}
 		for _, id := range a.Detail.Applier.Inventory {
-			if all || strings.HasSuffix(id, "__ConfigMap") || strings.Contains(id, "fluxcd") {
+			if all || isLink(id) {
 				c.listers[id] = append(c.listers[id], a)
 			}
 		}
 	}
+}
+
+func isLink(id string) bool {
+	kind := id[strings.LastIndexByte(id, '_')+1:]
+	return kind == configMap.Kind || kind == provider.Kind ||
+		slices.ContainsFunc(snapshot.ApplierKinds, func(applier *snapshot.ApplierKind) bool { return applier.Kind == kind })
 }
 
 func hasValuesOnRequest(build *snapshot.Build) bool {

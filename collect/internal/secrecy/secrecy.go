@@ -7,6 +7,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/buildspec"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/parallel"
 )
 
 // Withhold takes the values that may be secret out of every build, and marks the objects whose labels may be.
@@ -66,11 +67,15 @@ func (c *cluster) markObjects() {
 			c.markAppliedBy(a)
 		}
 	}
+	parallel.All(parallel.Runs(c.Objects), func(_ int, objects []*snapshot.Object) {
+		for _, object := range objects {
+			if c.isLabelledBySecretApplier(object) {
+				mark(object)
+			}
+		}
+	})
 	namespaces := map[string]bool{}
 	for _, object := range c.Objects {
-		if c.isLabelledBySecretApplier(object) {
-			mark(object)
-		}
 		if object.Is(snapshot.MayHoldSecrets) {
 			namespaces[object.Namespace] = true
 		}

@@ -58,7 +58,6 @@ func checkAgainstType(object *unstructured.Unstructured) *typeCheck {
 	if err != nil {
 		annotations, _, _ := unstructured.NestedFieldNoCopy(object.Object, "metadata", "annotations")
 		check.visit(typedField{schema.Dotted("metadata.annotations"), reflect.TypeFor[map[string]string](), annotations})
-		check.checkFluxSpec(object)
 		return check
 	}
 	delete(object.Object, "status")

@@ -65,6 +65,7 @@ func (job Job) manifestOf(object *unstructured.Unstructured) (manifest snapshot.
 
 // changeOf says why the API server or Flux would refuse the object.
 func (job Job) changeOf(object *unstructured.Unstructured, ref snapshot.Ref, typed *typeCheck, wasEncrypted bool) *snapshot.ManifestChange {
+	typed.checkFluxSpec(object)
 	refusals := append(typed.refusals, validation.Manifest(object, typed.typed, job.Live(ref))...)
 	if wasEncrypted && ref.IsSecret() && !job.Kustomization.Detail.Applier.Decrypts {
 		refusals = append(refusals, snapshot.Refusal{Cause: snapshot.NotDecrypted, Field: schema.Dotted("sops")})

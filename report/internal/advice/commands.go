@@ -1,7 +1,6 @@
 package advice
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -60,7 +59,11 @@ func (a Adviser) ResumeCommand() string {
 
 // Flux returns a command of the Flux CLI for the object.
 func (a Adviser) Flux(verb string) string {
-	return CommandFor(a.Cluster, a.Object, slices.Concat([]string{"flux", verb}, strings.Fields(fluxNouns[a.Kind]), []string{a.Name})...)
+	noun, kind, hasKind := strings.Cut(fluxNouns[a.Kind], " ")
+	if hasKind {
+		return CommandFor(a.Cluster, a.Object, "flux", verb, noun, kind, a.Name)
+	}
+	return CommandFor(a.Cluster, a.Object, "flux", verb, noun, a.Name)
 }
 
 // ShowReadyMessage returns the command that prints why the object is not ready.

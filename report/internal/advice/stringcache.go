@@ -1,6 +1,7 @@
 package advice
 
 import (
+	"hash/maphash"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,13 +17,14 @@ import (
 // StringCache remembers how paths, types and appliers are written, since findings repeat them. One goroutine uses it.
 type StringCache struct {
 	// paths holds each name as a list of one, which is what most findings need.
-	paths        map[snapshot.Path][]string
-	resources    map[*snapshot.Type]string
-	apiVersions  map[*snapshot.Type]string
-	appliers     map[*snapshot.Object]*model.Applier
-	stalls       map[*snapshot.Object]*reconcile.Stall
-	phrases      map[string]string
-	needs        map[model.Need]string
+	paths       map[snapshot.Path][]string
+	resources   map[*snapshot.Type]string
+	apiVersions map[*snapshot.Type]string
+	appliers    map[*snapshot.Object]*model.Applier
+	stalls      map[*snapshot.Object]*reconcile.Stall
+	needs       map[model.Need]string
+	// phrases are the latest, by their hash.
+	phrases      [2048]string
 	draft        []byte
 	lastTime     time.Time
 	lastTimeText string
@@ -39,24 +41,24 @@ func NewStringCache() *StringCache {
 		apiVersions: map[*snapshot.Type]string{},
 		appliers:    map[*snapshot.Object]*model.Applier{},
 		stalls:      map[*snapshot.Object]*reconcile.Stall{},
-		phrases:     make(map[string]string, 1024),
 		needs:       map[model.Need]string{},
 	}
 }
 
 // Phrase joins the parts. The rules that fire most use it in place of +, since it allocates only a text that is new.
 func (c *StringCache) Phrase(parts ...string) string {
-	c.draft = c.draft[:0]
+	draft := c.draft[:0]
 	for _, part := range parts {
-		c.draft = append(c.draft, part...)
+		draft = append(draft, part...)
 	}
-	text, known := c.phrases[string(c.draft)]
-	if !known {
-		text = string(c.draft)
-		c.phrases[text] = text
+	phrase := &c.phrases[maphash.Bytes(phraseSeed, draft)%uint64(len(c.phrases))]
+	if *phrase != string(draft) {
+		*phrase, c.draft = string(draft), draft
 	}
-	return text
+	return *phrase
 }
+
+var phraseSeed = maphash.MakeSeed()
 
 // ObjectOf names an object for a finding.
 func (c *StringCache) ObjectOf(object *snapshot.Object) model.Object {
@@ -159,8 +161,8 @@ func (c *StringCache) some(fields []snapshot.Path, few int) string {
 
 // Time is words.Time.
 func (c *StringCache) Time(t time.Time) string {
-	if !t.Equal(c.lastTime) || c.lastTimeText == "" {
-		c.lastTime, c.lastTimeText = t, words.Time(t)
+	if minute := t.Truncate(time.Minute); !minute.Equal(c.lastTime) || c.lastTimeText == "" {
+		c.lastTime, c.lastTimeText = minute, words.Time(t)
 	}
 	return c.lastTimeText
 }

@@ -23,6 +23,7 @@ type ChunkResult struct {
 
 	findings, examined           *packed.Encoder
 	findingsBlock, examinedBlock *packed.Block
+	examinedRow                  model.Finding
 	// tallies are in the order in which their causes first came up.
 	tallies []tally
 	tallyAt map[causeKey]int
@@ -121,7 +122,8 @@ func (r *ChunkResult) Examine(object *snapshot.Object, team string) {
 
 // ListExamined keeps the pass's object, as a finding that says nothing.
 func (r *ChunkResult) ListExamined(p *check.Pass, team string) {
-	row := model.Finding{Context: p.Cluster.Label, Team: team, Object: p.ObjectOf(p.Object), Managers: make([]string, 0, len(p.Entries))}
+	row := &r.examinedRow
+	*row = model.Finding{Context: p.Cluster.Label, Team: team, Object: p.ObjectOf(p.Object), Managers: row.Managers[:0]}
 	if len(p.Claims) > 0 {
 		row.Applier = p.ApplierOf(p.Claims[0].Applier)
 	}
@@ -133,7 +135,7 @@ func (r *ChunkResult) ListExamined(p *check.Pass, team string) {
 	if r.examined == nil {
 		r.examined = packed.NewEncoder()
 	}
-	r.examined.Put(&row)
+	r.examined.Put(row)
 }
 
 // Seal ends the filling.

@@ -17,7 +17,7 @@ type objectPast struct {
 // unpack gives the findings the ids that they have under the context's present name.
 func (r *Reader) unpack(object snapshot.Ref, texts [][]byte) {
 	past := &r.present
-	*past = objectPast{object: object}
+	past.object, past.Records, past.OwnerChanges = object, past.Records[:0], past.OwnerChanges[:0]
 	if len(texts) == 0 {
 		return
 	}

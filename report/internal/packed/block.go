@@ -3,7 +3,9 @@ package packed
 
 import (
 	"iter"
+	"sync"
 	"time"
+	"weak"
 
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
@@ -17,6 +19,9 @@ type Block struct {
 	listed     int
 	records    [model.Urgencies]span
 	extras     []extra
+
+	mu    sync.Mutex
+	inUse weak.Pointer[opened]
 }
 
 // span is a part of a block's bytes, or of its listed texts.

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"strconv"
+	"weak"
 
 	"github.com/klauspost/compress/s2"
 
@@ -12,13 +13,18 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
-// decoder reads a Block. Its findings' texts are parts of its own, and so keep it in memory.
-type decoder struct {
+// opened is a Block's content. The findings' texts are parts of its own, and so keep it in memory.
+type opened struct {
 	*Block
-	allText  string
-	numbers  []byte
+	allText string
+	numbers []byte
+	lists   []string
+}
+
+// decoder reads a Block.
+type decoder struct {
+	*opened
 	at       int
-	lists    []string
 	appliers map[span]*model.Applier
 	common   [11]*string
 	// steps and their sentences are the last finding's, which the next one often shares.
@@ -26,20 +32,25 @@ type decoder struct {
 	sentences string
 }
 
+// open shares the content with any other reader that still has it, since a run writes its formats side by side.
 func (b *Block) open() *decoder {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	d := &decoder{opened: b.inUse.Value(), appliers: map[span]*model.Applier{}}
+	if d.opened != nil {
+		return d
+	}
 	e := NewEncoder() // For its buffer.
 	defer e.release()
 	var err error
 	if e.bytes, err = s2.Decode(e.bytes[:cap(e.bytes)], b.compressed); err != nil {
 		panic("a block of findings cannot read its own bytes: " + err.Error())
 	}
-	d := &decoder{
-		Block: b, allText: string(e.bytes[:b.textSize]), numbers: bytes.Clone(e.bytes[b.textSize:]),
-		lists: make([]string, b.listed), appliers: map[span]*model.Applier{},
-	}
+	d.opened = &opened{b, string(e.bytes[:b.textSize]), bytes.Clone(e.bytes[b.textSize:]), make([]string, b.listed)}
 	for i := range d.lists {
 		d.text(&d.lists[i])
 	}
+	b.inUse = weak.Make(d.opened)
 	return d
 }
 

@@ -13,27 +13,23 @@ import (
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
-// Encoder fills a Block. It writes each distinct text and list once, and a record of numbers for each finding.
+// Encoder fills a Block. It writes a record of numbers for each finding, and each text and list once while it keeps coming up.
 type Encoder struct {
 	bytes, compressed, record []byte
 	listed                    []span
 	records                   [model.Urgencies][]byte
 	extras                    []extra
 
-	textAt    map[string]span
-	listAt    map[uint64]span
-	applierAt map[*model.Applier]span
-	extraAt   map[extra]int
+	// textAt and listAt have the latest texts and lists, by their hash.
+	textAt, listAt [4096]span
+	applierAt      map[*model.Applier]span
+	extraAt        map[extra]int
 
-	finding model.Finding
-	common  [11]*string
-	joined  []string
+	common [11]*string
 }
 
-// encoders are used again, since their buffers and maps would be most of an audit's garbage.
-var encoders = sync.Pool{New: func() any {
-	return &Encoder{textAt: map[string]span{}, listAt: map[uint64]span{}, applierAt: map[*model.Applier]span{}, extraAt: map[extra]int{}}
-}}
+// encoders are used again, since their buffers would be most of an audit's garbage.
+var encoders = sync.Pool{New: func() any { return &Encoder{applierAt: map[*model.Applier]span{}, extraAt: map[extra]int{}} }}
 
 const largestReused = 8 << 20
 
@@ -48,8 +44,8 @@ func (e *Encoder) release() {
 	for i := range e.records {
 		e.records[i] = e.records[i][:0]
 	}
-	clear(e.textAt)
-	clear(e.listAt)
+	clear(e.textAt[:])
+	clear(e.listAt[:])
 	clear(e.applierAt)
 	clear(e.extraAt)
 	if cap(e.bytes) < largestReused {
@@ -61,8 +57,8 @@ func (e *Encoder) release() {
 func (e *Encoder) Put(f *model.Finding) Position {
 	rank := model.Urgency(f)
 	at := Position{rank, len(e.records[rank])}
-	e.finding, e.record = *f, e.records[rank]
-	eachField(&e.finding, e, &e.common)
+	e.record = e.records[rank]
+	eachField(f, e, &e.common)
 	e.records[rank] = e.record
 	return at
 }
@@ -76,41 +72,40 @@ func (e *Encoder) write(text string) span {
 	return span{len(e.bytes) - len(text), len(e.bytes)}
 }
 
+func (e *Encoder) holds(at span, text string) bool { return string(e.bytes[at.from:at.to]) == text }
+
+var seed = maphash.MakeSeed()
+
 func (e *Encoder) writeOnce(text string) span {
-	at, found := e.textAt[text]
-	if !found {
-		at = e.write(text)
-		e.textAt[text] = at
+	if text == "" {
+		return span{}
 	}
-	return at
+	at := &e.textAt[maphash.String(seed, text)%uint64(len(e.textAt))]
+	if !e.holds(*at, text) {
+		*at = e.write(text)
+	}
+	return *at
 }
-
-// longList is the length past which the texts of a list are not looked for elsewhere.
-const longList = 256
-
-var listSeed = maphash.MakeSeed()
 
 func (e *Encoder) writeList(texts ...string) span {
 	if len(texts) == 0 {
 		return span{}
 	}
-	var key uint64
+	var hash uint64
 	for _, text := range texts {
-		key = key*31 + maphash.String(listSeed, text)
-	}
-	at := e.listAt[key]
-	if !slices.EqualFunc(e.listed[at.from:at.to], texts, func(known span, text string) bool { return string(e.bytes[known.from:known.to]) == text }) {
-		at = span{len(e.listed), len(e.listed) + len(texts)}
-		write := e.writeOnce
-		if len(texts) > longList {
-			write = e.write
+		hash *= 31
+		if text != "" {
+			hash += maphash.String(seed, text)
 		}
+	}
+	at := &e.listAt[hash%uint64(len(e.listAt))]
+	if !slices.EqualFunc(e.listed[at.from:at.to], texts, e.holds) {
+		*at = span{len(e.listed), len(e.listed) + len(texts)}
 		for _, text := range texts {
-			e.listed = append(e.listed, write(text))
+			e.listed = append(e.listed, e.writeOnce(text))
 		}
-		e.listAt[key] = at
 	}
-	return at
+	return *at
 }
 
 func (e *Encoder) unique(text *string)  { e.record = appendSpan(e.record, e.write(*text)) }
@@ -118,11 +113,11 @@ func (e *Encoder) text(text *string)    { e.record = appendSpan(e.record, e.writ
 func (e *Encoder) list(texts *[]string) { e.record = appendSpan(e.record, e.writeList(*texts...)) }
 
 func (e *Encoder) texts(texts ...*string) {
-	e.joined = e.joined[:0]
+	joined := make([]string, 0, len(e.common))
 	for _, text := range texts {
-		e.joined = append(e.joined, *text)
+		joined = append(joined, *text)
 	}
-	e.list(&e.joined)
+	e.list(&joined)
 }
 
 func (e *Encoder) applier(applier **model.Applier) {
@@ -160,23 +155,24 @@ func (e *Encoder) Seal() *Block {
 		e.bytes = append(e.bytes, records...)
 		block.records[rank] = span{len(e.bytes) - len(records) - block.textSize, len(e.bytes) - block.textSize}
 	}
+	e.compressed = slices.Grow(e.compressed[:0], s2.MaxEncodedLen(cap(e.bytes)))
 	e.compressed = s2.Encode(e.compressed[:cap(e.compressed)], e.bytes)
 	block.compressed = bytes.Clone(e.compressed)
 	return block
 }
 
 func (e *Encoder) values(values *[]model.Value) {
-	e.joined = e.joined[:0]
+	var joined []string
 	for _, v := range *values {
-		e.joined = append(e.joined, v.Field, v.Declared, v.Live)
+		joined = append(joined, v.Field, v.Declared, v.Live)
 	}
-	e.list(&e.joined)
+	e.list(&joined)
 }
 
 func (e *Encoder) places(places *[]model.Place) {
-	e.joined = e.joined[:0]
+	var joined []string
 	for _, p := range *places {
-		e.joined = append(e.joined, p.Field, p.Source, p.File, p.Key, p.URL, strconv.Itoa(p.Line), strconv.FormatBool(p.IsDefault))
+		joined = append(joined, p.Field, p.Source, p.File, p.Key, p.URL, strconv.Itoa(p.Line), strconv.FormatBool(p.IsDefault))
 	}
-	e.list(&e.joined)
+	e.list(&joined)
 }

@@ -2,6 +2,7 @@ package stored
 
 import (
 	"encoding/binary"
+	"slices"
 	"time"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -104,13 +105,12 @@ func Path(c *Coder, path *snapshot.Path) {
 	}
 }
 
-// List is a count and the items. An empty one reads as nil.
+// List is a count and the items. It reads into the room that the list has.
 func List[T any](c *Coder, items *[]T, each func(*Coder, *T)) {
 	count := c.length(len(*items))
-	if c.isReading && count == 0 {
-		*items = nil
-	} else if c.isReading {
-		*items = make([]T, count)
+	if c.isReading {
+		*items = slices.Grow((*items)[:0], count)[:count]
+		clear(*items)
 	}
 	for i := range *items {
 		each(c, &(*items)[i])

@@ -28,7 +28,8 @@ type Range struct {
 	Before *snapshot.Ref
 }
 
-const partSize = 128 << 10
+// A part ends with the object that fills it. The rest of its buffer is for that, and for its compressed copy.
+const partSize, bufferSize = 128 << 10, 160 << 10
 
 // The options are valid.
 var (
@@ -65,7 +66,7 @@ func (p *Packer) Add(object snapshot.Ref, texts [][]byte) {
 	if len(texts) == 0 {
 		return
 	}
-	p.last = object
+	p.last, p.pending.text = object, slices.Grow(p.pending.text, max(0, bufferSize-len(p.pending.text)))
 	refLayout(&p.pending, &p.last)
 	List(&p.pending, &texts, bytesOf)
 	if len(p.pending.text) >= partSize {
@@ -140,7 +141,7 @@ func (c *Cursor) skipTo(object snapshot.Ref) {
 // peek reads the next object's names, and reports whether there is one.
 func (c *Cursor) peek() bool {
 	for !c.isAtObject && len(c.rest.text) == 0 && len(c.parts) > 0 {
-		c.buffer = Decompress(c.buffer[:0], c.parts[0].Data)
+		c.buffer = Decompress(slices.Grow(c.buffer[:0], bufferSize), c.parts[0].Data)
 		c.rest, c.parts = Coder{c.buffer, true}, c.parts[1:]
 	}
 	if !c.isAtObject && len(c.rest.text) > 0 {

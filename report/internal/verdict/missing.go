@@ -7,6 +7,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/internal/parallel"
 	"github.com/fluxaudit/fluxaudit/report/internal/model"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict/optout"
 	"github.com/fluxaudit/fluxaudit/report/internal/verdict/ownership"
@@ -60,26 +61,44 @@ func (a *Applier) listed(yield func(snapshot.Ref) bool) {
 	}
 }
 
+// listing is an object in an applier's list.
+type listing struct {
+	ref snapshot.Ref
+	by  *Applier
+}
+
+// notFoundAsListed searches on every core, since all of them wait for it.
+func (c *Cluster) notFoundAsListed() []listing {
+	runs := parallel.Runs(c.appliersOfObjects())
+	notFound := make([][]listing, len(runs))
+	parallel.All(runs, func(i int, appliers []*Applier) {
+		for _, applier := range appliers {
+			for ref := range applier.listed {
+				if c.Find(ref) == nil {
+					notFound[i] = append(notFound[i], listing{ref, applier})
+				}
+			}
+		}
+	})
+	return slices.Concat(notFound...)
+}
+
 func (c *Cluster) findAbsences() *absences {
 	all := &absences{listers: map[snapshot.Ref][]*Applier{}, unread: map[*Applier]int{}}
-	for _, applier := range c.appliersOfObjects() {
-		for ref := range applier.listed {
-			if c.Find(ref) != nil {
-				continue
-			}
-			if kind, known := c.Kind(ref.GroupKind); known && !kind.Namespaced || c.index().kindsIn[kindIn{ref.GroupKind, ""}] {
-				ref.Namespace = ""
-			}
-			// An id writes the colons of an RBAC name as it does two underscores.
-			underscored := snapshot.Ref{GroupKind: ref.GroupKind, Namespace: ref.Namespace, Name: strings.ReplaceAll(ref.Name, ":", "__")}
-			switch {
-			case c.Find(ref) != nil || c.Find(underscored) != nil:
-			case !c.ShowsAbsence(ref) || applier.changedWhileReading(c):
-				all.unread[applier]++
-				all.notRead = append(all.notRead, ref)
-			default:
-				all.listers[ref] = append(all.listers[ref], applier)
-			}
+	for _, listed := range c.notFoundAsListed() {
+		ref, applier := listed.ref, listed.by
+		if kind, known := c.Kind(ref.GroupKind); known && !kind.Namespaced || c.index().kindsIn[kindIn{ref.GroupKind, ""}] {
+			ref.Namespace = ""
+		}
+		// An id writes the colons of an RBAC name as it does two underscores.
+		underscored := snapshot.Ref{GroupKind: ref.GroupKind, Namespace: ref.Namespace, Name: strings.ReplaceAll(ref.Name, ":", "__")}
+		switch {
+		case c.Find(ref) != nil || c.Find(underscored) != nil:
+		case !c.ShowsAbsence(ref) || applier.changedWhileReading(c):
+			all.unread[applier]++
+			all.notRead = append(all.notRead, ref)
+		default:
+			all.listers[ref] = append(all.listers[ref], applier)
 		}
 	}
 	for _, ref := range slices.SortedFunc(maps.Keys(all.listers), snapshot.Ref.Compare) {

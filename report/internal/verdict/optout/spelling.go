@@ -3,11 +3,11 @@ package optout
 import (
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/agnivade/levenshtein"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/recent"
 )
 
 // knownValues holds Flux's keys, each with its valid values that opt out of nothing.
@@ -39,7 +39,7 @@ func classify(pair snapshot.Pair) (meant *OptOut, flaw Flaw, isMarker bool) {
 	if strings.HasSuffix(pair.Key, "/name") || strings.HasSuffix(pair.Key, "/namespace") {
 		return nil, Sound, false
 	}
-	key := intendedKey(pair.Key)
+	key := nearestKeys.Of(pair.Key, nearestKey)
 	if key == "" || slices.Contains(knownValues[key], strings.ToLower(pair.Value)) {
 		return nil, Sound, false
 	}
@@ -62,19 +62,8 @@ func distance(a, b string) int {
 	return levenshtein.ComputeDistance(strings.ToLower(a[:min(len(a), longest)]), strings.ToLower(b))
 }
 
-// intendedKeys remembers intendedKey's answers, since clusters repeat a few keys very often.
-var intendedKeys sync.Map
-
-// intendedKey returns the opt-out key that a key is or nearly is, or "".
-func intendedKey(key string) string {
-	if known, found := intendedKeys.Load(key); found {
-		intended, _ := known.(string)
-		return intended
-	}
-	intended := nearestKey(key)
-	intendedKeys.Store(key, intended)
-	return intended
-}
+// nearestKeys remembers nearestKey's answers, since clusters repeat a few keys very often.
+var nearestKeys recent.Results[string, string]
 
 // synonyms are names that people reach for under one of Flux's domains, with the name that works.
 var synonyms = map[string]string{
@@ -82,6 +71,7 @@ var synonyms = map[string]string{
 	"pruning": "prune", "drift": "driftdetection",
 }
 
+// nearestKey returns the opt-out key that a key is or nearly is, or "".
 func nearestKey(key string) (nearest string) {
 	domain, name := splitKey(key)
 	if synonym, found := synonyms[name]; found {
@@ -89,7 +79,7 @@ func nearestKey(key string) (nearest string) {
 	}
 	best := 0
 	for _, optOut := range optOuts {
-		wantDomain, wantName := splitKey(optOut.Key)
+		wantDomain, wantName, _ := strings.Cut(optOut.Key, "/")
 		if max(len(name)-len(wantName), len(wantName)-len(name)) > 2 || !isFluxDomain(domain) && len(domain) < len(wantDomain)-3 {
 			continue
 		}
