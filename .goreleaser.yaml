@@ -15,7 +15,7 @@ builds:
     flags: [-trimpath]
     mod_timestamp: "315532800" # 1980, the earliest that a zip can hold.
     tags: [kustomize_disable_go_plugin_support, disable_grpc_modules]
-    ldflags: ["-s -w -X github.com/fluxaudit/fluxaudit/cmd/internal/cli.stampedVersion={{ .Version }}"]
+    ldflags: ["-s -w -X runtime.godebugDefault=gcstoptheworld=1 -X github.com/fluxaudit/fluxaudit/cmd/internal/cli.stampedVersion={{ .Version }}"]
   - {<<: *build, id: flux-audit, binary: flux-audit}
 
 archives:

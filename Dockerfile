@@ -8,7 +8,7 @@ COPY . .
 ARG TARGETARCH
 ARG VERSION=devel
 RUN CGO_ENABLED=0 GOOS=linux GOARCH=$TARGETARCH go build -trimpath -tags kustomize_disable_go_plugin_support,disable_grpc_modules \
-      -ldflags "-s -w -X github.com/fluxaudit/fluxaudit/cmd/internal/cli.stampedVersion=$VERSION" \
+      -ldflags "-s -w -X runtime.godebugDefault=gcstoptheworld=1 -X github.com/fluxaudit/fluxaudit/cmd/internal/cli.stampedVersion=$VERSION" \
       -o /out/fluxaudit ./cmd/fluxaudit
 RUN mkdir -m 1777 /out/tmp
 

@@ -31,10 +31,8 @@ func BuildContext(ctx context.Context, snap *snapshot.Snapshot, options Options)
 	return audit.Run(ctx, snap, options)
 }
 
-// ByContext yields a report for each context of whole, which was built from the same snapshot and options.
-func ByContext(snap *snapshot.Snapshot, options Options, whole *Report) iter.Seq2[string, *Report] {
-	return audit.ByContext(snap, options, whole)
-}
+// ByContext yields a report for each context of whole, which was built with Options.ByContext.
+func ByContext(whole *Report) iter.Seq2[string, *Report] { return audit.ByContext(whole) }
 
 // ByTeam yields a report for each team of whole, which was built from the same snapshot and options.
 func ByTeam(snap *snapshot.Snapshot, options Options, whole *Report) iter.Seq2[string, *Report] {
@@ -87,11 +85,9 @@ func described(list []*check.Rule) []Rule {
 }
 
 func init() {
-	all := slices.Concat(Rules(), Effects())
-	model.FamilyOf = func(id string) Family {
-		if i := slices.IndexFunc(all, func(rule Rule) bool { return rule.ID == id }); i >= 0 {
-			return all[i].Family
-		}
-		return ""
+	families := map[string]Family{}
+	for _, rule := range slices.Concat(Effects(), Rules()) { // An id that is both has the rule's.
+		families[rule.ID] = rule.Family
 	}
+	model.FamilyOf = func(id string) Family { return families[id] }
 }

@@ -17,6 +17,10 @@ const (
 	// mostGarbage bounds that growth for a heap of over 270 MiB, down to leastGrowth.
 	mostGarbage, leastGrowth = 96 << 20, 10
 
+	// A heap that has outgrown its allowance has as much room for garbage as it has beyond smallHeap, while both fit in roomyHeap.
+	// With the program itself, that is 512 MiB.
+	smallHeap, roomyHeap = 64 << 20, 352 << 20
+
 	// mostCores bounds the workers, each of which has some megabytes of buffers.
 	mostCores = 6
 )
@@ -41,7 +45,7 @@ func tuneGC(allowance int64) {
 		debug.SetMemoryLimit(allowance)
 		debug.SetGCPercent(-1)
 	} else {
-		percent := max(leastGrowth, min(growth, 100*mostGarbage/live))
+		percent := max(leastGrowth, min(growth, 100*mostGarbage/live), 100*min(live-smallHeap, roomyHeap-live)/live)
 		debug.SetGCPercent(int(percent))
 		debug.SetMemoryLimit(math.MaxInt64)
 		allowance = max(allowance, live*(100+percent)/100)

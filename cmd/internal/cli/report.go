@@ -71,8 +71,8 @@ func (a *app) report(ctx context.Context, flags *pflag.FlagSet, s *selection, ou
 		}
 	}
 	options.SkipExamined = !out.any(func(format output.Format) bool { return format.ListsObjects })
-	// Unless it is split, nothing here holds the snapshot from now on, and a fleet's memory is freed as it is judged.
-	parts := split.Parts(snap, options)
+	// Unless it is split by team, nothing here holds the snapshot from now on, and a fleet's memory is freed as it is judged.
+	parts := split.Parts(snap, &options)
 	r, err := report.BuildContext(ctx, snap, options)
 	if err != nil {
 		return err

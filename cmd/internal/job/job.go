@@ -163,7 +163,7 @@ func (j *Job) audit(ctx context.Context, last *state.State, writer *archive.Writ
 		run.Coverage = coverageOf(snap)
 		return err
 	}
-	notice, parts := j.notice(last.Damaged), j.Split.Parts(snap, options)
+	notice, parts := j.notice(last.Damaged), j.Split.Parts(snap, &options)
 	r, err := storeAndJudge(ctx, writer, snap, config, options)
 	if err != nil {
 		return err

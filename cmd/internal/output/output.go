@@ -64,17 +64,16 @@ const (
 	ByContext SplitBy = "context"
 )
 
-// Parts returns what yields the parts of a report, by name. It holds on to the snapshot only if there will be parts.
-func (by SplitBy) Parts(snap *snapshot.Snapshot, options report.Options) func(whole *report.Report) iter.Seq2[string, *report.Report] {
+// Parts returns what yields the parts of a report, by name. It prepares the options, and holds on to the snapshot only for teams.
+func (by SplitBy) Parts(snap *snapshot.Snapshot, options *report.Options) func(whole *report.Report) iter.Seq2[string, *report.Report] {
 	switch by {
 	case ByTeam:
 		return func(whole *report.Report) iter.Seq2[string, *report.Report] {
-			return report.ByTeam(snap, options, whole)
+			return report.ByTeam(snap, *options, whole)
 		}
 	case ByContext:
-		return func(whole *report.Report) iter.Seq2[string, *report.Report] {
-			return report.ByContext(snap, options, whole)
-		}
+		options.ByContext = true
+		return report.ByContext
 	}
 	return func(*report.Report) iter.Seq2[string, *report.Report] { return maps.All(map[string]*report.Report{}) }
 }

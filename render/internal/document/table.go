@@ -20,6 +20,8 @@ type Table struct {
 	Columns []Column
 	// Printed is how many of the last columns gather the others, for a table that is too wide to print.
 	Printed int
+	// Len counts the rows.
+	Len func() int
 	// Batches yields the rows in runs, which other goroutines may read. Only the latest few are valid.
 	Batches func(few int) iter.Seq[Batch]
 }
@@ -31,21 +33,21 @@ type Batch struct {
 	Row func(number int, into []Cell)
 }
 
-// Len counts the rows.
-func (t Table) Len() (rows int) {
-	for batch := range t.Batches(1) {
-		rows = batch.To
-	}
-	return rows
-}
+// texts are used again, since each grows to some megabytes.
+var texts = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // Write encodes the batches on every core, and writes each in turn as its slot comes round again.
 func (t Table) Write(out io.Writer, encode func(*bytes.Buffer, Batch)) (err error) {
 	type slot struct {
 		sync.WaitGroup
-		text bytes.Buffer
+		text *bytes.Buffer
 	}
 	slots, turn := make([]slot, runtime.GOMAXPROCS(0)+1), 0
+	for i := range slots {
+		slots[i].text, _ = texts.Get().(*bytes.Buffer)
+		slots[i].text.Reset()
+		defer texts.Put(slots[i].text)
+	}
 	writeNext := func() {
 		turn = (turn + 1) % len(slots)
 		slots[turn].Wait()
@@ -55,7 +57,7 @@ func (t Table) Write(out io.Writer, encode func(*bytes.Buffer, Batch)) (err erro
 	}
 	for batch := range t.Batches(len(slots)) {
 		slot := &slots[turn]
-		slot.Go(func() { encode(&slot.text, batch) })
+		slot.Go(func() { encode(slot.text, batch) })
 		writeNext()
 		if err != nil {
 			break

@@ -20,14 +20,17 @@ func OfReport(r *report.Report) *document.Document {
 	for _, showInfo := range []bool{false, true} {
 		summaries[showInfo] = sync.OnceValue(func() *document.Summary { return summary.Of(r, showInfo) })
 	}
+	findings, exemptions := tableOf("Findings", all, columns, printedFindings...), exemptionsOf(r, columns)
+	lengths := sync.OnceValue(func() lengths { return lengthsOf(r) })
+	findings.Len, exemptions.Len = func() int { return lengths().findings }, func() int { return lengths().exemptions }
 	d := &document.Document{
 		Time: r.TakenAt, Data: dataOfReport(r),
 		Summary:  func(showInfo bool) *document.Summary { return summaries[showInfo]() },
 		Overview: func(*document.Summary) []document.Block { return overviewOf(r) },
 		Flat:     tableOf("", joined(slices.Values(remarksOn(r)), all), columns),
 		Tables: []document.Table{
-			tableOf("Findings", all, columns, printedFindings...), tableOf("Managers", slices.Values(r.Managers), managerColumns),
-			exemptionsOf(r, columns), tableOf("Waivers", slices.Values(r.Waivers), waiverUseColumns), coverageOf(r), examinedOf(r),
+			findings, tableOf("Managers", slices.Values(r.Managers), managerColumns),
+			exemptions, tableOf("Waivers", slices.Values(r.Waivers), waiverUseColumns), coverageOf(r), examinedOf(r),
 		},
 		List:     document.List{Table: tableOf("finding", all, listedFindings), Filters: len(findingFilters)},
 		Grid:     func() *document.Grid { return gridOf(r) },
@@ -37,6 +40,20 @@ func OfReport(r *report.Report) *document.Document {
 		d.Trend = append(d.Trend, document.Run{Time: run.TakenAt, Errors: run.Counts.Errors, Warnings: run.Counts.Warnings, Partial: isPartial(run)})
 	}
 	return d
+}
+
+// lengths are those of the two long tables, which one pass over the findings gives.
+type lengths struct{ findings, exemptions int }
+
+func lengthsOf(r *report.Report) lengths {
+	n := lengths{findings: len(r.Resolved)}
+	for f := range r.Findings {
+		n.findings++
+		if f.Family() == report.Exemption {
+			n.exemptions++
+		}
+	}
+	return n
 }
 
 func trendOf(r *report.Report) []report.TrendPoint {

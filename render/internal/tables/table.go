@@ -33,6 +33,12 @@ func tableOf[T any](name string, rows iter.Seq[T], columns []column[T], printed 
 	for _, c := range columns {
 		table.Columns = append(table.Columns, document.Column{Name: c.name, Title: c.title, Width: c.width})
 	}
+	table.Len = func() (count int) {
+		for range rows {
+			count++
+		}
+		return count
+	}
 	table.Batches = func(few int) iter.Seq[document.Batch] {
 		return func(yield func(document.Batch) bool) {
 			batches, turn, from := make([][]T, few), 0, 0

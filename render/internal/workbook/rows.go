@@ -109,8 +109,13 @@ func escaped(text string) string {
 	if strings.Contains(text, "_x") {
 		text = characterCodes.ReplaceAllStringFunc(text, func(codes string) string { return strings.ReplaceAll(codes, "_x", "_x005F_x") })
 	}
-	return strings.ReplaceAll(strings.ReplaceAll(strings.ReplaceAll(text, "&", "&amp;"), "<", "&lt;"), ">", "&gt;")
+	if strings.IndexByte(text, '&') < 0 && strings.IndexByte(text, '<') < 0 && strings.IndexByte(text, '>') < 0 {
+		return text
+	}
+	return entities.Replace(text)
 }
+
+var entities = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
 const lineHeight, rowGap = 15, 3
 
@@ -119,15 +124,12 @@ func linesOf(text string, columnWidth float64) (lines int) {
 	const most = 27 // A row is at most 409 points high.
 	width := max(1, int(columnWidth))
 	for line := range strings.SplitSeq(text, "\n") {
-		used := 0
-		for word := range strings.SplitSeq(line, " ") {
-			if used > 0 && used+len(word) > width {
-				lines, used = lines+1, 0
+		for ; len(line) > width; lines++ {
+			if space := strings.LastIndexByte(line[:width+1], ' '); space >= 0 {
+				line = line[space+1:]
+			} else {
+				line = line[width:]
 			}
-			for used += len(word); used > width; used -= width {
-				lines++
-			}
-			used++
 		}
 		lines++
 	}

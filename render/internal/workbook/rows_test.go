@@ -36,6 +36,7 @@ func documentOf(rows [][]document.Cell, printed, batchSize int) *document.Docume
 		}
 		return slices.Values(batches)
 	}}
+	table.Len = func() int { return len(rows) }
 	for i := range rows[0] {
 		table.Columns = append(table.Columns, document.Column{Title: "Column " + strconv.Itoa(i), Width: 10})
 	}
@@ -146,4 +147,12 @@ func BenchmarkRows(b *testing.B) {
 			writeWithExcelize(io.Discard, rows)
 		}
 	})
+}
+
+func TestAWrappedTextBreaksAtSpacesAndInsideWordsThatAreTooLong(t *testing.T) {
+	for text, want := range map[string]int{"": 1, "12345": 1, "12 45 12345": 2, "1 12345 1": 3, "12345123451": 3, "1\n\n123 123": 4} {
+		if got := linesOf(text, 5); got != want {
+			t.Errorf("%q takes %d lines, want %d", text, got, want)
+		}
+	}
 }

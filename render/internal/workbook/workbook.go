@@ -119,7 +119,7 @@ func (b *workbook) writeInOrder(out io.Writer) error {
 	}
 	slices.SortFunc(parts.File, func(x, y *zip.File) int { return cmp.Compare(x.Name, y.Name) })
 	sorted := zip.NewWriter(out)
-	sorted.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, 2) })
+	sorted.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.DefaultCompression) })
 	for _, part := range parts.File {
 		if s, hasRows := b.sheets[part.Name]; hasRows {
 			err = b.writeSheet(sorted, parts, part.Name, s)

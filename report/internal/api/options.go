@@ -32,6 +32,8 @@ type Options struct {
 	ShowValues bool
 	// SkipExamined leaves Report.Examined empty, which saves some time and memory.
 	SkipExamined bool
+	// ByContext prepares the report for ByContext.
+	ByContext bool
 	// Reword, if set, rewrites the sentences that ask for more input, so that a program can add how it takes that input.
 	Reword *strings.Replacer
 }

@@ -41,6 +41,8 @@ type Report struct {
 	Waivers  []model.WaiverUse
 	// Examined yields the objects that the rules looked at.
 	Examined iter.Seq[Examined]
+	// Contexts are for ByContext: each makes one context's own report.
+	Contexts []func() *Report
 	// History is what the next archived run needs. It is nil unless Options had one.
 	History *stored.History
 	// Carried is what the baseline held and this reading lacks, for the next run's baseline. It too needs a History.

@@ -93,6 +93,9 @@ func Run(ctx context.Context, snap *snapshot.Snapshot, options api.Options) (*ap
 		}
 		results := resultsOf(chunks)
 		totals.Add(cluster, &r.Coverage[i], results)
+		if a.ByContext {
+			r.Contexts = append(r.Contexts, a.contextPart(cluster, results))
+		}
 		r.Coverage[i].Population = populationOf(cluster, results)
 		for _, result := range results {
 			examined.Objects += result.Examined

@@ -63,6 +63,9 @@ type SeenChange struct {
 	// Held are its fields that are still there. Undeclared is set if the applier declared none of them.
 	Held       []snapshot.Path `json:"held,omitempty"`
 	Undeclared bool            `json:"undeclared,omitzero"`
+
+	text     []byte
+	asInText progress
 }
 
 // Ref returns the identity of the change's object.

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"iter"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -40,18 +41,44 @@ func ClusterOf(l *Ledger, context string) *ClusterRegister {
 	return kept
 }
 
-func (p *ClusterRegister) unpack() { p.Seen, p.Packed = Unpack(p.Packed, stored.Range{}), nil }
-
 var unchecked = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 
-// Unpack returns the changes of a range of objects.
-func Unpack(packed stored.Parts, objects stored.Range) (changes []*SeenChange) {
-	for _, texts := range packed.Within(objects).Before(nil) {
-		for _, text := range texts {
-			change := new(SeenChange)
-			_ = json.Unmarshal(text, change, unchecked) // ReadLedger has checked it.
-			changes = append(changes, change)
+func changesIn(packed stored.Parts, objects stored.Range) iter.Seq2[*SeenChange, []byte] {
+	return func(yield func(*SeenChange, []byte) bool) {
+		for _, texts := range packed.Within(objects).Before(nil) {
+			for _, text := range texts {
+				change := new(SeenChange)
+				_ = json.Unmarshal(text, change, unchecked) // ReadLedger has checked it.
+				if !yield(change, text) {
+					return
+				}
+			}
 		}
+	}
+}
+
+func (p *ClusterRegister) unpack() {
+	for change := range changesIn(p.Packed, stored.Range{}) {
+		p.Seen = append(p.Seen, change)
+	}
+	p.Packed = nil
+}
+
+// progress tells whether a later reading has altered a change. That can only close it, take fields from it, date it or approve it.
+type progress struct {
+	status  Status
+	held    int
+	written snapshot.Time
+	waiver  *model.Waiver
+}
+
+func (c *SeenChange) progress() progress { return progress{c.Status, len(c.Held), c.Written, c.Waiver} }
+
+// ToFollow returns the changes of a range of objects, for a later reading to follow. Most make no progress, and Pack keeps their text.
+func ToFollow(packed stored.Parts, objects stored.Range) (changes []*SeenChange) {
+	for change, text := range changesIn(packed, objects) {
+		change.text, change.asInText = bytes.Clone(text), change.progress()
+		changes = append(changes, change)
 	}
 	return changes
 }
@@ -60,7 +87,11 @@ func Unpack(packed stored.Parts, objects stored.Range) (changes []*SeenChange) {
 func Pack(changes []*SeenChange) stored.Parts {
 	var list changeList
 	for _, change := range changes {
-		_ = json.MarshalWrite(&list, change, unchecked) // Its types all encode.
+		if change.text != nil && change.progress() == change.asInText {
+			list.buffer = append(list.buffer, change.text...)
+		} else {
+			_ = json.MarshalWrite(&list, change, unchecked) // Its types all encode.
+		}
 		list.endChange(change.Ref())
 	}
 	return list.finish()

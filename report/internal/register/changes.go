@@ -27,7 +27,7 @@ type Updated struct {
 
 // Changes begins with a range of the cluster's objects.
 func (r *Recorder) Changes(objects stored.Range) *Changes {
-	return &Changes{Recorder: r, earlier: ledger.Unpack(r.kept.Packed, objects)}
+	return &Changes{Recorder: r, earlier: ledger.ToFollow(r.kept.Packed, objects)}
 }
 
 // Observe sets the changes on the pass's object beside those that the register has.
