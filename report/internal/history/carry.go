@@ -57,7 +57,8 @@ func (w *Writer) carryOwnerChanges() {
 func (w *Writer) carryDeclarations() {
 	for object, texts := range w.last.Declarations.Within(w.within).Before(nil) {
 		if w.declared[object] == nil && w.isUnjudged(object) {
-			w.declared[object] = slices.DeleteFunc(declarationsIn(texts), func(d stored.Declaration) bool { return w.past.now.Sub(d.Last) >= unreadFor })
+			isOld := func(d stored.Declaration) bool { return w.past.now.Sub(d.Last) >= unreadFor }
+			w.declared[object] = slices.DeleteFunc(declarationsIn(texts), isOld)
 		}
 	}
 }
