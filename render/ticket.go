@@ -167,7 +167,7 @@ func (t *ticket) item(item *document.Item, briefly bool) string {
 	for _, part := range item.Parts {
 		var places []string
 		for _, place := range part.Places {
-			places = append(places, t.place(place, item.Count > 1, part.Advice))
+			places = append(places, t.place(place, item.Count > 1))
 		}
 		if more := part.Count - len(places); more > 0 {
 			places = append(places, fmt.Sprintf("and %d more", more))
@@ -202,7 +202,7 @@ func (t *ticket) values(values []string) (text string) {
 }
 
 // place leaves out a source that the advice names, unless it can link to it.
-func (t *ticket) place(place document.Place, named bool, advice string) string {
+func (t *ticket) place(place document.Place, named bool) string {
 	text := t.id(place.ID)
 	if named {
 		text = t.escaped(place.Name) + " " + text
@@ -210,7 +210,7 @@ func (t *ticket) place(place document.Place, named bool, advice string) string {
 	for _, source := range place.Sources {
 		if source.URL != "" {
 			text += " (" + t.link(t.escaped(source.Text), source.URL) + ")"
-		} else if !words.Names(advice, source.Text) {
+		} else if !source.IsInAdvice {
 			text += " (" + t.escaped(source.Text) + ")"
 		}
 	}

@@ -4,7 +4,6 @@ package words
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -27,10 +26,19 @@ func List(items []string) string {
 
 // Some is List, cut short after the first few.
 func Some(items []string, few int) string {
-	if len(items) <= few+1 {
-		return List(items)
+	listed := Listed(items, few)
+	if more := len(items) - len(listed); more > 0 {
+		return List(append(listed, strconv.Itoa(more)+" more"))
 	}
-	return List(append(items[:few:few], strconv.Itoa(len(items)-few)+" more"))
+	return List(items)
+}
+
+// Listed returns the items that Some names.
+func Listed(items []string, few int) []string {
+	if len(items) <= few+1 {
+		return items
+	}
+	return items[:few:few]
 }
 
 // Count reads "1 field" or "2 fields".
@@ -135,9 +143,4 @@ func writeEscaped(line *strings.Builder, word string) {
 		}
 	}
 	line.WriteByte('\'')
-}
-
-// Names reports whether sentences have a name whole, and not as a part of a longer one.
-func Names(sentences, name string) bool {
-	return slices.ContainsFunc([]string{". ", ", ", " and "}, func(after string) bool { return strings.Contains(sentences+" ", " "+name+after) })
 }

@@ -20,12 +20,3 @@ func TestAShellSplitsACommandIntoItsWords(t *testing.T) {
 		t.Errorf("got %q, want %q", got, hostile)
 	}
 }
-
-func TestNamesTakesNoPartOfALongerName(t *testing.T) {
-	const sentences = "It is set at apps/a.yaml:12 and b.yaml:3."
-	for name, want := range map[string]bool{"apps/a.yaml:12": true, "b.yaml:3": true, "apps/a.yaml:1": false, "a.yaml:12": false} {
-		if Names(sentences, name) != want {
-			t.Errorf("%s is named: %t", name, !want)
-		}
-	}
-}

@@ -235,13 +235,12 @@ func (t explainer) field(answers []report.Answer) error {
 func (t explainer) reasons(a report.Answer) {
 	t.SayAll("    Because: ", a.Evidence, mostReasons)
 	t.SayAll("    Assumed: ", a.Assumptions, mostReasons)
-	next := a.Steps.Sentences()
 	for _, place := range a.DeclaredAt {
-		if !words.Names(next, place.String()) {
+		if !place.IsInAdvice {
 			t.Say("    Source:  ", place.String())
 		}
 	}
-	t.Say("    Next:    ", next)
+	t.Say("    Next:    ", a.Steps.Sentences())
 	if a.Command != "" {
 		t.Command("      ", a.Command)
 	}

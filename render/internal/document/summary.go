@@ -103,7 +103,11 @@ type Place struct {
 }
 
 // Link is a text with an address, which may be empty. The address is https, and has no character that any markup would read.
-type Link struct{ Text, URL string }
+type Link struct {
+	Text, URL string
+	// IsInAdvice is set if the advice beside it has the text.
+	IsInAdvice bool
+}
 
 // Commands returns those of the part's places, each once.
 func (p *Part) Commands() (commands []string) {

@@ -63,11 +63,11 @@ var plainURL = regexp.MustCompile(`^https://[\w.:-]+/[\w./%#?=+,@-]*$`)
 // SourcesOf returns each place that declares one of a finding's fields, once.
 func SourcesOf(f *report.Finding) (links []document.Link) {
 	for _, place := range f.DeclaredAt {
-		link := document.Link{Text: place.String()}
+		link := document.Link{Text: place.String(), IsInAdvice: place.IsInAdvice && f.Steps != report.Advice{}}
 		if plainURL.MatchString(place.URL) {
 			link.URL = place.URL
 		}
-		if !slices.Contains(links, link) {
+		if !slices.ContainsFunc(links, func(other document.Link) bool { return other.Text == link.Text && other.URL == link.URL }) {
 			links = append(links, link)
 		}
 	}

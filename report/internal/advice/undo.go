@@ -95,16 +95,21 @@ func (a Adviser) Places(applier *verdict.Applier, fields []snapshot.Path) (place
 	return places
 }
 
-// WithPlaces says, after the first step, where the fields are set.
+// WithPlaces says, after the first step, where the fields are set, and marks the places that it names.
 func WithPlaces(next Advice, places []model.Place) Advice {
+	const few = 3
 	var texts []string
 	for _, place := range places {
 		if !slices.Contains(texts, place.String()) {
 			texts = append(texts, place.String())
 		}
 	}
-	if len(texts) == 0 {
+	placed := next.Next("It is set at " + words.Some(texts, few) + ".")
+	if len(texts) == 0 || placed == next {
 		return next
 	}
-	return next.Next("It is set at " + words.Some(texts, 3) + ".")
+	for i := range places {
+		places[i].IsInAdvice = slices.Contains(words.Listed(texts, few), places[i].String())
+	}
+	return placed
 }

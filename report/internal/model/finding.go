@@ -58,6 +58,8 @@ type Place struct {
 	IsDefault bool `json:"isDefault,omitzero"`
 	// URL shows the line on GitHub or GitLab, at the applied commit.
 	URL string `json:"url,omitempty"`
+	// IsInAdvice is set if the advice names the place, so that a report need not say it again.
+	IsInAdvice bool `json:"-"`
 }
 
 // String reads "apps/web.yaml:21 (replicaCount)".

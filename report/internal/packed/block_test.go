@@ -46,6 +46,7 @@ func randomFinding(random *rand.Rand, waiver *model.Waiver) *model.Finding {
 		Applier: anyOf(random, nil, &model.Applier{Context: text(), Kind: text(), Namespace: text(), Name: text(), Path: text(), Revision: text()}),
 		Undo:    text(), DeclaredAt: anyOf(random, nil, []model.Place{
 			{Field: text(), Source: text(), File: text(), Key: text(), URL: text(), Line: random.IntN(900), IsDefault: anyOf(random, false, true)},
+			{File: text(), IsInAdvice: true},
 		}),
 		Verdict: anyOf(random, append(model.Verdicts(), "")...), Within: text(), Evidence: list(), Assumptions: list(), Summary: text(),
 		Message: text(), PartOf: text(), Detail: text(), Harm: anyOf(random, "", model.AdminRights), Contested: anyOf(random, false, true),

@@ -105,10 +105,12 @@ func (d *decoder) values(values *[]model.Value) {
 func (d *decoder) places(places *[]model.Place) {
 	at := d.span()
 	*places = nil
-	for parts := range slices.Chunk(d.lists[at.from:at.to], 7) {
+	for parts := range slices.Chunk(d.lists[at.from:at.to], 8) {
 		line, _ := strconv.Atoi(parts[5]) // The encoder wrote it.
-		*places = append(*places,
-			model.Place{Field: parts[0], Source: parts[1], File: parts[2], Key: parts[3], URL: parts[4], Line: line, IsDefault: parts[6] == "true"})
+		*places = append(*places, model.Place{
+			Field: parts[0], Source: parts[1], File: parts[2], Key: parts[3], URL: parts[4], Line: line,
+			IsDefault: parts[6] == "true", IsInAdvice: parts[7] == "true",
+		})
 	}
 }
 

@@ -172,7 +172,8 @@ func (e *Encoder) values(values *[]model.Value) {
 func (e *Encoder) places(places *[]model.Place) {
 	var joined []string
 	for _, p := range *places {
-		joined = append(joined, p.Field, p.Source, p.File, p.Key, p.URL, strconv.Itoa(p.Line), strconv.FormatBool(p.IsDefault))
+		joined = append(joined, p.Field, p.Source, p.File, p.Key, p.URL, strconv.Itoa(p.Line), strconv.FormatBool(p.IsDefault),
+			strconv.FormatBool(p.IsInAdvice))
 	}
 	e.list(&joined)
 }

@@ -66,7 +66,7 @@ func TestEveryFieldOfAHistoryReadsBack(t *testing.T) {
 }
 
 func TestAllThatAResolvedFindingSaysReadsBack(t *testing.T) {
-	without := []string{"Object.Kind", "Object.Namespace", "Object.Name"}
+	without := []string{"Object.Kind", "Object.Namespace", "Object.Name", "Place.IsInAdvice"}
 	for _, name := range []string{
 		"ID", "Context", "Team", "Message", "Change", "FirstSeen", // It gets these again.
 		"Advice", "Command", "Undo", "Steps", "Waiver", "Headline", "Contested", "Detail",
