@@ -9,18 +9,18 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
 # With Go's plugin package, which kustomize would link, the linker can drop no method.
 # Google's storage client would link the parts of gRPC that only its gRPC API needs.
 tags = kustomize_disable_go_plugin_support,disable_grpc_modules
-# A run waits for no one, and on two cores it is a tenth faster if the collector stops it and does not work beside it.
+# On two cores an audit is a tenth faster if the garbage collector pauses it, and does not run beside it.
 collector = -X=runtime.godebugDefault=gcstoptheworld=1
 # Every go command gets them, those that tests and tools run too, so each package is compiled once.
-export GOFLAGS := $(shell go env GOFLAGS) -tags=$(tags) -ldflags=$(collector)
+export GOFLAGS := $(shell go env GOFLAGS) -tags=$(tags)
 
 .PHONY: build install test lint docs fuzz bench release picture
 
 build:
-	go build -o fluxaudit ./cmd/fluxaudit
+	go build -ldflags=$(collector) -o fluxaudit ./cmd/fluxaudit
 
 install:
-	go install ./cmd/fluxaudit
+	go install -ldflags=$(collector) ./cmd/fluxaudit
 
 # RACE=1 adds the race detector. CASES and SEED size and vary the differential tests.
 test:
