@@ -9,7 +9,7 @@ import (
 )
 
 // Coder writes values one after another, or reads them, so that one function gives a type's layout for both.
-// What lies past the end of a text reads as zero, so a layout may grow at its end. BenchmarkCoder sets it beside JSON.
+// What lies past the end of a text reads as zero, so a text may gain fields at its end. BenchmarkCoder sets it beside JSON.
 type Coder struct {
 	text      []byte
 	isReading bool

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/report/internal/model"
 )
 
 // fill gives every field a random value, so that one which a layout lacks does not read back. It leaves the named ones empty.
@@ -74,6 +75,40 @@ func TestAllThatAResolvedFindingSaysReadsBack(t *testing.T) {
 		without = append(without, "Finding."+name)
 	}
 	readsBack(t, FindingLayout, without...)
+}
+
+func reads[T any](t *testing.T, layout func(*Coder, *T), text string, want T) {
+	t.Helper()
+	var got T
+	layout(Reading([]byte(text)), &got)
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v\nwant %+v", got, want)
+	}
+}
+
+// A field that is added or moved in the middle of a layout still reads back, but breaks every archive.
+func TestTheTextsOfVersion3StillRead(t *testing.T) {
+	const applierText = "\x01\x01c\x01k\x01s\x01n\x01p\x01r"
+	applier := &model.Applier{Context: "c", Kind: "k", Namespace: "s", Name: "n", Path: "p", Revision: "r"}
+	second := func(n time.Duration) time.Time { return time.Time{}.Add(n * time.Second).UTC() }
+	data := snapshot.PathOf("data")
+	reads(t, HistoryLayout, "\x01\x01i\x01m\x01\x00\x02\x00\x03\x01\x05.data"+applierText+"\x01\x01\x04\x01\x01u\x05\x06\x01\x00"+
+		"\x01\x05.data\x01\x01h\x07\x00", ObjectHistory{
+		Records: []FindingRecord{{
+			ID: "i", Manager: "m", First: second(1), Last: second(2), Evidence: 3, Removed: []snapshot.Path{data}, ListedBy: applier,
+			State: &FindingState{FieldHashes: []uint64{4}, Users: []string{"u"}, Time: 5, Changed: 6, New: true},
+		}},
+		OwnerChanges: []OwnerChange{{Field: data, Holders: []string{"h"}, Changed: second(7)}},
+	})
+	reads(t, DeclarationsLayout, "\x01\x05.data\x01\x01m\x02\x03\x00",
+		[]Declaration{{Field: data, Declared: true, Manager: "m", Applied: 2, Last: second(3)}})
+	reads(t, FindingLayout, "\x01A\x01B\x01C\x01D\x01E\x01F\x01G\x01H\x01I\x01\x01J\x01\x01K\x01\x01L\x01\x01M\x01\x01N\x01\x00"+applierText+
+		"\x01\x01O\x01P\x01Q\x01\x01R\x01S\x01T\x01U\x01V\x02\x01", model.Finding{
+		Rule: "A", Severity: "B", Category: "C", Verdict: "D", Harm: "E", Within: "F", Object: model.Object{APIVersion: "G"}, Summary: "H", PartOf: "I",
+		Fields: []string{"J"}, Managers: []string{"K"}, Users: []string{"L"}, Evidence: []string{"M"}, Assumptions: []string{"N"}, Time: second(1),
+		Applier: applier, Values: []model.Value{{Field: "O", Declared: "P", Live: "Q"}},
+		DeclaredAt: []model.Place{{Field: "R", Source: "S", File: "T", Key: "U", URL: "V", Line: 2, IsDefault: true}},
+	})
 }
 
 func BenchmarkCoder(b *testing.B) {
