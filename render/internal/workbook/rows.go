@@ -32,7 +32,7 @@ func (b *workbook) encodeRows(text *bytes.Buffer, s sheet, rows document.Batch) 
 	for first, number := max(rows.From, s.from), max(rows.From, s.from); number < min(rows.To, s.to); number++ {
 		columns, lines := len(cells), 1
 		if number-s.from >= mostPrinted {
-			columns, starts = columns-s.Printed, nil
+			columns -= s.Printed
 		}
 		rows.Row(number, cells[:columns])
 		for i := range columns {
@@ -46,18 +46,13 @@ func (b *workbook) encodeRows(text *bytes.Buffer, s sheet, rows document.Batch) 
 	}
 }
 
-// appendRow gives the cells no address if starts is nil. Some small viewers need one, but it makes a long sheet about twice as large.
+// appendRow gives every cell its address. The format allows a cell without, but some viewers drop it.
 func appendRow(xml []byte, number, lines int, starts []string, cells []encodedCell) []byte {
 	row := strconv.Itoa(number)
 	xml = append(append(append(xml, `<row r="`...), row...), `" ht="`...)
 	xml = append(strconv.AppendInt(xml, int64(lineHeight*lines+rowGap), 10), `" customHeight="1">`...)
 	for i, cell := range cells {
-		switch {
-		case starts == nil && len(cell.xml) == 0:
-			xml = append(xml, "<c/>"...)
-		case starts == nil:
-			xml = append(append(xml, "<c"...), cell.xml[1:]...)
-		case len(cell.xml) > 0:
+		if len(cell.xml) > 0 {
 			xml = append(append(append(xml, starts[i]...), row...), cell.xml...)
 		}
 	}

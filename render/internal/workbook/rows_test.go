@@ -1,9 +1,11 @@
 package workbook
 
 import (
+	"archive/zip"
 	"bytes"
 	"fmt"
 	"io"
+	"io/fs"
 	"iter"
 	"math/rand/v2"
 	"slices"
@@ -52,6 +54,17 @@ func opened(d *document.Document, rowLimit int) *excelize.File {
 	var file bytes.Buffer
 	must(0, Write(&file, d, rowLimit))
 	return must(excelize.OpenReader(&file))
+}
+
+func TestEveryCellOfALongSheetHasItsAddress(t *testing.T) {
+	var file bytes.Buffer
+	rows := slices.Repeat([][]document.Cell{{{}, {Text: "second"}}}, mostPrinted+1)
+	must(0, Write(&file, documentOf(rows, 0, 2048), MostRows))
+	parts := must(zip.NewReader(bytes.NewReader(file.Bytes()), int64(file.Len())))
+	sheet := string(must(fs.ReadFile(parts, "xl/worksheets/sheet2.xml")))
+	if got := strings.Count(sheet, `<c r="B`); got != len(rows)+1 {
+		t.Errorf("%d cells of the second column have one, want %d and the header", got, len(rows))
+	}
 }
 
 // writeWithExcelize puts the rows in a sheet, under an empty header.
