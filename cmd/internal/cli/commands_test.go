@@ -69,6 +69,17 @@ func TestChangesAreMarkedInEveryFormat(t *testing.T) {
 	}
 }
 
+func TestABaselineIsReadWithTheSameDesiredStateAsTheInput(t *testing.T) {
+	resolvedWithValues := func(flags ...string) int {
+		args := append([]string{"report", "-f", recorded("verdicts/settled.json"), "--baseline", recorded("verdicts/after.json")}, flags...)
+		return len(slices.DeleteFunc(jsonOf(t, 0, args...).Resolved, func(f report.Finding) bool { return f.Values == nil }))
+	}
+	off, byDefault := resolvedWithValues("--source-artifacts=false", "--helm-releases=false"), resolvedWithValues()
+	if shown := resolvedWithValues("--show-values"); off != 0 || byDefault == 0 || shown <= byDefault {
+		t.Errorf("%d have values with no desired state, %d by default, and %d with --show-values", off, byDefault, shown)
+	}
+}
+
 func namesIn(dir string) (names []string) {
 	for _, entry := range must(os.ReadDir(dir)) {
 		names = append(names, entry.Name())

@@ -104,7 +104,8 @@ func (s *selection) prepare(ctx context.Context) (options report.Options, err er
 		options.Baseline, options.History, options.Retries = past.Baseline, past.History, s.archived.Retries
 	}
 	if len(s.baselines) > 0 {
-		options.Baseline, err = s.readFiles(ctx, s.baselines, collect.FileOptions{WholeCluster: s.files.WholeCluster, Now: s.Now()})
+		values := collect.ValueOptions{SkipResourceSets: s.evidence.values.SkipResourceSets, ShowValues: options.ShowValues}
+		options.Baseline, err = s.readFiles(ctx, s.baselines, collect.FileOptions{WholeCluster: s.files.WholeCluster, Now: s.Now(), Values: values})
 	}
 	return options, err
 }
