@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/buildspec"
+	"github.com/fluxaudit/fluxaudit/collect/internal/reduce"
 	"github.com/fluxaudit/fluxaudit/collect/internal/rendered"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -72,7 +73,8 @@ func (s *sources) buildStage(ctx context.Context, home *snapshot.Context, stage 
 	var filled []map[snapshot.Ref]map[string]string
 	for i := 0; i < len(stage) && err == nil; i++ {
 		job := source.Job{
-			Kustomization: stage[i], Variables: maps.Clone(variables), Given: s.Variables, Live: s.finder(home, stage[i]), AllValues: s.ShowValues,
+			Reducer: reduce.Reducer{Applier: stage[i], Variables: maps.Clone(variables), Live: s.finder(home, stage[i]), AllValues: s.ShowValues},
+			Options: source.Options{Given: s.Variables},
 		}
 		var build func()
 		build, err = s.prepare(ctx, home, job, earlier)
@@ -95,7 +97,7 @@ func (s *sources) buildStage(ctx context.Context, home *snapshot.Context, stage 
 
 // prepare returns the work of building, or nil if there are no files, or if the last run's build still holds. earlier may be nil.
 func (s *sources) prepare(ctx context.Context, home *snapshot.Context, job source.Job, earlier *rendered.Earlier) (build func(), err error) {
-	applier := job.Kustomization.Detail.Applier
+	applier := job.Applier.Detail.Applier
 	got := s.treeFor(ctx, home, *applier.Source)
 	switch {
 	case ctx.Err() != nil:
@@ -109,10 +111,10 @@ func (s *sources) prepare(ctx context.Context, home *snapshot.Context, job sourc
 		return nil, nil
 	}
 	job.Tree = got.Tree
-	takeLiveVariables(home, job.Kustomization, job.Variables)
+	takeLiveVariables(home, job.Applier, job.Variables)
 	inputs := s.inputsOf(job, home, earlier)
 	if inputs != "" {
-		if last := earlier.Build(job.Kustomization, home, inputs); last != nil {
+		if last := earlier.Build(job.Applier, home, inputs); last != nil {
 			applier.Build = last
 			return nil, nil
 		}
@@ -143,7 +145,7 @@ func (s *sources) buildInTime(ctx context.Context, job source.Job) *snapshot.Bui
 // inputsOf returns a digest of all that a build depends on, or "" if it must be made anew: a folder has no digest,
 // and a build that holds another's variables gives them only when it runs.
 func (s *sources) inputsOf(job source.Job, home *snapshot.Context, earlier *rendered.Earlier) string {
-	object, spec := job.Kustomization, job.Kustomization.Detail.Applier
+	object, spec := job.Applier, job.Applier.Detail.Applier
 	from := home.Find(*spec.Source)
 	if earlier == nil || spec.Remote || len(s.Checkouts)+len(s.SourceOptions.Remotes) > 0 || from == nil || from.Details().Artifact == nil {
 		return ""
@@ -183,7 +185,7 @@ func takeLiveVariables(home *snapshot.Context, kustomization *snapshot.Object, v
 	for _, ref := range from {
 		var content map[string]any
 		if live := home.Find(ref); live != nil && !ref.IsSecret() && json.Unmarshal(live.Details().Content, &content) == nil {
-			variables[ref] = source.VariablesIn(content, false)
+			variables[ref] = buildspec.VariablesIn(content, false)
 		}
 	}
 }

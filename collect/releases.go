@@ -9,6 +9,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
 	"github.com/fluxaudit/fluxaudit/collect/internal/helmrelease"
+	"github.com/fluxaudit/fluxaudit/collect/internal/reduce"
 	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
 	"github.com/fluxaudit/fluxaudit/collect/internal/secrecy"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
@@ -146,23 +147,23 @@ func spokesByRelease(contexts []*snapshot.Context) map[snapshot.Ref][]*snapshot.
 func (o ValueOptions) addReleases(ctx context.Context, releases []*snapshot.Object, target *snapshot.Context, store helmrelease.Store,
 	unread func(helmrelease.ID) string,
 ) {
-	builder := helmrelease.Builder{AllValues: o.ShowValues, Metadata: decode.Markers}
-	parallel.EachWith(ctx, releases, builder, func(builder *helmrelease.Builder, _ int, release *snapshot.Object) {
-		o.addRelease(builder, release, target, store, unread)
+	reducer := reduce.Releases{AllValues: o.ShowValues}
+	parallel.EachWith(ctx, releases, reducer, func(reducer *reduce.Releases, _ int, release *snapshot.Object) {
+		o.addRelease(reducer, release, target, store, unread)
 	})
 }
 
-func (o ValueOptions) addRelease(builder *helmrelease.Builder, release *snapshot.Object, target *snapshot.Context, store helmrelease.Store,
+func (o ValueOptions) addRelease(reducer *reduce.Releases, release *snapshot.Object, target *snapshot.Context, store helmrelease.Store,
 	unread func(helmrelease.ID) string,
 ) {
 	applier, id := release.Detail.Applier, helmrelease.IDOf(release)
-	if store.Current(release) != nil {
-		applier.Build, applier.Helm.Storage = builder.Build(release, store, target), builder.Storage(release, store)
+	if stored := store.Current(release); stored != nil {
+		applier.Build, applier.Helm.Storage = reducer.Build(release, stored, target), reducer.Storage(release, store)
 		return
 	}
 	reason := unread(id)
 	if reason == "" || target.Origin == snapshot.Dump && store != nil {
-		applier.Helm.Storage = builder.Storage(release, store)
+		applier.Helm.Storage = reducer.Storage(release, store)
 	}
 	if o.HelmReleases && applier.Build == nil {
 		applier.Build = &snapshot.Build{Failure: cmp.Or(reason, "namespace "+id.Namespace+" has no Secret of the revision that Flux made")}

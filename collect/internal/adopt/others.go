@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fluxaudit/fluxaudit/collect/internal/reduce"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
@@ -97,7 +98,7 @@ func (r *repository) definitionsIn(name, text string) (all []definition) {
 // sharedWith returns the folder of another cluster that the edits change, or may change because it cannot be built. It may be "".
 func (v *view) sharedWith(others []*snapshot.Object, tree *source.Tree, before *view) string {
 	for _, other := range others {
-		build, dir := source.Job{Kustomization: other, Tree: tree}, inSource(other.Detail.Applier.Path)
+		build, dir := source.Job{Reducer: reduce.Reducer{Applier: other}, Tree: tree}, inSource(other.Detail.Applier.Path)
 		then, now := before.kustomizeJob(build), v.kustomizeJob(build)
 		switch {
 		case then.inputs == now.inputs:

@@ -13,8 +13,10 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 
+	"github.com/fluxaudit/fluxaudit/collect/internal/buildspec"
 	"github.com/fluxaudit/fluxaudit/collect/internal/chart"
 	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
+	"github.com/fluxaudit/fluxaudit/collect/internal/reduce"
 	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
 	"github.com/fluxaudit/fluxaudit/collect/internal/values"
@@ -201,16 +203,17 @@ func (v *view) kustomizationJob(live *snapshot.Object) job {
 		return job{}
 	}
 	variables := map[snapshot.Ref]map[string]string{}
-	for _, from := range source.SubstitutesFrom(defined) {
+	for _, from := range buildspec.SubstitutesFrom(defined) {
 		if content := v.input(from.Ref, live); content != nil {
-			variables[from.Ref] = source.VariablesIn(content, from.IsSecret())
+			variables[from.Ref] = buildspec.VariablesIn(content, from.IsSecret())
 		}
 	}
-	return v.kustomizeJob(source.Job{Kustomization: defined, Tree: tree, Variables: variables, Given: v.Given})
+	reducer := reduce.Reducer{Applier: defined, Variables: variables}
+	return v.kustomizeJob(source.Job{Reducer: reducer, Options: source.Options{Given: v.Given}, Tree: tree})
 }
 
 func (v *view) kustomizeJob(build source.Job) job {
-	spec, edited := build.Kustomization.Detail.Applier, map[string][]byte{}
+	spec, edited := build.Applier.Detail.Applier, map[string][]byte{}
 	names := v.filesOf(build.Tree, spec)
 	for f, text := range v.edits {
 		if _, found := slices.BinarySearch(names, f.name); found && v.fileOf(build.Tree, f.name) == f {
@@ -235,7 +238,7 @@ func (v *view) kustomizeJob(build source.Job) job {
 	return newJob(run, build.Tree.Dir, spec.Path, fmt.Sprintf("%s %v", cmp.Or(spec.BuildSpec, new(snapshot.BuildSpec)), build.Variables), edited)
 }
 
-func outputOf(texts []source.Text) output {
+func outputOf(texts []reduce.Text) output {
 	objects := output{}
 	for _, text := range texts {
 		var content map[string]any
@@ -257,7 +260,7 @@ func (v *view) release(live *snapshot.Object) (*helmv2.HelmRelease, chart.Values
 	given, err := chart.ValuesOf(release, func(kind, name string) (map[string]string, chart.Presence) {
 		ref := snapshot.Ref{GroupKind: snapshot.GroupKind{Kind: kind}, Namespace: live.Namespace, Name: name}
 		if content := v.input(ref, live); content != nil {
-			return source.VariablesIn(content, ref.IsSecret()), chart.Present
+			return buildspec.VariablesIn(content, ref.IsSecret()), chart.Present
 		}
 		return nil, chart.NotAtHand
 	})
@@ -300,10 +303,10 @@ func (v *view) setJob(live *snapshot.Object) job {
 	}
 	set := resourceset.Set{Object: live, Spec: jsonOf(values.At(content, snapshot.PathOf("spec")))}
 	return newJob(func() output {
-		var texts []source.Text
+		var texts []reduce.Text
 		objects, _, _ := set.Objects(resourceset.Providers(v.Home)) // An object that it cannot render is missing from them.
 		for _, object := range objects {
-			texts = append(texts, source.Text{JSON: object})
+			texts = append(texts, reduce.Text{JSON: object})
 		}
 		return outputOf(texts)
 	}, live.Ref(), string(set.Spec))

@@ -6,13 +6,14 @@ import (
 	"context"
 	"errors"
 
+	"github.com/fluxaudit/fluxaudit/collect/internal/reduce"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
 // Renderer builds one kind of applier. A build that Flux would fail too is no error. A snapshot.Gap says why there is no build.
 type Renderer interface {
-	Render(context.Context, source.Job) (*snapshot.Build, error)
+	Render(context.Context, reduce.Reducer) (*snapshot.Build, error)
 }
 
 // Fetcher returns the files of a source, in which that path is wanted. If it does not have them, its error is a NotAtHand.

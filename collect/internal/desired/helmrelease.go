@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/chart"
-	"github.com/fluxaudit/fluxaudit/collect/internal/source"
+	"github.com/fluxaudit/fluxaudit/collect/internal/reduce"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
@@ -25,12 +25,12 @@ type HelmRelease struct {
 }
 
 // Render leaves out hooks and the crds folder, which an upgrade does not compare or delete.
-func (h HelmRelease) Render(ctx context.Context, job source.Job) (*snapshot.Build, error) {
+func (h HelmRelease) Render(ctx context.Context, reducer reduce.Reducer) (*snapshot.Build, error) {
 	rendering, err := h.Chart.Render(ctx, h.Request)
 	if err != nil {
 		return Failed(ctx, err)
 	}
-	var texts []source.Text
+	var texts []reduce.Text
 	for _, rendered := range rendering.Objects {
 		if rendered.Role != chart.Manifest {
 			continue
@@ -45,9 +45,9 @@ func (h HelmRelease) Render(ctx context.Context, job source.Job) (*snapshot.Buil
 		annotations["meta.helm.sh/release-name"] = rendering.Name
 		object.SetAnnotations(annotations)
 		text, _ := object.MarshalJSON() // No text is no manifest.
-		texts = append(texts, source.Text{JSON: text, File: rendered.File, Unsure: rendered.Unsure})
+		texts = append(texts, reduce.Text{JSON: text, File: rendered.File, Unsure: rendered.Unsure})
 	}
-	return source.BuildTexts(job, texts), nil
+	return reducer.Build(texts), nil
 }
 
 // Failed turns the error of loading or rendering a chart into a build that Flux would fail too, or else into a snapshot.Gap.

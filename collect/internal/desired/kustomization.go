@@ -5,18 +5,22 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/fluxaudit/fluxaudit/collect/internal/reduce"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
 )
 
 // Kustomization renders as kustomize-controller does.
-type Kustomization struct{ Fetcher }
+type Kustomization struct {
+	Fetcher
+	Options source.Options
+}
 
-// Render builds the job's Kustomization from the files of its source.
-func (k Kustomization) Render(ctx context.Context, job source.Job) (_ *snapshot.Build, err error) {
-	spec := job.Kustomization.Detail.Applier
-	job.Tree, err = k.Fetch(ctx, *spec.Source, spec.Path)
+// Render builds a Kustomization from the files of its source.
+func (k Kustomization) Render(ctx context.Context, reducer reduce.Reducer) (*snapshot.Build, error) {
+	spec := reducer.Applier.Detail.Applier
+	tree, err := k.Fetch(ctx, *spec.Source, spec.Path)
 	switch gap, isGap := gapOf(err); {
 	case isGap:
 		return nil, gap
@@ -27,7 +31,7 @@ func (k Kustomization) Render(ctx context.Context, job source.Job) (_ *snapshot.
 	case strings.Contains(spec.Path, snapshot.UnknownValue):
 		return nil, snapshot.Gap{Reason: "its path holds a variable that could not be resolved", Needs: inputs.Variable}
 	}
-	return source.Build(ctx, job), ctx.Err()
+	return source.Build(ctx, source.Job{Reducer: reducer, Options: k.Options, Tree: tree}), ctx.Err()
 }
 
 // gapOf tells the errors of a Fetcher that Flux would not have.

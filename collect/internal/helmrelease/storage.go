@@ -9,7 +9,7 @@ import (
 
 // Storage returns how the store differs from what the controller left of a HelmRelease's release, or nil if it does not.
 // The store must hold every version of that release from the controller's on, if there is any.
-func (b *Builder) Storage(release *snapshot.Object, store Store) *snapshot.HelmStorage {
+func (r *Reader) Storage(release *snapshot.Object, store Store) *snapshot.HelmStorage {
 	applier, current := release.Detail.Applier, store.Current(release)
 	// While the controller is at work its status lags behind its Secrets.
 	busy := applier.Ready == "Unknown" || release.Is(snapshot.Deleting) || applier.Failure != nil && applier.Failure.Retrying
@@ -21,7 +21,7 @@ func (b *Builder) Storage(release *snapshot.Object, store Store) *snapshot.HelmS
 		absent = absent && !isLater
 		if isLater && (stored.byOthers || !stored.byController && !busy) || stored == current && stored.isUninstalled() && !busy {
 			storage.ByHand = append(storage.ByHand, snapshot.HelmRevision{
-				Version: stored.Version, Action: b.actionOf(stored), Failed: stored.status == "failed", Time: stored.written,
+				Version: stored.Version, Action: r.actionOf(stored), Failed: stored.status == "failed", Time: stored.written,
 			})
 		}
 	}
@@ -33,8 +33,8 @@ func (b *Builder) Storage(release *snapshot.Object, store Store) *snapshot.HelmS
 }
 
 // actionOf goes by Helm's description of the revision. That can quote a value, and is not kept.
-func (b *Builder) actionOf(stored *Stored) snapshot.HelmAction {
-	content, _ := b.unpacker.open(stored) // One that is damaged is judged by its labels.
+func (r *Reader) actionOf(stored *Stored) snapshot.HelmAction {
+	content, _ := r.Open(stored) // One that is damaged is judged by its labels.
 	switch description := content.Info.Description; {
 	case stored.isUninstalled():
 		return snapshot.HelmUninstall

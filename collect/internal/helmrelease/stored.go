@@ -1,27 +1,16 @@
-// Package helmrelease reads the manifest that Helm stores with a release, and keeps of it what a source build would.
+// Package helmrelease reads the Secrets in which Helm stores a release.
 package helmrelease
 
 import (
-	"bytes"
 	"encoding/base64"
-	"errors"
-	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-	"github.com/klauspost/compress/gzip"
-
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/schema"
 )
-
-// MaxSize bounds one release, unpacked. It holds the whole chart.
-const MaxSize = 64 << 20
 
 // Stored is one release as its Secret holds it.
 type Stored struct {
@@ -99,46 +88,4 @@ func (s Store) Current(release *snapshot.Object) *Stored {
 		}
 	}
 	return nil
-}
-
-// content is what is used of a release. Its chart and its values are skipped.
-type content struct {
-	Manifest  string `json:"manifest"`
-	Namespace string `json:"namespace"`
-	Hooks     []struct {
-		Kind     string `json:"kind"`
-		Manifest string `json:"manifest"`
-	} `json:"hooks"`
-	Info struct {
-		Description string `json:"description"`
-	} `json:"info"`
-}
-
-var (
-	errDamaged  = errors.New("its Secret is damaged")
-	errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB", MaxSize>>20)
-)
-
-// unpacker keeps its buffers from one release to the next.
-type unpacker struct {
-	gzip gzip.Reader
-	text bytes.Buffer
-}
-
-func (u *unpacker) open(s *Stored) (c content, err error) {
-	text := s.packed
-	if bytes.HasPrefix(text, []byte{0x1f, 0x8b}) {
-		u.text.Reset()
-		if err = u.gzip.Reset(bytes.NewReader(text)); err == nil {
-			_, err = u.text.ReadFrom(io.LimitReader(&u.gzip, MaxSize+1))
-		}
-		text = u.text.Bytes()
-	}
-	switch {
-	case len(text) > MaxSize:
-		return c, errTooLarge
-	case err != nil || json.Unmarshal(text, &c, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) != nil || c.Namespace == "":
-		return c, errDamaged
-	}
-	return c, nil
 }

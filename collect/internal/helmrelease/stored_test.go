@@ -36,7 +36,7 @@ func TestAReleaseOpensOrSaysWhyNot(t *testing.T) {
 		"packed": {whole, nil}, "plain": {[]byte(release), nil}, "empty": {nil, errDamaged}, "cut": {whole[:len(whole)-5], errDamaged},
 		"something else": {packed(t, "{}"), errDamaged}, "too large": {packed(t, strings.Repeat(" ", MaxSize+1)), errTooLarge},
 	} {
-		if got, err := new(unpacker).open(stored(1, c.data)); !errors.Is(err, c.want) || err == nil && got.Manifest != "kind: A" {
+		if got, err := new(Reader).Open(stored(1, c.data)); !errors.Is(err, c.want) || err == nil && got.Manifest != "kind: A" {
 			t.Errorf("%s: %+v, %v", name, got, err)
 		}
 	}

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"reflect"
 
-	"github.com/fluxaudit/fluxaudit/collect/internal/source"
+	"github.com/fluxaudit/fluxaudit/collect/internal/buildspec"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
 
@@ -22,7 +22,7 @@ func (w *Walk) inputsOf(p *snapshot.Proposed) []any {
 	spec := p.Detail.Applier
 	build := cmp.Or(spec.Build, new(snapshot.Build))
 	all := []any{w.manifests[p.Ref()].Get("spec"), p.Unbuilt, build.Inputs, build.Digest, build.Failure, build.Lacks}
-	for _, from := range source.SubstitutesFrom(p.Object) {
+	for _, from := range buildspec.SubstitutesFrom(p.Object) {
 		all = append(all, w.variables[from.Ref])
 	}
 	if spec.Source == nil {

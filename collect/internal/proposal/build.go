@@ -15,6 +15,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
 	"github.com/fluxaudit/fluxaudit/collect/internal/desired"
+	"github.com/fluxaudit/fluxaudit/collect/internal/reduce"
 	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
 	"github.com/fluxaudit/fluxaudit/collect/internal/validation"
@@ -47,15 +48,15 @@ func (w *Walk) build(ctx context.Context, p *snapshot.Proposed) error {
 }
 
 func (w *Walk) buildOnce(ctx context.Context, p *snapshot.Proposed) (err error) {
-	job := w.jobOf(p.Object)
-	var renderer desired.Renderer = desired.Kustomization{Fetcher: w.fetcher(w.Fetches[p.Ref()])}
+	options := w.optionsOf(p.Object)
+	var renderer desired.Renderer = desired.Kustomization{Fetcher: w.fetcher(w.Fetches[p.Ref()]), Options: options}
 	if p.Detail.Applier.Source == nil {
 		renderer = w.setRenderer(p.Object)
-	} else if deleted := w.borrowVariables(p, job); deleted != nil {
+	} else if deleted := w.borrowVariables(p, options.Borrowed); deleted != nil {
 		p.Detail.Applier.Build = &snapshot.Build{Failure: "it substitutes from " + deleted.String() + ", which this change deletes"}
 		return nil
 	}
-	p.Detail.Applier.Build, err = renderer.Render(ctx, job)
+	p.Detail.Applier.Build, err = renderer.Render(ctx, w.reducerOf(p.Object))
 	if gap, isGap := errors.AsType[snapshot.Gap](err); isGap {
 		p.Unbuilt = &gap
 		return ctx.Err()
@@ -63,18 +64,21 @@ func (w *Walk) buildOnce(ctx context.Context, p *snapshot.Proposed) (err error) 
 	return err
 }
 
-func (w *Walk) jobOf(applier *snapshot.Object) source.Job {
-	job := source.Job{
-		Kustomization: applier, Variables: w.variables, Borrowed: map[snapshot.Ref]map[string]string{}, Given: w.Given, Live: w.Finder(applier),
-		NoCluster: w.IsBase, Cache: w.BuildCache, Wants: w.wants,
+func (w *Walk) optionsOf(kustomization *snapshot.Object) source.Options {
+	options := source.Options{Borrowed: map[snapshot.Ref]map[string]string{}, Given: w.Given, Cache: w.BuildCache, Wants: w.wants}
+	if w.Fetches[kustomization.Ref()] {
+		options.FetchBase = w.upstream().Base
 	}
-	if w.Fetches[applier.Ref()] {
-		job.FetchBase = w.upstream().Base
+	return options
+}
+
+func (w *Walk) reducerOf(applier *snapshot.Object) reduce.Reducer {
+	reducer := reduce.Reducer{Applier: applier, Variables: w.variables, Live: w.Finder(applier), NoCluster: w.IsBase}
+	reducer.Built = func(manifest *snapshot.Manifest, text []byte, object *unstructured.Unstructured) {
+		w.compare(manifest, text, object.Object, reducer.Live(manifest.Ref))
+		w.note(applier, manifest, object)
 	}
-	job.Built = func(manifest *snapshot.Manifest, text []byte, object *unstructured.Unstructured) {
-		w.note(job, manifest, text, object)
-	}
-	return job
+	return reducer
 }
 
 func (w *Walk) fetcher(fetches bool) desired.Fetcher {
@@ -94,16 +98,16 @@ func isSameOrigin(live *snapshot.SourceSpec, next snapshot.SourceSpec) bool {
 	return live == nil || live.Address == next.Address && live.Pin == next.Pin
 }
 
-// borrowVariables gives a job the cluster's ConfigMaps that no build has made yet. It returns one that the job needs, and the change deletes.
-func (w *Walk) borrowVariables(p *snapshot.Proposed, job source.Job) (deleted *snapshot.Ref) {
+// borrowVariables takes the cluster's ConfigMaps that no build has made yet. It returns one that the applier needs, and the change deletes.
+func (w *Walk) borrowVariables(p *snapshot.Proposed, borrowed map[snapshot.Ref]map[string]string) (deleted *snapshot.Ref) {
 	for _, from := range w.lacks(p) {
 		switch data, absent := w.dataOf(from.Ref); {
 		case absent && from.Optional:
-			job.Borrowed[from.Ref] = map[string]string{}
+			borrowed[from.Ref] = map[string]string{}
 		case absent && w.Live.Find(from.Ref) != nil:
 			return &from.Ref
 		default:
-			job.Borrowed[from.Ref] = data
+			borrowed[from.Ref] = data
 		}
 	}
 	return nil
@@ -143,10 +147,9 @@ func (w *Walk) compare(manifest *snapshot.Manifest, text []byte, declared values
 	}
 }
 
-// note says how a manifest differs from what is there, and keeps what later builds need of it.
-func (w *Walk) note(job source.Job, manifest *snapshot.Manifest, text []byte, object *unstructured.Unstructured) {
-	w.compare(manifest, text, object.Object, job.Live(manifest.Ref))
-	if !job.Kustomization.Detail.Applier.Remote {
+// note keeps what later builds need of a manifest.
+func (w *Walk) note(applier *snapshot.Object, manifest *snapshot.Manifest, object *unstructured.Unstructured) {
+	if !applier.Detail.Applier.Remote {
 		w.declared[manifest.Ref] = manifest.Change
 	}
 	isDecoded := manifest.IsFlux() || manifest.GroupKind == decode.Definition && w.KeepsAll || manifest.GroupKind == decode.Deployment
@@ -166,13 +169,13 @@ func (w *Walk) note(job source.Job, manifest *snapshot.Manifest, text []byte, ob
 	case item.Defines() != nil:
 		w.kinds = append(w.kinds, *item.Defines())
 	case manifest.IsFlux() || item.Object.Details().Controller != nil:
-		w.define(job, manifest, item.Object, object.Object)
+		w.define(applier, manifest, item.Object, object.Object)
 	}
 }
 
-func (w *Walk) define(job source.Job, manifest *snapshot.Manifest, object *snapshot.Object, content values.Object) {
+func (w *Walk) define(applier *snapshot.Object, manifest *snapshot.Manifest, object *snapshot.Object, content values.Object) {
 	manifest.Change.Object, manifest.Change.References = object, referencesOf(object, content)
-	if job.Kustomization.Detail.Applier.Remote {
+	if applier.Detail.Applier.Remote {
 		return
 	}
 	if object.GroupKind == resourceset.ProviderKind && w.defined[object.Ref()] == nil {

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fluxaudit/fluxaudit/collect/internal/buildspec"
 	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
-	"github.com/fluxaudit/fluxaudit/collect/internal/source"
 	"github.com/fluxaudit/fluxaudit/collect/internal/values"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
@@ -92,7 +92,7 @@ func (w *Walk) dataOf(ref snapshot.Ref) (data map[string]string, absent bool) {
 	deleted := w.settled().deletes(live)
 	w.assume(func() bool { return w.variables[ref] == nil && w.deletes(live) == deleted })
 	if content := values.ContentOf(live); content != nil && !deleted && !w.IsBase {
-		return source.VariablesIn(content, ref.IsSecret()), false
+		return buildspec.VariablesIn(content, ref.IsSecret()), false
 	}
 	return nil, deleted
 }

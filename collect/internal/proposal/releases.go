@@ -11,9 +11,10 @@ import (
 	helmv2 "github.com/fluxcd/helm-controller/api/v2"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/fluxaudit/fluxaudit/collect/internal/buildspec"
 	"github.com/fluxaudit/fluxaudit/collect/internal/chart"
 	"github.com/fluxaudit/fluxaudit/collect/internal/desired"
-	"github.com/fluxaudit/fluxaudit/collect/internal/source"
+	"github.com/fluxaudit/fluxaudit/collect/internal/reduce"
 	"github.com/fluxaudit/fluxaudit/collect/internal/values"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
@@ -126,7 +127,7 @@ func (r *release) oldSide() side {
 	old.Manifest = func(ref snapshot.Ref) values.Object { return values.ContentOf(r.Live.Find(ref)) }
 	old.dataOf = func(ref snapshot.Ref) (map[string]string, bool) {
 		if content := old.Manifest(ref); content != nil {
-			return source.VariablesIn(content, ref.IsSecret()), false
+			return buildspec.VariablesIn(content, ref.IsSecret()), false
 		}
 		return nil, r.Live.Find(ref) == nil && r.wouldShow(ref)
 	}
@@ -184,18 +185,18 @@ func (w *Walk) capabilities() (cluster chart.Cluster) {
 	return cluster
 }
 
-// chartJob compares a chart's objects with the cluster's, and keeps their text.
-func (r *release) chartJob(contents map[*snapshot.ManifestChange][]byte) source.Job {
+// chartReducer compares a chart's objects with the cluster's, and keeps their text.
+func (r *release) chartReducer(contents map[*snapshot.ManifestChange][]byte) reduce.Reducer {
 	object := WithStatusOf(r.object, r.live)
 	object.Detail.Applier.Common, object.Detail.Applier.Decrypts = nil, true // The rendering has the first, and Helm applies what it is given.
-	job := source.Job{Kustomization: object, Variables: map[snapshot.Ref]map[string]string{}, Live: r.Live.Find, NoCluster: r.IsBase}
-	job.Built = func(manifest *snapshot.Manifest, text []byte, object *unstructured.Unstructured) {
+	reducer := reduce.Reducer{Applier: object, Variables: map[snapshot.Ref]map[string]string{}, Live: r.Live.Find, NoCluster: r.IsBase}
+	reducer.Built = func(manifest *snapshot.Manifest, text []byte, object *unstructured.Unstructured) {
 		r.compare(manifest, text, object.Object, r.Live.Find(manifest.Ref))
 		if contents != nil {
 			contents[manifest.Change], _ = object.MarshalJSON() // It was decoded from JSON.
 		}
 	}
-	return job
+	return reducer
 }
 
 // renderOld returns what it could find of the release as it is. Its Chart is nil if that is not at hand.
@@ -211,7 +212,7 @@ func (r *release) renderOld(ctx context.Context) (old desired.HelmRelease, err e
 		old.Chart = nil // The checkout has moved on.
 		return old, nil
 	}
-	r.Was, err = old.Render(ctx, r.chartJob(r.contents))
+	r.Was, err = old.Render(ctx, r.chartReducer(r.contents))
 	if err == nil && r.IsBase && r.Was.Failure == "" {
 		r.addToCluster()
 	}
@@ -244,7 +245,7 @@ func (r *release) render(ctx context.Context) error {
 		r.Is, err = desired.Failed(ctx, err)
 		return err
 	}
-	if r.Is, err = next.Render(ctx, r.chartJob(nil)); err != nil || r.Is.Failure != "" {
+	if r.Is, err = next.Render(ctx, r.chartReducer(nil)); err != nil || r.Is.Failure != "" {
 		return err
 	}
 	r.LacksValues = next.Request.Values.Partial

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/fluxaudit/fluxaudit/collect/internal/buildspec"
 	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
 	"github.com/fluxaudit/fluxaudit/collect/internal/desired"
 	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
@@ -195,10 +196,10 @@ func (w *Walk) startAhead(ctx context.Context, appliers []*snapshot.Proposed, ma
 	assumed := w.assumptions
 	for _, p := range appliers[:min(len(appliers), mostAppliers)] {
 		// A build that fetches puts its remote bases in the tree while it runs, where another would find them.
-		if spec, job := p.Detail.Applier, w.jobOf(p.Object); spec.Source != nil && len(w.Fetches) == 0 && mayGo(p) {
+		if spec := p.Detail.Applier; spec.Source != nil && len(w.Fetches) == 0 && mayGo(p) {
 			got := w.TreeCache.TreeOf(w, *spec.Source, spec.Path)
-			job.Tree = got.Tree
-			if got.Tree != nil && got.Err == nil && w.borrowVariables(p, job) == nil {
+			job := source.Job{Reducer: w.reducerOf(p.Object), Options: w.optionsOf(p.Object), Tree: got.Tree}
+			if got.Tree != nil && got.Err == nil && w.borrowVariables(p, job.Borrowed) == nil {
 				jobs = append(jobs, job)
 			}
 		}
@@ -228,8 +229,8 @@ func (w *Walk) hasSource(p *snapshot.Proposed) bool {
 }
 
 // lacks returns the ConfigMaps and Secrets that the applier substitutes from, and that no build has made yet.
-func (w *Walk) lacks(p *snapshot.Proposed) []source.VariableSource {
-	return slices.DeleteFunc(source.SubstitutesFrom(p.Object), func(from source.VariableSource) bool { return w.variables[from.Ref] != nil })
+func (w *Walk) lacks(p *snapshot.Proposed) []buildspec.VariableSource {
+	return slices.DeleteFunc(buildspec.SubstitutesFrom(p.Object), func(from buildspec.VariableSource) bool { return w.variables[from.Ref] != nil })
 }
 
 // isForced reports whether a ResourceSet has the annotation that stands for a Kustomization's spec.force. live may be nil.

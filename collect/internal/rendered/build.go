@@ -5,14 +5,14 @@ import (
 	"strings"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/chart"
-	"github.com/fluxaudit/fluxaudit/collect/internal/helmrelease"
+	"github.com/fluxaudit/fluxaudit/collect/internal/reduce"
 	"github.com/fluxaudit/fluxaudit/collect/internal/values"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/words"
 )
 
 // build keeps of a rendering what agrees with the cluster.
-func (r *release) build(rendering *chart.Rendering, builder *helmrelease.Builder) *snapshot.Build {
+func (r *release) build(rendering *chart.Rendering, reducer *reduce.Releases) *snapshot.Build {
 	build := &snapshot.Build{Rendered: true}
 	var secrets values.SecretStrings
 	var all []declared
@@ -23,7 +23,7 @@ func (r *release) build(rendering *chart.Rendering, builder *helmrelease.Builder
 		case chart.HoldsUnknown(object.Name()):
 			build.Unnamed++
 		default:
-			all = append(all, r.declare(object, builder))
+			all = append(all, r.declare(object, reducer))
 		}
 	}
 	agreeing, differing := r.compare(all, build.Unnamed > 0)
@@ -45,7 +45,7 @@ func (r *release) build(rendering *chart.Rendering, builder *helmrelease.Builder
 		}
 	}
 	secrets.WithholdFrom(build.Manifests, r.target)
-	slices.SortFunc(build.Manifests, func(a, b snapshot.Manifest) int { return a.Compare(b.Ref) })
+	reduce.Sort(build)
 	return build
 }
 
@@ -57,13 +57,13 @@ type declared struct {
 	isUnsure bool
 }
 
-func (r *release) declare(object chart.Object, builder *helmrelease.Builder) declared {
+func (r *release) declare(object chart.Object, reducer *reduce.Releases) declared {
 	hasUnknown := chart.HoldsUnknown(object.Content)
 	var unknown []snapshot.Path
 	if hasUnknown {
 		unknown = unknownMaps(object.Content)
 	}
-	d := declared{Manifest: builder.ManifestOf(object.Content, r.object, r.latest.Namespace, r.target), isUnsure: object.Unsure}
+	d := declared{Manifest: reducer.ManifestOf(object.Content, r.object, r.latest.Namespace, r.target), isUnsure: object.Unsure}
 	d.content, d.live, d.Uncertain = object.Content, r.target.Find(d.Ref), unknown
 	if !hasUnknown {
 		return d

@@ -11,8 +11,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/artifact"
 	"github.com/fluxaudit/fluxaudit/collect/internal/chart"
-	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
-	"github.com/fluxaudit/fluxaudit/collect/internal/helmrelease"
+	"github.com/fluxaudit/fluxaudit/collect/internal/reduce"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/parallel"
@@ -141,10 +140,10 @@ func (all *Releases) renderJobs(ctx context.Context, done func()) (unreached []*
 	}
 	all.jobs = nil
 	slices.SortStableFunc(jobs, func(a, b *job) int { return cmp.Compare(a.chart.key, b.chart.key) })
-	builder := helmrelease.Builder{AllValues: all.AllValues, Metadata: decode.Markers}
-	parallel.EachWith(ctx, jobs, builder, func(builder *helmrelease.Builder, i int, j *job) {
+	reducer := reduce.Releases{AllValues: all.AllValues}
+	parallel.EachWith(ctx, jobs, reducer, func(reducer *reduce.Releases, i int, j *job) {
 		defer done()
-		if !all.render(ctx, j, builder) {
+		if !all.render(ctx, j, reducer) {
 			return
 		}
 		jobs[i] = nil
@@ -160,7 +159,7 @@ func (all *Releases) renderJobs(ctx context.Context, done func()) (unreached []*
 	return slices.DeleteFunc(jobs, func(j *job) bool { return j == nil })
 }
 
-func (all *Releases) render(ctx context.Context, j *job, builder *helmrelease.Builder) (reached bool) {
+func (all *Releases) render(ctx context.Context, j *job, reducer *reduce.Releases) (reached bool) {
 	rendering, err := all.rendering(ctx, j)
 	switch applier := j.object.Detail.Applier; {
 	case errors.Is(err, artifact.ErrUnreached):
@@ -168,7 +167,7 @@ func (all *Releases) render(ctx context.Context, j *job, builder *helmrelease.Bu
 	case err != nil:
 		applier.Build = failed(err)
 	default:
-		applier.Build = j.build(rendering, builder)
+		applier.Build = j.build(rendering, reducer)
 		Stamp(applier.Build, j.inputs)
 	}
 	return true

@@ -6,8 +6,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/fluxaudit/fluxaudit/collect/internal/desired"
+	"github.com/fluxaudit/fluxaudit/collect/internal/reduce"
 	"github.com/fluxaudit/fluxaudit/collect/internal/resourceset"
-	"github.com/fluxaudit/fluxaudit/collect/internal/source"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/parallel"
 )
@@ -23,34 +24,31 @@ func AddSets(home *snapshot.Context, allValues bool) {
 	}
 	builds := make([]*snapshot.Build, len(sets))
 	parallel.Each(context.Background(), sets, func(i int, set *snapshot.Object) {
-		builds[i] = buildSet(source.Job{Kustomization: set, Live: home.Find, AllValues: allValues}, providers())
+		builds[i] = buildSet(reduce.Reducer{Applier: set, Live: home.Find, AllValues: allValues}, providers())
 	})
 	for i, set := range sets {
 		set.Detail.Applier.Build = cmp.Or(builds[i], set.Detail.Applier.Build)
 	}
 }
 
-func buildSet(job source.Job, providers []*resourceset.Provider) *snapshot.Build {
-	object := job.Kustomization
+func buildSet(reducer reduce.Reducer, providers []*resourceset.Provider) *snapshot.Build {
+	object := reducer.Applier
 	set := resourceset.Of(object)
 	if set == nil {
 		return nil
 	}
-	objects, templates, _ := set.Objects(providers)
+	texts, templates, _ := desired.ResourceSet{Set: set, Providers: providers}.Texts()
 	if templates != nil && templates.Failure != "" {
 		return nil
 	}
-	for i := range objects {
-		objects[i] = resourceset.Complete(objects[i], func(snapshot.Ref) map[string]string { return nil })
-	}
-	build := source.BuildRendered(job, objects)
+	build := reducer.Build(texts)
 	if build.Failure != "" || !holdsInventory(build, object.Detail.Applier.Inventory) {
 		return nil // Its inputs are not those that the operator had.
 	}
 	build.Rendered = true
 	if object.Detail.Applier.Ready != "True" || object.Annotations.Get("fluxcd.controlplane.io/reconcile") == "disabled" {
 		for i := range build.Manifests {
-			limit(&build.Manifests[i], job.Live(build.Manifests[i].Ref), declaredValues) // The templates may be newer than the last apply.
+			limit(&build.Manifests[i], reducer.Live(build.Manifests[i].Ref), declaredValues) // The templates may be newer than the last apply.
 		}
 	}
 	return build

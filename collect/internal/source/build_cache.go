@@ -33,7 +33,7 @@ func NewBuildCache() *BuildCache {
 
 // rendererOf takes the job's variables as they are now. The function that it returns may run on any goroutine.
 func (c *BuildCache) rendererOf(ctx context.Context, job Job) func() output {
-	applier := job.Kustomization.Detail.Applier
+	applier := job.Applier.Detail.Applier
 	spec, err := buildspec.Of(applier.BuildSpec)
 	if err != nil {
 		return func() output { return output{err: err} }

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	. "github.com/fluxaudit/fluxaudit/collect/internal/dumptest"
+	"github.com/fluxaudit/fluxaudit/collect/internal/reduce"
 	"github.com/fluxaudit/fluxaudit/collect/internal/source"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
@@ -48,11 +49,11 @@ func treeOf(t *testing.T, files map[string]string) *source.Tree {
 
 // previewed returns all that a build gave, and the texts themselves.
 func previewed(t *testing.T, cache *source.BuildCache, tree *source.Tree, spec, tag string) (all string, texts [][]byte) {
-	job := source.Job{
-		Kustomization: Must(Load(kustomization("a", spec))).Contexts[0].Objects[0], Tree: tree, Cache: cache, Given: map[string]string{"tag": tag},
+	job := source.Job{Tree: tree, Options: source.Options{Cache: cache, Given: map[string]string{"tag": tag}}, Reducer: reduce.Reducer{
+		Applier:   Must(Load(kustomization("a", spec))).Contexts[0].Objects[0],
 		Variables: map[snapshot.Ref]map[string]string{}, Live: func(snapshot.Ref) *snapshot.Object { return nil },
 		Built: func(_ *snapshot.Manifest, text []byte, _ *unstructured.Unstructured) { texts = append(texts, text) },
-	}
+	}}
 	if cache != nil {
 		<-cache.Start(t.Context(), []source.Job{job})
 	}

@@ -7,19 +7,12 @@ import (
 	"path/filepath"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/buildspec"
+	"github.com/fluxaudit/fluxaudit/collect/internal/reduce"
 )
 
-// Text is one object as Flux would send it, in JSON, with the file that it came from if that is known.
-type Text struct {
-	JSON []byte
-	File string
-	// Unsure is set if Flux may not have the object at all, or with any other fields.
-	Unsure bool
-}
-
 // RenderFiles builds the job's Kustomization from these files alone, in place of those of its tree. The job needs no Live.
-func RenderFiles(ctx context.Context, job Job, files map[string][]byte) (texts []Text, err error) {
-	spec, err := buildspec.Of(job.Kustomization.Detail.Applier.BuildSpec)
+func RenderFiles(ctx context.Context, job Job, files map[string][]byte) (_ []reduce.Text, err error) {
+	spec, err := buildspec.Of(job.Applier.Detail.Applier.BuildSpec)
 	if err != nil {
 		return nil, err
 	}
@@ -40,11 +33,5 @@ func RenderFiles(ctx context.Context, job Job, files map[string][]byte) (texts [
 	}
 	job.Tree = tree
 	out := job.render(ctx, spec, job.variables(spec.PostBuild))
-	if out.err != nil {
-		return nil, out.err
-	}
-	for _, manifest := range out.manifests {
-		texts = append(texts, Text{JSON: manifest.text, File: manifest.file})
-	}
-	return texts, nil
+	return out.manifests, out.err
 }

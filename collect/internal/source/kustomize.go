@@ -21,13 +21,14 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/buildspec"
+	"github.com/fluxaudit/fluxaudit/collect/internal/reduce"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/redact"
 )
 
 // output is what kustomize and the substitution make of a folder. Nothing in a cluster changes it, and builds share it.
 type output struct {
-	manifests []rendered
+	manifests []reduce.Text
 	// build has the digests, the gaps and the variables.
 	build snapshot.Build
 	reads reads
@@ -37,9 +38,9 @@ type output struct {
 func (job Job) render(ctx context.Context, spec buildspec.Spec, variables *variables) (out output) {
 	out.reads = reads{job.Tree, map[string]bool{}}
 	resources, files, err := job.kustomizeBuild(ctx, spec, &out)
-	out.manifests = make([]rendered, len(files))
+	out.manifests = make([]reduce.Text, len(files))
 	for i, file := range files {
-		out.manifests[i].file = file
+		out.manifests[i].File = file
 	}
 	if err == nil && variables != nil {
 		err = variables.substitute(ctx, resources, out.manifests, &out.build)
@@ -57,12 +58,12 @@ func (job Job) encode(resources []*resource.Resource, out *output) error {
 	for i, resource := range resources {
 		manifest := &out.manifests[i]
 		text, err := resource.MarshalJSON()
-		manifest.text = text
+		manifest.JSON = text
 		if err == nil && job.Live != nil && !job.NoCluster {
 			text, err = yaml.JSONToYAML(text)
 		}
 		if err != nil {
-			return failure(manifest.file, cmp.Or(yamlFaultIn(filepath.Join(job.Tree.Dir, manifest.file)), redact.YAML(err, nil)).Error())
+			return failure(manifest.File, cmp.Or(yamlFaultIn(filepath.Join(job.Tree.Dir, manifest.File)), redact.YAML(err, nil)).Error())
 		}
 		if i > 0 {
 			sum.Hash().Write([]byte("---\n"))
@@ -85,7 +86,7 @@ func kustomizationWith(spec buildspec.Spec) (kustomization unstructured.Unstruct
 
 // kustomizeBuild returns the resources and, for each, the file that it came from if that is known.
 func (job Job) kustomizeBuild(ctx context.Context, spec buildspec.Spec, out *output) ([]*resource.Resource, []string, error) {
-	path, build := job.Kustomization.Detail.Applier.Path, &out.build
+	path, build := job.Applier.Detail.Applier.Path, &out.build
 	root, inside := job.Tree.Dir, filepath.Clean("/"+path)
 	dir := filepath.Join(root, inside)
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {

@@ -13,28 +13,10 @@ import (
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/buildspec"
+	"github.com/fluxaudit/fluxaudit/collect/internal/reduce"
 	"github.com/fluxaudit/fluxaudit/collect/internal/sensitive"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 )
-
-// VariableSource is an item of postBuild.substituteFrom.
-type VariableSource struct {
-	snapshot.Ref
-	Optional bool
-}
-
-// SubstitutesFrom returns the ConfigMaps and Secrets that a Kustomization substitutes from.
-func SubstitutesFrom(kustomization *snapshot.Object) (sources []VariableSource) {
-	spec, err := buildspec.Of(kustomization.Detail.Applier.BuildSpec)
-	if err != nil || spec.PostBuild == nil {
-		return nil // The build reports the error.
-	}
-	for _, from := range spec.PostBuild.SubstituteFrom {
-		ref := snapshot.Ref{GroupKind: snapshot.GroupKind{Kind: from.Kind}, Namespace: kustomization.Namespace, Name: from.Name}
-		sources = append(sources, VariableSource{ref, from.Optional})
-	}
-	return sources
-}
 
 // variables are those of one Kustomization.
 type variables struct {
@@ -51,7 +33,7 @@ func (job Job) variables(post *buildspec.PostBuild) *variables {
 		return nil
 	}
 	v := &variables{values: map[string]string{}, encrypted: map[string]bool{}}
-	for _, from := range SubstitutesFrom(job.Kustomization) {
+	for _, from := range buildspec.SubstitutesFrom(job.Applier) {
 		held := job.Variables[from.Ref]
 		if held == nil {
 			held = job.Borrowed[from.Ref]
@@ -111,7 +93,7 @@ func expansionsIn(nodes ...parse.Node) (all []*parse.FuncNode) {
 }
 
 // note records each variable of a text that has no value at hand.
-func (v *variables) note(in scalar, into *rendered, object *resource.Resource, build *snapshot.Build) {
+func (v *variables) note(in scalar, into *reduce.Text, object *resource.Resource, build *snapshot.Build) {
 	tree, err := parse.Parse(in.text)
 	if err != nil {
 		return // Substituting reports it.
@@ -122,8 +104,8 @@ func (v *variables) note(in scalar, into *rendered, object *resource.Resource, b
 		case !known && v.blind && (v.hidesDefaults || !hasDefault) && validName.MatchString(use.Param):
 			v.values[use.Param] = snapshot.UnknownValue
 		case !known && !hasDefault:
-			unset := snapshot.Unset{Name: name, File: into.file, Field: in.holder}
-			build.Unset, into.unset = append(build.Unset, unset), append(into.unset, unset)
+			unset := snapshot.Unset{Name: name, File: into.File, Field: in.holder}
+			build.Unset, into.Unset = append(build.Unset, unset), append(into.Unset, unset)
 		case value == snapshot.UnknownValue && v.encrypted[use.Param]:
 			build.Encrypted = append(build.Encrypted, name)
 		case !strings.Contains(value, snapshot.UnknownValue):
@@ -134,7 +116,7 @@ func (v *variables) note(in scalar, into *rendered, object *resource.Resource, b
 }
 
 // substitute runs the post-build substitution. What may come from a Secret, or from a ConfigMap that is not at hand, becomes a placeholder.
-func (v *variables) substitute(ctx context.Context, resources []*resource.Resource, manifests []rendered, build *snapshot.Build) error {
+func (v *variables) substitute(ctx context.Context, resources []*resource.Resource, manifests []reduce.Text, build *snapshot.Build) error {
 	for i, resource := range resources {
 		const key = "kustomize.toolkit.fluxcd.io/substitute"
 		if resource.GetLabels()[key] != "disabled" && resource.GetAnnotations()[key] != "disabled" {
@@ -148,7 +130,7 @@ func (v *variables) substitute(ctx context.Context, resources []*resource.Resour
 		name := resources[i].GetKind() + " " + resources[i].GetName()
 		_, err = kustomize.SubstituteVariables(ctx, nil, kustomization, resources[i], kustomize.SubstituteWithDryRun(true),
 			kustomize.SubstituteWithAlways(true))
-		err = cmp.Or(describeSubstitution(err, manifests[i].file, name), ctx.Err())
+		err = cmp.Or(describeSubstitution(err, manifests[i].File, name), ctx.Err())
 	}
 	return err
 }
@@ -192,24 +174,9 @@ func eachScalar(node *yaml.Node, at scalar, visit func(scalar)) {
 			name, _ := yaml.NewRNode(child).GetString("name") // Without one, the list stands for the item.
 			next.isExact = name != ""
 			if next.isExact {
-				next.holder = itemPath(at.holder, map[string]any{"name": name}, i)
+				next.holder = reduce.ItemPath(at.holder, map[string]any{"name": name}, i)
 			}
 		}
 		eachScalar(child, next, visit)
 	}
-}
-
-// VariablesIn returns the variables that a ConfigMap or a Secret holds. A Secret gives only their names.
-func VariablesIn(object map[string]any, isSecret bool) map[string]string {
-	variables := map[string]string{}
-	for _, member := range []string{"data", "stringData"} {
-		data, _ := object[member].(map[string]any)
-		for name, value := range data {
-			variables[name], _ = value.(string)
-			if isSecret {
-				variables[name] = snapshot.UnknownValue
-			}
-		}
-	}
-	return variables
 }

@@ -1,4 +1,4 @@
-package source
+package reduce
 
 import (
 	"bytes"
@@ -13,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/kubernetes/scheme"
 
+	"github.com/fluxaudit/fluxaudit/collect/internal/buildspec"
 	"github.com/fluxaudit/fluxaudit/collect/internal/decode"
 	"github.com/fluxaudit/fluxaudit/collect/internal/manifestfields"
 	"github.com/fluxaudit/fluxaudit/collect/internal/validation"
@@ -22,36 +23,36 @@ import (
 )
 
 // manifestOf reduces a built object to its shape. named is false if a variable hides which object it is.
-func (job Job) manifestOf(object *unstructured.Unstructured) (manifest snapshot.Manifest, named bool, err error) {
+func (r Reducer) manifestOf(object *unstructured.Unstructured) (manifest snapshot.Manifest, named bool, err error) {
 	_, wasEncrypted := object.Object["sops"]
 	maskEncrypted(object)
 	kind := snapshot.TypeOf(object.GetAPIVersion(), object.GetKind())
 	manifest.Version = kind.Version
-	manifest.Ref, named = job.identify(snapshot.Ref{GroupKind: kind.GroupKind, Namespace: object.GetNamespace(), Name: object.GetName()})
+	manifest.Ref, named = r.identify(snapshot.Ref{GroupKind: kind.GroupKind, Namespace: object.GetNamespace(), Name: object.GetName()})
 	if !named {
 		return manifest, false, nil
 	}
-	if _, wanted := job.Variables[manifest.Ref]; wanted ||
-		job.Built != nil && manifest.Group == "" && (manifest.Kind == "ConfigMap" || manifest.IsSecret()) {
-		job.Variables[manifest.Ref] = VariablesIn(object.Object, manifest.IsSecret())
+	if _, wanted := r.Variables[manifest.Ref]; wanted ||
+		r.Built != nil && manifest.Group == "" && (manifest.Kind == "ConfigMap" || manifest.IsSecret()) {
+		r.Variables[manifest.Ref] = buildspec.VariablesIn(object.Object, manifest.IsSecret())
 	}
 	if manifest.IsSecret() && !holdsOnlyText(object) {
 		return manifest, false, errors.New("a Secret's value is no text") // What YAML took for its keys may be the secret.
 	}
 	typed := checkAgainstType(object)
-	if job.Built != nil {
-		manifest.Change = job.changeOf(object, manifest.Ref, typed, wasEncrypted)
+	if r.Built != nil {
+		manifest.Change = r.changeOf(object, manifest.Ref, typed, wasEncrypted)
 	}
 	if err := normalize.UnstructuredList([]*unstructured.Unstructured{object}); err != nil {
 		return manifest, false, err
 	}
 	manifest.Dropped = typed.dropped
-	manifest.Metadata = job.stamp(object, kind.GroupKind)
-	addFields(&manifest, object, typed, job.Live(manifest.Ref))
-	manifest.Values = values.Compare(object.Object, manifest.Fields, job.Live(manifest.Ref), values.Options{
-		All:        job.AllValues,
-		Owned:      job.Built == nil && decode.MayBeHeldBack(job.Kustomization, manifest.Metadata, job.Live(manifest.Ref), job.Live),
-		FromSecret: wasEncrypted || slices.ContainsFunc(SubstitutesFrom(job.Kustomization), VariableSource.IsSecret),
+	manifest.Metadata = r.stamp(object, kind.GroupKind)
+	addFields(&manifest, object, typed, r.Live(manifest.Ref))
+	manifest.Values = values.Compare(object.Object, manifest.Fields, r.Live(manifest.Ref), values.Options{
+		All:        r.AllValues,
+		Owned:      r.Built == nil && decode.MayBeHeldBack(r.Applier, manifest.Metadata, r.Live(manifest.Ref), r.Live),
+		FromSecret: wasEncrypted || slices.ContainsFunc(buildspec.SubstitutesFrom(r.Applier), buildspec.VariableSource.IsSecret),
 		IsUnknown: func(field snapshot.Path, value any) bool {
 			return typed.isUnknown(field, value) || slices.ContainsFunc(manifest.Uncertain, field.Within)
 		},
@@ -64,10 +65,10 @@ func (job Job) manifestOf(object *unstructured.Unstructured) (manifest snapshot.
 }
 
 // changeOf says why the API server or Flux would refuse the object.
-func (job Job) changeOf(object *unstructured.Unstructured, ref snapshot.Ref, typed *typeCheck, wasEncrypted bool) *snapshot.ManifestChange {
+func (r Reducer) changeOf(object *unstructured.Unstructured, ref snapshot.Ref, typed *typeCheck, wasEncrypted bool) *snapshot.ManifestChange {
 	typed.checkFluxSpec(object)
-	refusals := append(typed.refusals, validation.Manifest(object, typed.typed, job.Live(ref))...)
-	if wasEncrypted && ref.IsSecret() && !job.Kustomization.Detail.Applier.Decrypts {
+	refusals := append(typed.refusals, validation.Manifest(object, typed.typed, r.Live(ref))...)
+	if wasEncrypted && ref.IsSecret() && !r.Applier.Detail.Applier.Decrypts {
 		refusals = append(refusals, snapshot.Refusal{Cause: snapshot.NotDecrypted, Field: schema.Dotted("sops")})
 	}
 	return &snapshot.ManifestChange{Refusals: refusals}
@@ -75,65 +76,53 @@ func (job Job) changeOf(object *unstructured.Unstructured, ref snapshot.Ref, typ
 
 // addFields gives a manifest the fields of its normalised object. live may be nil.
 func addFields(manifest *snapshot.Manifest, object *unstructured.Unstructured, typed *typeCheck, live *snapshot.Object) {
-	walker := manifestfields.Walker{Guides: guidesFor(object, live), Leaf: func(path snapshot.Path, value any) {
-		switch {
-		case typed.guessed[path.Name()] || path == schema.Suspend && value == snapshot.UnknownValue:
+	declared := declare(manifest, object.Object, &manifestfields.Walker{Guides: guidesFor(object, live)}, func(path snapshot.Path, value any) {
+		if typed.guessed[path.Name()] || path == schema.Suspend && value == snapshot.UnknownValue {
 			manifest.Uncertain = append(manifest.Uncertain, path)
-		case path == schema.Suspend:
-			manifest.Suspend = value == true
-		case path == schema.Replicas:
-			manifest.OneReplica = value == int64(1) || value == int64(unknownNumber)
 		}
 		if plain, isPlain := values.Plain(manifest.GroupKind, path, value); isPlain && !typed.isUnknown(path, value) {
 			manifest.Plain = append(manifest.Plain, plain)
 		}
-	}}
-	declared := walker.Walk(object.Object)
-	for path := range declared.Fields.Paths() {
+	})
+	for path := range manifest.Fields.Paths() {
 		if values.HoldsPlaceholder(path.Key()) {
 			manifest.Uncertain = append(manifest.Uncertain, path.Parent())
 		}
 	}
-	// Maps are walked in no fixed order, and equal sources must give equal snapshots.
-	byText := func(a, b snapshot.Path) int { return strings.Compare(a.String(), b.String()) }
+	manifest.Empty = slices.SortedFunc(slices.Values(declared.Empty), byText)
 	slices.SortFunc(manifest.Uncertain, byText)
-	slices.SortFunc(declared.Empty, byText)
-	slices.SortStableFunc(declared.Order, func(a, b snapshot.Path) int { return byText(a.Parent(), b.Parent()) })
 	slices.SortFunc(manifest.Plain, func(a, b snapshot.Value) int { return byText(a.Field, b.Field) })
 	if manifest.Change != nil {
 		manifest.Change.Null = declared.Null
 	}
-	manifest.Fields = declared.Fields
-	manifest.Empty = declared.Empty
-	manifest.Order = declared.Order
 }
 
 // identify settles which object a manifest is, with the help of the inventory.
-func (job Job) identify(ref snapshot.Ref) (snapshot.Ref, bool) {
-	inventory := job.Kustomization.Detail.Applier.Inventory
+func (r Reducer) identify(ref snapshot.Ref) (snapshot.Ref, bool) {
+	inventory := r.Applier.Detail.Applier.Inventory
 	if !strings.Contains(ref.Name+ref.Namespace, snapshot.UnknownValue) {
 		// kustomize gives a namespace to cluster-scoped kinds that it does not know, and the API server drops it.
-		if unscoped := (snapshot.Ref{GroupKind: ref.GroupKind, Name: ref.Name}); job.Live(ref) == nil &&
-			(job.Live(unscoped) != nil || ref.Namespace != "" && slices.Contains(inventory, unscoped.InventoryID())) {
+		if unscoped := (snapshot.Ref{GroupKind: ref.GroupKind, Name: ref.Name}); r.Live(ref) == nil &&
+			(r.Live(unscoped) != nil || ref.Namespace != "" && slices.Contains(inventory, unscoped.InventoryID())) {
 			return unscoped, true
 		}
 		return ref, true
 	}
 	pattern := regexp.MustCompile("^" + strings.ReplaceAll(regexp.QuoteMeta(ref.InventoryID()), snapshot.UnknownValue, "[^_]*") + "$")
 	matches := slices.DeleteFunc(slices.Clone(inventory), func(id string) bool { return !pattern.MatchString(id) })
-	if len(matches) != 1 || job.NoCluster { // A base does not show what the variable holds.
+	if len(matches) != 1 || r.NoCluster { // A base does not show what the variable holds.
 		return ref, false
 	}
 	return snapshot.ParseInventoryID(matches[0])
 }
 
 // stamp adds commonMetadata and the owner labels to the object, and returns what is kept of its metadata.
-func (job Job) stamp(object *unstructured.Unstructured, kind snapshot.GroupKind) snapshot.Metadata {
+func (r Reducer) stamp(object *unstructured.Unstructured, kind snapshot.GroupKind) snapshot.Metadata {
 	own := decode.Metadata(kind, object.GetLabels(), object.GetAnnotations())
-	role := snapshot.ApplierKindOf(job.Kustomization.GroupKind)
-	labels := map[string]string{role.NameLabel: job.Kustomization.Name, role.NamespaceLabel: job.Kustomization.Namespace}
+	role := snapshot.ApplierKindOf(r.Applier.GroupKind)
+	labels := map[string]string{role.NameLabel: r.Applier.Name, role.NamespaceLabel: r.Applier.Namespace}
 	annotations := map[string]string{}
-	for _, metadata := range []*snapshot.Metadata{&own, job.Kustomization.Detail.Applier.Common} {
+	for _, metadata := range []*snapshot.Metadata{&own, r.Applier.Detail.Applier.Common} {
 		if metadata == nil {
 			continue
 		}
@@ -150,7 +139,7 @@ func (job Job) stamp(object *unstructured.Unstructured, kind snapshot.GroupKind)
 	// Of commonMetadata's annotations only digests are at hand, so their values count as unknown.
 	written := object.GetAnnotations()
 	for key, kept := range annotations {
-		if common := job.Kustomization.Detail.Applier.Common; common != nil && common.Annotations.Get(key) == kept && common.Annotations.Has(key) {
+		if common := r.Applier.Detail.Applier.Common; common != nil && common.Annotations.Get(key) == kept && common.Annotations.Has(key) {
 			written = maps.Collect(maps.All(written))
 			written[key] = snapshot.UnknownValue
 		}

@@ -1,4 +1,4 @@
-package source
+package reduce
 
 import (
 	"cmp"
@@ -19,7 +19,6 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 
 	"github.com/fluxaudit/fluxaudit/collect/internal/values"
-
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/schema"
 )
@@ -127,7 +126,7 @@ func (c *typeCheck) visit(at typedField) any {
 		}
 	case []any:
 		for i := 0; i < len(value) && goType.Kind() == reflect.Slice; i++ {
-			value[i] = c.visit(typedField{itemPath(at.path, value[i], i), goType.Elem(), value[i]})
+			value[i] = c.visit(typedField{ItemPath(at.path, value[i], i), goType.Elem(), value[i]})
 		}
 	case map[string]any:
 		if !schema.IsOpaque(goType) {
@@ -177,7 +176,8 @@ func (c *typeCheck) typedPlaceholder(at typedField) any {
 	return at.value
 }
 
-func itemPath(list snapshot.Path, item any, index int) snapshot.Path {
+// ItemPath names an item of a list by its name, or else by its index.
+func ItemPath(list snapshot.Path, item any, index int) snapshot.Path {
 	fields, _ := item.(map[string]any)
 	if name, named := fields["name"].(string); named {
 		quoted, _ := jsontext.AppendQuote(nil, name) // The only error is invalid UTF-8, which it replaces.
@@ -207,7 +207,7 @@ func (c *typeCheck) likely(name string, siblings map[string]reflect.Type) string
 		if goType := at.plainType(); goType.Kind() == reflect.Slice {
 			items, _ := at.value.([]any)
 			item := append(slices.Clip(items), nil)[0]
-			at = typedField{itemPath(at.path, item, 0), goType.Elem(), item}
+			at = typedField{ItemPath(at.path, item, 0), goType.Elem(), item}
 		}
 		members, _ := at.value.(map[string]any)
 		for field, goType := range schema.FieldsOf(at.plainType()) {
