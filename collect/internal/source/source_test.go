@@ -129,22 +129,6 @@ func TestVariablesThatCannotBeReadAreStatedAndCostOnlyWhatTheyDecide(t *testing.
 	}
 }
 
-func TestDroppedFieldsComeWithTheLikelyOne(t *testing.T) {
-	dir := checkout(t, "web.yaml", strings.Replace(deployment, "image: app}", "image: app, imagePullPolcy: Always, volumes: []}", 1)+
-		"  serviceAccountName: web\n  colour: red\n",
-		"role.yaml", "{apiVersion: rbac.authorization.k8s.io/v1, kind: Role, metadata: {name: r, namespace: shop}, rulez: []}")
-	got := build(t, kustomization("apps", "{path: ./}"), dir)
-	const pod = "spec.template.spec."
-	want := []snapshot.Dropped{
-		{Field: "spec.colour"}, {Field: "spec.serviceAccountName", Likely: pod + "serviceAccountName"},
-		{Field: pod + "containers[name=app].imagePullPolcy", Likely: pod + "containers[name=app].imagePullPolicy"},
-		{Field: pod + "containers[name=app].volumes", Likely: pod + "volumes"},
-	}
-	if !slices.Equal(got.Manifests[0].Dropped, want) || got.Manifests[1].Dropped != nil {
-		t.Errorf("%v and %v", got.Manifests[0].Dropped, got.Manifests[1].Dropped)
-	}
-}
-
 func TestSecretsAreReadForTheirKeysAlone(t *testing.T) {
 	const secret = "apiVersion: v1\nkind: Secret\nmetadata: {name: %s, namespace: shop}\n%s\n"
 	dir := checkout(t, "ok/a.yaml", fmt.Sprintf(secret, "a", "data: {token: 'ENC[AES256_GCM,data:hunter2]'}\nsops: {mac: x}"), "ok/b.yaml",

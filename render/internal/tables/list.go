@@ -37,15 +37,15 @@ func people(users []string) (all cell) {
 	return all
 }
 
-// marks are those of a list of findings, by rank.
-var marks = []string{"urgent", "outage", "error", "stopped", "warning", "info", "waived", "resolved"}
+// badges are those of a list of findings, by rank.
+var badges = []string{"urgent", "outage", "error", "stopped", "warning", "info", "waived", "resolved"}
 
-func markOf(f *finding) cell {
-	mark := summary.BadgeOf(f)
-	if mark == "outage" && f.Harm != "" {
-		return text(mark)
+func badgeOf(f *finding) cell {
+	badge := summary.BadgeOf(f)
+	if badge == "outage" && f.Harm != "" {
+		return text(badge)
 	}
-	return cell{Text: mark, Number: max(0, slices.Index(marks, mark))}
+	return cell{Text: badge, Number: max(0, slices.Index(badges, badge))}
 }
 
 func groupOf(f *finding) cell {
@@ -59,7 +59,7 @@ var (
 	findingFilters = []string{"context=Cluster", "outcome", "people", "group", "severity", "rule", "team", "change=Since the baseline"}
 	listedFindings = picked(append([]column[finding]{
 		{"anchor", "", 0, func(f *finding) cell { return text(summary.AnchorOf(f)) }},
-		{"mark", "", 0, markOf},
+		{"mark", "", 0, badgeOf},
 		{"object", "", 0, func(f *finding) cell { return text(f.Object.String()) }},
 		{"what", "", 0, func(f *finding) cell { return text(summary.What(f)) }},
 		{"compared", "", 0, func(f *finding) cell { return compared(f.Values) }},
@@ -93,7 +93,7 @@ var (
 		})...)
 )
 
-func markOfChange(c *change) cell {
+func badgeOfChange(c *change) cell {
 	switch {
 	case c.Status != report.StatusOpen:
 		return cell{Text: string(c.Status), Number: 2}
@@ -113,7 +113,7 @@ func approvalOf(c *change) cell {
 var (
 	changeFilters = []string{"context=Cluster", "state", "people", "approved", "group", "action", "team"}
 	listedChanges = picked(append([]column[change]{
-		{"mark", "", 0, markOfChange},
+		{"mark", "", 0, badgeOfChange},
 		{"object", "", 0, func(c *change) cell { return text(c.Object.String()) }},
 		{"what", "", 0, func(c *change) cell { return text(summary.WhatChanged(c)) }},
 		{"compared", "", 0, func(c *change) cell { return compared(c.Values) }},
@@ -122,7 +122,7 @@ var (
 		{"people", "Person", 0, func(c *change) cell { return people(c.Users) }},
 		{"approved", "Approval", 0, approvalOf},
 		{"group", document.GroupFilter, 0, func(c *change) cell {
-			if markOfChange(c).Number == 0 {
+			if badgeOfChange(c).Number == 0 {
 				return text(document.Outages)
 			}
 			return cell{}

@@ -14,9 +14,11 @@ func TestOnlyThePlacesThatTheAdviceNamesAreMarked(t *testing.T) {
 		want   string
 		named  []int
 	}{
-		"none":           {Say("Edit it."), nil, "Edit it.", nil},
-		"one, twice":     {Say("Edit it."), []int{1, 1}, "Edit it. It is set at a.yaml:1.", []int{1, 1}},
-		"many":           {Say("Edit it."), []int{12, 2, 3, 1, 5, 2}, "Edit it. It is set at a.yaml:12, a.yaml:2, a.yaml:3, and 2 more.", []int{12, 2, 3, 2}},
+		"none":       {Say("Edit it."), nil, "Edit it.", nil},
+		"one, twice": {Say("Edit it."), []int{1, 1}, "Edit it. It is set at a.yaml:1.", []int{1, 1}},
+		"many": {
+			Say("Edit it."), []int{12, 2, 3, 1, 5, 2}, "Edit it. It is set at a.yaml:12, a.yaml:2, a.yaml:3, and 2 more.", []int{12, 2, 3, 2},
+		},
 		"only a command": {Say("Resume it.").Run("flux resume"), []int{1}, "Resume it.", nil},
 	} {
 		var places []model.Place

@@ -13,11 +13,11 @@ import (
 
 func stateOf(f *model.Finding) (state stored.FindingState) {
 	for _, field := range f.Fields {
-		mark := uint64(crc32.ChecksumIEEE([]byte(field))) << 32
+		hash := uint64(crc32.ChecksumIEEE([]byte(field))) << 32
 		if i := slices.IndexFunc(f.Values, func(v model.Value) bool { return v.Field == field }); i >= 0 {
-			mark |= uint64(crc32.ChecksumIEEE([]byte(f.Values[i].Live))) | 1
+			hash |= uint64(crc32.ChecksumIEEE([]byte(f.Values[i].Live))) | 1
 		}
-		state.FieldHashes = append(state.FieldHashes, mark)
+		state.FieldHashes = append(state.FieldHashes, hash)
 	}
 	state.Users = f.Users
 	if !f.Time.IsZero() {
@@ -28,18 +28,18 @@ func stateOf(f *model.Finding) (state stored.FindingState) {
 
 // isRenewed reports whether a finding has gained a field, or its value or person has changed. earlier are the states that had its id.
 func isRenewed(f check.Found, now stored.FindingState, earlier []stored.FindingState) bool {
-	marks := map[uint64]uint32{}
+	valueByField := map[uint64]uint32{}
 	var users []string
 	var at snapshot.Time
 	for _, then := range earlier {
-		for _, mark := range then.FieldHashes {
-			marks[mark>>32] = uint32(mark)
+		for _, hash := range then.FieldHashes {
+			valueByField[hash>>32] = uint32(hash)
 		}
 		users, at = append(users, then.Users...), max(at, then.Time)
 	}
-	for _, mark := range now.FieldHashes {
-		// A record of format 1 has no marks.
-		if value, had := marks[mark>>32]; !had && len(marks) > 0 || value != 0 && uint32(mark) != 0 && value != uint32(mark) {
+	for _, hash := range now.FieldHashes {
+		// A record of format 1 has no hashes.
+		if value, had := valueByField[hash>>32]; !had && len(valueByField) > 0 || value != 0 && uint32(hash) != 0 && value != uint32(hash) {
 			return true
 		}
 	}
@@ -47,6 +47,6 @@ func isRenewed(f check.Found, now stored.FindingState, earlier []stored.FindingS
 		return true
 	}
 	// An entry's time moves only when its manager changes something. With no field gained or lost, that is a value.
-	return f.Category.IsChange() && at != 0 && now.Time > at && (len(earlier) > 1 || len(now.FieldHashes) == len(marks)) &&
+	return f.Category.IsChange() && at != 0 && now.Time > at && (len(earlier) > 1 || len(now.FieldHashes) == len(valueByField)) &&
 		(f.Entry == nil || !ownership.HasBookkeeping(f.Entry))
 }

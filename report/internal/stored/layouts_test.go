@@ -90,7 +90,7 @@ func reads[T any](t *testing.T, layout func(*Coder, *T), text string, want T) {
 func TestTheTextsOfVersion3StillRead(t *testing.T) {
 	const applierText = "\x01\x01c\x01k\x01s\x01n\x01p\x01r"
 	applier := &model.Applier{Context: "c", Kind: "k", Namespace: "s", Name: "n", Path: "p", Revision: "r"}
-	second := func(n time.Duration) time.Time { return time.Time{}.Add(n * time.Second).UTC() }
+	second := func(n int) time.Time { return time.Date(1, 1, 1, 0, 0, n, 0, time.UTC) }
 	data := snapshot.PathOf("data")
 	reads(t, HistoryLayout, "\x01\x01i\x01m\x01\x00\x02\x00\x03\x01\x05.data"+applierText+"\x01\x01\x04\x01\x01u\x05\x06\x01\x00"+
 		"\x01\x05.data\x01\x01h\x07\x00", ObjectHistory{
@@ -104,7 +104,8 @@ func TestTheTextsOfVersion3StillRead(t *testing.T) {
 		[]Declaration{{Field: data, Declared: true, Manager: "m", Applied: 2, Last: second(3)}})
 	reads(t, FindingLayout, "\x01A\x01B\x01C\x01D\x01E\x01F\x01G\x01H\x01I\x01\x01J\x01\x01K\x01\x01L\x01\x01M\x01\x01N\x01\x00"+applierText+
 		"\x01\x01O\x01P\x01Q\x01\x01R\x01S\x01T\x01U\x01V\x02\x01", model.Finding{
-		Rule: "A", Severity: "B", Category: "C", Verdict: "D", Harm: "E", Within: "F", Object: model.Object{APIVersion: "G"}, Summary: "H", PartOf: "I",
+		Rule: "A", Severity: "B", Category: "C", Verdict: "D", Harm: "E", Within: "F",
+		Object: model.Object{APIVersion: "G"}, Summary: "H", PartOf: "I",
 		Fields: []string{"J"}, Managers: []string{"K"}, Users: []string{"L"}, Evidence: []string{"M"}, Assumptions: []string{"N"}, Time: second(1),
 		Applier: applier, Values: []model.Value{{Field: "O", Declared: "P", Live: "Q"}},
 		DeclaredAt: []model.Place{{Field: "R", Source: "S", File: "T", Key: "U", URL: "V", Line: 2, IsDefault: true}},
