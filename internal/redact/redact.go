@@ -38,6 +38,11 @@ func (o own) Unwrap() error { return o.error }
 // Safe marks an error of fluxaudit's own, so that Error keeps its text when a library hands it back.
 func Safe(err error) error { return own{err} }
 
+// InFile is a Safe error that names a file, which may be empty, and a cause that quotes nothing of it.
+func InFile(file, cause string) error {
+	return Safe(errors.New(strings.TrimPrefix(file+": "+cause, ": ")))
+}
+
 // Error says why a connection, a request or the reading of a file failed.
 func Error(err error) string {
 	if safe, ok := errors.AsType[own](err); ok {

@@ -83,8 +83,8 @@ func Inputs(buildSpec *snapshot.BuildSpec, namespace string) (from []snapshot.Re
 	if spec.PostBuild == nil {
 		return nil, err != nil || len(spec.Patches) > 0
 	}
-	for _, input := range spec.PostBuild.SubstituteFrom {
-		from = append(from, snapshot.Ref{GroupKind: snapshot.GroupKind{Kind: input.Kind}, Namespace: namespace, Name: input.Name})
+	for _, source := range spec.PostBuild.sourcesIn(namespace) {
+		from = append(from, source.Ref)
 	}
 	return from, len(spec.Patches)+len(spec.PostBuild.Substitute) > 0
 }

@@ -9,13 +9,17 @@ type VariableSource struct {
 }
 
 // SubstitutesFrom returns the ConfigMaps and Secrets that a Kustomization substitutes from.
-func SubstitutesFrom(kustomization *snapshot.Object) (sources []VariableSource) {
+func SubstitutesFrom(kustomization *snapshot.Object) []VariableSource {
 	spec, err := Of(kustomization.Detail.Applier.BuildSpec)
 	if err != nil || spec.PostBuild == nil {
 		return nil // The build reports the error.
 	}
-	for _, from := range spec.PostBuild.SubstituteFrom {
-		ref := snapshot.Ref{GroupKind: snapshot.GroupKind{Kind: from.Kind}, Namespace: kustomization.Namespace, Name: from.Name}
+	return spec.PostBuild.sourcesIn(kustomization.Namespace)
+}
+
+func (p *PostBuild) sourcesIn(namespace string) (sources []VariableSource) {
+	for _, from := range p.SubstituteFrom {
+		ref := snapshot.Ref{GroupKind: snapshot.GroupKind{Kind: from.Kind}, Namespace: namespace, Name: from.Name}
 		sources = append(sources, VariableSource{ref, from.Optional})
 	}
 	return sources

@@ -14,20 +14,20 @@ type ResourceSet struct {
 	// Set is nil if its templates are not at hand.
 	Set       *resourceset.Set
 	Providers []*resourceset.Provider
-	// DataOf, if set, returns the data of a ConfigMap or a Secret that an object copies, or nil.
+	// DataOf returns the data of a ConfigMap or a Secret that an object copies, or nil.
 	DataOf func(snapshot.Ref) map[string]string
 }
 
 // Texts returns the set's objects. templates and fails are as from its Objects.
 func (r ResourceSet) Texts() (texts []reduce.Text, templates *snapshot.Templates, fails bool) {
 	objects, templates, fails := r.Set.Objects(r.Providers)
-	if r.DataOf == nil {
-		r.DataOf = func(snapshot.Ref) map[string]string { return nil }
+	if fails {
+		return nil, templates, true
 	}
-	for i := 0; i < len(objects) && !fails; i++ {
-		texts = append(texts, reduce.Text{JSON: resourceset.Complete(objects[i], r.DataOf)})
+	for _, object := range objects {
+		texts = append(texts, reduce.Text{JSON: resourceset.Complete(object, r.DataOf)})
 	}
-	return texts, templates, fails
+	return texts, templates, false
 }
 
 // Render also records on the set what its templates disable.

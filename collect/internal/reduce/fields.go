@@ -13,9 +13,11 @@ import (
 func declare(m *snapshot.Manifest, object map[string]any, walker *manifestfields.Walker, leaf func(snapshot.Path, any)) manifestfields.Result {
 	walker.Leaf = func(field snapshot.Path, value any) {
 		leaf(field, value)
-		if (field == schema.Suspend || field == schema.Replicas) && !slices.Contains(m.Uncertain, field) {
-			m.Suspend = m.Suspend || field == schema.Suspend && value == true
-			m.OneReplica = m.OneReplica || field == schema.Replicas && (value == int64(1) || value == int64(unknownNumber))
+		switch field {
+		case schema.Suspend:
+			m.Suspend = value == true && !slices.Contains(m.Uncertain, field)
+		case schema.Replicas:
+			m.OneReplica = (value == int64(1) || value == int64(unknownNumber)) && !slices.Contains(m.Uncertain, field)
 		}
 	}
 	declared := walker.Walk(object)

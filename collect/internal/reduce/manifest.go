@@ -23,7 +23,8 @@ import (
 )
 
 // manifestOf reduces a built object to its shape. named is false if a variable hides which object it is.
-func (r Reducer) manifestOf(object *unstructured.Unstructured) (manifest snapshot.Manifest, named bool, err error) {
+// takesSecrets is set if the applier substitutes from a Secret.
+func (r Reducer) manifestOf(object *unstructured.Unstructured, takesSecrets bool) (manifest snapshot.Manifest, named bool, err error) {
 	_, wasEncrypted := object.Object["sops"]
 	maskEncrypted(object)
 	kind := snapshot.TypeOf(object.GetAPIVersion(), object.GetKind())
@@ -39,20 +40,20 @@ func (r Reducer) manifestOf(object *unstructured.Unstructured) (manifest snapsho
 	if manifest.IsSecret() && !holdsOnlyText(object) {
 		return manifest, false, errors.New("a Secret's value is no text") // What YAML took for its keys may be the secret.
 	}
-	typed := checkAgainstType(object)
+	typed, live := checkAgainstType(object), r.Live(manifest.Ref)
 	if r.Built != nil {
-		manifest.Change = r.changeOf(object, manifest.Ref, typed, wasEncrypted)
+		manifest.Change = r.changeOf(object, live, typed, wasEncrypted && manifest.IsSecret())
 	}
 	if err := normalize.UnstructuredList([]*unstructured.Unstructured{object}); err != nil {
 		return manifest, false, err
 	}
 	manifest.Dropped = typed.dropped
 	manifest.Metadata = r.stamp(object, kind.GroupKind)
-	addFields(&manifest, object, typed, r.Live(manifest.Ref))
-	manifest.Values = values.Compare(object.Object, manifest.Fields, r.Live(manifest.Ref), values.Options{
+	addFields(&manifest, object, typed, live)
+	manifest.Values = values.Compare(object.Object, manifest.Fields, live, values.Options{
 		All:        r.AllValues,
-		Owned:      r.Built == nil && decode.MayBeHeldBack(r.Applier, manifest.Metadata, r.Live(manifest.Ref), r.Live),
-		FromSecret: wasEncrypted || slices.ContainsFunc(buildspec.SubstitutesFrom(r.Applier), buildspec.VariableSource.IsSecret),
+		Owned:      r.Built == nil && decode.MayBeHeldBack(r.Applier, manifest.Metadata, live, r.Live),
+		FromSecret: wasEncrypted || takesSecrets,
 		IsUnknown: func(field snapshot.Path, value any) bool {
 			return typed.isUnknown(field, value) || slices.ContainsFunc(manifest.Uncertain, field.Within)
 		},
@@ -65,10 +66,10 @@ func (r Reducer) manifestOf(object *unstructured.Unstructured) (manifest snapsho
 }
 
 // changeOf says why the API server or Flux would refuse the object.
-func (r Reducer) changeOf(object *unstructured.Unstructured, ref snapshot.Ref, typed *typeCheck, wasEncrypted bool) *snapshot.ManifestChange {
+func (r Reducer) changeOf(object *unstructured.Unstructured, live *snapshot.Object, typed *typeCheck, isSOPSSecret bool) *snapshot.ManifestChange {
 	typed.checkFluxSpec(object)
-	refusals := append(typed.refusals, validation.Manifest(object, typed.typed, r.Live(ref))...)
-	if wasEncrypted && ref.IsSecret() && !r.Applier.Detail.Applier.Decrypts {
+	refusals := append(typed.refusals, validation.Manifest(object, typed.typed, live)...)
+	if isSOPSSecret && !r.Applier.Detail.Applier.Decrypts {
 		refusals = append(refusals, snapshot.Refusal{Cause: snapshot.NotDecrypted, Field: schema.Dotted("sops")})
 	}
 	return &snapshot.ManifestChange{Refusals: refusals}
@@ -89,7 +90,8 @@ func addFields(manifest *snapshot.Manifest, object *unstructured.Unstructured, t
 			manifest.Uncertain = append(manifest.Uncertain, path.Parent())
 		}
 	}
-	manifest.Empty = slices.SortedFunc(slices.Values(declared.Empty), byText)
+	manifest.Empty = declared.Empty
+	slices.SortFunc(manifest.Empty, byText)
 	slices.SortFunc(manifest.Uncertain, byText)
 	slices.SortFunc(manifest.Plain, func(a, b snapshot.Value) int { return byText(a.Field, b.Field) })
 	if manifest.Change != nil {

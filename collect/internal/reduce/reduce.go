@@ -4,12 +4,13 @@ package reduce
 
 import (
 	"bytes"
-	"errors"
+	"cmp"
+	"context"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
+	"github.com/fluxaudit/fluxaudit/collect/internal/buildspec"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/redact"
 )
@@ -43,26 +44,34 @@ type Text struct {
 // Build returns what the applier declares with these objects, for which Flux records no digest.
 func (r Reducer) Build(texts []Text) *snapshot.Build {
 	build := &snapshot.Build{Inexact: true}
-	for _, text := range texts {
-		if err := r.Add(build, text); err != nil {
-			return &snapshot.Build{Failure: redact.Error(err)}
-		}
+	if err := r.Fill(context.Background(), build, texts); err != nil {
+		return &snapshot.Build{Failure: redact.Error(err)}
 	}
-	Sort(build)
 	return build
 }
 
-// Add adds one object to a build, which must then be sorted.
-func (r Reducer) Add(build *snapshot.Build, text Text) error {
+// Fill gives a build the manifests of these objects.
+func (r Reducer) Fill(ctx context.Context, build *snapshot.Build, texts []Text) error {
+	takesSecrets := slices.ContainsFunc(buildspec.SubstitutesFrom(r.Applier), buildspec.VariableSource.IsSecret)
+	for _, text := range texts {
+		if err := cmp.Or(ctx.Err(), r.add(build, text, takesSecrets)); err != nil {
+			return err
+		}
+	}
+	Sort(build)
+	return nil
+}
+
+func (r Reducer) add(build *snapshot.Build, text Text, takesSecrets bool) error {
 	object := &unstructured.Unstructured{}
 	if object.UnmarshalJSON(text.JSON) != nil || object.GetName() == "" {
-		return text.failure("a manifest lacks its apiVersion, kind or name")
+		return redact.InFile(text.File, "a manifest lacks its apiVersion, kind or name")
 	}
 	build.Inexact = build.Inexact || object.Object["sops"] != nil || bytes.Contains(text.JSON, []byte(snapshot.UnknownValue)) ||
 		bytes.Contains(text.JSON, []byte(`"sops_mac"`))
-	manifest, named, err := r.manifestOf(object)
+	manifest, named, err := r.manifestOf(object, takesSecrets)
 	if err != nil {
-		return text.failure(manifest.String() + " has a value of the wrong type")
+		return redact.InFile(text.File, manifest.String()+" has a value of the wrong type")
 	}
 	manifest.File = text.File
 	if !named {
@@ -75,10 +84,6 @@ func (r Reducer) Add(build *snapshot.Build, text Text) error {
 	}
 	build.Manifests = append(build.Manifests, manifest)
 	return nil
-}
-
-func (t Text) failure(cause string) error {
-	return redact.Safe(errors.New(strings.TrimPrefix(t.File+": "+cause, ": ")))
 }
 
 // Sort puts a build's manifests in the order in which they are looked up.

@@ -37,7 +37,8 @@ func buildSet(reducer reduce.Reducer, providers []*resourceset.Provider) *snapsh
 	if set == nil {
 		return nil
 	}
-	texts, templates, _ := desired.ResourceSet{Set: set, Providers: providers}.Texts()
+	noData := func(snapshot.Ref) map[string]string { return nil }
+	texts, templates, _ := desired.ResourceSet{Set: set, Providers: providers, DataOf: noData}.Texts()
 	if templates != nil && templates.Failure != "" {
 		return nil
 	}

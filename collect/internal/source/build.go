@@ -2,7 +2,6 @@
 package source
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -46,15 +45,13 @@ func Build(ctx context.Context, job Job) *snapshot.Build {
 	build, err := out.build, out.err
 	build.Revision, build.Uncommitted = job.Tree.Revision, job.Tree.Uncommitted
 	build.Gaps, build.Lacks = slices.Clip(build.Gaps), slices.Clip(build.Lacks) // The output is shared.
-	for i := 0; i < len(out.manifests) && err == nil; i++ {
-		if job.Wants == nil || job.Wants(out.manifests[i].JSON) {
-			err = cmp.Or(ctx.Err(), job.Add(&build, out.manifests[i]))
-		}
+	if err == nil {
+		isUnwanted := func(text reduce.Text) bool { return job.Wants != nil && !job.Wants(text.JSON) }
+		err = job.Fill(ctx, &build, slices.DeleteFunc(slices.Clone(out.manifests), isUnwanted))
 	}
 	if err != nil {
 		return &snapshot.Build{Revision: build.Revision, Failure: redact.Error(err), Lacks: build.Lacks, Gaps: build.Gaps, Inputs: build.Inputs,
 			Unresolved: build.Unresolved, Unset: build.Unset}
 	}
-	reduce.Sort(&build)
 	return &build
 }

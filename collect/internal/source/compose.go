@@ -17,6 +17,7 @@ import (
 
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/internal/redact"
 )
 
 // lack is a folder that a tree should have, and why it does not.
@@ -75,7 +76,7 @@ func (t *Tree) Include(include snapshot.Include, namespace string, from *Tree) e
 		return nil
 	}
 	if t.copyFrom(from.Dir, include.From, include.To, nil) != nil {
-		return failure("", "spec.include takes "+include.From+" from "+include.Repository+", which cannot be copied")
+		return redact.InFile("", "spec.include takes "+include.From+" from "+include.Repository+", which cannot be copied")
 	}
 	return nil
 }
@@ -101,7 +102,7 @@ func Generate(steps []snapshot.Copy, sources []*Tree) (_ *Tree, err error) {
 func (t *Tree) copyStep(step snapshot.Copy, from *Tree) error {
 	matches, base := from.matches(local(step.From))
 	if len(matches) == 0 {
-		return failure("", "it copies "+step.From+", which is not in its source")
+		return redact.InFile("", "it copies "+step.From+", which is not in its source")
 	}
 	skips := func(name string) bool {
 		return slices.ContainsFunc(step.Exclude, func(excluded string) bool {

@@ -14,11 +14,6 @@ import (
 	"github.com/fluxaudit/fluxaudit/internal/redact"
 )
 
-// failure is why a build failed, in words of our own. The file may be empty.
-func failure(file, cause string) error {
-	return redact.Safe(errors.New(strings.TrimPrefix(file+": "+cause, ": ")))
-}
-
 // kustomizePhrases pairs a part of kustomize's messages with words that quote no manifest. The first that fits wins.
 var kustomizePhrases = [][2]string{
 	{"is not in or below", "it refers to a path outside the source"},
@@ -60,7 +55,7 @@ var (
 // describe words an error of kustomize. It names the file that the error names, else the kustomization that was being built.
 func describe(err error, root, kustomization string) error {
 	if safe := redact.Error(err); safe == err.Error() {
-		return failure(relative(root, kustomization), safe)
+		return redact.InFile(relative(root, kustomization), safe)
 	}
 	text, file := err.Error(), kustomization
 	for _, word := range pathInText.FindAllString(text, -1) {
@@ -74,11 +69,11 @@ func describe(err error, root, kustomization string) error {
 		text = kustomizePhrases[0][0]
 	}
 	if fault := yamlFaultIn(file); fault != nil && relative(root, file) != "" {
-		return failure(relative(root, file), fault.Error())
+		return redact.InFile(relative(root, file), fault.Error())
 	}
 	if missing := missingResource.FindStringSubmatch(text); missing != nil && !strings.Contains(text, "loading KV pairs") &&
 		!strings.Contains(text, "is not in or below") && !strings.Contains(missing[1], ":") && relative(root, missing[1]) != "" {
-		return failure(relative(root, kustomization), "it refers to "+relative(root, missing[1])+", which is not in the source")
+		return redact.InFile(relative(root, kustomization), "it refers to "+relative(root, missing[1])+", which is not in the source")
 	}
 	cause := "kustomize refused it; `kustomize build` shows why, but may print secrets"
 	if i := slices.IndexFunc(kustomizePhrases, func(known [2]string) bool { return strings.Contains(text, known[0]) }); i >= 0 {
@@ -86,7 +81,7 @@ func describe(err error, root, kustomization string) error {
 	} else if strings.Contains(text, "yaml: ") {
 		cause = redact.YAML(err, nil).Error()
 	}
-	return failure(relative(root, file), cause)
+	return redact.InFile(relative(root, file), cause)
 }
 
 func yamlFaultIn(file string) error {

@@ -63,7 +63,7 @@ func (job Job) encode(resources []*resource.Resource, out *output) error {
 			text, err = yaml.JSONToYAML(text)
 		}
 		if err != nil {
-			return failure(manifest.File, cmp.Or(yamlFaultIn(filepath.Join(job.Tree.Dir, manifest.File)), redact.YAML(err, nil)).Error())
+			return redact.InFile(manifest.File, cmp.Or(yamlFaultIn(filepath.Join(job.Tree.Dir, manifest.File)), redact.YAML(err, nil)).Error())
 		}
 		if i > 0 {
 			sum.Hash().Write([]byte("---\n"))
@@ -91,7 +91,7 @@ func (job Job) kustomizeBuild(ctx context.Context, spec buildspec.Spec, out *out
 	dir := filepath.Join(root, inside)
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
 		build.AddGaps(job.Tree.lacksUnder(inside, false)...)
-		return nil, nil, failure("", "the source has no folder "+path)
+		return nil, nil, redact.InFile("", "the source has no folder "+path)
 	}
 	disk, err := fluxfs.MakeFsOnDiskSecure(root)
 	if err != nil {
@@ -174,7 +174,7 @@ func buildWithFluxOptions(files *offline, dir string) (resources resmap.ResMap, 
 	defer kustomizeState.Unlock()
 	defer func() {
 		if recover() != nil {
-			err = failure("", "kustomize crashed on it")
+			err = redact.InFile("", "kustomize crashed on it")
 		}
 		if files.ownSchema {
 			resources, err = kustomize.Build(files, dir)

@@ -16,6 +16,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/internal/yamljson"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
 	"github.com/fluxaudit/fluxaudit/internal/inputs"
+	"github.com/fluxaudit/fluxaudit/internal/redact"
 	"github.com/fluxaudit/fluxaudit/internal/words"
 )
 
@@ -94,7 +95,7 @@ func (o *offline) gaps(failed bool) (gaps []snapshot.Gap) {
 func (o *offline) describe(err error, dir, file string) error {
 	switch root := o.tree.Dir; {
 	case o.refusal != nil:
-		return failure(relative(root, o.refused), o.refusal.Error())
+		return redact.InFile(relative(root, o.refused), o.refusal.Error())
 	case o.lastKustomization == file && kustomizationIn(dir) == dir:
 		return describe(err, root, dir) // That file was generated, from the folder and the Kustomization's spec.
 	default:

@@ -8,6 +8,8 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/yaml"
+
+	"github.com/fluxaudit/fluxaudit/internal/redact"
 )
 
 // PostRender applies a HelmRelease's patches and images to objects, each given and returned as JSON. Its error quotes nothing.
@@ -21,23 +23,23 @@ func PostRender(objects [][]byte, patches []types.Patch, images []types.Image) (
 	files := filesys.MakeFsInMemory()
 	kustomization, err := yaml.Marshal(types.Kustomization{Resources: []string{input}, Patches: patches, Images: images})
 	if err := errors.Join(err, files.WriteFile(input, stream), files.WriteFile("kustomization.yaml", kustomization)); err != nil {
-		return nil, failure("", "a patch is not valid text")
+		return nil, redact.InFile("", "a patch is not valid text")
 	}
 	kustomizeState.Lock()
 	defer kustomizeState.Unlock()
 	defer func() {
 		if recover() != nil {
-			err = failure("", "kustomize crashed on it")
+			err = redact.InFile("", "kustomize crashed on it")
 		}
 	}()
 	resources, err := krusty.MakeKustomizer(&krusty.Options{PluginConfig: types.DisabledPluginConfig()}).Run(files, ".")
 	if err != nil {
-		return nil, failure("", kustomizeCause(err))
+		return nil, redact.InFile("", kustomizeCause(err))
 	}
 	for _, resource := range resources.Resources() {
 		text, err := resource.MarshalJSON()
 		if err != nil {
-			return nil, failure("", kustomizeCause(err))
+			return nil, redact.InFile("", kustomizeCause(err))
 		}
 		patched = append(patched, text)
 	}

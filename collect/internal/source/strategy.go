@@ -9,6 +9,8 @@ import (
 
 	"helm.sh/helm/v4/pkg/chart/v2/loader"
 	"sigs.k8s.io/yaml"
+
+	"github.com/fluxaudit/fluxaudit/internal/redact"
 )
 
 func isTarball(name string) bool {
@@ -20,11 +22,11 @@ func isTarball(name string) bool {
 func (t *Tree) extract(from *Tree, name, folder string) error {
 	packed, err := os.ReadFile(filepath.Join(from.Dir, local(name)))
 	if err != nil || !isTarball(name) {
-		return failure(name, "Extract takes only a .tar.gz or a .tgz file")
+		return redact.InFile(name, "Extract takes only a .tar.gz or a .tgz file")
 	}
 	unpacked, err := Unpack(bytes.NewReader(packed), "")
 	if err != nil {
-		return failure(name, "it cannot be unpacked")
+		return redact.InFile(name, "it cannot be unpacked")
 	}
 	return errors.Join(t.copyFrom(unpacked.Dir, ".", folder, nil), unpacked.Remove())
 }
@@ -39,7 +41,7 @@ func (t *Tree) merge(from *Tree, name, target string) error {
 			values, err = loader.LoadValues(bytes.NewReader(text))
 		}
 		if err != nil {
-			return failure(name, "Merge takes only YAML files that hold a map")
+			return redact.InFile(name, "Merge takes only YAML files that hold a map")
 		}
 		merged = loader.MergeMaps(merged, values)
 	}

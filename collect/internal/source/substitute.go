@@ -16,6 +16,7 @@ import (
 	"github.com/fluxaudit/fluxaudit/collect/internal/reduce"
 	"github.com/fluxaudit/fluxaudit/collect/internal/sensitive"
 	"github.com/fluxaudit/fluxaudit/collect/snapshot"
+	"github.com/fluxaudit/fluxaudit/internal/redact"
 )
 
 // variables are those of one Kustomization.
@@ -140,11 +141,11 @@ func describeSubstitution(err error, file, object string) error {
 	case err == nil:
 		return nil
 	case strings.Contains(err.Error(), "var name is invalid"):
-		return failure("", "postBuild has a variable whose name is not letters, digits and _")
+		return redact.InFile("", "postBuild has a variable whose name is not letters, digits and _")
 	case strings.Contains(err.Error(), "yaml: ") || strings.Contains(err.Error(), "YAMLToJSON"):
-		return failure(file, object+" is not valid YAML once its variables are filled in; put the variable in quotes")
+		return redact.InFile(file, object+" is not valid YAML once its variables are filled in; put the variable in quotes")
 	}
-	return failure(file, object+" has a ${...} that cannot be read; write $${ for a plain ${")
+	return redact.InFile(file, object+" has a ${...} that cannot be read; write $${ for a plain ${")
 }
 
 // scalar is a key or a value of a manifest.

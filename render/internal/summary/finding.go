@@ -63,6 +63,7 @@ var plainURL = regexp.MustCompile(`^https://[\w.:-]+/[\w./%#?=+,@-]*$`)
 // SourcesOf returns each place that declares one of a finding's fields, once.
 func SourcesOf(f *report.Finding) (links []document.Link) {
 	for _, place := range f.DeclaredAt {
+		// The result of an action is shown without its own advice.
 		link := document.Link{Text: place.String(), IsInAdvice: place.IsInAdvice && f.Steps != report.Advice{}}
 		if plainURL.MatchString(place.URL) {
 			link.URL = place.URL

@@ -46,7 +46,7 @@ func (b *workbook) encodeRows(text *bytes.Buffer, s sheet, rows document.Batch) 
 	}
 }
 
-// appendRow gives every cell its address. The format allows a cell without, but some viewers drop it.
+// appendRow gives every cell its address. The format allows a cell without, but some viewers need one.
 func appendRow(xml []byte, number, lines int, starts []string, cells []encodedCell) []byte {
 	row := strconv.Itoa(number)
 	xml = append(append(append(xml, `<row r="`...), row...), `" ht="`...)
